@@ -1,0 +1,87 @@
+/** What one turn cost. Input tokens include cached ones. `usd` is null when it is not known. */
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  usd: number | null;
+}
+
+/** All that is needed to go on with a conversation. It is stored in the journal. */
+export interface Conversation {
+  id: string;
+  /** What earlier turns have already reported, for programs whose totals cover the whole conversation. */
+  counted: Usage;
+}
+
+/** One prompt, to be worked on until the agent stops. */
+export interface Turn {
+  prompt: string;
+  cwd: string;
+  /** A folder of this turn's own, outside `cwd`, for files that the program needs. */
+  scratch: string;
+  model?: string;
+  effort?: string;
+  /** `read` changes nothing; `edit` changes `cwd` and runs the commands in `allow`; `full` is unrestricted. */
+  access: 'read' | 'edit' | 'full';
+  /** Shell lines. Each command in them may be run, with further arguments too. */
+  allow: string[];
+  conversation?: Conversation;
+}
+
+/** The one event stream that every agent is translated to. */
+export type Activity =
+  /** `say`: the agent's words. `tool`: a call, in one line. `output`: printed by a command. `notice`: a warning or a retry. */
+  | { type: 'say' | 'tool' | 'denied' | 'output' | 'notice'; text: string }
+  | { type: 'conversation'; id: string }
+  /** The turn's total so far. Each replaces the one before. */
+  | { type: 'usage'; usage: Usage };
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+  /** The last few kilobytes. */
+  stderr: string;
+}
+
+export type Verdict =
+  | { type: 'answered'; answer: string }
+  | { type: 'failed'; reason: string }
+  /** It was killed, or ended without a final word. The conversation can go on. */
+  | { type: 'died'; reason: string }
+  /** A rate limit or an outage: not the task's fault. `until` is a time in epoch milliseconds. */
+  | { type: 'unavailable'; reason: string; until?: number }
+  /** Nothing will work until a person acts, as with a missing login. The reason holds the remedy. */
+  | { type: 'unusable'; reason: string }
+  /** The program no longer has the conversation that it was asked to continue. */
+  | { type: 'forgotten' };
+
+export interface TurnResult {
+  verdict: Verdict;
+  /** This turn's share alone. */
+  usage: Usage;
+  conversation?: Conversation;
+}
+
+/** Translates one turn's stdout. It does no I/O. */
+export interface Transcript {
+  read(line: string): Activity[];
+  /** True once waiting is pointless, as when a refused key is being tried again and again. The program is then ended. */
+  hopeless(): boolean;
+  end(exit: Exit): TurnResult;
+}
+
+/** How to drive one agent program. The caller starts the process, and writes the prompt to its stdin. */
+export interface Adapter {
+  /** The program's name for people. */
+  title: string;
+  /** The executable's usual name on PATH. */
+  program: string;
+  /** The command that installs it. */
+  install: string;
+  /** Arguments that make it say, without calling a model, whether it is signed in: exit 0 if so. */
+  loginStatus: string[];
+  /** Variables whose presence bills an API key instead of a subscription. */
+  keyVariables: string[];
+  /** `env` is laid over the caller's environment; an undefined value removes a variable. */
+  launch(turn: Turn): { args: string[]; env?: Record<string, string | undefined> };
+  transcript(turn: Turn): Transcript;
+}

@@ -1,0 +1,25 @@
+import { defineConfig } from 'vitest/config';
+
+// Time limits only catch hangs: tests wait on events.
+const limits = { testTimeout: 180_000, hookTimeout: 180_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          ...limits,
+          name: 'main',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/{corpus,real-agents,install}/**'],
+        },
+      },
+      // Other people's task lists, from a folder beside the checkout.
+      { test: { ...limits, name: 'corpus', include: ['test/corpus/*.test.ts'] } },
+      // Claude Code and Codex from npm, against a scripted model.
+      { test: { ...limits, name: 'real-agents', include: ['test/real-agents/*.test.ts'] } },
+      // The packed package and a git URL, installed elsewhere.
+      { test: { ...limits, name: 'install', include: ['test/install/*.test.ts'] } },
+    ],
+  },
+});
