@@ -1,0 +1,39 @@
+const JSON_START = /^\s*(\{|\[\s*[{["\]])/;
+const JSON_LINES = /^\{.*\}\r?\n\{/;
+const FRONT_MATTER = /^---[ \t]*\r?\n(?:.*\r?\n)*?(?:---|\.\.\.)[ \t]*\r?\n(?=\s*\S)/;
+
+// Each of these matches one line.
+const BOX = /^[\s>]*([-*+]|\d+[.)])\s+\[.?\]/;
+const FENCE = /^\s*(```|~~~)/;
+const SUBHEADING = /^#{2,6}\s/;
+const CONTENT = /^\s*(?!---)[^\s#%]/;
+const KEY = /^\s*["']?[\w$.-]+["']?\s*:(\s|$)/;
+const TASKS_KEY = /^(tasks|\s*"tasks"|'tasks')\s*:/m;
+const TASK_FIELD = /(^\s|[{,])\s?["']?(prompt|run|ask)["']?:|\s(prompt|run|ask):|:\s+[|>][-+\d]*\s*$/;
+
+/**
+ * Tells a file's format from its look rather than by parsing it, so that a broken file gets its own format's errors.
+ * A checkbox makes a checklist, unless it stands below a task's field, where it is part of a prompt.
+ */
+export function detectFormat(text: string): 'native' | 'json-lines' | 'checklist' {
+  if (JSON_LINES.test(text)) return 'json-lines';
+  if (JSON_START.test(text)) return 'native';
+  const frontMatter = FRONT_MATTER.exec(text)?.[0] ?? '';
+  const lines = outsideFences(text.slice(frontMatter.length).split(/\r\n?|\n/));
+  const firstBox = lines.findIndex((line) => BOX.test(line));
+  const head = firstBox < 0 ? lines : lines.slice(0, firstBox);
+  const has = (pattern: RegExp) => head.some((line) => pattern.test(line));
+  const opensWithKey = KEY.test(head.find((line) => CONTENT.test(line)) ?? '');
+
+  if (has(TASK_FIELD) && (opensWithKey || has(TASKS_KEY))) return 'native';
+  if (firstBox >= 0) return 'checklist';
+  return TASKS_KEY.test(frontMatter) || (opensWithKey && (has(TASKS_KEY) || !has(SUBHEADING))) ? 'native' : 'checklist';
+}
+
+function outsideFences(lines: string[]): string[] {
+  let fenced = false;
+  return lines.filter((line) => {
+    if (FENCE.test(line)) fenced = !fenced;
+    return !fenced;
+  });
+}

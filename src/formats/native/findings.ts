@@ -1,0 +1,20 @@
+import type { Problem } from '../../plan/problem.ts';
+
+/** Deeper than any plan, and shallow enough that readers may recurse. */
+export const MOST_DEPTH = 100;
+
+/** What reading one file turns up. Reading goes on past a problem, so that all are reported at once. */
+export class Findings {
+  readonly file: string;
+  readonly problems: Problem[] = [];
+  readonly notes: string[] = [];
+
+  constructor(file: string) {
+    this.file = file;
+  }
+
+  /** `subject` names what is at fault, such as `task "api"`; it is empty for the top level. */
+  report(subject: string, { line = 1 }: { line?: number }, message: string): void {
+    this.problems.push({ file: this.file, line, message: subject ? `${subject}: ${message}` : message });
+  }
+}

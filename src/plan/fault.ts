@@ -1,0 +1,42 @@
+import { distance } from 'fastest-levenshtein';
+import type { Task } from './plan.ts';
+import type { Problem } from './problem.ts';
+
+/** A problem, before it is tied to a file. */
+export type Fault = Omit<Problem, 'file'>;
+
+export function taskFault(task: Task, message: string, line = task.line ?? 1): Fault {
+  return { message: `task ${shown(task.id)}: ${message}`, line };
+}
+
+// A plan with thousands of wrong names among thousands of ids gets hints for the first ones only.
+const MOST_COMPARISONS = 2_000_000;
+
+/** Finds, for a wrong name, the one among `names` that was likely meant. */
+export function nearestAmong(names: string[]): (name: string) => string | undefined {
+  let comparisons = 0;
+  return (name) => {
+    if (comparisons > MOST_COMPARISONS) return undefined;
+    comparisons += names.length;
+    const wanted = name.toLowerCase();
+    let least = Math.max(2, Math.floor(name.length / 3)) + 1;
+    let nearest: string | undefined;
+    for (const candidate of names) {
+      if (Math.abs(candidate.length - name.length) >= least) continue;
+      const edits = distance(wanted, candidate.toLowerCase());
+      if (edits < least && edits < Math.max(name.length, candidate.length)) [least, nearest] = [edits, candidate];
+    }
+    return nearest;
+  };
+}
+
+/** The end of a message about a wrong name. */
+export function remedy(nearest: string | undefined, otherwise: string): string {
+  return nearest === undefined ? otherwise : `did you mean ${shown(nearest)}?`;
+}
+
+/** A name or a value as messages show it: quoted, short and on one line. */
+export function shown(value: unknown): string {
+  if (typeof value !== 'string') return String(value);
+  return JSON.stringify(value.length > 80 ? `${value.slice(0, 79)}…` : value);
+}

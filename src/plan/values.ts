@@ -1,0 +1,71 @@
+import * as z from 'zod';
+
+// Each `error` finishes the sentence "`field` must be …".
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what an id must not hold
+export const TASK_ID = /^[^-(/\s\x00-\x1f\x7f-\x9f][^/\s\x00-\x1f\x7f-\x9f]*$/;
+export const INPUT_NAME = /^[A-Za-z_][\w-]*$/;
+
+/** YAML reads `8080` and `true` as other types, though the author means the text. */
+function textLike(error: string, string = z.string().regex(/\S/, { error })) {
+  return z.union([string, z.number(), z.boolean()], { error }).transform(String);
+}
+
+export const text = textLike('text');
+export const textOrEmpty = textLike('text', z.string());
+export const flag = z.boolean({ error: 'true or false' });
+
+export const texts = z.union([text, z.array(text)], { error: 'text, or a list of texts' });
+
+const LINE_OR_NONE = 'a shell line, or false for none';
+export const shellLineOrNone = z.union([z.literal(false), textLike(LINE_OR_NONE)], { error: LINE_OR_NONE });
+
+const LINE_OR_ARGV = 'a shell line, or a list of a program and its arguments';
+export const command = z.union([textLike(LINE_OR_ARGV), z.array(textOrEmpty).min(1, { error: LINE_OR_ARGV })], {
+  error: LINE_OR_ARGV,
+});
+
+export const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), textOrEmpty, {
+  error: ({ code }) =>
+    code === 'invalid_key' ? 'named with letters, digits and _, no digit first' : 'a mapping of names to text',
+});
+
+export function count(least: number) {
+  return z.int({ error: `a whole number, ${least} or more` }).min(least);
+}
+
+export function oneOf<const T extends string>(...names: [T, ...T[]]) {
+  return z.enum(names, { error: `one of ${names.join(', ')}` });
+}
+
+const MILLISECONDS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+// Node's timers fire at once when set beyond 2^31 ms, a little under 25 days.
+const LONGEST_HOURS = 576;
+const AMOUNT = String.raw`\d+(\.\d+)?`;
+const DURATION = `(${AMOUNT}|(${AMOUNT} ?(h|ms|m|s) ?)+)$`;
+
+function milliseconds(duration: string | number): number {
+  if (!Number.isNaN(Number(duration))) return Math.ceil(Number(duration) * 1000);
+  const parts = [...String(duration).matchAll(/([\d.]+) ?(h|ms|m|s)/g)];
+  return Math.ceil(parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (MILLISECONDS[unit] ?? 0), 0));
+}
+
+function duration(error: string, pattern: string, seconds: z.ZodNumber) {
+  return z
+    .union([z.string().regex(new RegExp(pattern), { error }), seconds], { error })
+    .transform(milliseconds)
+    .refine((value) => value <= LONGEST_HOURS * 3_600_000, { error: `at most ${LONGEST_HOURS}h` });
+}
+
+const EXAMPLES = 'such as 30s, 20m or 1h30m, or a number of seconds';
+const WAIT = `a duration ${EXAMPLES}`;
+const LIMIT = `a duration above zero, ${EXAMPLES}`;
+export const wait = duration(WAIT, `^${DURATION}`, z.number({ error: WAIT }).nonnegative());
+export const timeLimit = duration(LIMIT, `^(?=.*[1-9])${DURATION}`, z.number({ error: LIMIT }).positive());
+
+export const inputValues = {
+  string: z.string({ error: 'text (quote it if it looks like a number or a boolean)' }),
+  number: z.number({ error: 'a number' }),
+  integer: z.int({ error: 'a whole number' }),
+  boolean: flag,
+};
