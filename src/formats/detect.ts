@@ -8,7 +8,7 @@ const FENCE = /^\s*(```|~~~)/;
 const SUBHEADING = /^#{2,6}\s/;
 const CONTENT = /^\s*(?!---)[^\s#%]/;
 const KEY = /^\s*["']?[\w$.-]+["']?\s*:(\s|$)/;
-const TASKS_KEY = /^(tasks|\s*"tasks"|'tasks')\s*:/m;
+const TASKS_KEY = /^(tasks|[ \t]*"tasks"|'tasks')\s*:/m;
 const TASK_FIELD = /(^\s|[{,])\s?["']?(prompt|run|ask)["']?:|\s(prompt|run|ask):|:\s+[|>][-+\d]*\s*$/;
 
 /**

@@ -28,7 +28,7 @@ export async function readText(file: string): Promise<string | undefined> {
   return text;
 }
 
-/** A fault of the file as a whole. */
-export function fileError(file: string, message: string): PlanError {
-  return new PlanError([{ file, line: 1, message }]);
+/** A fault that ends the reading of a file. */
+export function fileError(file: string, message: string, line = 1): PlanError {
+  return new PlanError([{ file, line, message }]);
 }

@@ -45,9 +45,9 @@ const AMOUNT = String.raw`\d+(\.\d+)?`;
 const DURATION = `(${AMOUNT}|(${AMOUNT} ?(h|ms|m|s) ?)+)$`;
 
 function milliseconds(duration: string | number): number {
-  if (!Number.isNaN(Number(duration))) return Math.ceil(Number(duration) * 1000);
+  if (!Number.isNaN(Number(duration))) return Math.round(Number(duration) * 1000);
   const parts = [...String(duration).matchAll(/([\d.]+) ?(h|ms|m|s)/g)];
-  return Math.ceil(parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (MILLISECONDS[unit] ?? 0), 0));
+  return Math.round(parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (MILLISECONDS[unit] ?? 0), 0));
 }
 
 function duration(error: string, pattern: string, seconds: z.ZodNumber) {

@@ -2,6 +2,7 @@ import type { Problem } from '../../plan/problem.ts';
 
 /** Deeper than any plan, and shallow enough that readers may recurse. */
 export const MOST_DEPTH = 100;
+export const TOO_DEEP = `a value holds itself, or values nest over ${MOST_DEPTH} levels deep; flatten them`;
 
 /** What reading one file turns up. Reading goes on past a problem, so that all are reported at once. */
 export class Findings {

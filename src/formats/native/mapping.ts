@@ -41,14 +41,11 @@ export function readFields<Schema extends z.ZodObject>(
     }
     const { data, error } = schema.shape[field].safeParse(plain(source));
     if (!error) fields[field] = respelled(data, source);
-    for (const { path, message } of innermost(error?.issues ?? [], [])) {
+    for (const { code, path, message } of innermost(error?.issues ?? [], [])) {
       const culprit = sourceAt(source, path);
       if (culprit.kind === 'scalar' && culprit.reported) continue;
-      findings.report(
-        subject,
-        culprit,
-        `${fieldName(field, path)} must be ${message}, but it is ${described(culprit)}`,
-      );
+      const actual = code === 'invalid_key' ? '' : `, but it is ${described(culprit)}`;
+      findings.report(subject, culprit, `${fieldName(field, path)} must be ${message}${actual}`);
     }
   }
   return fields as Partial<z.output<Schema>>;
@@ -94,11 +91,11 @@ function respelled(value: unknown, source: Source): unknown {
 }
 
 /** A list with one bad item fails every branch of "text or list"; the item is the thing to report. */
-function innermost(issues: z.core.$ZodIssue[], base: Path): { path: Path; message: string }[] {
+function innermost(issues: z.core.$ZodIssue[], base: Path): z.core.$ZodIssue[] {
   return issues.flatMap((issue) => {
     const path = [...base, ...issue.path];
     const inside = issue.code === 'invalid_union' ? issue.errors.flat().filter((inner) => inner.path.length > 0) : [];
-    return inside.length > 0 ? innermost(inside, path) : [{ path, message: issue.message }];
+    return inside.length > 0 ? innermost(inside, path) : [{ ...issue, path }];
   });
 }
 

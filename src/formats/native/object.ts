@@ -1,13 +1,11 @@
 import type { Source } from '../../plan/source.ts';
 import { fileError } from '../text.ts';
-import { MOST_DEPTH } from './findings.ts';
+import { MOST_DEPTH, TOO_DEEP } from './findings.ts';
 
 /** A value built in code, as if it had been read from a file. A field that is `undefined` is absent. */
 export function sourceOfObject(value: unknown, file: string, depth = 0): Source {
-  if (depth > MOST_DEPTH) throw fileError(file, `the plan contains itself, or nests over ${MOST_DEPTH} levels deep`);
-  if (typeof value !== 'object' || value === null) {
-    return { kind: 'scalar', value, text: String(value) };
-  }
+  if (depth > MOST_DEPTH) throw fileError(file, TOO_DEEP);
+  if (typeof value !== 'object' || value === null) return { kind: 'scalar', value, text: String(value) };
   const convert = (item: unknown) => sourceOfObject(item, file, depth + 1);
   if (Array.isArray(value)) return { kind: 'list', items: Array.from(value, convert) };
   const entries = (value instanceof Map ? [...value] : Object.entries(value)).filter(([, item]) => item !== undefined);

@@ -1,163 +1,53 @@
-import {
-  type Alias,
-  type ErrorCode,
-  isAlias,
-  isMap,
-  isScalar,
-  isSeq,
-  LineCounter,
-  type Node,
-  parseDocument,
-  type Scalar,
-  type YAMLMap,
-} from 'yaml';
-import { shown } from '../../plan/fault.ts';
+import { Composer, type CST, type ErrorCode, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
 import { PlanError } from '../../plan/problem.ts';
-import type { Mapping, Source } from '../../plan/source.ts';
-import { type Findings, MOST_DEPTH } from './findings.ts';
+import type { Source } from '../../plan/source.ts';
+import { fileError } from '../text.ts';
+import { type Findings, MOST_DEPTH, TOO_DEEP } from './findings.ts';
+import { Converter } from './nodes.ts';
 
-const MOST_ALIASED_VALUES = 500_000;
-const MOST_ALIASED_CHARACTERS = 50_000_000;
 const MOST_SYNTAX_ERRORS = 20;
-
-const TOO_DEEP = `values nest over ${MOST_DEPTH} levels deep, or an alias holds itself; flatten them`;
-const QUOTE_IT = 'put the text in quotes';
+const BARE_PLACEHOLDER_IN_BRACKETS = /[[{]([^[\]{}]*[,:])?[^[\]{},:"']*\$\{\{/;
 const CHECK_SYNTAX = 'check the indentation, brackets, commas and quotes here and just above';
-const SYNTAX: Partial<Record<ErrorCode, string>> = {
+const REASONS: Partial<Record<ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY: 'a key cannot stand here; quote text that holds ": ", and indent sibling keys alike',
-  MULTIPLE_DOCS: 'a second document starts here; remove the `---`',
   TAB_AS_INDENT: 'a tab indents this line; use spaces',
-  RESOURCE_EXHAUSTION: TOO_DEEP,
 };
 
-/** Parses YAML, and so JSON. A syntax error is thrown, since what follows one cannot be trusted. */
+/** Parses YAML, and so JSON. Syntax errors are thrown, since what follows one cannot be trusted. */
 export function sourceOfYaml(text: string, findings: Findings): Source {
-  const lineCounter = new LineCounter();
-  const lineAt = (offset: number) => lineCounter.linePos(offset).line;
-  // The library's check for duplicate keys is quadratic, so `Converter` makes its own.
-  const { contents, errors } = parseDocument(text, { lineCounter, uniqueKeys: false, prettyErrors: false });
-  if (errors.length === 0) return new Converter(findings, lineAt).convert(contents, 1, 0);
-
-  const language = /^\s*[{[]/.test(text) ? 'JSON' : 'YAML';
-  const lines = text.split('\n');
+  const lines = new LineCounter();
   const end = text.trimEnd().length;
-  const byLine = new Map<number, string>();
-  for (const { code, message, pos } of errors) {
-    const line = lineAt(Math.min(pos[0], end));
-    if (byLine.has(line) || byLine.size === MOST_SYNTAX_ERRORS) continue;
-    const bracketed = /\[[^"'\]]*\$\{\{|\{[^"'}]*\$\{\{/.test(lines[line - 1]?.slice(0, 1000) ?? '');
-    const reason = bracketed ? 'inside [ ] or { }, text that holds ${{ }} needs quotes' : SYNTAX[code];
-    byLine.set(line, `invalid ${language}: ${reason ?? `${message.slice(0, 200)}; ${CHECK_SYNTAX}`}`);
-  }
-  throw new PlanError([...byLine].map(([line, message]) => ({ file: findings.file, line, message })));
+  const lineAt = (offset: number) => lines.linePos(Math.min(offset, end)).line;
+  // The library's check for duplicate keys is quadratic, so `Converter` makes its own.
+  const composer = new Composer({ uniqueKeys: false });
+  const [document, second] = composer.compose(shallowTokens(text, lines, findings.file), true, text.length);
+  if (document?.errors.length) throw syntaxError(document.errors, text, lineAt, findings.file);
+  if (second) findings.report('', { line: lineAt(second.range[0]) }, 'a second document starts here; remove the `---`');
+  return new Converter(findings, lineAt).convert(document?.contents, 1, 0);
 }
 
-/** Turns the library's nodes into a Source, expanding aliases and `<<` merges within bounds. */
-class Converter {
-  readonly #findings: Findings;
-  readonly #lineAt: (offset: number) => number;
-  readonly #anchors = new Map<string, Node>();
-  /** An anchor's name may be used again, so an alias keeps the node that it meant where it stood. */
-  readonly #targets = new Map<Alias, Node | undefined>();
-  #openAliases = 0;
-  #aliasedValues = 0;
-  #aliasedCharacters = 0;
-
-  constructor(findings: Findings, lineAt: (offset: number) => number) {
-    this.#findings = findings;
-    this.#lineAt = lineAt;
+/** The parser is driven a lexeme at a time, so that absurd nesting is refused before it costs time or stack. */
+function* shallowTokens(text: string, lines: LineCounter, file: string): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MOST_DEPTH) throw fileError(file, TOO_DEEP, lines.linePos(parser.offset).line);
   }
+  yield* parser.end();
+}
 
-  convert(node: unknown, line: number, depth: number): Source {
-    if (depth > MOST_DEPTH) this.#refuse(line, TOO_DEEP);
-    if (this.#openAliases > 0) this.#countAliased(node, line);
-    if (isAlias(node)) return this.#alias(node, line, depth);
-    if (!isScalar(node) && !isSeq(node) && !isMap(node)) return { kind: 'scalar', line, value: null, text: '' };
-    if (node.anchor && this.#openAliases === 0) this.#anchors.set(node.anchor, node);
-    if (node.tag?.startsWith('!')) {
-      // Unreported, `if: ! inputs.dry` would lose its `!` and mean the opposite.
-      return this.#misread(line, `YAML takes ${shown(node.tag)} for a tag; ${QUOTE_IT}`);
-    }
-    if (isScalar(node)) return this.#scalar(node, line);
-    if (isMap(node)) return this.#mapping(node, line, depth);
-    const items = node.items.map((item) => this.convert(item, this.#lineOf(item, line), depth + 1));
-    return { kind: 'list', line, items };
+/** One slip sets off many errors, so each line reports its first only. */
+function syntaxError(errors: YAMLError[], text: string, lineAt: (offset: number) => number, file: string): PlanError {
+  const language = /^\s*[{[]/.test(text) ? 'JSON' : 'YAML';
+  const lines = text.split('\n');
+  const messages = new Map<number, string>();
+  for (const { code, message, pos } of errors) {
+    const line = lineAt(pos[0]);
+    if (messages.has(line) || messages.size === MOST_SYNTAX_ERRORS) continue;
+    const bare = language === 'YAML' && BARE_PLACEHOLDER_IN_BRACKETS.test(lines[line - 1] ?? '');
+    const reason = bare ? 'inside [ ] or { }, text that holds ${{ }} needs quotes' : REASONS[code];
+    messages.set(line, `invalid ${language}: ${reason ?? `${message.slice(0, 200)}; ${CHECK_SYNTAX}`}`);
   }
-
-  #scalar({ value, source, type, comment }: Scalar, line: number): Source {
-    const text = source ?? String(value);
-    if (type === 'PLAIN' && typeof value === 'string' && /^\w/.test(comment ?? '') && this.#openAliases === 0) {
-      const cut = shown(`#${comment?.split('\n')[0]}`);
-      this.#findings.notes.push(`Line ${line}: YAML takes ${cut} for a comment. If it is not one, ${QUOTE_IT}.`);
-    }
-    // A commit id such as 12e4567 reads as an infinite number.
-    const typed = value === null || typeof value === 'boolean' || Number.isFinite(value);
-    return { kind: 'scalar', line, value: typed ? value : text, text, block: type === 'BLOCK_LITERAL' };
-  }
-
-  #mapping(node: YAMLMap, line: number, depth: number): Mapping {
-    const entries = new Map<string, Source>();
-    const written = new Map<string, number>();
-    for (const pair of node.items) {
-      const keyLine = this.#lineOf(pair.key, line);
-      const key = this.convert(pair.key, keyLine, depth + 1);
-      const value = this.convert(pair.value, keyLine, depth + 1);
-      if (key.kind !== 'scalar') this.#findings.report('', key, 'a key must be plain text; put it in quotes');
-      else if (written.has(key.text)) {
-        const message = `duplicate key ${shown(key.text)}, first used at line ${written.get(key.text)}`;
-        this.#findings.report('', key, `${message}; rename or remove one`);
-      } else if (key.text === '<<') this.#merge(value, entries);
-      else {
-        written.set(key.text, keyLine);
-        entries.set(key.text, value);
-      }
-    }
-    return { kind: 'mapping', line, entries };
-  }
-
-  #merge(value: Source, entries: Map<string, Source>): void {
-    for (const base of value.kind === 'list' ? value.items : [value]) {
-      if (base.kind !== 'mapping')
-        this.#findings.report('', base, '`<<` merges mappings; give it one, as in `<<: *base`');
-      else for (const [key, item] of base.entries) if (!entries.has(key)) entries.set(key, item);
-    }
-  }
-
-  #alias(alias: Alias, line: number, depth: number): Source {
-    if (!this.#targets.has(alias)) this.#targets.set(alias, this.#anchors.get(alias.source));
-    const target = this.#targets.get(alias);
-    if (!target) {
-      return this.#misread(
-        line,
-        `YAML takes ${shown(`*${alias.source}`)} for an alias that has no anchor; ${QUOTE_IT}`,
-      );
-    }
-    this.#openAliases++;
-    const source = this.convert(target, line, depth + 1);
-    this.#openAliases--;
-    return source.kind === 'scalar' ? { ...source, block: false } : source;
-  }
-
-  #countAliased(node: unknown, line: number): void {
-    this.#aliasedValues++;
-    this.#aliasedCharacters += (isScalar(node) && node.source?.length) || 0;
-    if (this.#aliasedValues > MOST_ALIASED_VALUES || this.#aliasedCharacters > MOST_ALIASED_CHARACTERS) {
-      this.#refuse(line, 'aliases expand to more than a plan can hold; use fewer aliases of aliases');
-    }
-  }
-
-  /** Reports text that YAML took for something else. What stands in for it is not reported again. */
-  #misread(line: number, message: string): Source {
-    this.#findings.report('', { line }, message);
-    return { kind: 'scalar', line, value: undefined, text: '', reported: true };
-  }
-
-  #lineOf(node: unknown, otherwise: number): number {
-    const offset = (node as Node | null)?.range?.[0];
-    return offset === undefined ? otherwise : this.#lineAt(offset);
-  }
-
-  #refuse(line: number, message: string): never {
-    throw new PlanError([{ file: this.#findings.file, line, message }]);
-  }
+  return new PlanError([...messages].map(([line, message]) => ({ file, line, message })));
 }
