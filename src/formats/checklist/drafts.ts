@@ -1,0 +1,120 @@
+import type { Section } from '../../planner/task-list.ts';
+import { headingLabel, type Label, sortKey } from './label.ts';
+import { allBoxes, type Box, type Entry, type Heading, outline } from './outline.ts';
+import { type Source, span } from './source.ts';
+
+/** A task's place in the file, before it has an id of its own. */
+export interface Draft {
+  label: Label;
+  line: number;
+  /** The lines of its text, without those of its children. */
+  lines: number[];
+  sections: Section[];
+  box?: { ticked: boolean };
+  steps: Box[];
+  children: Draft[];
+}
+
+/** Decides which headings and boxes are sections, tasks, containers and steps. */
+export function drafts(source: Source): Draft[] {
+  const entries = outline(source);
+  const boxIds = new Set(allBoxes(entries).map(({ label }) => sortKey(label.id ?? '')));
+  const titles = entries.filter((entry) => entry.kind === 'heading' && entry.depth === 1);
+  const result: Draft[] = [];
+  let open: { depth: number; section: Section }[] = [];
+  let passage: Section[] = [];
+  let readTo = 0;
+
+  for (const [index, entry] of entries.entries()) {
+    if (entry.line <= readTo) continue;
+    const lineOf = (offset: number) => entries[index + offset]?.line ?? source.lines.length + 1;
+    const above = () => [...open.map(({ section }) => section), ...passage];
+    if (entry.kind === 'box') {
+      const intro = entries[index - 1]?.kind === 'box' ? source.excerpt(span(readTo + 1, entry.line - 1)) : '';
+      if (intro) passage = [{ title: '', intro }];
+      result.push(boxDraft(entry, above()));
+      readTo = entry.lastLine;
+      continue;
+    }
+
+    open = open.filter(({ depth }) => depth < entry.depth);
+    passage = [];
+    if (titles.length === 1 && titles[0] === entry) continue;
+    const below = entriesBelow(entry, entries.slice(index + 1));
+    const label = taskLabel(entry, below, boxIds);
+    if (label) {
+      readTo = lineOf(below.length + 1) - 1;
+      const lines = span(entry.line, readTo);
+      result.push({ label, line: entry.line, lines, sections: above(), steps: allBoxes(below), children: [] });
+    } else {
+      const intro = source.excerpt(span(entry.lastLine + 1, lineOf(1) - 1));
+      open.push({ depth: entry.depth, section: { title: entry.title, intro } });
+    }
+  }
+  return nestByNumber(result);
+}
+
+function entriesBelow(heading: Heading, later: Entry[]): Entry[] {
+  const end = later.findIndex((entry) => entry.kind === 'heading' && entry.depth <= heading.depth);
+  return end < 0 ? later : later.slice(0, end);
+}
+
+/** A task heading over other tasks is a section, and one that repeats a box's id only explains that box. */
+function taskLabel(heading: Heading, below: Entry[], boxIds: Set<string>): Label | undefined {
+  const label = headingLabel(heading.title);
+  if (!label?.id) return undefined;
+  const boxes = allBoxes(below);
+  const holdsTasks = boxes.some(hasId) || below.some((entry) => entry.kind === 'heading' && headingLabel(entry.title));
+  const explainsBox = boxes.length === 0 && boxIds.has(sortKey(label.id));
+  return holdsTasks || explainsBox ? undefined : label;
+}
+
+function boxDraft(box: Box, sections: Section[]): Draft {
+  const { label, line, ticked } = box;
+  const draft = { label, line, lines: span(line, box.lastLine), sections, box: { ticked } };
+  const steps = allBoxes(box.nested);
+  if (!steps.some(hasId)) return { ...draft, steps, children: [] };
+  return asContainer({ ...draft, steps: [], children: [] }, box.nested);
+}
+
+/** A container gets no agent, so every box under it is a task, numbered or not. */
+function asContainer(draft: Draft, nested: Box[]): Draft {
+  const theirs = new Set(nested.flatMap((box) => span(box.line, box.lastLine)));
+  return {
+    ...draft,
+    lines: draft.lines.filter((line) => !theirs.has(line)),
+    steps: [],
+    children: [...draft.children, ...nestByNumber(nested.map((box) => boxDraft(box, draft.sections)))],
+  };
+}
+
+/** Makes `2.1` a child of the `2` above it, where both are indented alike. */
+function nestByNumber(siblings: Draft[]): Draft[] {
+  const result: Draft[] = [];
+  for (const draft of siblings) {
+    let parent: Draft | undefined;
+    for (let last = result.at(-1); last && isNumberedUnder(draft, last); last = last.children.at(-1)) parent = last;
+    if (parent && parent.steps.length > 0) Object.assign(parent, asContainer(parent, outermost(parent.steps)));
+    (parent?.children ?? result).push(draft);
+  }
+  return result;
+}
+
+function isNumberedUnder(child: Draft, parent: Draft): boolean {
+  const heading = (draft: Draft) => draft.sections.findLast((section) => section.title);
+  if (!child.label.id || !parent.label.id || heading(child) !== heading(parent)) return false;
+  return sortKey(child.label.id).startsWith(`${sortKey(parent.label.id)}.`);
+}
+
+function outermost(boxes: Box[]): Box[] {
+  const nested = new Set(boxes.flatMap((box) => box.nested));
+  return boxes.filter((box) => !nested.has(box));
+}
+
+function hasId(box: Box): boolean {
+  return box.label.id !== undefined;
+}
+
+export function allDrafts(list: Draft[]): Draft[] {
+  return list.flatMap((draft) => [draft, ...allDrafts(draft.children)]);
+}

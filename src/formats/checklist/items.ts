@@ -1,0 +1,59 @@
+import { type Item, runs, takeId } from '../../planner/task-list.ts';
+import { allDrafts, type Draft } from './drafts.ts';
+import { DOCUMENTS } from './folder.ts';
+import { addStatedNeeds } from './needs.ts';
+import { type Note, sampleLines, unreadBoxes } from './notes.ts';
+import { pathsIn } from './paths.ts';
+import { type Source, span } from './source.ts';
+
+/** Completes drafts with their ids, text, paths and stated needs. `documents` are the list's companions. */
+export function toItems(drafts: Draft[], source: Source, documents: string[]): { items: Item[]; notes: Note[] } {
+  const samples = sampleLines(source);
+  const prose = (lines: number[]) => lines.map((line) => (samples.has(line) ? '' : source.line(line))).join('\n');
+  // Tasks cite these to be read, and their names are relative to the list, not to the repository.
+  const cited = new Set([...DOCUMENTS, ...documents.map((name) => name.toLowerCase())]);
+  const isCited = (path: string) => cited.has(path.toLowerCase().replace(/\/.*/, ''));
+
+  const notes: Note[] = [];
+  const taken = new Set<string>();
+  const authored = new Map<Item, string>();
+  const owners = new Map<number, Item>();
+  let unnamed = 0;
+
+  const toItem = ({ label, line, lines, sections, box, steps, children }: Draft): Item => {
+    const id = takeId(label.id ?? `unnamed-${++unnamed}`, taken);
+    if (label.id && id !== label.id) {
+      notes.push({ line, message: `The id ${label.id} is used above too, so this task is called ${id}.` });
+    }
+    const item: Item = {
+      id,
+      title: label.title,
+      line,
+      text: source.excerpt(lines),
+      sections,
+      box,
+      steps: steps.map(({ label, line, ticked }, index) => ({
+        id: takeId(`${id}-step-${index + 1}`, taken),
+        title: label.title,
+        line,
+        ticked,
+      })),
+      children: children.map(toItem),
+      parallel: label.parallel,
+      stated: [],
+      paths: pathsIn(prose(lines)).filter((path) => !isCited(path)),
+    };
+    if (label.id) authored.set(item, label.id);
+    for (const number of lines) owners.set(number, item);
+    return item;
+  };
+  const items = drafts.map(toItem);
+
+  const passages = runs(span(1, source.lines.length), (a, b) => owners.get(a) === owners.get(b)).map((lines) => {
+    const [line = 1] = lines;
+    return { line, text: prose(lines), owner: owners.get(line) };
+  });
+  const boxes = allDrafts(drafts).flatMap((draft) => [draft, ...draft.steps].map(({ line }) => line));
+  const unread = unreadBoxes(source, new Set([...samples, ...boxes]));
+  return { items, notes: [...notes, ...unread, ...addStatedNeeds(passages, authored, source)] };
+}

@@ -1,0 +1,84 @@
+import type { Nodes } from 'mdast';
+import { boxLabels, type Label, plain } from './label.ts';
+import { firstLine, lastLine, type Source } from './source.ts';
+
+const MAX_ENTRIES = 5000;
+/** Beyond GFM: `[-]` and `[~]` are begun, so open, and a star marks an optional task. `[x](…)` is a link. */
+const BOX = /^\[([ xX~-])\](?!\()(?:\\?\*(?=\s))?\s*(?=\S)/;
+
+export interface Heading {
+  kind: 'heading';
+  title: string;
+  depth: number;
+  line: number;
+  lastLine: number;
+}
+
+export interface Box {
+  kind: 'box';
+  label: Label;
+  ticked: boolean;
+  line: number;
+  /** The end of its details and of the boxes indented under it. */
+  lastLine: number;
+  nested: Box[];
+}
+
+export type Entry = Heading | Box;
+
+/** The headings and outermost boxes of a file, in order. */
+export function outline(source: Source): Entry[] {
+  const entries = entriesIn(source.root, source);
+  const boxes = allBoxes(entries);
+  if (boxes.length > MAX_ENTRIES) source.refuseSize(MAX_ENTRIES, 'boxes');
+  const headings = entries.filter((entry) => entry.kind === 'heading');
+  if (headings.length > MAX_ENTRIES) source.refuseSize(MAX_ENTRIES, 'headings');
+
+  for (const heading of headings) heading.title = plain(heading.title);
+  const labels = boxLabels(boxes.map((box) => plain(box.label.title)));
+  for (const [index, box] of boxes.entries()) box.label = labels[index] ?? box.label;
+  return entries;
+}
+
+export function allBoxes(entries: Entry[]): Box[] {
+  return entries.flatMap((entry) => (entry.kind === 'box' ? [entry, ...allBoxes(entry.nested)] : []));
+}
+
+/** Titles are still Markdown here. */
+function entriesIn(parent: Nodes, source: Source): Entry[] {
+  const entries: Entry[] = [];
+  let above: Entry | undefined;
+  for (const node of 'children' in parent ? parent.children : []) {
+    const found = entriesOf(node, parent, source);
+    entries.push(...found);
+    // A plain bullet or a code block right below a box is its detail, even if it is not indented.
+    const isDetail = found.length === 0 && (node.type === 'listItem' || node.type === 'code');
+    if (isDetail && above?.kind === 'box') above.lastLine = lastLine(node);
+    else above = found.at(-1);
+  }
+  return entries;
+}
+
+function entriesOf(node: Nodes, parent: Nodes, source: Source): Entry[] {
+  if (node.type === 'heading' && parent.type === 'root') {
+    const title = node.children.map((child) => source.of(child)).join('');
+    return [{ kind: 'heading', title, depth: node.depth, line: firstLine(node), lastLine: lastLine(node) }];
+  }
+  const inner = entriesIn(node, source);
+  const first = node.type === 'listItem' ? node.children[0] : undefined;
+  // A stray dash below a task's line makes it a heading.
+  if (first?.type !== 'paragraph' && first?.type !== 'heading') return inner;
+  const text = source.of(first).replace(/\n[ \t]*[-=]+[ \t]*$/, '');
+  const [box, mark] = BOX.exec(text) ?? [];
+  if (!box) return inner;
+  return [
+    {
+      kind: 'box',
+      label: { title: text.slice(box.length), parallel: false },
+      ticked: mark === 'x' || mark === 'X',
+      line: firstLine(first),
+      lastLine: lastLine(node),
+      nested: inner.filter((entry) => entry.kind === 'box'),
+    },
+  ];
+}

@@ -1,0 +1,98 @@
+import type { CheckpointTask, Task } from '../plan/plan.ts';
+import { Order } from './order.ts';
+import { promptFor } from './prompt.ts';
+import { allItems, type Item, isDone, leaves, runs, type Section, takeId } from './task-list.ts';
+import { testsFirst } from './tests-first.ts';
+
+/** The items of one top-level section. */
+interface Phase {
+  title: string | undefined;
+  items: Item[];
+}
+
+/** Turns a task list into a plan's tasks, with their order, prompts and checkpoints. */
+export function planTasks(items: Item[]): { tasks: Task[]; notes: string[] } {
+  const order = new Order(items);
+  const red = testsFirst(items);
+  const phases = phasesOf(items);
+  const taken = new Set(allItems(items).flatMap((item) => [item, ...item.steps].map(({ id }) => id)));
+  const notes: string[] = [];
+
+  const lastOpen = phases.findLastIndex(hasOpenWork);
+  // Nothing says which later section turns such tests green, so only the run's closing check is safe.
+  const endsRed = phases.findIndex((phase) =>
+    leaves(phase.items)
+      .slice(-1)
+      .some((leaf) => red.has(leaf)),
+  );
+  const checked = endsRed < 0 ? lastOpen : Math.min(endsRed, lastOpen);
+  if (checked < lastOpen) {
+    notes.push(`${nameOf(phases[endsRed])} ends with tests written first, so no checkpoint follows it.`);
+  }
+
+  const checkpoints = phases.map((phase, index): CheckpointTask[] => {
+    order.append(phase.items);
+    if (index >= checked || !hasOpenWork(phase)) return [];
+    const id = takeId(`checkpoint-${index + 1}`, taken);
+    const needs = order.checkpoint(id);
+    return needs ? [{ kind: 'checkpoint', id, title: `Check after ${nameOf(phase)}`, needs, inferred: true }] : [];
+  });
+
+  const toTask = (item: Item, containers: Item[]): Task => {
+    if (item.children.length > 0) {
+      const tasks = item.children.map((child) => toTask(child, [...containers, item]));
+      return { kind: 'group', ...listed(item), needs: [], tasks };
+    }
+    return {
+      kind: 'prompt',
+      ...listed(item),
+      needs: order.needsOf(item),
+      paths: item.paths,
+      ...(red.has(item) && { red: true }),
+      prompt: promptFor(item, containers, red.has(item)),
+    };
+  };
+  const tasks = phases.flatMap((phase, index) => [
+    ...phase.items.map((item) => toTask(item, [])),
+    ...(checkpoints[index] ?? []),
+  ]);
+  return { tasks, notes };
+}
+
+/** What views show of an item, and what the engine ticks. */
+function listed(item: Item) {
+  const { id, title, line, box, steps } = item;
+  const section = headings(item).map((heading) => heading.title);
+  return {
+    id,
+    title,
+    line,
+    ...(section.length > 0 && { section }),
+    ...(isDone(item) && { done: true }),
+    ...(box && { box }),
+    ...(steps.length > 0 && { steps }),
+  };
+}
+
+/** A heading above all tasks divides nothing, so the top level is the first at which tasks differ. */
+function phasesOf(items: Item[]): Phase[] {
+  const [first = [], ...others] = items.map(headings);
+  let level = 0;
+  while (level < first.length && others.every((chain) => chain[level] === first[level])) level++;
+  return runs(items, (a, b) => headings(a)[level] === headings(b)[level]).map((run) => ({
+    title: run[0] && headings(run[0])[level]?.title,
+    items: run,
+  }));
+}
+
+function headings(item: Item): Section[] {
+  return item.sections.filter((section) => section.title);
+}
+
+function hasOpenWork(phase: Phase): boolean {
+  return !leaves(phase.items).every(isDone);
+}
+
+function nameOf(phase: Phase | undefined): string {
+  return phase?.title ? `"${phase.title}"` : 'the first tasks';
+}

@@ -1,0 +1,35 @@
+import { type Item, leaves, type Section } from './task-list.ts';
+
+const ABOUT_TESTS = /^(?:\S+ ){0,2}(?:tests\b|test[- ]first)|^(?:テスト|测试)/i;
+const WRITTEN_FIRST = /\b(?:first|tdd|fail|failing)\b/i;
+const FAILING_TEST = /^(?:write|add|create) (?:\w+ )?failing (?:\S+ ){0,2}tests?\b/i;
+
+/** The leaves that write tests which cannot pass until later tasks have landed. */
+export function testsFirst(items: Item[]): Set<Item> {
+  const all = leaves(items);
+  const verdicts = new Map<Section, boolean>();
+  for (const [index, { sections }] of all.entries()) {
+    for (const [depth, section] of sections.entries()) {
+      if (verdicts.has(section)) continue;
+      const red =
+        isAboutTests(section) &&
+        (WRITTEN_FIRST.test(`${section.title}\n${section.intro}`) || leadsItsParent(all, index, depth));
+      verdicts.set(section, red);
+    }
+  }
+  return new Set(all.filter((leaf) => FAILING_TEST.test(leaf.title) || leaf.sections.some((s) => verdicts.get(s))));
+}
+
+/** Judges a heading by its subject, so "Phase 3: Core (after the tests fail)" is not about tests. */
+function isAboutTests({ title }: Section): boolean {
+  const subject = title.replace(/^(?:\S+ )?[\d.]+\s*[:：—–-]?\s*/, '').replace(/[(（].*/, '');
+  return ABOUT_TESTS.test(subject) && !/\bimplement/i.test(subject);
+}
+
+/** Whether the section that begins at this leaf comes before the other work of its parent section. */
+function leadsItsParent(all: Item[], index: number, depth: number): boolean {
+  const parent = all[index]?.sections[depth - 1];
+  const siblings = all.filter((leaf) => leaf.sections[depth - 1] === parent);
+  const otherWork = siblings.find((leaf) => !leaf.sections.slice(depth, depth + 1).some(isAboutTests));
+  return otherWork !== undefined && all.indexOf(otherWork) > index;
+}
