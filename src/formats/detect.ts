@@ -1,4 +1,5 @@
-const JSON_START = /^\s*(\{|\[\s*[{["\]])/;
+const JSON_START = /^\s*((\/\/|\/\*).*[\r\n]+)*(\{|\[\s*[{["\]])/;
+const FENCED_PLAN = /^\s*```(ya?ml|json)\s[^`]*```\s*$/;
 const JSON_LINES = /^\{.*\}\r?\n\{/;
 const FRONT_MATTER = /^---[ \t]*\r?\n(?:.*\r?\n)*?(?:---|\.\.\.)[ \t]*\r?\n(?=\s*\S)/;
 
@@ -17,7 +18,7 @@ const TASK_FIELD = /(^\s|[{,])\s?["']?(prompt|run|ask)["']?:|\s(prompt|run|ask):
  */
 export function detectFormat(text: string): 'native' | 'json-lines' | 'checklist' {
   if (JSON_LINES.test(text)) return 'json-lines';
-  if (JSON_START.test(text)) return 'native';
+  if (JSON_START.test(text) || FENCED_PLAN.test(text)) return 'native';
   const frontMatter = FRONT_MATTER.exec(text)?.[0] ?? '';
   const lines = outsideFences(text.slice(frontMatter.length).split(/\r\n?|\n/));
   const firstBox = lines.findIndex((line) => BOX.test(line));

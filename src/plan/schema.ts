@@ -142,7 +142,7 @@ export interface PlanDocument extends z.input<typeof settingsSchema> {
   tasks: Tasks;
 }
 
-export type TaskDocument =
+type TaskDocument =
   z.input<typeof promptTask | typeof runTask | typeof askTask | typeof checkpointTask> | GroupDocument;
 
 interface GroupDocument extends z.input<typeof group> {

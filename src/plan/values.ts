@@ -12,7 +12,7 @@ function textLike(error: string, string = z.string().regex(/\S/, { error })) {
 }
 
 export const text = textLike('text');
-export const textOrEmpty = textLike('text', z.string());
+const textOrEmpty = textLike('text', z.string());
 export const flag = z.boolean({ error: 'true or false' });
 
 export const texts = z.union([text, z.array(text)], { error: 'text, or a list of texts' });

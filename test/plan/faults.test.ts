@@ -165,6 +165,9 @@ describe('expressions', () =>
 describe('YAML', () =>
   each([
     [tasks('a:', '  prompt: Fix: this'), /^3: invalid YAML: .*quote text/],
+    ['name:\u00a0x\ntasks:\n  a: { run: x }\n', /^1: .*no-break space/],
+    ['// A plan\n{\n  "tasks": {}\n}\n', /^1: .*a comment starts with #/],
+    [top('jobs: "8"'), /but it is the text "8", in quotes/],
     ['tasks:\n\ta: { run: x }\n', /^2: invalid YAML: a tab/],
     [tasks('a:', '  run: [echo, "a", ${{ inputs.x }}]'), /^3: .*needs quotes/],
     [tasks('a:', '  run: x', '  if: ! true'), /^4: YAML takes "!" for a tag/],
@@ -172,6 +175,12 @@ describe('YAML', () =>
     [`${tasks('a: { run: x }')}---\nname: x\n`, /^3: a second document/],
     ['{"tasks": {"a": {"run": "x"}\n', /^1: invalid JSON/],
   ]));
+
+test('a plan left in its Markdown fence is told so', async () => {
+  expect(await faultsOf(`\`\`\`yaml\n${top('name: x')}\`\`\`\n`)).toContainEqual(
+    expect.stringMatching(/^1: .*code fence/),
+  );
+});
 
 test.each([
   ['brackets', `tasks: ${'['.repeat(1_000_000)}`, /nest over/],

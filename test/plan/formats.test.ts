@@ -43,6 +43,7 @@ describe('content tells the format', () => {
     '{ "master": { "tasks": [{ "id": 1, "title": "Set up" }] } }',
     '{ "tasks": [{ "id": 1, "title": "Set up", "dependencies": [] }], "meta": {} }',
     '{ "name": "flow", "phases": [{ "id": "a", "task": "Do a" }] }',
+    '{ "task": "Do it" }',
     '[{ "id": "a" }]',
     '{"id":"a"}\n{"id":"b"}\n',
   ])("another tool's file gets one error: %j", async (text) => {
@@ -53,8 +54,8 @@ describe('content tells the format', () => {
 describe('files', () => {
   const plan = 'tasks:\n  a:\n    prompt: |\n      Café\n      au lait\n';
 
-  test('a byte order mark and CRLF change nothing', async () => {
-    expect((await read(`\ufeff${plan.replaceAll('\n', '\r\n')}`)).tasks).toEqual((await read(plan)).tasks);
+  test.each(['\r\n', '\r'])('a byte order mark and lines that end in %j change nothing', async (ending) => {
+    expect((await read(`\ufeff${plan.replaceAll('\n', ending)}`)).tasks).toEqual((await read(plan)).tasks);
   });
 
   test.each([

@@ -108,5 +108,8 @@ function described(source: Source): string {
   if (source.kind === 'list') return source.items.length > 0 ? 'a list' : 'an empty list';
   if (source.kind === 'mapping') return 'a mapping';
   if (typeof source.value === 'function') return 'a function';
-  return typeof source.value === 'string' ? shown(source.value) : source.text || 'empty';
+  if (typeof source.value !== 'string') return source.text || 'empty';
+  return /^(-?[\d.]+|true|false)$/.test(source.value)
+    ? `the text ${shown(source.value)}, in quotes`
+    : shown(source.value);
 }

@@ -36,7 +36,8 @@ function signOfAnotherTool({ entries }: Mapping): string | undefined {
     return tasks.items.length === 0 || tasks.items.some(isOurs) ? undefined : '`tasks` is a list';
   }
   const unknown = [...entries.keys()].filter((field) => !Object.hasOwn(planSchema.shape, field));
-  if (tasks || unknown.length === 0 || unknown.some(nearestAmong(['tasks']))) return undefined;
+  const isMisspeltTasks = (field: string) => entries.get(field)?.kind === 'mapping' && nearestAmong(['tasks'])(field);
+  if (tasks || unknown.length === 0 || unknown.some(isMisspeltTasks)) return undefined;
   return `it has ${unknown.slice(0, 3).map(shown).join(', ')} and no \`tasks\``;
 }
 

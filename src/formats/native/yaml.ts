@@ -1,4 +1,4 @@
-import { Composer, type CST, type ErrorCode, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
+import { Composer, type CST, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
 import { PlanError } from '../../plan/problem.ts';
 import type { Source } from '../../plan/source.ts';
 import { fileError } from '../text.ts';
@@ -6,15 +6,22 @@ import { type Findings, MOST_DEPTH, TOO_DEEP } from './findings.ts';
 import { Converter } from './nodes.ts';
 
 const MOST_SYNTAX_ERRORS = 20;
-const BARE_PLACEHOLDER_IN_BRACKETS = /[[{]([^[\]{}]*[,:])?[^[\]{},:"']*\$\{\{/;
 const CHECK_SYNTAX = 'check the indentation, brackets, commas and quotes here and just above';
-const REASONS: Partial<Record<ErrorCode, string>> = {
-  BLOCK_AS_IMPLICIT_KEY: 'a key cannot stand here; quote text that holds ": ", and indent sibling keys alike',
-  TAB_AS_INDENT: 'a tab indents this line; use spaces',
-};
+const MISPLACED_KEY = 'a key cannot stand here; quote text that holds ": ", and indent sibling keys alike';
+
+/** Common slips, known by the look of the faulty line, for which the parser's own words do not name the cause. */
+const SLIPS: [RegExp, string][] = [
+  [/^\s*```/, 'this is a Markdown code fence; remove it'],
+  [/(^|[,{[])\s*\/[/*]/, 'a comment starts with #, not with // or /*'],
+  [/(^ *|:)\u00a0/, 'this line has a no-break space; type a plain space in its place'],
+  [/^ *\t[\w-]/, 'a tab indents this line; use spaces'],
+  [/[[{]([^[\]{}]*[,:])?[^[\]{},:"']*\$\{\{/, 'inside [ ] or { }, text that holds ${{ }} needs quotes'],
+];
 
 /** Parses YAML, and so JSON. Syntax errors are thrown, since what follows one cannot be trusted. */
-export function sourceOfYaml(text: string, findings: Findings): Source {
+export function sourceOfYaml(content: string, findings: Findings): Source {
+  // A lone CR ends a line in YAML, but not in the library.
+  const text = content.replace(/\r\n?/g, '\n');
   const lines = new LineCounter();
   const end = text.trimEnd().length;
   const lineAt = (offset: number) => lines.linePos(Math.min(offset, end)).line;
@@ -37,17 +44,20 @@ function* shallowTokens(text: string, lines: LineCounter, file: string): Generat
   yield* parser.end();
 }
 
-/** One slip sets off many errors, so each line reports its first only. */
+/** One slip sets off many errors, so each line reports its first only, and a known slip silences its echoes. */
 function syntaxError(errors: YAMLError[], text: string, lineAt: (offset: number) => number, file: string): PlanError {
   const language = /^\s*[{[]/.test(text) ? 'JSON' : 'YAML';
   const lines = text.split('\n');
   const messages = new Map<number, string>();
+  let slipped = false;
   for (const { code, message, pos } of errors) {
     const line = lineAt(pos[0]);
     if (messages.has(line) || messages.size === MOST_SYNTAX_ERRORS) continue;
-    const bare = language === 'YAML' && BARE_PLACEHOLDER_IN_BRACKETS.test(lines[line - 1] ?? '');
-    const reason = bare ? 'inside [ ] or { }, text that holds ${{ }} needs quotes' : REASONS[code];
-    messages.set(line, `invalid ${language}: ${reason ?? `${message.slice(0, 200)}; ${CHECK_SYNTAX}`}`);
+    const slip = SLIPS.find(([pattern]) => pattern.test(lines[line - 1]?.slice(0, 500) ?? ''))?.[1];
+    if (slipped && !slip) continue;
+    slipped = slip !== undefined;
+    const reason = code === 'BLOCK_AS_IMPLICIT_KEY' ? MISPLACED_KEY : `${message.slice(0, 200)}; ${CHECK_SYNTAX}`;
+    messages.set(line, `invalid ${language}: ${slip ?? reason}`);
   }
   return new PlanError([...messages].map(([line, message]) => ({ file, line, message })));
 }
