@@ -64,6 +64,8 @@ export interface TurnResult {
 /** Translates one turn's stdout. It does no I/O. */
 export interface Transcript {
   read(line: string): Activity[];
+  /** The same for a line of stderr, where some denials and warnings appear. */
+  readStderr?(line: string): Activity[];
   /** True once waiting is pointless, as when a refused key is being tried again and again. The program is then ended. */
   hopeless(): boolean;
   end(exit: Exit): TurnResult;

@@ -1,4 +1,21 @@
-import type { Adapter, Exit, TurnResult } from './agent.ts';
+import type { Adapter } from './agent.ts';
+import { accessArguments } from './claude-access.ts';
+import { ClaudeTranscript } from './claude-transcript.ts';
+
+/** Set when Slipway is itself started from Claude Code. An agent that inherits them takes itself for part of that session. */
+const OUTER_SESSION = [
+  'CLAUDECODE',
+  'CLAUDE_CODE_CHILD_NOTES_DIR',
+  'CLAUDE_CODE_CHILD_SESSION',
+  'CLAUDE_CODE_ENTRYPOINT',
+  'CLAUDE_CODE_MESSAGING_SOCKET',
+  'CLAUDE_CODE_MESSAGING_TOKEN',
+  'CLAUDE_CODE_SESSION_ATTENDED',
+  'CLAUDE_CODE_SESSION_ID',
+  'CLAUDE_CODE_SSE_PORT',
+  'CLAUDE_EFFORT',
+  'CLAUDE_PID',
+];
 
 export const claude: Adapter = {
   title: 'Claude Code',
@@ -6,28 +23,27 @@ export const claude: Adapter = {
   install: 'npm install --global @anthropic-ai/claude-code',
   loginStatus: ['auth', 'status'],
   keyVariables: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
+
   launch: (turn) => ({
+    // Values are joined to their flags, so that none can be read as a flag.
     args: [
-      '-p',
+      '--print',
       '--output-format=stream-json',
       '--verbose',
-      '--permission-mode=acceptEdits',
+      // Only partial messages tell the output tokens of a turn that is cut short.
+      '--include-partial-messages',
+      ...accessArguments(turn),
+      ...(turn.model ? [`--model=${turn.model}`] : []),
+      ...(turn.effort ? [`--effort=${turn.effort}`] : []),
       ...(turn.conversation ? [`--resume=${turn.conversation.id}`] : []),
     ],
+    env: {
+      ...Object.fromEntries(OUTER_SESSION.map((name) => [name, undefined])),
+      CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
+      // The variable would beat the flag.
+      ...(turn.effort && { CLAUDE_CODE_EFFORT_LEVEL: undefined }),
+    },
   }),
-  transcript() {
-    let answer: string | undefined;
-    return {
-      read(line) {
-        const event = line.startsWith('{') ? JSON.parse(line) : {};
-        if (event.type === 'result' && !event.is_error) answer = event.result;
-        return [];
-      },
-      hopeless: () => false,
-      end: (exit: Exit): TurnResult => ({
-        verdict: answer === undefined ? { type: 'failed', reason: exit.stderr } : { type: 'answered', answer },
-        usage: { inputTokens: 0, outputTokens: 0, usd: null },
-      }),
-    };
-  },
+
+  transcript: (turn) => new ClaudeTranscript(turn),
 };

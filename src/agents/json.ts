@@ -1,0 +1,16 @@
+// A program's events change from version to version, so a value of the wrong shape reads as an empty one.
+
+export type Fields = Record<string, unknown>;
+
+export const asFields = (value: unknown): Fields => (typeof value === 'object' && value ? (value as Fields) : {});
+export const asList = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(asFields) : []);
+export const asText = (value: unknown): string => (typeof value === 'string' ? value : '');
+export const asNumber = (value: unknown): number => (typeof value === 'number' ? value : 0);
+
+export function parseFields(json: string): Fields {
+  try {
+    return asFields(JSON.parse(json));
+  } catch {
+    return {};
+  }
+}

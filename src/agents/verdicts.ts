@@ -1,0 +1,25 @@
+import type { Exit, Verdict } from './agent.ts';
+import { oneLine } from './describe.ts';
+
+/** One refusal may only mean a token that is about to be refreshed; this many in a row do not. */
+export const HOPELESS_RETRIES = 3;
+
+/** A fault that a person must mend: the program's own words, then what to do. */
+export const unusable = (title: string, said: string, remedy: string): Verdict => ({
+  type: 'unusable',
+  reason: `${title} says "${oneLine(said)}". ${remedy}`,
+});
+
+/** The verdict on a program that ended without its final event. */
+export function cutShort(title: string, exit: Exit, began: boolean): Verdict {
+  if (exit.signal) return { type: 'died', reason: `${title} was killed by ${exit.signal}.` };
+
+  const complaint = exit.stderr.match(/^error\b(.*:\n)?.*/im)?.[0];
+  if (complaint && !began) {
+    const outdated = /unknown option|unexpected argument/.test(complaint);
+    return unusable(title, complaint, outdated ? `Update ${title}.` : `Check ${title}'s configuration.`);
+  }
+  const lastWords = oneLine(complaint ?? exit.stderr.trim().split('\n').at(-1) ?? '');
+  const ending = `${title} exited with status ${exit.code} before it had finished`;
+  return { type: 'died', reason: lastWords ? `${ending}: ${lastWords}` : `${ending}.` };
+}

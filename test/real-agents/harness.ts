@@ -1,0 +1,102 @@
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { startModelServer } from './model-server.mjs';
+
+const INSTALLED = fileURLToPath(new URL('node_modules/.bin', import.meta.url));
+const TOOLS = `npm npx git sh bash env awk basename cat chmod cp cut date diff dirname echo false find grep head id
+  kill ln ls mkdir mkfifo mktemp mv printf ps pwd readlink rm sed sleep sort tail tee test touch tr true uname wc xargs`.split(
+  /\s+/,
+);
+
+/**
+ * Serves `script` (its shape is described in model-server.mjs) and builds a world in which the real programs talk to it.
+ * `env` is a child's whole environment: never spread `process.env` into it.
+ */
+export async function startHarness(script) {
+  requireIsolation();
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'slipway-agents-')));
+  const [bin, home, tmp] = ['bin', 'home', 'tmp'].map((name) => join(root, name));
+  for (const folder of [bin, home, tmp, join(home, '.codex')]) mkdirSync(folder);
+  fillPath(bin);
+
+  const server = await startModelServer(script);
+  writeFileSync(join(home, '.codex', 'config.toml'), codexConfig(server.url));
+  return {
+    /** A scratch folder, removed by `close`. */
+    root,
+    /** The only folder on `env.PATH`. */
+    bin,
+    env: {
+      PATH: bin,
+      HOME: home,
+      TMPDIR: tmp,
+      ANTHROPIC_BASE_URL: server.url,
+      ANTHROPIC_API_KEY: 'dummy',
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      DISABLE_AUTOUPDATER: '1',
+      DISABLE_TELEMETRY: '1',
+      MOCK_API_KEY: 'dummy',
+      npm_config_update_notifier: 'false',
+      npm_config_audit: 'false',
+    },
+    /** Every request that the model has had: `{ time, method, path, body }`. */
+    requests: server.requests,
+    async close() {
+      await server.close();
+      rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
+
+function requireIsolation() {
+  if (process.platform !== 'linux') return;
+  const interfaces = readFileSync('/proc/self/net/dev', 'utf8').match(/[^\s:]+(?=:)/g) ?? [];
+  const outward = interfaces.filter((name) => name !== 'lo');
+  if (outward.length > 0) {
+    throw new Error(`The real agents could reach the network through ${outward.join(', ')}. Use test/real-agents/run.`);
+  }
+}
+
+/** Links tools one by one, so that an agent program installed beside them stays out of reach. */
+function fillPath(bin) {
+  for (const agent of ['claude', 'codex']) {
+    if (!existsSync(join(INSTALLED, agent))) throw new Error(`No ${agent}. Run: npm ci --prefix test/real-agents`);
+    symlinkSync(join(INSTALLED, agent), join(bin, agent));
+  }
+  symlinkSync(process.execPath, join(bin, 'node'));
+  for (const tool of TOOLS) {
+    const found = process.env.PATH.split(delimiter)
+      .map((folder) => join(folder, tool))
+      .find(existsSync);
+    if (found) symlinkSync(realpathSync(found), join(bin, tool));
+  }
+}
+
+/** Codex's sandbox would let it write all over /tmp, where the tests' other folders are. */
+function codexConfig(url) {
+  return `model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+features.plugins = false
+sandbox_workspace_write.exclude_slash_tmp = true
+
+[model_providers.mock]
+name = "mock"
+base_url = "${url}/v1"
+env_key = "MOCK_API_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 3
+`;
+}
