@@ -11,7 +11,7 @@ export function promptFor(leaf: Item, containers: Item[], red: boolean): string 
     `# Task ${leaf.id}`,
     leaf.text,
     leaf.steps.some((step) => !step.ticked) && 'The open boxes above are steps of this task: do each of them.',
-    [leaf.box, ...leaf.steps].some((box) => box?.ticked) && 'What is ticked above is already done.',
+    leaf.steps.some((step) => step.ticked) && 'The ticked steps are already done.',
     red &&
       'This task writes tests ahead of the code that they test, so they are expected to fail for now. ' +
         'Do not write that code, and do not skip or weaken a test to make it pass.',

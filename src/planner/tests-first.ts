@@ -3,6 +3,7 @@ import { type Item, leaves, type Section } from './task-list.ts';
 const ABOUT_TESTS = /^(?:\S+ ){0,2}(?:tests\b|test[- ]first)|^(?:テスト|测试)/i;
 const WRITTEN_FIRST = /\b(?:first|tdd|fail|failing)\b/i;
 const FAILING_TEST = /^(?:write|add|create) (?:\w+ )?failing (?:\S+ ){0,2}tests?\b/i;
+const IMPLEMENTATION = /^implement\b(?!.*\btests?\b)/i;
 
 /** The leaves that write tests which cannot pass until later tasks have landed. */
 export function testsFirst(items: Item[]): Set<Item> {
@@ -17,7 +18,14 @@ export function testsFirst(items: Item[]): Set<Item> {
       verdicts.set(section, red);
     }
   }
-  return new Set(all.filter((leaf) => FAILING_TEST.test(leaf.title) || leaf.sections.some((s) => verdicts.get(s))));
+
+  const red = new Set<Item>();
+  for (const leaf of all) {
+    // Authors sometimes go on to the implementation without a new heading.
+    if (IMPLEMENTATION.test(leaf.title)) for (const section of leaf.sections) verdicts.set(section, false);
+    if (FAILING_TEST.test(leaf.title) || leaf.sections.some((section) => verdicts.get(section))) red.add(leaf);
+  }
+  return red;
 }
 
 /** Judges a heading by its subject, so "Phase 3: Core (after the tests fail)" is not about tests. */
@@ -26,10 +34,13 @@ function isAboutTests({ title }: Section): boolean {
   return ABOUT_TESTS.test(subject) && !/\bimplement/i.test(subject);
 }
 
-/** Whether the section that begins at this leaf comes before the other work of its parent section. */
+/** Whether the section that begins at this leaf, with other tests at most, comes before the work of its parent. */
 function leadsItsParent(all: Item[], index: number, depth: number): boolean {
   const parent = all[index]?.sections[depth - 1];
-  const siblings = all.filter((leaf) => leaf.sections[depth - 1] === parent);
-  const otherWork = siblings.find((leaf) => !leaf.sections.slice(depth, depth + 1).some(isAboutTests));
-  return otherWork !== undefined && all.indexOf(otherWork) > index;
+  const isSibling = (leaf?: Item) => leaf !== undefined && leaf.sections[depth - 1] === parent;
+  const isTest = (leaf?: Item) => isSibling(leaf) && leaf?.sections.slice(depth, depth + 1).some(isAboutTests);
+  let [before, after] = [index - 1, index + 1];
+  while (isTest(all[before])) before--;
+  while (isTest(all[after])) after++;
+  return !isSibling(all[before]) && isSibling(all[after]);
 }

@@ -40,7 +40,7 @@ export function drafts(source: Source): Draft[] {
     open = open.filter(({ depth }) => depth < entry.depth);
     passage = [];
     if (titles.length === 1 && titles[0] === entry) continue;
-    const below = entriesBelow(entry, entries.slice(index + 1));
+    const below = entriesBelow(entry, entries, index + 1);
     const label = taskLabel(entry, below, boxIds);
     if (label) {
       readTo = lineOf(below.length + 1) - 1;
@@ -54,9 +54,11 @@ export function drafts(source: Source): Draft[] {
   return nestByNumber(result);
 }
 
-function entriesBelow(heading: Heading, later: Entry[]): Entry[] {
-  const end = later.findIndex((entry) => entry.kind === 'heading' && entry.depth <= heading.depth);
-  return end < 0 ? later : later.slice(0, end);
+function entriesBelow(heading: Heading, entries: Entry[], from: number): Entry[] {
+  const isInside = (entry?: Entry) => entry && (entry.kind === 'box' || entry.depth > heading.depth);
+  let to = from;
+  while (isInside(entries[to])) to++;
+  return entries.slice(from, to);
 }
 
 /** A task heading over other tasks is a section, and one that repeats a box's id only explains that box. */

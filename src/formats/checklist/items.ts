@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { type Item, runs, takeId } from '../../planner/task-list.ts';
 import { allDrafts, type Draft } from './drafts.ts';
 import { DOCUMENTS } from './folder.ts';
@@ -11,7 +12,7 @@ export function toItems(drafts: Draft[], source: Source, documents: string[]): {
   const samples = sampleLines(source);
   const prose = (lines: number[]) => lines.map((line) => (samples.has(line) ? '' : source.line(line))).join('\n');
   // Tasks cite these to be read, and their names are relative to the list, not to the repository.
-  const cited = new Set([...DOCUMENTS, ...documents.map((name) => name.toLowerCase())]);
+  const cited = new Set([...DOCUMENTS, basename(source.file), ...documents].map((name) => name.toLowerCase()));
   const isCited = (path: string) => cited.has(path.toLowerCase().replace(/\/.*/, ''));
 
   const notes: Note[] = [];
@@ -55,5 +56,5 @@ export function toItems(drafts: Draft[], source: Source, documents: string[]): {
   });
   const boxes = allDrafts(drafts).flatMap((draft) => [draft, ...draft.steps].map(({ line }) => line));
   const unread = unreadBoxes(source, new Set([...samples, ...boxes]));
-  return { items, notes: [...notes, ...unread, ...addStatedNeeds(passages, authored, source)] };
+  return { items, notes: [...notes, ...unread, ...addStatedNeeds(passages, authored, source.file)] };
 }

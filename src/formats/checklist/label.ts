@@ -15,6 +15,9 @@ export interface Label {
 export const ID = String.raw`(?:[a-z]{1,5}(?:-[a-z]{1,5})?[-_]?)?\d{1,6}(?:\.\d{1,6}){0,9}[a-z]?`;
 
 const TITLE_LIMIT = 1000;
+/** A line with more marks is not prose, and would be slow to parse. */
+const MARK_LIMIT = 60;
+const CODE = /(?<!`)`([^`]+)`(?!`)/g;
 const TAG = String.raw`(?:\[[^\]]{1,40}\](?=[\s[:]|$)|\(P\))`;
 const TAGS = new RegExp(String.raw`^(?:${TAG}|[\s\p{Extended_Pictographic}\ufe0f]|[:：—–-](?=\s))*`, 'iu');
 const PARALLEL = /\[P\]|\(P\)/i;
@@ -33,7 +36,8 @@ const INLINE_ONLY = {
 /** One line without Markdown's marks. */
 export function plain(markdown: string): string {
   const line = markdown.replace(/\s+/g, ' ').trim().slice(0, TITLE_LIMIT);
-  if (!/[*_`~\\&]|\]\(/.test(line)) return line;
+  const marks = line.replace(CODE, '').match(/[*_`~\\&]|\]\(/g)?.length ?? 0;
+  if (marks === 0 || marks > MARK_LIMIT) return line.replace(CODE, '$1');
   // Outside code, Markdown reads `__init__.py` as bold.
   const guarded = line.replace(/`[^`]*`|__\w+__\.\w/g, (part) => (part[0] === '`' ? part : part.replace(/_/g, '\\_')));
   return textOf(fromMarkdown(guarded, INLINE_ONLY)).trim();
@@ -71,6 +75,6 @@ function split(line: string): { label: Label; sure: boolean; whole: string } {
   const title = rest.replace(TAGS, '');
   const tags = text.slice(0, text.length - whole.length) + rest.slice(0, rest.length - title.length);
   const parallel = PARALLEL.test(tags) || TRAILING_PARALLEL.test(line);
-  const sure = Boolean(word || punctuation) || /^T-?\d|^\d+\.|^\D*0\d/i.test(id ?? '');
+  const sure = Boolean(word || punctuation) || /^T-?\d|^\d+\.[\d.]+[a-f]?$|^\D*0\d/i.test(id ?? '');
   return { label: { id, title: title || line, parallel }, sure, whole };
 }

@@ -1,10 +1,8 @@
 import { type Item, leaves } from '../../planner/task-list.ts';
 import { sortKey } from './label.ts';
+import { checkLimit } from './limits.ts';
 import type { Note } from './notes.ts';
-import type { Source } from './source.ts';
 import { type Reference, statementsIn } from './statements.ts';
-
-const MAX_NEEDS = 100_000;
 
 /** Lines that follow one another and belong to the same task, or to none. */
 export interface Passage {
@@ -14,7 +12,7 @@ export interface Passage {
 }
 
 /** Gives items the needs that the text states. `authored` has the id that the author wrote for each item. */
-export function addStatedNeeds(passages: Passage[], authored: Map<Item, string>, source: Source): Note[] {
+export function addStatedNeeds(passages: Passage[], authored: Map<Item, string>, file: string): Note[] {
   const ids = new Ids(authored);
   const notes: Note[] = [];
   let count = 0;
@@ -31,13 +29,13 @@ export function addStatedNeeds(passages: Passage[], authored: Map<Item, string>,
             notes.push({ line, message: `No task is called ${name}, so this dependency is left out.` });
           }
           count += found.length;
-          if (count > MAX_NEEDS) source.refuseSize(MAX_NEEDS, 'stated dependencies');
+          checkLimit(count, 'stated dependencies', file);
           return found;
         }) ?? (owner ? [owner] : []);
 
       const [from, to] = [resolve(dependents), resolve(needed)];
       count += leaves(from).length * leaves(to).length - to.length;
-      if (count > MAX_NEEDS) source.refuseSize(MAX_NEEDS, 'stated dependencies');
+      checkLimit(count, 'stated dependencies', file);
       for (const dependent of from) dependent.stated.push(...to.map((item) => ({ item, line })));
     }
   }
@@ -52,7 +50,7 @@ class Ids {
   constructor(authored: Map<Item, string>) {
     for (const [item, id] of authored) {
       const key = sortKey(id);
-      this.items.set(key, [...(this.items.get(key) ?? []), item]);
+      this.items.set(key, (this.items.get(key) ?? []).concat(item));
       this.families.set(family(key), (this.families.get(family(key)) ?? new Set<string>()).add(key));
     }
   }

@@ -1,24 +1,24 @@
 import type { Nodes } from 'mdast';
-import { descendants, firstLine, lastLine, type Source, span } from './source.ts';
+import { descendants, fenceOf, firstLine, lastLine } from './blocks.ts';
+import { type Source, span } from './source.ts';
 
 export interface Note {
   line: number;
   message: string;
 }
 
-const FENCE = /^(?:`{3,}|~{3,})/;
 const LOOKS_LIKE_A_BOX = /^[\s>]*(?:(?:[-+*•–]|\d+[.)])\s*\[ ?(?:[^\w\]]{0,2}|x ?)\]|\[[ x]\] )(?!\()/iu;
 
 /** Fenced code and comments: samples, which say nothing about the tasks. */
 export function sampleLines(source: Source): Set<number> {
-  const isSample = (node: Nodes) => isFenced(node, source) || (node.type === 'html' && /^\s*<!--/.test(node.value));
+  const isSample = (node: Nodes) => fence(node, source) || (node.type === 'html' && /^\s*<!--/.test(node.value));
   const samples = descendants(source.root).filter(isSample);
   return new Set(samples.flatMap((node) => span(firstLine(node), lastLine(node))));
 }
 
 export function unclosedFences(source: Source): Note[] {
   return descendants(source.root)
-    .filter((node) => isFenced(node, source) && !isClosed(source.of(node)))
+    .filter((node) => fence(node, source) === 'unclosed')
     .map((node) => ({
       line: firstLine(node),
       message: `This code fence is never closed, so no box is read from here to line ${lastLine(node)}. Close it.`,
@@ -37,12 +37,6 @@ export function unreadBoxes(source: Source, known: Set<number>): Note[] {
   return [{ line, message: `This looks like a box but is not one, so it does not run.${others} ${remedy}` }];
 }
 
-function isFenced(node: Nodes, source: Source): boolean {
-  return node.type === 'code' && FENCE.test(source.of(node));
-}
-
-function isClosed(code: string): boolean {
-  const [fence = ''] = FENCE.exec(code) ?? [];
-  const last = code.slice(code.lastIndexOf('\n') + 1).replace(/^[\s>]+/, '');
-  return code.includes('\n') && last.startsWith(fence) && last.replace(FENCE, '').trim() === '';
+function fence(node: Nodes, source: Source): ReturnType<typeof fenceOf> {
+  return node.type === 'code' ? fenceOf(source.of(node)) : undefined;
 }

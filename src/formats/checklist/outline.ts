@@ -1,8 +1,8 @@
 import type { Nodes } from 'mdast';
+import { firstLine, lastLine } from './blocks.ts';
 import { boxLabels, type Label, plain } from './label.ts';
-import { firstLine, lastLine, type Source } from './source.ts';
+import type { Source } from './source.ts';
 
-const MAX_ENTRIES = 5000;
 /** Beyond GFM: `[-]` and `[~]` are begun, so open, and a star marks an optional task. `[x](…)` is a link. */
 const BOX = /^\[([ xX~-])\](?!\()(?:\\?\*(?=\s))?\s*(?=\S)/;
 
@@ -30,11 +30,7 @@ export type Entry = Heading | Box;
 export function outline(source: Source): Entry[] {
   const entries = entriesIn(source.root, source);
   const boxes = allBoxes(entries);
-  if (boxes.length > MAX_ENTRIES) source.refuseSize(MAX_ENTRIES, 'boxes');
-  const headings = entries.filter((entry) => entry.kind === 'heading');
-  if (headings.length > MAX_ENTRIES) source.refuseSize(MAX_ENTRIES, 'headings');
-
-  for (const heading of headings) heading.title = plain(heading.title);
+  for (const entry of entries) if (entry.kind === 'heading') entry.title = plain(entry.title);
   const labels = boxLabels(boxes.map((box) => plain(box.label.title)));
   for (const [index, box] of boxes.entries()) box.label = labels[index] ?? box.label;
   return entries;

@@ -15,11 +15,15 @@ const WHOLE_PATH = /^[\p{L}\p{N}_./-]+$/u;
 
 /** The files, folders and globs that a text names, in order. */
 export function pathsIn(markdown: string): string[] {
-  const paths = markdown.split('`').flatMap((part, index) => {
-    const isCode = index % 2 === 1;
-    const words = isCode && WHOLE_PATH.test(part) ? [part] : (part.match(WORD) ?? []);
-    return words.filter((word) => word.length < 300).flatMap((word) => asPath(word, isCode) ?? []);
-  });
+  // The slash in "either/`or`" does not end a folder's name.
+  const paths = markdown
+    .replace(/\/(?=`\w)/g, ' ')
+    .split('`')
+    .flatMap((part, index) => {
+      const isCode = index % 2 === 1;
+      const words = isCode && WHOLE_PATH.test(part) ? [part] : (part.match(WORD) ?? []);
+      return words.filter((word) => word.length < 300).flatMap((word) => asPath(word, isCode) ?? []);
+    });
   return [...new Set(paths)];
 }
 

@@ -1,15 +1,10 @@
 import type { Nodes, Root } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { PlanError } from '../../plan/problem.ts';
-
-const MAX_CHARACTERS = 1_000_000;
-const MAX_LINES = 20_000;
-const MAX_MARKER_COLUMN = 100;
+import { parseBlocks } from './blocks.ts';
+import { checkLimit, checkShape } from './limits.ts';
 
 const FRONT_MATTER = /^---\n[\w-]+:.*\n(?:.*\n){0,100}?---(?=\n|$)/;
-const MARKERS = /^(?:[ \t]*(?:>|(?:[-+*]|\d{1,9}[.)])(?=[ \t])))+/;
-/** Only blocks give a list its structure, and inline syntax is what makes a parser slow on bad input. */
-const INLINE = ['attention', 'autolink', 'codeText', 'definition', 'htmlText', 'labelStartImage', 'labelStartLink'];
+/** Pasted text has these. One between brackets stays, since such a box could not be ticked. */
+const NO_BREAK_SPACE = /(?<!\[)[\u00a0\u202f]|[\u00a0\u202f](?!\])/g;
 
 /** A Markdown file: its blocks and its lines, which are counted from 1. */
 export class Source {
@@ -20,15 +15,15 @@ export class Source {
 
   constructor(text: string, file: string) {
     this.file = file;
-    if (text.length > MAX_CHARACTERS) this.refuseSize(MAX_CHARACTERS, 'characters');
-    this.text = text.replace(/\r\n?/g, '\n').replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ''));
+    checkLimit(text.length, 'characters', file);
+    this.text = text
+      .replace(/\r\n?/g, '\n')
+      .replace(NO_BREAK_SPACE, ' ')
+      .replaceAll('\0', '')
+      .replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ''));
     this.lines = this.text.split('\n');
-    if (this.lines.length > MAX_LINES) this.refuseSize(MAX_LINES, 'lines');
-    const deep = this.lines.findIndex((line) => markerColumn(line) > MAX_MARKER_COLUMN);
-    if (deep >= 0) {
-      this.refuse(deep + 1, `This item is nested more than ${MAX_MARKER_COLUMN} columns deep. Flatten the list.`);
-    }
-    this.root = fromMarkdown(this.text, { extensions: [{ disable: { null: INLINE } }] });
+    checkShape(this.lines, file);
+    this.root = { type: 'root', children: parseBlocks(this.lines) };
   }
 
   of(node: Nodes): string {
@@ -53,33 +48,9 @@ export class Source {
   line(number: number): string {
     return this.lines[number - 1] ?? '';
   }
-
-  refuse(line: number, message: string): never {
-    throw new PlanError([{ file: this.file, line, message }]);
-  }
-
-  refuseSize(limit: number, unit: string): never {
-    this.refuse(1, `This list has more than ${limit.toLocaleString('en')} ${unit}. Split it into several files.`);
-  }
-}
-
-function markerColumn(line: string): number {
-  return MARKERS.exec(line.slice(0, 10_000))?.[0].length ?? 0;
-}
-
-export function firstLine(node: Nodes): number {
-  return node.position?.start.line ?? 1;
-}
-
-export function lastLine(node: Nodes): number {
-  return node.position?.end.line ?? 1;
 }
 
 /** The line numbers from `first` to `last`, both included. */
 export function span(first: number, last: number): number[] {
   return Array.from({ length: Math.max(0, last - first + 1) }, (_, offset) => first + offset);
-}
-
-export function descendants(node: Nodes): Nodes[] {
-  return 'children' in node ? node.children.flatMap((child) => [child, ...descendants(child)]) : [];
 }
