@@ -1,0 +1,40 @@
+import type { Exit, Transcript, Verdict } from './agent.ts';
+
+const LONGEST_OUTPUT = 1 << 20;
+const KILLED = ['SIGKILL', 'SIGTERM', 'SIGHUP'];
+/** How a shell reports a command that it cannot start, and one that was killed. */
+const CANNOT_START = [126, 127];
+const WAS_KILLED = [137, 143];
+
+/** Any program: its stdout is the answer, and exit 0 is success. What an agent of this kind costs is not known. */
+export function commandTranscript(role: 'agent' | 'command'): Transcript {
+  let output = '';
+  return {
+    read(line) {
+      output += `${line}\n`;
+      if (output.length > 2 * LONGEST_OUTPUT) output = output.slice(-LONGEST_OUTPUT - 1);
+      return [{ type: 'output', text: line }];
+    },
+    hopeless: () => false,
+    end(exit) {
+      const kept = output.length > LONGEST_OUTPUT ? `[the start was cut]\n${output.slice(-LONGEST_OUTPUT)}` : output;
+      const usage = { inputTokens: 0, outputTokens: 0, usd: role === 'agent' ? null : 0 };
+      return { verdict: judge(role, exit, kept.replace(/(?<![\r\n])[\r\n]+$/, '')), usage };
+    },
+  };
+}
+
+function judge(role: 'agent' | 'command', { code, signal, stderr }: Exit, answer: string): Verdict {
+  if (code === 0) return { type: 'answered', answer };
+  const lastWords = (stderr.trim() || answer.trim()).split('\n').slice(-5).join('\n').slice(-600);
+  const reason = `the ${role} ${signal ? `was ended by ${signal}` : `exited ${code}`}${lastWords && `: ${lastWords}`}`;
+  if (signal ? KILLED.includes(signal) : role === 'agent' && WAS_KILLED.includes(code ?? 0))
+    return { type: 'died', reason };
+  if (role === 'agent' && CANNOT_START.includes(code ?? 0)) {
+    return {
+      type: 'unusable',
+      reason: `${reason}. It starts in the task's workspace, so name its program by a full path.`,
+    };
+  }
+  return { type: 'failed', reason };
+}

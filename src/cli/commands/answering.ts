@@ -1,0 +1,57 @@
+import { findProject } from '../../engine/home.ts';
+import * as people from '../../engine/people.ts';
+import { Run } from '../../engine/run.ts';
+import { statusOf } from '../../engine/views/status.ts';
+import { type Options, openRun } from '../options.ts';
+import { indent, shellWord, show } from '../print/terminal.ts';
+
+interface Item {
+  run: string;
+  /** Absent from what holds up the run as a whole. */
+  task?: string;
+  kind: 'question' | 'blocked';
+  text: string;
+}
+
+export async function inbox(options: Options): Promise<void> {
+  const runs = options.run === undefined ? Run.all(await findProject(process.cwd())) : [await openRun(options.run)];
+  const items = runs.flatMap((one): Item[] => {
+    const { run, tasks, checks, problems } = statusOf(one);
+    const ofTasks = [...tasks, ...checks].flatMap(({ id, status, question = '', reason = '' }): Item[] => {
+      if (status === 'waiting') return [{ run, task: id, kind: 'question', text: question }];
+      return status === 'blocked' ? [{ run, task: id, kind: 'blocked', text: reason }] : [];
+    });
+    return [...ofTasks, ...problems.map((text): Item => ({ run, kind: 'blocked', text }))];
+  });
+  show(options, items, (view, paint) => {
+    const cards = view.map(({ run, task, kind, text }) => {
+      const target = `${shellWord(task ?? '')} --run ${run}`;
+      const remedy =
+        kind === 'question'
+          ? `approve ${target}   (or reject, or answer with text)`
+          : task
+            ? `retry ${target}`
+            : `resume ${run}`;
+      const title = `${task ? `${task} in run` : 'Run'} ${run} ${kind === 'question' ? 'asks' : 'is blocked'}`;
+      return `${paint('bold', title)}\n${indent(text, 2)}\n${paint('dim', `  slipway ${remedy}`)}`;
+    });
+    return cards.join('\n\n') || 'Nothing waits for you.';
+  });
+}
+
+export const answer = (task: string, text: string, options: Options) =>
+  tell(task, options, 'is answered', (run) => people.answer(run, task, text));
+export const approve = (task: string, options: Options) =>
+  tell(task, options, 'is approved', (run) => people.approve(run, task));
+export const reject = (task: string, reason: string | undefined, options: Options) =>
+  tell(task, options, 'is rejected', (run) => people.reject(run, task, reason));
+export const retry = (task: string, options: Options) =>
+  tell(task, options, 'gets another attempt', (run) => people.retry(run, task));
+
+async function tell(task: string, options: Options, result: string, send: (run: Run) => Promise<void>): Promise<void> {
+  const run = await openRun(options.run);
+  await send(run);
+  const next = statusOf(run).status === 'stopped' ? ` Go on with: slipway resume ${run.record.id}` : '';
+  const { spec, status } = run.task(task);
+  show(options, { run: run.record.id, task: spec.id, status }, (view) => `${view.task} ${result}.${next}`);
+}

@@ -1,0 +1,20 @@
+import { diagnose } from '../../engine/doctor.ts';
+import { EXIT } from '../exit.ts';
+import type { Options } from '../options.ts';
+import { indent, show } from '../print/terminal.ts';
+
+const MARKS = { ok: ['green', '✓'], warning: ['yellow', '!'], problem: ['red', '✗'] } as const;
+
+export async function doctor(options: Options): Promise<void> {
+  const findings = await diagnose(process.cwd());
+  const ok = findings.every(({ level }) => level !== 'problem');
+  show(options, { ok, findings }, (view, paint) =>
+    view.findings
+      .map(
+        ({ level, subject, text }) =>
+          `${paint(MARKS[level][0], MARKS[level][1])} ${subject.padEnd(12)}${indent(text, 14).trimStart()}`,
+      )
+      .join('\n'),
+  );
+  if (!ok) process.exitCode = EXIT.notDone;
+}

@@ -1,0 +1,33 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { installedAgents } from '../../engine/cast.ts';
+import { settingsFile } from '../../engine/create.ts';
+import { RefusalError } from '../../engine/errors.ts';
+import { findProject } from '../../engine/home.ts';
+import { obviousCommands } from '../../engine/tooling.ts';
+import type { Options } from '../options.ts';
+import { indent, show } from '../print/terminal.ts';
+
+export async function init(options: Options): Promise<void> {
+  const project = await findProject(process.cwd());
+  const file = settingsFile(project);
+  if (existsSync(file)) throw new RefusalError(`${file} exists already. Edit it, or remove it to start again.`);
+  const [agent] = installedAgents();
+  const { setup, check } = obviousCommands(project.checkout?.root ?? project.cwd);
+  const line = (name: string, value: string | undefined, example: string, comment: string) =>
+    `${`${value ? '' : '# '}${name}: ${value ?? example}`.padEnd(26)} # ${comment}`;
+  const text = [
+    '# Defaults for every plan in this repository. A plan beats them, and flags beat both.',
+    line('agent', agent, 'claude', 'claude, codex, or a name from `agents`'),
+    line('setup', setup, 'npm ci', 'prepares a worktree'),
+    line('check', check, 'npm test', 'must pass before work lands'),
+    line('jobs', undefined, '4', 'how many tasks work at once'),
+    line('copy', undefined, '[.env]', 'ignored files that a worktree needs'),
+    line('allow', undefined, '[npm run lint]', 'commands that agents may run besides setup and check'),
+  ].join('\n');
+  writeFileSync(file, `${text}\n`, { flag: 'wx' });
+  show(
+    options,
+    { file, agent, setup, check },
+    (view) => `Wrote ${view.file}:\n\n${indent(text, 2)}\n\nNext: slipway doctor, then slipway run path/to/tasks.md`,
+  );
+}

@@ -1,0 +1,113 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import * as coordinator from '../../engine/coordinator.ts';
+import { createRun, settingsFor } from '../../engine/create.ts';
+import { findProject, type Project } from '../../engine/home.ts';
+import { retryAll } from '../../engine/people.ts';
+import { POLL, type Run } from '../../engine/run.ts';
+import { obviousCommands } from '../../engine/tooling.ts';
+import { readPlan } from '../../formats/read.ts';
+import type { FullSettings } from '../../plan/defaults.ts';
+import { usesWorktrees } from '../../plan/lower.ts';
+import type { Lock } from '../../system/lock.ts';
+import { ask, isAttended, isYes } from '../ask.ts';
+import { EXIT } from '../exit.ts';
+import { flagSettings, givenInputs, type Options, openRun, type PlanOptions } from '../options.ts';
+import { painterFor, plain, say } from '../print/terminal.ts';
+import { joined } from '../print/words.ts';
+import { reportRun } from '../report.ts';
+import { driveAndWatch } from '../watch.ts';
+
+interface DriveOptions extends Options {
+  detach?: boolean;
+}
+
+export interface RunOptions extends PlanOptions, DriveOptions {
+  id?: string;
+  yes?: boolean;
+}
+
+export async function run(file: string, options: RunOptions): Promise<void> {
+  const { id, agentCommand } = options;
+  const project = await findProject(process.cwd());
+  const plan = await readPlan(file);
+  const inputs = givenInputs(options);
+  const given = await settingsFor(project, plan, flagSettings(options));
+  const settings = usesWorktrees(plan, given) ? await withObviousCommands(project, given, options) : given;
+  const standIn = agentCommand === undefined ? undefined : ({ type: 'command', command: agentCommand } as const);
+  const created = await createRun(project, { plan, isFile: true, settings, inputs, id, standIn });
+  introduce(created.run, 'Run');
+  for (const note of created.run.record.notes) say(`  ${plain(note)}`);
+  await drive(created.run, created.charge, options);
+}
+
+export async function resume(id: string | undefined, options: DriveOptions & { retry?: boolean }): Promise<void> {
+  const run = await openRun(id);
+  if (options.retry) await retryAll(run);
+  const charge = await coordinator.takeCharge(run);
+  introduce(run, 'Resuming');
+  await drive(run, charge, options);
+}
+
+export async function stop(id: string | undefined, options: Options): Promise<void> {
+  const run = await openRun(id);
+  await coordinator.stop(run);
+  await reportRun(run, options, 'summary');
+}
+
+/** Offers what the project's files suggest, for whichever of the two the user has said nothing about. */
+async function withObviousCommands(
+  { checkout }: Project,
+  settings: FullSettings,
+  { yes }: RunOptions,
+): Promise<FullSettings> {
+  const obvious = checkout ? obviousCommands(checkout.root) : {};
+  const chosen = { ...settings };
+  for (const step of ['setup', 'check'] as const) {
+    const command = obvious[step];
+    if (settings[step] !== undefined || !command || !(yes || isAttended())) continue;
+    const reply = yes ? '' : await ask(`No ${step} was given. Use "${command}"? [Y/n] `);
+    chosen[step] = reply === '' || (reply !== undefined && isYes(reply)) ? command : false;
+  }
+  return chosen;
+}
+
+function introduce({ record: { id, plan, agents, jobs, check, landing } }: Run, verb: string): void {
+  const cast = agents.length > 0 && `agent: ${agents.map(({ name }) => name).join(', ')}`;
+  const facts = joined(
+    cast,
+    `jobs: ${jobs}`,
+    landing?.setup && `setup: ${landing.setup.command}`,
+    check && `check: ${check}`,
+  );
+  say(
+    `${painterFor(process.stderr)('bold', `${verb} ${id}`)}${plain(`: ${plan}${landing ? ` → ${landing.branch}` : ''}\n  ${facts}`)}`,
+  );
+}
+
+async function drive(run: Run, charge: Lock, options: DriveOptions): Promise<void> {
+  await (options.detach ? detach(run, charge) : driveAndWatch(run, charge));
+  say('');
+  const { status } = await reportRun(run, options, 'summary');
+  const isOnItsWay = options.detach && status === 'running';
+  process.exitCode = status === 'done' || isOnItsWay ? EXIT.done : status === 'waiting' ? EXIT.waiting : EXIT.notDone;
+}
+
+/** Hands the run to a coordinator of its own, and returns once that has taken over. */
+async function detach(run: Run, charge: Lock): Promise<void> {
+  run.refresh();
+  const { version } = run;
+  charge.release();
+  const log = openSync(join(run.layout.folder, 'coordinator.log'), 'a');
+  const main = fileURLToPath(new URL('../main.js', import.meta.url));
+  const child = spawn(process.execPath, [main, 'resume', '--', run.record.id], {
+    detached: true,
+    stdio: ['ignore', log, log],
+  });
+  closeSync(log);
+  for (; run.version === version && child.exitCode === null && child.signalCode === null; run.refresh())
+    await sleep(POLL);
+}

@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { RefusalError } from '../engine/errors.ts';
+import { PlanError } from '../plan/problem.ts';
+import { EXIT } from './exit.ts';
+import { plain, printJson, say } from './print/terminal.ts';
+import { program } from './program.ts';
+
+// A reader that has seen enough, such as `head`, is no reason to abandon a run.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = explain(error as Error);
+}
+// Supervisors are not waited for: they carry on without this process.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
+);
+process.exit();
+
+function explain(error: Error): number {
+  const isUsage = error instanceof CommanderError;
+  if (isUsage && error.exitCode === 0) return EXIT.done;
+  const problems = error instanceof PlanError ? error.problems : undefined;
+  if (process.argv.includes('--json')) printJson({ error: error.message, problems });
+  if (!isUsage)
+    say(plain(problems ? error.message : `slipway: ${(process.env.SLIPWAY_DEBUG && error.stack) || error.message}`));
+  return isUsage || problems || error instanceof RefusalError ? EXIT.badInput : EXIT.notDone;
+}

@@ -1,0 +1,52 @@
+import { RefusalError } from '../engine/errors.ts';
+import { findProject } from '../engine/home.ts';
+import { Run } from '../engine/run.ts';
+import type { Settings } from '../plan/plan.ts';
+
+export interface Options {
+  json?: boolean;
+  run?: string;
+}
+
+export interface PlanOptions
+  extends Options,
+    Pick<Settings, 'agent' | 'model' | 'effort' | 'setup' | 'check' | 'copy' | 'allow' | 'newProject' | 'jobs'> {
+  agentCommand?: string;
+  fullPermissions?: boolean;
+  input?: string[];
+}
+
+export const openRun = async (id: string | undefined): Promise<Run> => Run.open(await findProject(process.cwd()), id);
+
+export function flagSettings(options: PlanOptions): Settings {
+  const { agent, model, effort, setup, check, copy, allow, newProject, jobs } = options;
+  // An unset shell variable must not turn the check off, or an agent into one that does nothing.
+  const empty = (['agent', 'agentCommand', 'setup', 'check'] as const).find(
+    (name) => String(options[name]).trim() === '',
+  );
+  if (empty)
+    throw new RefusalError(`--${empty.replace('Command', '-command')} is empty. Give it a value, or leave it out.`);
+  return {
+    agent,
+    model,
+    effort,
+    setup,
+    check,
+    copy,
+    allow,
+    newProject,
+    jobs,
+    permissions: options.fullPermissions ? 'full' : undefined,
+  };
+}
+
+export function givenInputs({ input = [] }: PlanOptions): Record<string, string> {
+  return Object.fromEntries(
+    input.map((pair) => {
+      const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+      if (name === undefined || value === undefined)
+        throw new RefusalError(`--input takes NAME=VALUE, and got "${pair}".`);
+      return [name, value];
+    }),
+  );
+}

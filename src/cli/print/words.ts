@@ -1,0 +1,37 @@
+import type { Activity } from '../../agents/agent.ts';
+import type { TaskStatus, UsageStatus } from '../../engine/views/types.ts';
+import type { Paint } from './terminal.ts';
+
+const MARKS = {
+  pending: ['dim', '·'],
+  ready: ['dim', '·'],
+  running: ['cyan', '▸'],
+  waiting: ['yellow', '?'],
+  blocked: ['red', '!'],
+  parked: ['dim', '-'],
+  done: ['green', '✓'],
+  failed: ['red', '✗'],
+  skipped: ['dim', '-'],
+  cancelled: ['dim', '-'],
+} as const;
+
+export const mark = (paint: Paint, status: TaskStatus['status']): string => paint(MARKS[status][0], MARKS[status][1]);
+
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+const dollars = (usd: number) => (usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
+
+/** Empty when nothing was spent. A cost that is not known is never shown as zero. */
+export function cost({ usd, knownUsd }: UsageStatus): string {
+  if (usd === null) return knownUsd > 0 ? `${dollars(knownUsd)} + unknown` : 'cost unknown';
+  return usd > 0 ? dollars(usd) : '';
+}
+
+export const tokens = ({ inputTokens, outputTokens }: UsageStatus): string =>
+  inputTokens + outputTokens > 0 ? `${compact.format(inputTokens)} tokens in, ${compact.format(outputTokens)} out` : '';
+
+export const joined = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');
+
+export function activityText(activity: Activity): string | undefined {
+  if (!('text' in activity)) return undefined;
+  return activity.type === 'denied' ? `denied: ${activity.text}` : activity.text;
+}

@@ -1,0 +1,121 @@
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+
+const { version } = createRequire(import.meta.url)('../../package.json');
+
+// Loaded on use, so that each command pays only for itself.
+const running = () => import('./commands/running.ts');
+const looking = () => import('./commands/looking.ts');
+const planning = () => import('./commands/planning.ts');
+const answering = () => import('./commands/answering.ts');
+const finishing = () => import('./commands/finishing.ts');
+
+export const program = new Command('slipway')
+  .description('make for coding agents: a plan goes in, agents work in parallel, a green branch comes out')
+  .version(version)
+  .exitOverride()
+  .showHelpAfterError('Add --help for the usage.')
+  .addHelpText(
+    'after',
+    `
+Examples:
+  slipway plan specs/001-billing/tasks.md
+  slipway run specs/001-billing/tasks.md --setup "npm ci" --check "npm test"
+  slipway logs T004 --follow
+  slipway accept
+
+RUN is by default this repository's latest run.
+Exit status: 0 done, 1 not done, 2 bad input or usage, 3 waiting for a person.`,
+  );
+
+const command = (usage: string, summary: string) =>
+  program.command(usage).description(summary).option('--json', 'print one JSON value on stdout');
+const taskCommand = (usage: string, summary: string) =>
+  command(usage, summary).option('--run <run>', 'the run that the task is in');
+const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
+
+const planCommand = (usage: string, summary: string) =>
+  command(usage, summary)
+    .option('--agent <name>', 'claude, codex, or a name from `agents`')
+    .option('--agent-command <cmd>', 'a shell line that does every prompt, which it gets on stdin')
+    .option('--model <name>', "the agent's model")
+    .option('--effort <level>', "the agent's reasoning effort")
+    .option('--setup <cmd>', 'prepares a worktree, such as "npm ci"')
+    .option('--no-setup', 'the project needs no setup')
+    .option('--check <cmd>', 'must pass before work lands, such as "npm test"')
+    .option('--no-check', 'land work unchecked')
+    .option('--copy <glob>', 'an ignored file that each worktree needs (repeatable)', repeated)
+    .option('--allow <cmd>', 'a command that agents may run besides setup and check (repeatable)', repeated)
+    .option('--full-permissions', 'let agents run anything')
+    .option('--new-project', 'the plan creates the project, so setup and check need not work yet')
+    .option('--jobs <n>', 'how many tasks work at once (default: 4)', Number)
+    .option('--input <k=v>', "a value for one of the plan's inputs (repeatable)", repeated);
+
+program.commandsGroup('Run:');
+planCommand('run <plan>', 'run a checklist or a plan file')
+  .option('--id <run>', 'a name for the run and its branch')
+  .option('-y, --yes', "take the project's obvious setup and check without asking")
+  .option('--detach', 'leave the run going in the background')
+  .action(async (plan, options) => (await running()).run(plan, options));
+command('resume [run]', 'go on with a run, with the settings that it started with')
+  .option('--retry', 'also give each failed or blocked task another attempt')
+  .option('--detach', 'leave the run going in the background')
+  .action(async (run, options) => (await running()).resume(run, options));
+command('stop [run]', 'stop the agents, save their work, and keep the run resumable').action(async (run, options) =>
+  (await running()).stop(run, options),
+);
+planCommand('validate <plan>', 'report every fault of a plan').action(async (plan, options) =>
+  (await planning()).validate(plan, options),
+);
+planCommand('plan <plan>', 'show what would run, in what order, and why').action(async (plan, options) =>
+  (await planning()).plan(plan, options),
+);
+
+program.commandsGroup('Look:');
+command('status [run]', 'show where each task stands').action(async (run, options) =>
+  (await looking()).status(run, options),
+);
+command('list', "list this repository's runs").action(async (options) => (await looking()).list(options));
+taskCommand('logs <task>', "show what a task's agent and checks did")
+  .option('-f, --follow', 'go on until the task comes to rest')
+  .option('--prompt', 'show the prompt of its last attempt instead')
+  .action(async (task, options) => (await looking()).logs(task, options));
+taskCommand('why <task>', 'say why a task is where it is').action(async (task, options) =>
+  (await looking()).why(task, options),
+);
+taskCommand('diff [task]', 'show what the branch, or one task, changes')
+  .option('--stat', 'only name the files')
+  .action(async (task, options) => (await looking()).diff(task, options));
+
+program.commandsGroup('Answer:');
+command('inbox', 'show what waits for a person')
+  .option('--run <run>', 'only this run')
+  .action(async (options) => (await answering()).inbox(options));
+taskCommand('answer <task> <text>', 'answer a question').action(async (task, text, options) =>
+  (await answering()).answer(task, text, options),
+);
+taskCommand('approve <task>', 'answer a question with yes').action(async (task, options) =>
+  (await answering()).approve(task, options),
+);
+taskCommand('reject <task> [reason]', 'answer a question with no, which fails the task').action(
+  async (task, reason, options) => (await answering()).reject(task, reason, options),
+);
+taskCommand('retry <task>', 'give a failed or blocked task another attempt').action(async (task, options) =>
+  (await answering()).retry(task, options),
+);
+
+program.commandsGroup('Finish:');
+command('accept [run]', "bring the run's branch onto your own").action(async (run, options) =>
+  (await finishing()).accept(run, options),
+);
+command('clean [run]', 'remove the worktrees and refs that finished runs left').action(async (run, options) =>
+  (await finishing()).clean(run, options),
+);
+
+program.commandsGroup('Set up:');
+command('init', "write a slipway.yaml with the project's obvious setup and check").action(async (options) =>
+  (await import('./commands/init.ts')).init(options),
+);
+command('doctor', 'check git, the agents and the settings').action(async (options) =>
+  (await import('./commands/doctor.ts')).doctor(options),
+);

@@ -1,0 +1,24 @@
+import { findProject } from '../engine/home.ts';
+import { Run } from '../engine/run.ts';
+import { statusOf } from '../engine/views/status.ts';
+import type { RunStatus } from '../engine/views/types.ts';
+import { ownReason } from '../engine/views/why.ts';
+import type { Options } from './options.ts';
+import { describeReport, type Report } from './print/report.ts';
+import { printJson, show } from './print/terminal.ts';
+
+export async function reportRun(run: Run, options: Options, detail: 'summary' | 'all'): Promise<RunStatus> {
+  const status = statusOf(run);
+  if (options.json) {
+    printJson(status);
+    return status;
+  }
+  const unfinished = [...status.tasks, ...status.checks].filter((task) => task.status !== 'done');
+  const report: Report = {
+    ...status,
+    reasons: unfinished.map(({ id }) => [id, ownReason(run, run.task(id))]),
+    isLatest: Run.open(await findProject(process.cwd())).record.id === status.run,
+  };
+  show(options, report, (view, paint) => describeReport(view, paint, detail));
+  return status;
+}

@@ -1,0 +1,28 @@
+import { ROOT } from './graph.ts';
+import type { State, Tip, Work } from './state.ts';
+
+/** `key` is an effect's identity: carrying one out twice is the same as once. */
+export type Effect = { key: string } & (
+  | { type: 'attempt'; node: Work }
+  | { type: 'batch'; tip: Tip; batch: NonNullable<Tip['batch']> }
+  | { type: 'publish'; commit: string }
+);
+
+/** All that should be under way. It follows from the state alone, so recovery is no special case. */
+export function effects(state: State): Effect[] {
+  const wanted: Effect[] = [];
+  for (const node of state.attempting)
+    wanted.push({ type: 'attempt', key: `attempt ${node.index} ${node.attempts}`, node });
+  for (const tip of state.busyTips) {
+    if (tip.batch) wanted.push({ type: 'batch', key: `batch ${tip.id} ${tip.batches}`, tip, batch: tip.batch });
+  }
+  const commit = unpublished(state);
+  if (commit) wanted.push({ type: 'publish', key: 'publish', commit });
+  return wanted;
+}
+
+/** The commit that the branch has yet to follow to. */
+export function unpublished(state: State): string | undefined {
+  const green = state.tips.get(ROOT)?.green;
+  return green === state.published?.commit ? undefined : green;
+}

@@ -1,0 +1,88 @@
+import type { Join } from './join.ts';
+
+/** The group that holds the whole run. */
+export const ROOT = '(run)';
+
+/** The only way that a graph changes: the first plan, and whatever a group adds later. */
+export interface Patch {
+  nodes: NodeSpec[];
+  /** The limits of the counted pools that it introduces. */
+  pools?: { name: string; limit: number }[];
+}
+
+export type NodeSpec = WorkSpec | WaitSpec | GroupSpec;
+
+interface CommonSpec {
+  id: string;
+  /** Absent for the root alone. */
+  parent?: string;
+  needs: Edge[];
+  /** `all` when absent. */
+  join?: Join;
+  /** Nodes that go first unless they are stuck. This only orders: nothing is needed from them. */
+  after?: string[];
+  /** An expression. When it is false, the node is skipped. */
+  if?: string;
+  /** Finished before the run began. */
+  done?: boolean;
+  /** What the node stands for, with its origin. The core passes it on unread. */
+  task: unknown;
+}
+
+export interface Edge {
+  from: string;
+  /** An expression, evaluated when `from` is done. When it is false, the source counts as skipped. */
+  if?: string;
+}
+
+export interface WorkSpec extends CommonSpec {
+  kind: 'work';
+  /** In seconds. It only ranks ready nodes. */
+  estimate: number;
+  claim: Claim;
+  budgets: Record<BudgetName, number>;
+  /** The wait before the first retry, in milliseconds. */
+  backoff: number;
+  /** The group whose tip the work starts from and lands on. */
+  tip?: string;
+  /** Absent when nothing that it changes lands. */
+  landing?: LandingRules;
+}
+
+/** Taken all at once. Pools are held for an attempt; the paths and the seat until the work has landed. */
+export interface Claim {
+  pools: string[];
+  paths: string[];
+  /** The pool whose numbered places stand for worktrees. */
+  seat?: string;
+}
+
+/** `restarts` pays for attempts that died, which is not the task's fault. */
+export type BudgetName = 'retries' | 'repairs' | 'restarts';
+
+export interface LandingRules {
+  /** The objections that another attempt can answer. Any other blocks the node. */
+  mends: ('conflict' | 'red')[];
+  /** Its tests cannot pass yet, so the tip is red from here to a checkpoint that covers it. */
+  red?: boolean;
+  /** It joins the queue at once, with this commit if any. An attempt starts only to repair it. */
+  upFront?: { commit?: string };
+  checkpoint?: {
+    /** The red nodes whose tests should pass by now. All of them when absent. */
+    covers?: string[];
+    /** On a tip that has never been green, a red check is no objection. */
+    lenient?: boolean;
+  };
+}
+
+export interface WaitSpec extends CommonSpec {
+  kind: 'wait';
+  /** A template. */
+  question: string;
+}
+
+export interface GroupSpec extends CommonSpec {
+  kind: 'group';
+  /** A tip of its own. It starts at a commit, or wherever another group's tip is when this one opens. */
+  tip?: { checkAt: 'landing' | 'checkpoints'; start: { commit: string } | { tip: string } };
+}

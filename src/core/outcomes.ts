@@ -1,0 +1,68 @@
+import type { Ending, Event, Objection } from './events.ts';
+import type { BudgetName } from './graph.ts';
+import type { Context } from './ports.ts';
+import { canSpend, drawn, known, type State, type Work } from './state.ts';
+
+const LONGEST_BACKOFF = 5 * 60_000;
+const FIRST_PAUSE = 15_000;
+const LONGEST_PAUSE = 15 * 60_000;
+/** With the pauses above, about six hours of outage. Then a person is needed. */
+const MOST_STRIKES = 30;
+
+/** What follows from the way that an attempt ended. */
+export function afterAttempt({ state, now }: Context, node: Work, ending: Ending): Event[] {
+  const { id } = node.spec;
+  switch (ending.type) {
+    case 'succeeded':
+      return [ending.lands && node.spec.landing ? { type: 'queued', id } : { type: 'settled', id, status: 'done' }];
+    case 'objected':
+      return afterObjection(state, node, ending.objection);
+    case 'failed': {
+      if (!canSpend(state, node, 'retries')) return [{ type: 'settled', id, status: 'failed', reason: ending.reason }];
+      const { backoff } = node.spec;
+      const wait = Math.min(
+        backoff * 2 ** Math.min(drawn(state, node, 'retries'), 30),
+        Math.max(backoff, LONGEST_BACKOFF),
+      );
+      return [spend(node, 'retries'), { type: 'postponed', id, until: now + wait }];
+    }
+    case 'died':
+      if (canSpend(state, node, 'restarts')) return [spend(node, 'restarts'), { type: 'ready', id }];
+      return [{ type: 'settled', id, status: 'failed', reason: ending.reason }];
+    case 'blocked':
+      return [{ type: 'blocked', id, reason: ending.reason }];
+    case 'interrupted':
+      return [{ type: 'ready', id }];
+    case 'unavailable':
+    case 'unusable':
+      return [...pause(state, ending, now), { type: 'ready', id }];
+  }
+}
+
+export function afterObjection(state: State, node: Work, objection: Objection): Event[] {
+  const { id, landing } = node.spec;
+  const objected: Event = { type: 'objected', id, objection };
+  const mendable = landing?.mends.includes(objection.type);
+  if (mendable && canSpend(state, node, 'repairs')) return [objected, spend(node, 'repairs'), { type: 'ready', id }];
+  const repairs = drawn(state, node, 'repairs');
+  const tried = repairs === 0 ? '' : `after ${repairs} ${repairs === 1 ? 'repair' : 'repairs'}, `;
+  return [objected, { type: 'blocked', id, reason: `${tried}${objection.reason}` }];
+}
+
+export const spend = (node: Work, budget: BudgetName): Event => ({
+  type: 'spent',
+  id: node.spec.id,
+  budget,
+  amount: 1,
+});
+
+function pause(state: State, ending: Extract<Ending, { pool: string }>, now: number): Event[] {
+  const { pool, reason } = ending;
+  const { pause, strikes } = known(state.pools, pool);
+  // Attempts that meet the same limit together pause the pool once, unless one knows of a later end.
+  if (pause && pause.until === undefined) return [];
+  if (ending.type === 'unusable' || strikes >= MOST_STRIKES) return [{ type: 'paused', pool, reason }];
+  const reset = ending.until !== undefined && ending.until > now ? ending.until : undefined;
+  if (pause && (reset ?? 0) <= (pause.until ?? 0)) return [];
+  return [{ type: 'paused', pool, reason, until: reset ?? now + Math.min(FIRST_PAUSE * 2 ** strikes, LONGEST_PAUSE) }];
+}

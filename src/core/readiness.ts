@@ -1,0 +1,66 @@
+import { judge, type Outcome } from './join.ts';
+import type { Node, State } from './state.ts';
+
+/** What a pending node's group and needs make of it. */
+export function prospect({ spec, parent, needs }: Node): 'go' | 'wait' | 'stuck' | 'skip' {
+  if (parent?.status === 'skipped') return 'skip';
+  if (parent && parent.status !== 'running' && parent.outcome !== 'open') return 'stuck';
+  const verdict = judge(spec.join ?? 'all', needs);
+  return verdict !== 'stuck' && parent?.status === 'pending' ? 'wait' : verdict;
+}
+
+/** Brings the counts around `changed` up to date, going only as far as something differs. */
+export function refresh(state: State, changed: Node): void {
+  const work = new Set([changed, ...changed.children]);
+  for (const node of work) {
+    work.delete(node);
+    if (isDue(node)) state.due.add(node);
+    else state.due.delete(node);
+
+    const before = node.outcome;
+    node.outcome = outcomeOf(node);
+    if (node.outcome !== before) {
+      for (const { node: dependent } of node.dependents) {
+        dependent.needs[before]--;
+        dependent.needs[node.outcome]++;
+        work.add(dependent);
+      }
+      if (node.parent) {
+        node.parent.members[before]--;
+        node.parent.members[node.outcome]++;
+        work.add(node.parent);
+      }
+      if (node.status === 'pending') for (const child of node.children) work.add(child);
+    }
+
+    // One that holds nobody itself still passes on the hold of those before it.
+    const holds = node.outcome === 'open' || node.heldBy > 0;
+    if (holds === node.holds) continue;
+    node.holds = holds;
+    for (const follower of node.followers) {
+      follower.heldBy += holds ? 1 : -1;
+      work.add(follower);
+    }
+  }
+}
+
+function isDue(node: Node): boolean {
+  if (node.status !== 'pending' || node.wakeAt !== undefined) return false;
+  const verdict = prospect(node);
+  return verdict === 'skip' || (verdict === 'go' && node.heldBy === 0);
+}
+
+function outcomeOf(node: Node): Outcome {
+  switch (node.status) {
+    case 'pending':
+      return prospect(node) === 'stuck' ? 'stuck' : 'open';
+    case 'ready':
+    case 'running':
+      return node.members.stuck + node.members.failed > 0 ? 'stuck' : 'open';
+    case 'waiting':
+    case 'blocked':
+      return 'stuck';
+    default:
+      return node.status;
+  }
+}

@@ -1,0 +1,101 @@
+import { ROOT } from '../core/graph.ts';
+import { git, literally, type Place } from '../git/git.ts';
+import {
+  type Blob,
+  blobAt,
+  changedFiles,
+  commitTree,
+  isAncestor,
+  mergeTrees,
+  resolveCommit,
+  treeOf,
+  withBlobs,
+  withWorkingFiles,
+} from '../git/objects.ts';
+import { findCheckout, setRef, uncommittedFiles } from '../git/repository.ts';
+import { RefusalError } from './errors.ts';
+import type { LandingRecord } from './record.ts';
+import type { Run } from './run.ts';
+
+export interface Accepted {
+  run: string;
+  /** The user's HEAD afterwards. */
+  commit: string;
+  how: 'nothing new' | 'fast-forward' | 'merge';
+  /** Plan files with edits of the user's own, which stay uncommitted on top. */
+  edited: string[];
+}
+
+/** Brings the run's branch onto the user's own. All is worked out first, so a refusal leaves the checkout as it was. */
+export async function accept(run: Run, cwd: string): Promise<Accepted> {
+  const { landing } = run;
+  const { id } = run.record;
+  const place = { ...landing.repository, ...(await findCheckout(cwd)) };
+  const head = await resolveCommit(place, 'HEAD');
+  const theirs = (await resolveCommit(place, `refs/heads/${landing.branch}`)) ?? run.state.tips.get(ROOT)?.green;
+  if (!head || !theirs) throw new RefusalError(`Run ${id} has no branch to accept.`);
+  if (await isAncestor(place, theirs, head)) return { run: id, commit: head, how: 'nothing new', edited: [] };
+  if (await resolveCommit(place, 'MERGE_HEAD'))
+    throw new RefusalError('You are in the middle of a merge. Finish or abort it first.');
+
+  const headTree = await treeOf(place, head);
+  const isBehind = await isAncestor(place, head, theirs);
+  const tree = await merged(place, landing, head, headTree, theirs);
+  const commit = isBehind ? theirs : await commitTree(place, tree, [head, theirs], `Merge branch '${landing.branch}'`);
+
+  const incoming = new Set(await changedFiles(place, head, commit));
+  const planFiles = new Set([...landing.carried, landing.checklist?.file]);
+  const dirty = (await uncommittedFiles(place)).filter((file) => incoming.has(file));
+  const inTheWay = dirty.filter((file) => !planFiles.has(file));
+  if (inTheWay.length > 0)
+    throw new RefusalError(`The branch changes ${inTheWay.join(', ')}, and so have you. Commit or stash that first.`);
+
+  // A plan file may be ignored, and then git does not list it as uncommitted.
+  const own = [...planFiles].filter((file): file is string => file !== undefined && incoming.has(file));
+  const working = await withWorkingFiles(place, headTree, own);
+  const files = await changedFiles(place, headTree, working);
+  const reconciled = files.length > 0 ? await merged(place, landing, head, working, theirs) : tree;
+  if (files.length > 0)
+    await setRef(
+      place,
+      `${run.layout.refs}/before-accept`,
+      await commitTree(place, working, [head], 'Plan files before accept'),
+    );
+
+  const restore = async (source: string, paths: string[], ...where: string[]) =>
+    paths.length > 0 && git(place, ['restore', `--source=${source}`, ...where, '--', ...paths.map(literally)]);
+  try {
+    // With the branch's version in place, git has nothing to refuse.
+    await restore(commit, files, '--staged', '--worktree');
+    await git(place, ['merge', '--quiet', '--ff-only', commit], { asUser: true });
+  } catch (error) {
+    await restore(working, files, '--worktree');
+    await restore(head, files, '--staged');
+    throw new RefusalError((error as Error).message);
+  }
+  const edited = (await changedFiles(place, tree, reconciled)).filter((file) => files.includes(file));
+  await restore(reconciled, edited, '--worktree');
+  return { run: id, commit, how: isBehind ? 'fast-forward' : 'merge', edited };
+}
+
+/** Merges the branch into `tree`, whose plan files count as edits of those that the run's first commit carried. */
+async function merged(
+  place: Place,
+  { first, base, carried, branch }: LandingRecord,
+  head: string,
+  tree: string,
+  theirs: string,
+): Promise<string> {
+  const isNews = !(await isAncestor(place, first, head)) && (await isAncestor(place, base, head));
+  const lacking: [string, Blob | undefined][] = [];
+  for (const file of isNews ? carried : []) {
+    const [now, before] = await Promise.all([blobAt(place, tree, file), blobAt(place, base, file)]);
+    if (now?.id === before?.id) lacking.push([file, await blobAt(place, first, file)]);
+  }
+  const ours = await commitTree(place, await withBlobs(place, tree, lacking), isNews ? [head, first] : [head], 'Ours');
+  const merge = await mergeTrees(place, ours, theirs);
+  if (merge.conflicts.length === 0) return merge.tree;
+  throw new RefusalError(
+    `Your changes conflict with the branch in ${merge.conflicts.join(', ')}. Commit them, and merge by hand: git merge ${branch}`,
+  );
+}

@@ -1,0 +1,85 @@
+import type { BatchResult } from '../core/events.ts';
+import { known, type Node, type Tip, type Work } from '../core/state.ts';
+import type { Offer } from '../git/candidate.ts';
+import { PREFLIGHT, subjectOf } from '../plan/subject.ts';
+import { jobFiles } from '../workers/folder.ts';
+import type { BatchJob } from '../workers/job.ts';
+import { runJob } from '../workers/local.ts';
+import { benchOf } from './bench.ts';
+import { reportedOutcome } from './outcome.ts';
+import type { Run } from './run.ts';
+import { outputOf } from './scope.ts';
+
+const MOST_FILES_NAMED = 20;
+
+export const batchFolder = (run: Run, tip: Tip): string =>
+  run.layout.batch(known(run.state.nodes, tip.id), tip.batches);
+
+/** Has a worker merge and check the tip's current batch, and says what came of it. */
+export async function batchResult(
+  run: Run,
+  tip: Tip,
+  { members, checked }: NonNullable<Tip['batch']>,
+): Promise<BatchResult> {
+  const { checklist, newProject, missingSetup } = run.landing;
+  const owner = known(run.state.nodes, tip.id);
+  const job: BatchJob = {
+    type: 'batch',
+    bench: benchOf(run, `check-${owner.index}`),
+    tip: tip.head,
+    offers: members.map((node) => offerOf(run, node)),
+    ref: run.layout.candidateRef(owner),
+    checklist: checklist?.file,
+    check: checked ? { command: run.record.check, passed: run.layout.passed } : undefined,
+    trial: members[0]?.spec.id === PREFLIGHT ? { mustRun: !newProject, missingSetup } : undefined,
+  };
+  const folder = batchFolder(run, tip);
+  const report = await runJob(folder, job);
+  if (report.type !== 'merged') return report;
+  return {
+    ...report,
+    conflicts: report.conflicts.map(({ id, files }) => ({
+      id,
+      objection: {
+        type: 'conflict',
+        reason: `a merge conflict with other work, in ${files.slice(0, MOST_FILES_NAMED).join(', ')}`,
+      },
+    })),
+    red: report.red === undefined ? undefined : { type: 'red', reason: report.red, log: jobFiles(folder).evidence },
+  };
+}
+
+function offerOf(run: Run, node: Work): Offer {
+  const { id } = node.spec;
+  const { title, ticks = [] } = subjectOf(node.spec);
+  const offer: Offer = {
+    id,
+    work: node.work,
+    message: messageOf(run, node, title),
+    ticks: ticks.map((line) => ({ line, with: [] })),
+  };
+  // A container's box is ticked with the last of its tasks.
+  for (let group = node.parent; group; group = group.parent) {
+    const lines = subjectOf(group.spec).ticks ?? [];
+    const others = lines.length > 0 ? unfinished(group).filter((other) => other !== id) : [];
+    offer.ticks.push(...lines.map((line) => ({ line, with: others })));
+  }
+  return offer;
+}
+
+const unfinished = (node: Node): string[] =>
+  node.spec.kind === 'group' ? node.children.flatMap(unfinished) : node.status === 'done' ? [] : [node.spec.id];
+
+function messageOf(run: Run, node: Work, title: string): string {
+  const { id, parent, landing } = node.spec;
+  const name = landing?.upFront && !landing.checkpoint ? parent : id;
+  const subject = landing?.checkpoint ? `Repair the check at ${id}` : `${name}: ${title}`;
+  const outcome = reportedOutcome(outputOf(run.layout, node));
+  return [
+    subject.length > 100 ? `${subject.slice(0, 99)}…` : subject,
+    outcome && `Outcome: ${outcome.word}. ${outcome.evidence}`.trim(),
+    `Slipway-Run: ${run.record.id}\nSlipway-Task: ${name}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

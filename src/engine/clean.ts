@@ -1,0 +1,63 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { ROOT } from '../core/graph.ts';
+import { canMove } from '../core/schedule.ts';
+import { known } from '../core/state.ts';
+import { git } from '../git/git.ts';
+import { isAncestor, resolveCommit } from '../git/objects.ts';
+import { removeWorktree } from '../git/worktree.ts';
+import { tryLock } from '../system/lock.ts';
+import { benchOf } from './bench.ts';
+import type { Run } from './run.ts';
+
+export interface Cleaned {
+  run: string;
+  /** Why nothing was removed. */
+  skipped?: string;
+  worktrees: number;
+  refs: string[];
+  /** Refs that hold work which is not on the branch. */
+  kept: string[];
+}
+
+/** Whatever a worktree held is on a ref by the time that its attempt ends, and a later attempt makes it anew. */
+export async function removeWorkspaces(run: Run): Promise<number> {
+  const { worktrees } = run.layout;
+  const names = new Set(existsSync(worktrees) ? readdirSync(worktrees).map((name) => name.replace(/\..*/, '')) : []);
+  for (const name of names) await removeWorktree(benchOf(run, name));
+  rmSync(worktrees, { recursive: true, force: true });
+  return names.size;
+}
+
+/** Removes what a run that has come to rest left behind. Its journal and logs stay, so a failed one can still go on. */
+export async function clean(run: Run): Promise<Cleaned> {
+  const cleaned: Cleaned = { run: run.record.id, worktrees: 0, refs: [], kept: [] };
+  const lock = tryLock(run.layout.lock);
+  try {
+    run.refresh();
+    if (!lock || canMove(run.state, run.ports)) return { ...cleaned, skipped: 'it has not finished' };
+    cleaned.worktrees = await removeWorkspaces(run);
+    const isDone = known(run.state.nodes, ROOT).status === 'done' && !run.state.published?.problem;
+    if (isDone) rmSync(run.layout.temp, { recursive: true, force: true });
+    if (!run.record.landing) return cleaned;
+
+    const { repository, branch } = run.landing;
+    const refs = (await git(repository, ['for-each-ref', '--format=%(refname)', `${run.layout.refs}/`]))
+      .split('\n')
+      .filter(Boolean);
+    const green = run.state.tips.get(ROOT)?.green;
+    const holders = await Promise.all([`refs/heads/${branch}`, 'HEAD'].map((name) => resolveCommit(repository, name)));
+    const isSafe =
+      isDone &&
+      green &&
+      (await Promise.all(holders.map((holder) => holder && isAncestor(repository, green, holder)))).some(Boolean);
+    const unlanded = [...run.state.nodes.values()]
+      .filter((node) => node.work && !node.landedAs)
+      .map((node) => run.layout.workRef(node));
+    cleaned.refs = isSafe ? refs.filter((ref) => !unlanded.includes(ref)) : [];
+    cleaned.kept = refs.filter((ref) => unlanded.includes(ref));
+    await git(repository, ['update-ref', '--stdin'], { input: cleaned.refs.map((ref) => `delete ${ref}\n`).join('') });
+    return cleaned;
+  } finally {
+    lock?.release();
+  }
+}

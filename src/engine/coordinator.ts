@@ -1,0 +1,137 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Effect, effects } from '../core/effects.ts';
+import type { Input } from '../core/events.ts';
+import { ROOT } from '../core/graph.ts';
+import { nextWake } from '../core/schedule.ts';
+import { known } from '../core/state.ts';
+import { advanceBranch } from '../git/repository.ts';
+import { PREFLIGHT } from '../plan/subject.ts';
+import { type Lock, lock, tryLock } from '../system/lock.ts';
+import type { AgentFunction } from '../workers/job.ts';
+import { stopJob } from '../workers/local.ts';
+import { attemptEnding } from './attempt.ts';
+import { batchFolder, batchResult } from './batch.ts';
+import { removeWorkspaces } from './clean.ts';
+import { RefusalError } from './errors.ts';
+import { POLL, type Run } from './run.ts';
+
+export interface Driving {
+  agent?: AgentFunction;
+  /** Aborting stops the agents, saves their work, and leaves a run that resumes. */
+  signal?: AbortSignal;
+  /** Someone is there to answer, so a question keeps the coordinator alive. */
+  attended?: () => boolean;
+}
+
+/** Others hold the lock for a moment to read or to commit. Only a coordinator holds it for longer than this. */
+const LOCK_PATIENCE = 2000;
+
+export async function takeCharge(run: Run): Promise<Lock> {
+  for (const began = performance.now(); performance.now() - began < LOCK_PATIENCE; await sleep(POLL)) {
+    const taken = tryLock(run.layout.lock);
+    if (taken) return taken;
+  }
+  const { id } = run.record;
+  throw new RefusalError(
+    `Run ${id} is already being driven. See \`slipway status ${id}\`, or end it with \`slipway stop ${id}\`.`,
+  );
+}
+
+/** Drives the run until nothing more can move, and releases the lock. */
+export async function resume(run: Run, charge: Lock, driving: Driving = {}): Promise<void> {
+  try {
+    run.refresh();
+    // Its cause lies outside the run, so going on means trying it again.
+    const retry: Input[] =
+      run.state.nodes.get(PREFLIGHT)?.status === 'blocked' ? [{ type: 'retry', id: PREFLIGHT }] : [];
+    await coordinate(run, [{ type: 'resume' }, ...retry], driving);
+  } finally {
+    charge.release();
+  }
+}
+
+/** Resolves when every process of the run is gone and its work is saved, whether or not a coordinator was alive. */
+export async function stop(run: Run): Promise<void> {
+  await run.send({ type: 'stop' });
+  const charge = await lock(run.layout.lock);
+  try {
+    run.refresh();
+    await coordinate(run, [{ type: 'stop' }], {});
+  } finally {
+    charge.release();
+  }
+}
+
+/** Commit, then carry out the effects that the new state calls for. Recovery is the same loop on a replayed state. */
+async function coordinate(run: Run, first: Input[], { agent, signal, attended }: Driving): Promise<void> {
+  const underWay = new Set<string>();
+  const toldToStop = new Set<string>();
+  const finished: { key: string; input: Input }[] = [];
+  let broken: { error: unknown } | undefined;
+  let wake = () => {};
+
+  for (let inputs = first; ; inputs = []) {
+    for (const { key, input } of finished.splice(0)) {
+      underWay.delete(key);
+      inputs.push(input);
+    }
+    run.commit([...inputs, signal?.aborted ? { type: 'stop' } : { type: 'dispatch' }]);
+
+    for (const effect of effects(run.state)) {
+      const { key } = effect;
+      const folder = run.state.stopped && !toldToStop.has(key) && folderOf(run, effect);
+      if (folder) stopJob(folder);
+      if (folder) toldToStop.add(key);
+      if (underWay.has(key)) continue;
+      underWay.add(key);
+      carryOut(run, effect, agent)
+        .then(
+          (input) => finished.push({ key, input }),
+          (error) => (broken = { error }),
+        )
+        .then(() => wake());
+    }
+
+    const isAwaited = !run.state.stopped && attended?.();
+    if (underWay.size === 0 && nextWake(run.state) === undefined && !isAwaited) break;
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, POLL);
+      wake = () => resolve(clearTimeout(timer));
+    });
+    if (broken) throw broken.error;
+  }
+  if (known(run.state.nodes, ROOT).status === 'done') await removeWorkspaces(run);
+}
+
+function folderOf(run: Run, effect: Effect): string | undefined {
+  if (effect.type === 'publish') return undefined;
+  return effect.type === 'attempt'
+    ? run.layout.attempt(effect.node, effect.node.attempts)
+    : batchFolder(run, effect.tip);
+}
+
+async function carryOut(run: Run, effect: Effect, agent?: AgentFunction): Promise<Input> {
+  switch (effect.type) {
+    case 'attempt': {
+      const { node } = effect;
+      return {
+        type: 'attemptEnded',
+        id: node.spec.id,
+        attempt: node.attempts,
+        ending: await attemptEnding(run, node, agent),
+      };
+    }
+    case 'batch': {
+      const { tip, batch } = effect;
+      return { type: 'batchEnded', tip: tip.id, batch: tip.batches, result: await batchResult(run, tip, batch) };
+    }
+    case 'publish': {
+      const { repository, branch } = run.landing;
+      const problem = await advanceBranch(repository, branch, effect.commit).then(
+        () => undefined,
+        (error: Error) => error.message,
+      );
+      return { type: 'published', commit: effect.commit, problem };
+    }
+  }
+}

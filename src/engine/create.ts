@@ -1,0 +1,157 @@
+import { mkdirSync } from 'node:fs';
+import { basename, extname, join, resolve } from 'node:path';
+import { emptyState } from '../core/state.ts';
+import { step } from '../core/step.ts';
+import { readSettings } from '../formats/read.ts';
+import { resolveCommit } from '../git/objects.ts';
+import { advanceBranch, setRef } from '../git/repository.ts';
+import { agentProblems } from '../plan/agents.ts';
+import { type FullSettings, mergeSettings } from '../plan/defaults.ts';
+import { fieldFaults } from '../plan/fields.ts';
+import { resolveInputs } from '../plan/inputs.ts';
+import { lower, usesWorktrees } from '../plan/lower.ts';
+import type { InputValue, Plan, Settings } from '../plan/plan.ts';
+import { PlanError } from '../plan/problem.ts';
+import { Journal } from '../store/journal.ts';
+import { type Lock, tryLock } from '../system/lock.ts';
+import type { Agent } from '../workers/job.ts';
+import { castAgents } from './cast.ts';
+import { RefusalError } from './errors.ts';
+import { layGroundwork } from './groundwork.ts';
+import { layoutOf, type Project, slug } from './home.ts';
+import type { RunRecord } from './record.ts';
+import { Run } from './run.ts';
+import { portsOf } from './scope.ts';
+import { obviousCommands } from './tooling.ts';
+
+export interface Request {
+  plan: Plan;
+  /** False for a plan that was given as an object. */
+  isFile: boolean;
+  settings: FullSettings;
+  inputs?: Record<string, InputValue>;
+  id?: string;
+  /** Replaces the agent of every prompt. */
+  standIn?: Agent;
+}
+
+export const settingsFile = (project: Project): string => join(project.checkout?.root ?? project.cwd, 'slipway.yaml');
+
+/** Flags beat the plan, which beats `slipway.yaml`. */
+export async function settingsFor(project: Project, plan: Plan, flags: Settings = {}): Promise<FullSettings> {
+  if (flags.jobs !== undefined && !(Number.isInteger(flags.jobs) && flags.jobs >= 1)) {
+    throw new RefusalError('jobs must be a whole number, 1 or more.');
+  }
+  const [fault] = fieldFaults(flags);
+  if (fault) throw new RefusalError(fault.message);
+  const place: Settings = { workspace: project.checkout ? 'worktree' : 'here' };
+  // Ticks need a branch, and "it changed nothing" needs git.
+  const listed: Settings = plan.checklist ? { workspace: 'worktree' } : {};
+  return mergeSettings(place, await readSettings(settingsFile(project)), plan.settings, flags, listed);
+}
+
+/** Stores a new run, and hands it over with its lock held. Nothing has started yet. */
+export async function createRun(project: Project, request: Request): Promise<{ run: Run; charge: Lock }> {
+  const { settings } = request;
+  const inputs = checked(request);
+  const inWorktrees = usesWorktrees(request.plan, settings);
+  if (inWorktrees && !project.checkout) {
+    throw new RefusalError(
+      `This plan works in git worktrees, but ${project.cwd} is not in a git repository. Run \`git init\` and commit.`,
+    );
+  }
+  const { plan, main, agents, notes: castNotes } = castAgents(request.plan, settings, project.cwd, request.standIn);
+  const notes = [...plan.notes, ...castNotes];
+  const planFile = request.isFile ? resolve(plan.file) : undefined;
+  const groundwork =
+    inWorktrees && project.checkout
+      ? await layGroundwork(project.checkout, plan, planFile, settings, notes)
+      : undefined;
+  if (groundwork && !settings.check) notes.push(unchecked(groundwork.repository.root));
+
+  const name = slug(settings.name ?? (request.isFile ? basename(plan.file, extname(plan.file)) : '')) || 'run';
+  const { id, charge } = await reserve(project, name, request.id);
+  try {
+    const layout = layoutOf(project, id);
+    const landing = groundwork && { ...groundwork, branch: branchOf(id) };
+    const { jobs, check } = settings;
+    const now = Date.now();
+    const record: RunRecord = {
+      id,
+      createdAt: now,
+      plan: plan.file,
+      format: plan.format,
+      cwd: project.cwd,
+      jobs,
+      inputs,
+      agents,
+      check: check || undefined,
+      notes,
+      landing,
+    };
+    const patch = lower(plan, { ...settings, agent: main }, landing?.first);
+    const events = step({ state: emptyState(), ports: portsOf(layout, inputs), now }, { type: 'patch', patch });
+    if ('refused' in events) throw new RefusalError(`${plan.file}: ${events.refused}.`);
+
+    if (landing) await setRef(landing.repository, `${layout.refs}/first`, landing.first);
+    const journal = new Journal<RunRecord>(layout.journal);
+    journal.create(record, now, events);
+    journal.close();
+    if (landing) await advanceBranch(landing.repository, landing.branch, landing.base);
+    return { run: Run.open(project, id), charge };
+  } catch (error) {
+    charge.release();
+    throw error;
+  }
+}
+
+/** The run's inputs, or every fault that takes the settings or the inputs to find. */
+function checked({ plan, settings, inputs = {}, standIn }: Request): Record<string, InputValue> {
+  const problems = standIn ? [] : agentProblems(plan, settings);
+  try {
+    const resolved = resolveInputs(plan, inputs);
+    if (problems.length === 0) return resolved;
+  } catch (error) {
+    if (!(error instanceof PlanError)) throw error;
+    problems.push(...error.problems);
+  }
+  throw new PlanError(problems);
+}
+
+function unchecked(root: string): string {
+  const { check = 'COMMAND' } = obviousCommands(root);
+  return `Warning: there is no check, so the branch is unchecked. To have one, pass --check "${check}".`;
+}
+
+const branchOf = (id: string) => `slipway/${id}`;
+
+/** An id that no run and no branch has yet, with its lock. */
+async function reserve(project: Project, name: string, wanted?: string): Promise<{ id: string; charge: Lock }> {
+  if (wanted !== undefined && (wanted === '' || slug(wanted) !== wanted)) {
+    throw new RefusalError(
+      `A run's id is up to 48 letters, digits, "_", "-" and ".", such as ${slug(wanted) || name}.`,
+    );
+  }
+  if (project.checkout && (await resolveCommit(project.checkout, 'refs/heads/slipway'))) {
+    throw new RefusalError(
+      'A branch is named slipway, so git cannot make branches under slipway/. Rename it with `git branch -m slipway NAME`.',
+    );
+  }
+  for (let count = 1; ; count++) {
+    const id = wanted ?? (count === 1 ? name : `${slug(name.slice(0, 42))}-${count}`);
+    const layout = layoutOf(project, id);
+    const hasBranch = project.checkout && (await resolveCommit(project.checkout, `refs/heads/${branchOf(id)}`));
+    if (!hasBranch) mkdirSync(layout.folder, { recursive: true, mode: 0o700 });
+    const charge = hasBranch ? undefined : tryLock(layout.lock);
+    const earlier = Run.find(project, id);
+    earlier?.journal.close();
+    if (charge && !earlier) return { id, charge };
+    charge?.release();
+    if (wanted === undefined) continue;
+    throw new RefusalError(
+      hasBranch && !earlier
+        ? `The branch ${branchOf(id)} exists. Choose another --id.`
+        : `Run ${id} exists. Go on with \`slipway resume ${id}\`, or choose another --id.`,
+    );
+  }
+}

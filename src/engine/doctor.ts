@@ -1,0 +1,99 @@
+import { execFile } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Adapter } from '../agents/agent.ts';
+import { adapters } from '../agents/index.ts';
+import { readSettings } from '../formats/read.ts';
+import { resolveCommit } from '../git/objects.ts';
+import { gitVersion, lacksIdentity } from '../git/repository.ts';
+import type { Settings } from '../plan/plan.ts';
+import { isLocked, withLock } from '../system/lock.ts';
+import { findProgram } from '../system/programs.ts';
+import { installedAgents } from './cast.ts';
+import { settingsFile } from './create.ts';
+import { findProject, homeFolder, type Project } from './home.ts';
+import { obviousCommands } from './tooling.ts';
+
+export interface Finding {
+  subject: string;
+  level: 'ok' | 'warning' | 'problem';
+  text: string;
+}
+
+type Result = [level: Finding['level'], text: string];
+
+const PATIENCE = 20_000;
+
+/** Looks at all that a run depends on. It calls no model, and runs neither the setup nor the check. */
+export async function diagnose(cwd: string): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const examine = async (subject: string, look: () => Promise<Result>) => {
+    const [level, text] = await look().catch((error: Error): Result => ['problem', error.message]);
+    findings.push({ subject, level, text });
+  };
+  let project: Project = { cwd, folder: homeFolder() };
+  let settings: Settings = {};
+
+  await examine('node', async () => ['ok', `${process.versions.node} on ${process.platform}`]);
+  await examine('git', async () => {
+    if (!findProgram('git')) return ['problem', 'not found. Install git 2.38 or later.'];
+    const { version, isRecent } = await gitVersion();
+    return isRecent ? ['ok', version] : ['problem', `${version} is too old. Install 2.38 or later.`];
+  });
+  await examine('state', stateFolder);
+  await examine('repository', async () => {
+    project = await findProject(cwd);
+    return repository(project);
+  });
+  await examine('settings', async () => {
+    settings = await readSettings(settingsFile(project));
+    if (settings.check) return ['ok', `${settings.setup ? `setup: ${settings.setup}, ` : ''}check: ${settings.check}`];
+    const { check = 'COMMAND' } = obviousCommands(project.checkout?.root ?? cwd);
+    return ['warning', `no check is set. Run \`slipway init\`, or pass --check "${check}".`];
+  });
+  const isEnough = installedAgents().length > 0 || Object.keys(settings.agents ?? {}).length > 0;
+  for (const [name, adapter] of Object.entries(adapters)) {
+    await examine(name, () => agent(adapter, settings.agent === name || !isEnough ? 'problem' : 'warning'));
+  }
+  return findings;
+}
+
+async function stateFolder(): Promise<Result> {
+  const folder = homeFolder();
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const file = join(folder, 'doctor.lock');
+  const locks = await withLock(file, async () => isLocked(file));
+  return locks
+    ? ['ok', folder]
+    : ['problem', `files in ${folder} cannot be locked. Set SLIPWAY_HOME to a folder on a local disk.`];
+}
+
+async function repository({ checkout }: Project): Promise<Result> {
+  if (!checkout) return ['warning', 'this is no git repository, so tasks work in place and checklists cannot run.'];
+  if (!(await resolveCommit(checkout, 'HEAD')))
+    return ['problem', 'it has no commit yet. Make one: git commit --allow-empty -m Start'];
+  if (await lacksIdentity(checkout))
+    return ['warning', "git has no user.name and user.email, so commits will carry Slipway's name."];
+  return ['ok', checkout.root];
+}
+
+async function agent(
+  { program, install, loginStatus, keyVariables }: Adapter,
+  level: Finding['level'],
+): Promise<Result> {
+  const path = findProgram(program);
+  if (!path) return [level, `not installed. To install it: ${install}`];
+  const call = (args: string[]) => promisify(execFile)(path, args, { timeout: PATIENCE });
+  const version = (await call(['--version'])).stdout.trim();
+  const key = keyVariables.find((name) => process.env[name]);
+  if (key) return ['ok', `${version}, billed to the key in ${key}`];
+  return call(loginStatus).then(
+    (): Result => ['ok', `${version}, signed in`],
+    // With a provider of the user's own, it may work all the same.
+    (): Result => [
+      'warning',
+      `${version}, but it says that it is not signed in. Start \`${program}\` once, and sign in.`,
+    ],
+  );
+}

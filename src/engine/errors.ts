@@ -1,0 +1,4 @@
+/** A request that cannot be met as it stands. Nothing was changed, and the message says what to do. */
+export class RefusalError extends Error {
+  override readonly name = 'RefusalError';
+}

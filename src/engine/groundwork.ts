@@ -1,0 +1,154 @@
+import { readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { gitList, literally, runGit } from '../git/git.ts';
+import {
+  changedFiles,
+  commitTree,
+  resolveCommit,
+  treeOf,
+  withBlobs,
+  withWorkingFiles,
+  writeBlob,
+} from '../git/objects.ts';
+import { type Checkout, gitVersion, lacksIdentity, uncommittedFiles } from '../git/repository.ts';
+import type { FullSettings } from '../plan/defaults.ts';
+import { allTasks, type Plan } from '../plan/plan.ts';
+import { RefusalError } from './errors.ts';
+import type { LandingRecord } from './record.ts';
+import { filesNamedIn, MANIFESTS, obviousCommands } from './tooling.ts';
+
+export type Groundwork = Omit<LandingRecord, 'branch'>;
+
+const MOST_FILES_NAMED = 8;
+
+const listed = (files: string[]) =>
+  files.slice(0, MOST_FILES_NAMED).join(', ') +
+  (files.length > MOST_FILES_NAMED ? ` and ${files.length - MOST_FILES_NAMED} more` : '');
+
+/** Makes the run's first commit, and settles how its worktrees are prepared. No ref moves, and the checkout is only read. */
+export async function layGroundwork(
+  checkout: Checkout,
+  plan: Plan,
+  planFile: string | undefined,
+  settings: FullSettings,
+  notes: string[],
+): Promise<Groundwork> {
+  const [{ version, isRecent }, base, anonymous] = await Promise.all([
+    gitVersion(),
+    resolveCommit(checkout, 'HEAD'),
+    lacksIdentity(checkout),
+  ]);
+  if (!isRecent) throw new RefusalError(`Slipway needs git 2.38 or later, and this is ${version}.`);
+  if (!base)
+    throw new RefusalError('This repository has no commit yet. Make one first: git commit --allow-empty -m Start');
+  const repository = { ...checkout, anonymous };
+  if (anonymous) notes.push("Git has no user.name and user.email here, so the commits carry Slipway's name.");
+
+  const { tree, checklist } = await withPlanFiles(repository, await treeOf(repository, base), plan, planFile);
+  const carried = await changedFiles(repository, base, tree);
+  const first =
+    carried.length > 0 ? await commitTree(repository, tree, [base], `Add the plan ${basename(planFile ?? '')}`) : base;
+  if (carried.length > 0) notes.push(`The run's first commit holds these uncommitted files: ${listed(carried)}.`);
+
+  const copy = await filesToCopy(repository, settings.copy ?? [], notes);
+  const seen = new Set([...carried, ...copy, 'slipway.yaml']);
+  const unseen = (await uncommittedFiles(repository)).filter((file) => !seen.has(file));
+  if (unseen.length > 0) notes.push(`Warning: the run will not see your uncommitted changes to ${listed(unseen)}.`);
+
+  const command = settings.setup || undefined;
+  const inputs = settings.setupInputs ?? [...MANIFESTS.map((name) => `**/${name}`), ...filesNamedIn(command ?? '')];
+  const newProject =
+    settings.newProject ??
+    createsProject(plan, settings, await gitList(repository, ['ls-tree', '-rz', '--name-only', first]));
+  const missingSetup = settings.setup === undefined ? obviousCommands(repository.root).setup : undefined;
+  const setup = command === undefined ? undefined : { command, inputs };
+  return {
+    repository,
+    base,
+    first,
+    carried,
+    checklist,
+    setup,
+    missingSetup,
+    copy,
+    timeout: settings.checkTimeout,
+    newProject,
+  };
+}
+
+async function withPlanFiles(
+  repository: Checkout,
+  tree: string,
+  plan: Plan,
+  planFile?: string,
+): Promise<Pick<Groundwork, 'checklist'> & { tree: string }> {
+  if (planFile === undefined) return { tree };
+  const real = realpathSync(planFile);
+  const file = relative(repository.root, real);
+  const documents = plan.checklist?.documents.map((name) => resolve(realpathSync(dirname(planFile)), name)) ?? [];
+  const isOutside = (path: string) => /^\.\.(\/|$)/.test(path) || isAbsolute(path);
+  const paths = documents.map((path) =>
+    isOutside(relative(repository.root, path)) ? path : relative(repository.root, path),
+  );
+
+  if (isOutside(file)) {
+    if (!plan.checklist) return { tree };
+    // Its ticks have to be somewhere on the branch.
+    const home = join('.slipway', basename(real));
+    const blob = await writeBlob(repository, readFileSync(real));
+    return { tree: await withBlobs(repository, tree, [[home, blob]]), checklist: { file: home, documents: paths } };
+  }
+
+  const isIgnored =
+    (await runGit(repository, ['check-ignore', '--quiet', '--', `./${file}`], { allow: [1] })).code === 0;
+  if (isIgnored && !plan.checklist) return { tree };
+  const wanted = [file, ...paths.filter((path) => !isOutside(path))].map(literally);
+  const files = await gitList(repository, [
+    'ls-files',
+    '-z',
+    '--cached',
+    '--others',
+    ...(isIgnored ? [] : ['--exclude-standard']),
+    '--',
+    ...wanted,
+  ]);
+  if (plan.checklist && !files.includes(file)) {
+    throw new RefusalError(`${plan.file} belongs to another repository inside this one. Run Slipway from there.`);
+  }
+  return {
+    tree: await withWorkingFiles(repository, tree, files),
+    checklist: plan.checklist && { file, documents: paths },
+  };
+}
+
+async function filesToCopy(repository: Checkout, patterns: string[], notes: string[]): Promise<string[]> {
+  const found = new Set<string>();
+  for (const pattern of patterns) {
+    const files = await gitList(repository, ['ls-files', '-z', '--others', '--', `:(top,glob)${pattern}`]);
+    if (files.length === 0)
+      notes.push(`Warning: \`copy\` names ${pattern}, but the checkout has no such untracked file.`);
+    for (const file of files) found.add(file);
+  }
+  return [...found];
+}
+
+/**
+ * Whether the plan's tasks make what the setup and check need: they name a missing file that those commands use, or the
+ * first manifest, or they start by setting up a project where there is only prose.
+ */
+function createsProject(plan: Plan, { setup, check }: FullSettings, files: string[]): boolean {
+  const tracked = new Set(files);
+  const texts = allTasks(plan.tasks).flatMap((task) => {
+    if (task.done || (task.kind !== 'prompt' && task.kind !== 'run')) return [];
+    return [task.kind === 'prompt' ? task.prompt : task.run, task.paths].flat().join(' ');
+  });
+  const hasManifest = MANIFESTS.some((name) => tracked.has(name));
+  const missing = [...filesNamedIn(`${setup || ''} ${check || ''}`), ...(hasManifest ? [] : MANIFESTS)].filter(
+    (file) => !tracked.has(file),
+  );
+  if (texts.some((text) => missing.some((file) => text.includes(file)))) return true;
+  const hasCode = files.some((file) => !/^\.|^(specs|openspec|docs)\/|\.(md|txt)$|^licen[cs]e/i.test(file));
+  return (
+    !hasCode && texts.slice(0, 3).some((text) => /\b(init\w*|create|set ?up|scaffold)\b.{0,40}\bproject\b/i.test(text))
+  );
+}

@@ -1,0 +1,39 @@
+import type { Checkout } from '../git/repository.ts';
+import type { InputValue } from '../plan/plan.ts';
+import type { Agent } from '../workers/job.ts';
+
+/** What a run started with. It never changes, and it is part of the journal's stored format. */
+export interface RunRecord {
+  id: string;
+  createdAt: number;
+  /** The plan file as the user named it. */
+  plan: string;
+  format: string;
+  /** Where `workspace: here` is. */
+  cwd: string;
+  jobs: number;
+  inputs: Record<string, InputValue>;
+  agents: { name: string; agent: Agent; model?: string; effort?: string }[];
+  check?: string;
+  /** What the user was told at the start. */
+  notes: string[];
+  /** Absent when no task works in a worktree. */
+  landing?: LandingRecord;
+}
+
+export interface LandingRecord {
+  repository: Checkout;
+  branch: string;
+  /** The user's HEAD, and the run's first commit: that with the `carried` files as they were in the checkout. */
+  base: string;
+  first: string;
+  carried: string[];
+  /** Paths in the repository. A document outside it has a full path. */
+  checklist?: { file: string; documents: string[] };
+  setup?: { command: string; inputs: string[] };
+  /** The project's obvious setup, when the user has said nothing about one. */
+  missingSetup?: string;
+  copy: string[];
+  timeout: number;
+  newProject: boolean;
+}

@@ -1,0 +1,149 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { closest } from 'fastest-levenshtein';
+import { apply } from '../core/apply.ts';
+import type { Event, Input } from '../core/events.ts';
+import type { Ports } from '../core/ports.ts';
+import { emptyState, type Node, type State } from '../core/state.ts';
+import { step } from '../core/step.ts';
+import { subjectOf } from '../plan/subject.ts';
+import { type Entry, Journal, type Reply } from '../store/journal.ts';
+import { isLocked, tryLock } from '../system/lock.ts';
+import { jobFiles } from '../workers/folder.ts';
+import { RefusalError } from './errors.ts';
+import { type Layout, layoutOf, type Project, runIds } from './home.ts';
+import type { LandingRecord, RunRecord } from './record.ts';
+import { portsOf } from './scope.ts';
+
+/** How often other processes' changes are looked for, in milliseconds. A look costs microseconds. */
+export const POLL = 25;
+
+/** A run's journal, and the state that it replays to. Any process may open one; only the holder of its lock commits. */
+export class Run {
+  readonly ports: Ports;
+  /** Told of each transaction that this process commits. */
+  readonly listeners = new Set<(entry: Entry) => void>();
+  #state = emptyState();
+  #seq = 0;
+
+  private constructor(
+    readonly layout: Layout,
+    readonly journal: Journal<RunRecord>,
+    readonly record: RunRecord,
+  ) {
+    this.ports = portsOf(layout, record.inputs);
+  }
+
+  static find(project: Project, id: string): Run | undefined {
+    const layout = layoutOf(project, id);
+    if (!existsSync(layout.journal)) return undefined;
+    const journal = new Journal<RunRecord>(layout.journal);
+    const record = journal.record();
+    if (!record) journal.close();
+    return record && new Run(layout, journal, record);
+  }
+
+  /** The newest first. */
+  static all(project: Project): Run[] {
+    return runIds(project)
+      .flatMap((id) => Run.find(project, id) ?? [])
+      .sort((a, b) => b.record.createdAt - a.record.createdAt);
+  }
+
+  /** Without an id, the project's latest. */
+  static open(project: Project, id?: string): Run {
+    const ids = runIds(project);
+    const [run, ...older] =
+      id === undefined ? Run.all(project) : [ids.includes(id) ? Run.find(project, id) : undefined];
+    for (const other of older) other?.journal.close();
+    if (run) return run;
+    if (id === undefined || ids.length === 0)
+      throw new RefusalError('There is no run here yet. Start one with `slipway run PLAN`.');
+    throw new RefusalError(`There is no run ${id} here. \`slipway list\` shows them all.`);
+  }
+
+  get state(): State {
+    if (this.#seq === 0) this.refresh();
+    return this.#state;
+  }
+
+  /** The number of the last transaction in `state`. */
+  get version(): number {
+    return this.#seq;
+  }
+
+  /** For what only a run with a branch can do. */
+  get landing(): LandingRecord {
+    if (this.record.landing) return this.record.landing;
+    throw new RefusalError(`Run ${this.record.id} has no branch: none of its tasks works in a worktree.`);
+  }
+
+  get isDriven(): boolean {
+    return isLocked(this.layout.lock);
+  }
+
+  /** Whether a supervisor is at work on the node, which it can be with no coordinator alive. */
+  isAttempting(node: Node): boolean {
+    return isLocked(jobFiles(this.layout.attempt(node, node.attempts)).lock);
+  }
+
+  /** Catches up with what other processes have committed. */
+  refresh(): void {
+    for (const { seq, at, events } of this.journal.entriesAfter(this.#seq)) {
+      for (const event of events) apply(this.#state, event, at);
+      this.#seq = seq;
+    }
+  }
+
+  /** The task with this id, or the one that has a step with it. */
+  task(id: string): Node {
+    const { nodes } = this.state;
+    const node =
+      nodes.get(id) ?? [...nodes.values()].find(({ spec }) => subjectOf(spec).steps?.some((part) => part.id === id));
+    if (node) return node;
+    throw new RefusalError(`Run ${this.record.id} has no task ${id}. Did you mean ${closest(id, [...nodes.keys()])}?`);
+  }
+
+  /** Takes the mail, and then `inputs`, through the core as one transaction. The caller holds the lock. */
+  commit(inputs: Input[]): void {
+    const context = { state: this.state, ports: this.ports, now: Date.now() };
+    const batches: Event[][] = [];
+    const take = (input: Input): Reply => {
+      const result = step(context, input);
+      if ('refused' in result) return result;
+      batches.push(result);
+      return { accepted: true };
+    };
+    try {
+      const replies = new Map(this.journal.unanswered().map(({ id, input }) => [id, take(input)]));
+      inputs.forEach(take);
+      const events = batches.flat();
+      if (events.length === 0 && replies.size === 0) return;
+      this.#seq = this.journal.append(context.now, events, replies) ?? this.#seq;
+    } catch (error) {
+      // The state is ahead of the disk, so it must be replayed before it is believed again.
+      this.#state = emptyState();
+      this.#seq = 0;
+      throw error;
+    }
+    for (const listener of this.listeners) listener({ seq: this.#seq, at: context.now, events: batches.flat() });
+  }
+
+  /** Resolves once the input is on disk. With no coordinator alive, it commits by itself, and starts nothing. */
+  async send(input: Input): Promise<void> {
+    const ticket = this.journal.post(input);
+    let reply = this.journal.reply(ticket);
+    for (; !reply; reply = this.journal.reply(ticket)) {
+      const lock = tryLock(this.layout.lock);
+      if (!lock) await sleep(POLL);
+      try {
+        this.refresh();
+        if (lock) this.commit([]);
+      } finally {
+        lock?.release();
+      }
+    }
+    this.refresh();
+    if ('refused' in reply) throw new RefusalError(reply.refused);
+  }
+}

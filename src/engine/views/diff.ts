@@ -1,0 +1,19 @@
+import { ROOT } from '../../core/graph.ts';
+import { isWork, known, type Node } from '../../core/state.ts';
+import { git } from '../../git/git.ts';
+import { subjectOf } from '../../plan/subject.ts';
+import type { Run } from '../run.ts';
+
+/** What the branch changes; or what one task landed, or has saved so far. Empty when there is nothing. */
+export async function diffOf(run: Run, node: Node | undefined, form: 'patch' | 'stat'): Promise<string> {
+  const diff = (range: string) =>
+    git(run.landing.repository, ['diff', '--no-ext-diff', '--no-color', `--${form}`, range, '--']);
+  const { base } = run.landing;
+  if (!node) return diff(`${base}..${run.state.tips.get(ROOT)?.green ?? base}`);
+  if (node.landedAs) return diff(`${node.landedAs}^!`);
+  if (isWork(node)) return node.work ? diff(`${known(run.state.tips, node.spec.tip).head}...${node.work}`) : '';
+
+  const closing = run.state.nodes.get(subjectOf(node.spec).closing?.id ?? '');
+  const parts = await Promise.all((closing ? [closing] : node.children).map((part) => diffOf(run, part, form)));
+  return parts.filter(Boolean).join('\n');
+}

@@ -1,0 +1,66 @@
+/** A run as `--json` prints it, and as the library gives it. */
+export interface RunStatus {
+  run: string;
+  /** `stopped` also covers a coordinator that was killed. Its agents may still be working. */
+  status: 'running' | 'waiting' | 'blocked' | 'done' | 'failed' | 'stopped';
+  plan: string;
+  /** Null when no task works in a worktree. */
+  branch: string | null;
+  /** Null when the work is unchecked. */
+  check: string | null;
+  /** That of the last finished task, in the order written. */
+  output: string | null;
+  tasks: TaskStatus[];
+  /** Slipway's own steps: the preflight, the checkpoints, and the landings of atomic groups. */
+  checks: TaskStatus[];
+  usage: UsageStatus;
+  /** What holds up the run as a whole until a person acts. */
+  problems: string[];
+  notes: string[];
+  startedAt: string;
+}
+
+export interface TaskStatus {
+  id: string;
+  title: string;
+  status:
+    | 'pending'
+    | 'ready'
+    | 'running'
+    | 'waiting'
+    | 'blocked'
+    | 'parked'
+    | 'done'
+    | 'failed'
+    | 'skipped'
+    | 'cancelled';
+  attempts: number;
+  kind: 'task' | 'group';
+  /** The group that it is in. */
+  group?: string;
+  /** The ids of the boxes that are parts of it. */
+  steps?: string[];
+  /** It was ticked before the run. */
+  doneBefore?: boolean;
+  /** Why it failed, is blocked or was skipped. */
+  reason?: string;
+  question?: string;
+  /** The commit that it landed as, and whether the branch has got that far. */
+  commit?: string;
+  onBranch?: boolean;
+  /** Holds its work while that has not landed. */
+  ref?: string;
+  /** The latest tool calls that its agent was not allowed. */
+  denied?: string[];
+  usage: UsageStatus;
+}
+
+export interface UsageStatus {
+  /** Tokens count only as far as an agent reports them. */
+  inputTokens: number;
+  outputTokens: number;
+  /** Null when the cost of any attempt is not known. */
+  usd: number | null;
+  /** The sum of the costs that are known. */
+  knownUsd: number;
+}

@@ -1,0 +1,107 @@
+import { closedPool, pathHolder } from '../../core/schedule.ts';
+import { isWork, known, type Node, type Work } from '../../core/state.ts';
+import { JOBS, WORKTREES } from '../../plan/subject.ts';
+import { formatDuration } from '../../system/duration.ts';
+import type { Run } from '../run.ts';
+
+const MOST_NAMED = 6;
+
+/** Why a task is where it is: first its own reason, and for one that waits, that of the task at the bottom of the wait. */
+export function why(run: Run, node: Node): string[] {
+  let cause = node;
+  for (let next = awaited(run, cause)[0]; next; next = awaited(run, cause)[0]) cause = next;
+  const lines = [...new Set([node, cause])].map((one) => `${one.spec.id} ${ownReason(run, one)}`);
+  const needsCoordinator = cause.status === 'ready' || cause.status === 'running' || cause.status === 'pending';
+  return needsCoordinator && !run.isDriven
+    ? [...lines, `Nothing is driving the run. Go on with: slipway resume ${run.record.id}`]
+    : lines;
+}
+
+/** The nodes that it is waiting for, stuck ones first. */
+function awaited({ state }: Run, node: Node): Node[] {
+  const unfinished = (nodes: Node[]) =>
+    nodes
+      .filter(({ outcome }) => outcome !== 'done' && outcome !== 'skipped')
+      .sort((a, b) => Number(a.outcome === 'open') - Number(b.outcome === 'open'));
+  if (node.status === 'running') return unfinished(node.children);
+  if (node.status !== 'pending') return [];
+  if (node.parent && node.parent.status !== 'running') return [node.parent];
+  const needs = unfinished(node.spec.needs.map((edge) => known(state.nodes, edge.from)));
+  return needs.length > 0 ? needs : ahead(state.nodes, node);
+}
+
+/** Those before it on its paths that can still move. */
+function ahead(nodes: Map<string, Node>, node: Node): Node[] {
+  const holding = new Set([node]);
+  for (const one of holding) {
+    if (one !== node && one.outcome === 'open') continue;
+    for (const earlier of (one.spec.after ?? []).map((id) => known(nodes, id))) if (earlier.holds) holding.add(earlier);
+  }
+  return [...holding].filter((one) => one !== node && one.outcome === 'open');
+}
+
+function named(nodes: Node[]): string {
+  const more = nodes.length > MOST_NAMED ? ` and ${nodes.length - MOST_NAMED} more` : '';
+  return (
+    nodes
+      .slice(0, MOST_NAMED)
+      .map(({ spec, status }) => `${spec.id} (${status})`)
+      .join(', ') + more
+  );
+}
+
+export function ownReason(run: Run, node: Node): string {
+  switch (node.status) {
+    case 'pending':
+      return pendingReason(run, node);
+    case 'ready':
+      return `is ready, and ${readyReason(run, node as Work)}`;
+    case 'running':
+      return isWork(node) ? runningReason(run, node) : `is a group, and waits for ${named(awaited(run, node))}`;
+    case 'waiting':
+      return `waits for an answer: ${node.question}`;
+    case 'done':
+      if (node.spec.done) return 'was done before the run';
+      return node.landedAs ? `is done, and landed as ${node.landedAs.slice(0, 10)}` : 'is done';
+    case 'failed':
+      return `failed: ${node.reason}`;
+    default:
+      return `is ${node.status}: ${node.reason}`;
+  }
+}
+
+function pendingReason(run: Run, node: Node): string {
+  if (node.wakeAt !== undefined) {
+    const failure = node.ending && 'reason' in node.ending ? ` The last attempt failed: ${node.ending.reason}` : '';
+    return `will be retried in ${formatDuration(node.wakeAt - Date.now())}.${failure}`;
+  }
+  const others = awaited(run, node);
+  if (others[0] === node.parent) return `waits for its group, ${named(others)}`;
+  if (node.needs.open + node.needs.stuck + node.needs.failed > 0) return `needs ${named(others)}`;
+  return `goes after ${named(others)}, because their paths overlap`;
+}
+
+function readyReason({ state, ports, record }: Run, node: Work): string {
+  const name = closedPool(state, node);
+  const pause = state.pools.get(name ?? '')?.pause;
+  if (pause?.until !== undefined)
+    return `its ${name} is paused for ${formatDuration(pause.until - Date.now())}: ${pause.reason}`;
+  if (pause) return `its ${name} cannot work: ${pause.reason}`;
+  const holder = pathHolder(state, ports, node);
+  if (holder) return `waits for ${named([holder])} to land, because their paths overlap`;
+  if (name === WORKTREES) return 'waits for a worktree: they all hold work that has yet to land';
+  if (name !== undefined)
+    return `waits for a slot (jobs is ${record.jobs}): ${named([...known(state.pools, JOBS).holders])}`;
+  return 'starts next';
+}
+
+function runningReason({ state }: Run, node: Work): string {
+  if (state.attempting.has(node)) {
+    const repair = node.objection ? `, to repair ${node.objection.reason}` : '';
+    return `is on attempt ${node.attempts}, which began ${formatDuration(Date.now() - (node.attemptAt ?? 0))} ago${repair}`;
+  }
+  const { batch, queue } = known(state.tips, node.spec.tip);
+  if (!batch?.members.includes(node)) return `waits to land, at place ${[...queue].indexOf(node) + 1} in the queue`;
+  const others = batch.members.filter((member) => member !== node).map(({ spec }) => spec.id);
+  return `is being ${batch.checked ? 'checked' : 'merged'}${others.length > 0 ? ` together with ${others.join(', ')}` : ''}`;
+}

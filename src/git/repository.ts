@@ -1,0 +1,64 @@
+import { existsSync, realpathSync, rmSync } from 'node:fs';
+import { git, gitList, type Place, runGit } from './git.ts';
+import { isAncestor, resolveCommit } from './objects.ts';
+
+export interface Checkout extends Place {
+  /** The folder that all worktrees of the repository share. It is the repository's identity. */
+  commonDir: string;
+}
+
+/** The checkout that `folder` is in. Throws when git itself is missing, or refuses the repository. */
+export async function findCheckout(folder: string): Promise<Checkout | undefined> {
+  const args = ['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir'];
+  const found = await git({ root: folder }, args, { env: { LC_ALL: 'C' } }).catch((error: Error) => {
+    if (/not a git repository/.test(error.message)) return '';
+    throw error;
+  });
+  const [root, commonDir] = found.split('\n');
+  return root && commonDir ? { root, commonDir: realpathSync(commonDir) } : undefined;
+}
+
+export async function lacksIdentity(place: Place): Promise<boolean> {
+  const answers = await Promise.all(
+    ['AUTHOR', 'COMMITTER'].map((role) => runGit(place, ['var', `GIT_${role}_IDENT`], { allow: [128] })),
+  );
+  return answers.some(({ code }) => code !== 0);
+}
+
+/** `merge-tree --write-tree` came with 2.38. */
+export async function gitVersion(): Promise<{ version: string; isRecent: boolean }> {
+  const [version = '', major, minor] = /(\d+)\.(\d+)[.\d]*/.exec(await git({ root: '.' }, ['version'])) ?? [];
+  return { version, isRecent: Number(major) * 1000 + Number(minor) >= 2038 };
+}
+
+export async function uncommittedFiles(place: Place): Promise<string[]> {
+  const entries = await gitList(place, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
+  return entries.map((entry) => entry.slice(3));
+}
+
+/** For refs that only one job writes. With `from`, it is a compare-and-swap; an empty one means that the ref is new. */
+export async function setRef(place: Place, ref: string, commit: string, from?: string): Promise<void> {
+  const update = () => git(place, ['update-ref', '-m', 'slipway', ref, commit, ...(from === undefined ? [] : [from])]);
+  await update().catch(async (error) => {
+    if ((await resolveCommit(place, ref)) === commit) return;
+    // Git has already waited for this lock, so the command that took it was killed.
+    const stale = await git(place, ['rev-parse', '--path-format=absolute', '--git-path', `${ref}.lock`]);
+    if (!existsSync(stale)) throw error;
+    rmSync(stale);
+    await update();
+  });
+}
+
+/** Moves a branch forward, or creates it. Throws, and moves nothing, when that would disturb someone's work. */
+export async function advanceBranch(place: Place, branch: string, commit: string): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  const current = await resolveCommit(place, ref);
+  if (current && (await isAncestor(place, commit, current))) return;
+  if (current && !(await isAncestor(place, current, commit))) {
+    throw new Error(`${branch} has commits that are not this run's. Rename it with \`git branch -m ${branch} NAME\`.`);
+  }
+  const user = await git(place, ['for-each-ref', '--format=%(worktreepath)', ref]);
+  if (user)
+    throw new Error(`${branch} is checked out in ${user}, so it was not moved. Switch to another branch there.`);
+  await setRef(place, ref, commit, current ?? '');
+}

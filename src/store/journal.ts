@@ -1,0 +1,114 @@
+import type { Event, Input, Refusal } from '../core/events.ts';
+import { type Database, openDatabase } from '../system/sqlite.ts';
+
+/** Raise it with every change to the tables, the events or a run's record, and add a migration. */
+const FORMAT_VERSION = 1;
+
+const TABLES = `
+  CREATE TABLE run (record TEXT NOT NULL) STRICT;
+  CREATE TABLE entries (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, events TEXT NOT NULL) STRICT;
+  CREATE TABLE mail (id INTEGER PRIMARY KEY, input TEXT NOT NULL, reply TEXT) STRICT;
+  CREATE INDEX unanswered ON mail (id) WHERE reply IS NULL;
+  PRAGMA user_version = ${FORMAT_VERSION};`;
+
+/** One transaction. */
+export interface Entry {
+  seq: number;
+  at: number;
+  events: Event[];
+}
+
+export type Reply = { accepted: true } | Refusal;
+
+/** One run's durable history, and the mail that other processes leave for its coordinator. */
+export class Journal<RunRecord> {
+  readonly #database: Database;
+  readonly #statements = new Map<string, ReturnType<Database['prepare']>>();
+
+  constructor(file: string) {
+    this.#database = openDatabase(file, 30_000);
+    if (this.#version > FORMAT_VERSION) {
+      this.close();
+      throw new Error(`${file} was written by a newer release of Slipway. Upgrade to open it.`);
+    }
+    // A WAL file reopens as NORMAL, which can lose the last commits to a power cut.
+    this.#database.exec('PRAGMA synchronous = FULL');
+  }
+
+  /** A run exists from this commit on, and not at all before it. */
+  create(record: RunRecord, at: number, events: Event[]): void {
+    this.#database.exec('PRAGMA journal_mode = WAL');
+    this.#transaction(() => {
+      this.#database.exec(TABLES);
+      this.#sql('INSERT INTO run VALUES (?)').run(JSON.stringify(record));
+      this.#insert(at, events);
+    });
+  }
+
+  record(): RunRecord | undefined {
+    return this.#version === 0 ? undefined : JSON.parse(this.#sql('SELECT record FROM run').get().record);
+  }
+
+  /** Returns the entry's number once it is on disk. */
+  append(at: number, events: Event[], replies: ReadonlyMap<number, Reply>): number | undefined {
+    return this.#transaction(() => {
+      for (const [id, reply] of replies)
+        this.#sql('UPDATE mail SET reply = ? WHERE id = ?').run(JSON.stringify(reply), id);
+      return events.length > 0 ? this.#insert(at, events) : undefined;
+    });
+  }
+
+  *entriesAfter(last: number): Generator<Entry> {
+    const page = this.#sql('SELECT seq, at, events FROM entries WHERE seq > ? ORDER BY seq LIMIT 1000');
+    for (let rows = page.all(last); rows.length > 0; rows = page.all(rows.at(-1).seq)) {
+      for (const { seq, at, events } of rows) yield { seq, at, events: JSON.parse(events) };
+    }
+  }
+
+  post(input: Input): number {
+    return Number(this.#sql('INSERT INTO mail (input) VALUES (?)').run(JSON.stringify(input)).lastInsertRowid);
+  }
+
+  unanswered(): { id: number; input: Input }[] {
+    const rows = this.#sql('SELECT id, input FROM mail WHERE reply IS NULL ORDER BY id').all();
+    return rows.map(({ id, input }) => ({ id, input: JSON.parse(input) }));
+  }
+
+  reply(id: number): Reply | undefined {
+    return JSON.parse(this.#sql('SELECT reply FROM mail WHERE id = ?').get(id).reply) ?? undefined;
+  }
+
+  close(): void {
+    if (this.#database.isOpen) this.#database.close();
+  }
+
+  get #version(): number {
+    return this.#sql('PRAGMA user_version').get().user_version;
+  }
+
+  #insert(at: number, events: Event[]): number {
+    const { lastInsertRowid } = this.#sql('INSERT INTO entries (at, events) VALUES (?, ?)').run(
+      at,
+      JSON.stringify(events),
+    );
+    return Number(lastInsertRowid);
+  }
+
+  #sql(text: string): ReturnType<Database['prepare']> {
+    const statement = this.#statements.get(text) ?? this.#database.prepare(text);
+    this.#statements.set(text, statement);
+    return statement;
+  }
+
+  #transaction<T>(write: () => T): T {
+    this.#database.exec('BEGIN IMMEDIATE');
+    try {
+      const result = write();
+      this.#database.exec('COMMIT');
+      return result;
+    } catch (error) {
+      if (this.#database.isTransaction) this.#database.exec('ROLLBACK');
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, renameSync, writeFileSync } from 'node:fs';
+
+/** Readers see the whole file or none of it, also after a crash. */
+export function writeWhole(file: string, content: string): void {
+  const draft = `${file}.${process.pid}`;
+  writeFileSync(draft, content, { flush: true });
+  renameSync(draft, file);
+}
+
+export const writeJson = (file: string, value: unknown): void => writeWhole(file, JSON.stringify(value));
+
+/** For files that Slipway wrote itself. */
+export function readJson<T>(file: string): T | undefined {
+  return existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as T) : undefined;
+}
+
+/** The bytes from `offset` on; a negative one counts from the end. A missing file has none. */
+export function readFrom(file: string, offset: number): Buffer {
+  if (!existsSync(file)) return Buffer.alloc(0);
+  const descriptor = openSync(file, 'r');
+  try {
+    const { size } = fstatSync(descriptor);
+    const start = offset < 0 ? Math.max(0, size + offset) : Math.min(offset, size);
+    const bytes = Buffer.alloc(size - start);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
+  } finally {
+    closeSync(descriptor);
+  }
+}

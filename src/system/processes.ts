@@ -1,0 +1,84 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const GRACE = 2000;
+const PATIENCE = 15_000;
+
+interface Process {
+  pid: number;
+  parent: number;
+  group: number;
+  marked: boolean;
+}
+
+/**
+ * Ends every process that was started with `marker` in its environment or is in `group`, with their descendants, and
+ * waits until they are gone. Agents' shells make process groups of their own, and an id alone is no identity.
+ */
+export async function endProcesses(marker: string, group?: number): Promise<void> {
+  const began = performance.now();
+  let doomed = new Set<number>();
+  while (performance.now() - began < PATIENCE) {
+    const warned = doomed;
+    doomed = family(list(marker), (one) => one.marked || one.group === group || warned.has(one.pid));
+    if (doomed.size === 0) return;
+    for (const pid of doomed) {
+      if (performance.now() - began > GRACE) signal(pid, 'SIGKILL');
+      else if (!warned.has(pid)) signal(pid, 'SIGTERM');
+    }
+    await sleep(15);
+  }
+}
+
+function family(processes: Process[], isFounder: (one: Process) => boolean): Set<number> {
+  const others = processes.filter(({ pid }) => pid !== process.pid);
+  const members = new Set(others.filter(isFounder).map(({ pid }) => pid));
+  for (const member of members) for (const { pid, parent } of others) if (parent === member) members.add(pid);
+  return members;
+}
+
+const list = (marker: string): Process[] => (process.platform === 'linux' ? listFromProc(marker) : listFromPs(marker));
+
+function listFromProc(marker: string): Process[] {
+  const read = (pid: string, file: string) => {
+    try {
+      return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+    } catch {
+      return ''; // It has just ended, or it is another user's.
+    }
+  };
+  return readdirSync('/proc').flatMap((pid) => {
+    const stat = /^\d+$/.test(pid) ? read(pid, 'stat') : '';
+    const [state, parent, group] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    if (!state || state === 'Z') return [];
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      marked: read(pid, 'environ').includes(`${marker}=`),
+    };
+  });
+}
+
+function listFromPs(marker: string): Process[] {
+  const table = execFileSync('/bin/ps', ['-AEww', '-o', 'pid=,ppid=,pgid=,state=,command='], {
+    encoding: 'latin1',
+    maxBuffer: 256 << 20,
+    env: {},
+  });
+  return table.split('\n').flatMap((row) => {
+    const [, pid, parent, group] = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+[^Z\s]/.exec(row) ?? [];
+    return pid
+      ? { pid: Number(pid), parent: Number(parent), group: Number(group), marked: row.includes(`${marker}=`) }
+      : [];
+  });
+}
+
+function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // It ended by itself.
+  }
+}

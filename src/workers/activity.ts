@@ -1,0 +1,41 @@
+import { appendFileSync } from 'node:fs';
+import type { Activity } from '../agents/agent.ts';
+import { readFrom } from '../system/files.ts';
+
+export type Logged = Activity & { at: number };
+
+const LONGEST_TEXT = 8000;
+const MOST_OUTPUT = 16 << 20;
+
+export function activityWriter(file: string): (activity: Activity) => void {
+  let output = 0;
+  const append = (activity: Activity) => appendFileSync(file, `${JSON.stringify({ at: Date.now(), ...activity })}\n`);
+  return (activity) => {
+    if (!('text' in activity)) return append(activity);
+    if (activity.type === 'output' && output > MOST_OUTPUT) return;
+    const { type, text } = activity;
+    append({ type, text: text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text });
+    if (type !== 'output') return;
+    output += Math.min(text.length, LONGEST_TEXT) + 50;
+    if (output > MOST_OUTPUT) append({ type: 'notice', text: 'The log is full, so further output is left out of it.' });
+  };
+}
+
+/** Each call gives what was logged since the one before. A line that is still being written waits for the next. */
+export function activityReader(file: string): () => Logged[] {
+  let offset = 0;
+  return () => {
+    const bytes = readFrom(file, offset);
+    const whole = bytes.lastIndexOf('\n') + 1;
+    offset += whole;
+    return bytes.toString('utf8', 0, whole).split('\n').flatMap(parse);
+  };
+}
+
+function parse(line: string): Logged[] {
+  try {
+    return [JSON.parse(line)];
+  } catch {
+    return []; // Torn by a crash.
+  }
+}

@@ -1,0 +1,92 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { formatDuration } from '../system/duration.ts';
+import { readJson, writeJson, writeWhole } from '../system/files.ts';
+import { activityReader } from './activity.ts';
+import type { AgentFunction, AttemptJob, AttemptReport } from './job.ts';
+import { type Shift, withDeadline } from './process.ts';
+import { runAgent, runCommand } from './turn.ts';
+import { type Prepared, prepareWorktree, saveWork } from './workspace.ts';
+
+const MOST_DENIALS = 10;
+
+/** Prepare, act, save. Each step leaves a file, from which `recoverAttempt` can go on. */
+export async function runAttempt(shift: Shift, job: AttemptJob, agentFunction?: AgentFunction): Promise<AttemptReport> {
+  const { workspace } = job;
+  if ('folder' in workspace) mkdirSync(workspace.folder, { recursive: true });
+  const prepared = 'folder' in workspace ? { conflicts: [], notes: [] } : await prepareWorktree(shift, workspace);
+  shift.stop.throwIfAborted();
+  writeJson(shift.files.prepared, prepared);
+  const acted = await act(shift, job, prepared, agentFunction);
+  writeJson(shift.files.acted, acted);
+  return save(shift, job, prepared, acted);
+}
+
+/** Ends an attempt whose supervisor died, keeping all that it had done. */
+export async function recoverAttempt(shift: Shift, job: AttemptJob): Promise<AttemptReport> {
+  const verdict = { type: 'died', reason: 'its processes were killed' } as const;
+  const prepared = readJson<Prepared>(shift.files.prepared);
+  if (!prepared) return { verdict };
+  return save(shift, job, prepared, readJson<AttemptReport>(shift.files.acted) ?? { verdict, ...salvage(shift, job) });
+}
+
+async function act(
+  shift: Shift,
+  job: AttemptJob,
+  { notes }: Prepared,
+  agentFunction?: AgentFunction,
+): Promise<AttemptReport> {
+  const { action, workspace, timeout } = job;
+  const cwd = 'folder' in workspace ? workspace.folder : workspace.path;
+  const denied = new Set<string>();
+  const log: Shift['log'] = (activity) => {
+    if (activity.type === 'denied') denied.add(activity.text.slice(0, 300));
+    shift.log(activity);
+  };
+  const { result, expired } = await withDeadline(shift, timeout, (halt) => {
+    const stage = { shift: { ...shift, log }, job, cwd, halt, agentFunction };
+    if ('argv' in action) return runCommand(stage, action.argv);
+    const prompt = [action.prompt, ...notes].join('\n\n');
+    writeFileSync(shift.files.prompt, prompt);
+    return runAgent(stage, { ...action, prompt });
+  });
+
+  const { verdict, ...rest } = result;
+  const spent = { ...rest, denied: [...denied].slice(0, MOST_DENIALS) };
+  if (verdict.type === 'answered') {
+    writeWhole(shift.files.answer, verdict.answer);
+    return { ...spent, verdict: { type: 'answered' } };
+  }
+  if (expired)
+    return { ...spent, verdict: { type: 'failed', reason: `it timed out after ${formatDuration(timeout)}` } };
+  if (shift.stop.aborted) return { ...spent, verdict: { type: 'interrupted' } };
+  return {
+    ...spent,
+    verdict: verdict.type === 'forgotten' ? { type: 'died', reason: 'the agent lost its conversation' } : verdict,
+  };
+}
+
+async function save(
+  shift: Shift,
+  { task, workspace }: AttemptJob,
+  prepared: Prepared,
+  acted: AttemptReport,
+): Promise<AttemptReport> {
+  if ('folder' in workspace) return acted;
+  try {
+    return { ...acted, saved: await saveWork(shift, task, workspace, prepared) };
+  } catch (error) {
+    return { ...acted, verdict: { type: 'blocked', reason: (error as Error).message } };
+  }
+}
+
+/** The conversation and the tokens, as far as the log got. The rest of the cost is not known. */
+function salvage({ files }: Shift, { action }: AttemptJob): Pick<AttemptReport, 'usage' | 'conversation'> {
+  if ('argv' in action) return {};
+  const log = activityReader(files.activity)();
+  const id = log.findLast((entry) => entry.type === 'conversation')?.id;
+  const { inputTokens = 0, outputTokens = 0 } = log.findLast((entry) => entry.type === 'usage')?.usage ?? {};
+  const earlier = action.conversation;
+  const conversation =
+    id === undefined || id === earlier?.id ? earlier : { id, counted: { inputTokens: 0, outputTokens: 0, usd: null } };
+  return { usage: { inputTokens, outputTokens, usd: null }, conversation };
+}

@@ -1,0 +1,56 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buildCandidate } from '../git/candidate.ts';
+import { setRef } from '../git/repository.ts';
+import { writeWhole } from '../system/files.ts';
+import { type Failure, prepareBench, runStep, withLastLines } from './bench.ts';
+import type { BatchJob, BatchReport } from './job.ts';
+import type { Shift } from './process.ts';
+
+/** What build tools say when they have no project, or no such command in it. */
+const NO_SUCH_TARGET =
+  /Missing script|ENOENT.*package\.json|No rule to make target|no makefile found|could not find `Cargo\.toml`|go\.mod file not found/i;
+
+/** Merges a batch onto the tip and checks the result. Whether it lands is for the core to say. */
+export async function runBatch(shift: Shift, job: BatchJob): Promise<BatchReport> {
+  const { repository } = job.bench;
+  const { tree, ...candidate } = await buildCandidate(repository, job.tip, job.offers, job.checklist);
+  await setRef(repository, job.ref, candidate.head);
+  const failure = candidate.merged.length > 0 ? await check(shift, job, candidate.head, tree) : undefined;
+  if (!failure) return { type: 'merged', ...candidate };
+
+  const obstacle = job.trial?.mustRun && whyItCannotRun(job, failure);
+  if (obstacle) return { type: 'blocked', reason: `in a fresh worktree, ${withLastLines(failure)}\n${obstacle}` };
+  writeWhole(shift.files.evidence, failure.output);
+  return { type: 'merged', ...candidate, red: failure.reason };
+}
+
+async function check(
+  shift: Shift,
+  { bench, check, trial }: BatchJob,
+  commit: string,
+  tree: string,
+): Promise<Failure | undefined> {
+  if (!check || !(check.command || (trial && bench.setup))) return undefined;
+  const proof = join(check.passed, tree);
+  if (existsSync(proof)) return undefined;
+  const { failure: badSetup } = await prepareBench(shift, bench, commit);
+  const failure = badSetup ?? (check.command ? await runStep(shift, bench, 'check', check.command) : undefined);
+  if (failure) return failure;
+  mkdirSync(check.passed, { recursive: true });
+  writeFileSync(proof, '');
+  return undefined;
+}
+
+/** Tells a check that cannot run from one that ran and is red, and gives the remedy. */
+function whyItCannotRun({ bench, trial }: BatchJob, { step, command, code, output }: Failure): string | undefined {
+  const otherwise = 'If the plan itself creates the project, pass --new-project.';
+  if (step === 'setup')
+    return `Correct the setup; a worktree has only committed files and those named in \`copy\`. ${otherwise}`;
+  if (trial?.missingSetup)
+    return `No setup was given: pass --setup "${trial.missingSetup}", or --no-setup if the check needs none.`;
+  const script = /^(?:sh|bash|node|python3?|ruby|perl) +([\w.][\w./-]*\.\w+)/.exec(command)?.[1];
+  const lacksScript = script !== undefined && !existsSync(join(bench.path, script));
+  const isMissing = code === 126 || code === 127 || lacksScript || NO_SUCH_TARGET.test(output);
+  return isMissing ? `Correct the check, or install what it needs with --setup. ${otherwise}` : undefined;
+}

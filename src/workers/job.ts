@@ -1,0 +1,102 @@
+import type { Conversation, Turn, Usage, Verdict } from '../agents/agent.ts';
+import type { AdapterName } from '../agents/index.ts';
+import type { Candidate, Offer } from '../git/candidate.ts';
+import type { Conflict, Unresolved } from '../git/conflicts.ts';
+import type { WorktreeSite } from '../git/worktree.ts';
+
+/** All that a worker needs, as plain data. Jobs and reports are stored in the job's folder. */
+export type Job = AttemptJob | BatchJob;
+
+export type ReportOf<Kind extends Job> = Kind extends AttemptJob ? AttemptReport : BatchReport;
+
+export interface AttemptJob {
+  type: 'attempt';
+  task: string;
+  action: Action;
+  env: Record<string, string>;
+  timeout: number;
+  workspace: { folder: string } | TaskWorktree;
+}
+
+export type Action = { argv: string[] } | AgentAction;
+
+export interface AgentAction extends Omit<Turn, 'cwd' | 'scratch'> {
+  agent: Agent;
+}
+
+export type Agent =
+  | { type: 'adapter'; use: AdapterName; program: string }
+  | { type: 'command'; command: string }
+  /** It lives in the process that drives the run. */
+  | { type: 'function' };
+
+/** A pooled worktree, and how it is made ready. */
+export interface Bench extends WorktreeSite {
+  setup?: { command: string; inputs: string[] };
+  /** Ignored files of the checkout. */
+  copy: string[];
+  /** For one setup or check. */
+  timeout: number;
+}
+
+export interface TaskWorktree extends Bench {
+  tip: string;
+  /** False while the tip is not known to be green. A failing setup may then be the very thing to mend. */
+  isGreen: boolean;
+  /** What earlier attempts left, and whether this one starts from it. */
+  earlier?: { work: string; goOn: boolean; conflicts: Conflict[] };
+  /** Where the work is saved. */
+  ref: string;
+  /** Only Slipway changes this file. */
+  checklist?: string;
+}
+
+export interface AttemptReport {
+  /** An answer itself is in the job's folder. */
+  verdict: Exclude<Verdict, { type: 'answered' | 'forgotten' }> | { type: 'answered' } | Mishap;
+  usage?: Usage;
+  conversation?: Conversation;
+  /** Tool calls that the agent was not allowed. */
+  denied?: string[];
+  saved?: Saved;
+}
+
+export interface Saved extends Unresolved {
+  /** Absent when no attempt has changed anything. */
+  work?: string;
+  /** Whether the work differs from the tip. */
+  changed: boolean;
+  conflicts: Conflict[];
+}
+
+export interface BatchJob {
+  type: 'batch';
+  bench: Bench;
+  tip: string;
+  offers: Offer[];
+  /** Keeps the candidate from being pruned. */
+  ref: string;
+  checklist?: string;
+  /** Absent when the batch merges unchecked. `passed` is a folder with a file for each tree that has passed. */
+  check?: { command?: string; passed: string };
+  /** The first check of a run, which also finds out whether setup and check can run at all. */
+  trial?: { mustRun: boolean; missingSetup?: string };
+}
+
+export type BatchReport = (Omit<Candidate, 'tree'> & { type: 'merged'; red?: string }) | Mishap;
+
+export type Mishap = { type: 'interrupted' } | { type: 'blocked' | 'died'; reason: string };
+
+/** An agent that lives in the program that drives the run. Its answer is the task's output; throwing fails the attempt. */
+export type AgentFunction = (request: AgentRequest) => AgentAnswer | Promise<AgentAnswer>;
+
+export interface AgentRequest {
+  task: string;
+  prompt: string;
+  /** The folder to work in. */
+  cwd: string;
+  /** Aborted when the run is stopped, or the attempt's time is up. */
+  signal: AbortSignal;
+}
+
+export type AgentAnswer = string | { answer: string; usage?: Usage };

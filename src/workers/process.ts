@@ -1,0 +1,120 @@
+import { spawn } from 'node:child_process';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Activity, Exit } from '../agents/agent.ts';
+import { inheritedEnvironment } from '../git/git.ts';
+import { endProcesses } from '../system/processes.ts';
+import type { JobFiles } from './folder.ts';
+
+/** What all steps of one job share. */
+export interface Shift {
+  files: JobFiles;
+  marker: string;
+  /** Aborted when the job is asked to stop. */
+  stop: AbortSignal;
+  log(activity: Activity): void;
+}
+
+interface Launch {
+  argv: string[];
+  cwd: string;
+  env?: Record<string, string | undefined>;
+  stdin?: string;
+  signal: AbortSignal;
+  onStdout(line: string): void;
+  onStderr(line: string): void;
+}
+
+/** How long a program has to wind up after SIGTERM. */
+export const GRACE = 5000;
+const LONGEST_LINE = 32 << 20;
+const STDERR_KEPT = 4000;
+const CUT_SHORT = { code: null, signal: 'SIGTERM' };
+
+export const shellLine = (line: string): string[] => ['/bin/sh', '-c', line];
+
+/** Runs a program to its end. When it returns, no process that the program started is left. */
+export async function runProcess({ marker }: Shift, launch: Launch): Promise<Exit> {
+  const {
+    argv: [program = '', ...args],
+    cwd,
+    signal,
+  } = launch;
+  if (signal.aborted) return { ...CUT_SHORT, stderr: '' };
+  const env = { ...inheritedEnvironment(), PWD: cwd, ...launch.env, [marker]: '1' };
+  const child = spawn(program, args, { cwd, env, detached: true });
+  let stderr = '';
+  const drained = Promise.all([
+    eachLine(child.stdout, launch.onStdout),
+    eachLine(child.stderr, (line) => {
+      stderr = `${stderr}${line.slice(-STDERR_KEPT)}\n`.slice(-STDERR_KEPT);
+      launch.onStderr(line);
+    }),
+  ]);
+  // A program need not read its input.
+  child.stdin.on('error', () => {}).end(launch.stdin);
+
+  let force: NodeJS.Timeout | undefined;
+  const terminate = () => {
+    // To the process alone: an agent then ends its own commands, and saves its conversation.
+    child.kill('SIGTERM');
+    force = setTimeout(() => child.kill('SIGKILL'), GRACE);
+  };
+  signal.addEventListener('abort', terminate);
+  const exit = await new Promise<Omit<Exit, 'stderr'>>((resolve) => {
+    // One that exits 0 when told to end has still not finished its work.
+    child.once('exit', (code, name) => resolve(code === 0 && signal.aborted ? CUT_SHORT : { code, signal: name }));
+    child.once('error', (error: NodeJS.ErrnoException) => {
+      stderr = error.code === 'ENOENT' ? `${program}: not found` : error.message;
+      resolve({ code: 127, signal: null });
+    });
+  });
+  signal.removeEventListener('abort', terminate);
+  clearTimeout(force);
+
+  await endProcesses(marker, child.pid);
+  // A process that hid from the sweep may still hold the pipes.
+  await Promise.race([drained, sleep(GRACE, undefined, { ref: false })]);
+  for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
+  return { ...exit, stderr };
+}
+
+/** Unlike `readline`, it bounds a line, so that output without line ends cannot fill the memory. */
+function eachLine(stream: Readable, take: (line: string) => void): Promise<void> {
+  let unfinished = '';
+  stream.setEncoding('utf8').on('data', (chunk: string) => {
+    const [first, ...rest] = chunk.split('\n');
+    const lines = [unfinished + first, ...rest];
+    unfinished = (lines.at(-1)?.length ?? 0) < LONGEST_LINE ? (lines.pop() ?? '') : '';
+    for (const line of lines) take(line);
+  });
+  return new Promise((resolve) => {
+    stream.once('close', () => {
+      if (unfinished) take(unfinished);
+      resolve();
+    });
+  });
+}
+
+/** Aborts when the job is stopped, or when `limit` has passed; `expired` tells which. */
+export async function withDeadline<T>({ stop }: Shift, limit: number, action: (halt: AbortController) => Promise<T>) {
+  const halt = new AbortController();
+  const abort = () => halt.abort();
+  let expired = false;
+  const timer = setTimeout(
+    () => {
+      expired = !halt.signal.aborted;
+      abort();
+    },
+    Math.min(limit, 2 ** 31 - 1),
+  );
+  stop.addEventListener('abort', abort);
+  if (stop.aborted) abort();
+  try {
+    const result = await action(halt);
+    return { result, expired };
+  } finally {
+    clearTimeout(timer);
+    stop.removeEventListener('abort', abort);
+  }
+}

@@ -1,0 +1,51 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { readJson, writeJson } from '../system/files.ts';
+import { withLock } from '../system/lock.ts';
+import { endProcesses } from '../system/processes.ts';
+import { activityWriter } from './activity.ts';
+import { recoverAttempt, runAttempt } from './attempt.ts';
+import { runBatch } from './batch.ts';
+import { jobFiles, markerOf } from './folder.ts';
+import type { AgentFunction, AttemptReport, BatchReport, Job, Mishap } from './job.ts';
+import type { Shift } from './process.ts';
+
+/**
+ * Sees to it that the job in `folder` has a report. It can be called any number of times, from any process: it waits
+ * for a supervisor that is alive, finishes up for one that died, and starts the job only if none has.
+ */
+export function supervise(folder: string, agentFunction?: AgentFunction): Promise<void> {
+  const files = jobFiles(folder);
+  return withLock(files.lock, async () => {
+    const job = readJson<Job>(files.job);
+    if (!job || existsSync(files.report)) return;
+    const stop = new AbortController();
+    const heed = () => existsSync(files.stop) && stop.abort();
+    const watch = setInterval(heed, 50);
+    heed();
+
+    const shift = { files, marker: markerOf(folder), stop: stop.signal, log: activityWriter(files.activity) };
+    try {
+      writeJson(files.report, await (existsSync(files.begun) ? recover(shift, job) : begin(shift, job, agentFunction)));
+    } catch (error) {
+      const mishap: Mishap = stop.signal.aborted
+        ? { type: 'interrupted' }
+        : { type: 'blocked', reason: (error as Error).message };
+      writeJson(files.report, job.type === 'attempt' ? { verdict: mishap } : mishap);
+    } finally {
+      clearInterval(watch);
+    }
+  });
+}
+
+function begin(shift: Shift, job: Job, agentFunction?: AgentFunction): Promise<AttemptReport | BatchReport> {
+  shift.stop.throwIfAborted();
+  writeFileSync(shift.files.begun, '');
+  return job.type === 'attempt' ? runAttempt(shift, job, agentFunction) : runBatch(shift, job);
+}
+
+async function recover(shift: Shift, job: Job): Promise<AttemptReport | BatchReport> {
+  await endProcesses(shift.marker);
+  return job.type === 'attempt'
+    ? recoverAttempt(shift, job)
+    : { type: 'died', reason: 'its check was killed, again and again' };
+}

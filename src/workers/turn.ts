@@ -1,0 +1,101 @@
+import { mkdirSync } from 'node:fs';
+import type { Transcript, TurnResult } from '../agents/agent.ts';
+import { commandTranscript } from '../agents/command.ts';
+import { adapters } from '../agents/index.ts';
+import { findProgram } from '../system/programs.ts';
+import type { AgentAction, AgentFunction, AttemptJob } from './job.ts';
+import { GRACE, runProcess, type Shift, shellLine } from './process.ts';
+
+export interface Stage {
+  shift: Shift;
+  job: AttemptJob;
+  cwd: string;
+  halt: AbortController;
+  agentFunction?: AgentFunction;
+}
+
+const UNKNOWN_COST = { inputTokens: 0, outputTokens: 0, usd: null };
+
+const unusable = (reason: string): TurnResult => ({
+  verdict: { type: 'unusable', reason },
+  usage: { ...UNKNOWN_COST, usd: 0 },
+});
+
+export const runCommand = (stage: Stage, argv: string[]): Promise<TurnResult> =>
+  drive(stage, commandTranscript('command'), argv);
+
+export async function runAgent(stage: Stage, { agent, ...request }: AgentAction): Promise<TurnResult> {
+  if (agent.type === 'function') return callFunction(stage, request.prompt);
+  if (agent.type === 'command')
+    return drive(stage, commandTranscript('agent'), shellLine(agent.command), request.prompt);
+
+  const adapter = adapters[agent.use];
+  if (!findProgram(agent.program))
+    return unusable(`${adapter.title} was not found. Install it with: ${adapter.install}`);
+  // Claude Code would run a prompt that starts with a slash as one of its own commands.
+  const prompt = request.prompt.replace(/^\s*\//, 'Task: /');
+  const turn = { ...request, prompt, cwd: stage.cwd, scratch: stage.shift.files.scratch };
+  mkdirSync(turn.scratch, { recursive: true });
+  const { args, env } = adapter.launch(turn);
+  const result = await drive(stage, adapter.transcript(turn), [agent.program, ...args], turn.prompt, env);
+  if (result.verdict.type !== 'forgotten' || !turn.conversation) return result;
+  stage.shift.log({ type: 'notice', text: `${adapter.title} no longer has the conversation, so a new one starts.` });
+  return runAgent(stage, { agent, ...request, conversation: undefined });
+}
+
+async function drive(
+  { shift, job, cwd, halt }: Stage,
+  transcript: Transcript,
+  argv: string[],
+  stdin?: string,
+  env?: Record<string, string | undefined>,
+): Promise<TurnResult> {
+  const exit = await runProcess(shift, {
+    argv,
+    cwd,
+    stdin,
+    env: { ...env, ...job.env },
+    signal: halt.signal,
+    onStdout(line) {
+      for (const activity of transcript.read(line)) shift.log(activity);
+      if (transcript.hopeless()) halt.abort();
+    },
+    onStderr(text) {
+      for (const activity of transcript.readStderr?.(text) ?? [{ type: 'output', text } as const]) shift.log(activity);
+    },
+  });
+  return transcript.end(exit);
+}
+
+async function callFunction(
+  { shift, job, cwd, halt: { signal }, agentFunction }: Stage,
+  prompt: string,
+): Promise<TurnResult> {
+  if (!agentFunction) {
+    return unusable(
+      'its agent is a function. Go on from the program that started the run: open(), then resume({ agent }).',
+    );
+  }
+  let timer: NodeJS.Timeout | undefined;
+  // A function cannot be killed, so one that ignores its signal is left behind.
+  const abandoned = new Promise<never>((_, reject) => {
+    signal.addEventListener('abort', () => {
+      timer = setTimeout(() => reject(signal.reason), GRACE);
+    });
+  });
+  try {
+    signal.throwIfAborted();
+    const reply = await Promise.race([agentFunction({ task: job.task, prompt, cwd, signal }), abandoned]);
+    signal.throwIfAborted();
+    const { answer = '', usage = UNKNOWN_COST } = typeof reply === 'string' ? { answer: reply } : { ...reply };
+    if (answer) shift.log({ type: 'say', text: answer });
+    return { verdict: { type: 'answered', answer }, usage };
+  } catch (error) {
+    return {
+      verdict: { type: 'failed', reason: error instanceof Error ? error.message : String(error) },
+      usage: UNKNOWN_COST,
+    };
+  } finally {
+    clearTimeout(timer);
+  }
+}
