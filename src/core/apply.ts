@@ -216,6 +216,7 @@ function addUsage(spend: Spend, usage: Usage): void {
   spend.outputTokens += usage.outputTokens;
   if (usage.usd === null) spend.unpriced++;
   else spend.usd += usage.usd;
+  spend.unpriced -= usage.settles ?? 0;
 }
 
 function openTip(state: State, { spec: { id, tip } }: Group): void {

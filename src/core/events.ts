@@ -60,6 +60,8 @@ export interface Usage {
   outputTokens: number;
   /** Null when it is not known. */
   usd: number | null;
+  /** How many of the node's earlier attempts, whose cost was not known, `usd` covers too. */
+  settles?: number;
 }
 
 export type Ending = Verdict & {
