@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 
 const { version } = createRequire(import.meta.url)('../../package.json');
 
@@ -113,6 +113,11 @@ command('clean [run]', 'remove the worktrees and refs that finished runs left').
 );
 
 program.commandsGroup('Set up:');
+program
+  .command('demo [folder]')
+  .description('build a small program in a new repository, with a replayed agent')
+  .addOption(new Option('--agent <name>', 'a real agent, on your own account').choices(['claude', 'codex']))
+  .action(async (folder, options) => (await import('./commands/demo.ts')).demo(folder, options));
 command('init', "write a slipway.yaml with the project's obvious setup and check").action(async (options) =>
   (await import('./commands/init.ts')).init(options),
 );
