@@ -64,6 +64,7 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       break;
     case 'queued': {
       node.startedAt ??= at;
+      node.offered = true;
       setStatus(state, node, 'running');
       const tip = known(state.tips, work.spec.tip);
       tip.queue.add(work);
@@ -207,7 +208,6 @@ function endAttempt(state: State, node: Work, ending: Ending): void {
   node.memo = ending.memo ?? node.memo;
   if (ending.type !== 'succeeded') return;
   node.output = ending.output;
-  node.offered = ending.lands;
   node.objection = undefined;
 }
 

@@ -2,9 +2,9 @@ import type { Event, Input, Refusal } from './events.ts';
 import type { BudgetName } from './graph.ts';
 import { afterBatch } from './landing.ts';
 import { afterAttempt } from './outcomes.ts';
-import { patchFault } from './patch.ts';
 import type { Context } from './ports.ts';
-import { drawn, isWork, type Node, type State } from './state.ts';
+import { drawn, isOver, isWork, type Node, type State } from './state.ts';
+import { patchFault } from './validate.ts';
 
 /** What an input means at once. It changes nothing; `step` adds what follows from it. */
 export function decide(context: Context, input: Input): Event[] | Refusal {
@@ -57,7 +57,7 @@ function decideForNode(context: Context, node: Node, input: Extract<Input, { id:
       if (node.status !== 'failed' && node.status !== 'blocked') {
         return { refused: `Only a failed or blocked task can be retried, and ${id} is ${node.status}.` };
       }
-      if (node.parent?.settledAt !== undefined) return { refused: `${id} is in ${node.spec.parent}, which has ended.` };
+      if (node.parent && isOver(node.parent)) return { refused: `${id} is in ${node.spec.parent}, which has ended.` };
       return [...refill(state, node), { type: 'reopened', id }];
   }
 }

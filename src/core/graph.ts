@@ -23,7 +23,7 @@ interface CommonSpec {
   after?: string[];
   /** An expression. When it is false, the node is skipped. */
   if?: string;
-  /** Finished before the run began. */
+  /** Finished before the run began. In such a group, a child that is not is skipped. */
   done?: boolean;
   /** What the node stands for, with its origin. The core passes it on unread. */
   task: unknown;
@@ -34,6 +34,9 @@ export interface Edge {
   /** An expression, evaluated when `from` is done. When it is false, the source counts as skipped. */
   if?: string;
 }
+
+/** All the nodes that it waits for, apart from its group. */
+export const sourcesOf = ({ needs, after = [] }: NodeSpec): string[] => [...needs.map((edge) => edge.from), ...after];
 
 export interface WorkSpec extends CommonSpec {
   kind: 'work';

@@ -47,17 +47,17 @@ export function afterBatch(state: State, tip: Tip, batch: NonNullable<Tip['batch
 
   const { head, merged, conflicts, red } = result;
   const nodeOf = (id: string) => known(state.nodes, id) as Work;
-  if (!red) {
+  const [culprit, another] = merged;
+  if (!red || !culprit) {
     return [
       unbatch(Math.max(0, tip.suspects - members.length)),
-      ...(merged.length > 0 ? land(tip, head, merged, checked) : []),
+      ...(culprit ? land(tip, head, merged, checked) : []),
       ...conflicts.flatMap(({ id, objection }) => afterObjection(state, nodeOf(id), objection)),
     ];
   }
 
   // Nothing lands from a red batch, so a conflict with one of its members is none: those stay in the queue.
-  const [culprit, another] = merged;
-  if (!culprit || another) return [unbatch(members.length)];
+  if (another) return [unbatch(members.length)];
   const node = nodeOf(culprit.id);
   if (node.spec.landing?.checkpoint?.lenient && tip.green === undefined) {
     return [unbatch(0), { type: 'objected', id: culprit.id, objection: red }, ...land(tip, head, merged, false)];

@@ -11,10 +11,13 @@ const MOST_STRIKES = 30;
 
 /** What follows from the way that an attempt ended. */
 export function afterAttempt({ state, now }: Context, node: Work, ending: Ending): Event[] {
-  const { id } = node.spec;
+  const { id, landing } = node.spec;
   switch (ending.type) {
-    case 'succeeded':
-      return [ending.lands && node.spec.landing ? { type: 'queued', id } : { type: 'settled', id, status: 'done' }];
+    case 'succeeded': {
+      // A repair that changed nothing has not shown that the objection is gone.
+      const lands = landing && (ending.lands || landing.upFront);
+      return [lands ? { type: 'queued', id } : { type: 'settled', id, status: 'done' }];
+    }
     case 'objected':
       return afterObjection(state, node, ending.objection);
     case 'failed': {

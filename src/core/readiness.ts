@@ -1,9 +1,9 @@
 import { judge, type Outcome } from './join.ts';
-import type { Node, State } from './state.ts';
+import { isOver, type Node, type State } from './state.ts';
 
 /** What a pending node's group and needs make of it. */
 export function prospect({ spec, parent, needs }: Node): 'go' | 'wait' | 'stuck' | 'skip' {
-  if (parent?.status === 'skipped') return 'skip';
+  if (parent && isOver(parent)) return 'skip';
   if (parent && parent.status !== 'running' && parent.outcome !== 'open') return 'stuck';
   const verdict = judge(spec.join ?? 'all', needs);
   return verdict !== 'stuck' && parent?.status === 'pending' ? 'wait' : verdict;

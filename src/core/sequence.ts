@@ -1,4 +1,4 @@
-import type { NodeSpec } from './graph.ts';
+import { type NodeSpec, sourcesOf } from './graph.ts';
 import { Heap } from './heap.ts';
 
 /** A node's start or its end. They differ for a group, whose children lie between the two. */
@@ -6,6 +6,7 @@ export interface Moment {
   readonly spec: NodeSpec;
   readonly isStart: boolean;
   readonly next: Moment[];
+  readonly preferredNext: Moment[];
 }
 
 interface Sortable extends Moment {
@@ -25,9 +26,9 @@ export function sequence(specs: NodeSpec[], preferred?: ReadonlyMap<string, stri
     specs.map((spec, at) => [spec.id, { start: moment(spec, 2 * at), end: moment(spec, 2 * at + 1) }]),
   );
   for (const { start, end } of spans.values()) {
-    const { id, needs, after = [], parent = '' } = start.spec;
+    const { id, parent = '' } = start.spec;
     link(start, end);
-    for (const source of [...needs.map((edge) => edge.from), ...after]) link(spans.get(source)?.end, start);
+    for (const source of sourcesOf(start.spec)) link(spans.get(source)?.end, start);
     link(spans.get(parent)?.start, start);
     link(end, spans.get(parent)?.end);
     for (const source of preferred?.get(id) ?? []) {

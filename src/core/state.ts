@@ -9,8 +9,9 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   readonly spec: Spec;
   /** Its place in the order written. */
   readonly index: number;
-  /** The longest estimated path from its start to the end of the run. */
+  /** The longest estimated path to the end of the run, from its start and from its end. */
   rank: number;
+  tail: number;
   status: Status;
   reason?: string;
   output?: Output;
@@ -53,7 +54,8 @@ export type Work = Node<WorkSpec>;
 export type Group = Node<GroupSpec>;
 
 export const isWork = (node: Node): node is Work => node.spec.kind === 'work';
-export const isGroup = (node: Node): node is Group => node.spec.kind === 'group';
+/** Unlike a failure, this is final. */
+export const isOver = ({ status }: Node): boolean => status === 'done' || status === 'skipped';
 
 export interface Spend {
   inputTokens: number;

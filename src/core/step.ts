@@ -1,10 +1,10 @@
 import { apply } from './apply.ts';
 import { decide } from './decide.ts';
 import type { Event, Input, Refusal } from './events.ts';
-import { admit, consult, testEdges } from './follow.ts';
+import { admit, consult, testEdgesFrom, testEdgesTo } from './follow.ts';
 import type { Context } from './ports.ts';
 import { dispatch } from './schedule.ts';
-import { type Group, isGroup, known } from './state.ts';
+import { type Group, known } from './state.ts';
 
 /**
  * Takes one input, and all that follows from it, through `apply`. The events belong in one transaction, and nothing may
@@ -16,15 +16,20 @@ export function step(context: Context, input: Input): Event[] | Refusal {
   if ('refused' in decided) return decided;
 
   const events: Event[] = [];
-  const toConsult = new Set<Group>();
+  const toConsult = new Set<Group | undefined>();
   const record = (event: Event): void => {
     apply(state, event, now);
     events.push(event);
-    if (event.type !== 'opened' && event.type !== 'settled') return;
-    const node = known(state.nodes, event.id);
-    const group = event.type === 'opened' && isGroup(node) ? node : node.parent;
-    if (group) toConsult.add(group);
-    if (node.status === 'done') testEdges(context, event.id).forEach(record);
+    if (event.type === 'opened') toConsult.add(known(state.nodes, event.id) as Group);
+    if (event.type === 'settled') {
+      const node = known(state.nodes, event.id);
+      toConsult.add(node.parent);
+      if (node.status === 'done') testEdgesFrom(context, node).forEach(record);
+    }
+    for (const spec of event.type === 'patched' ? event.patch.nodes : []) {
+      if (spec.done) toConsult.add(known(state.nodes, spec.id).parent);
+      testEdgesTo(context, spec).forEach(record);
+    }
   };
 
   decided.forEach(record);
@@ -33,7 +38,7 @@ export function step(context: Context, input: Input): Event[] | Refusal {
     for (const node of state.due) record(admit(context, node));
     for (const group of toConsult) {
       toConsult.delete(group);
-      consult(context, group).forEach(record);
+      if (group) consult(context, group).forEach(record);
     }
     if (input.type === 'dispatch' && state.due.size === 0) dispatch(context).forEach(record);
   }

@@ -1,43 +1,78 @@
 import type { NodeSpec } from '../core/graph.ts';
-import { sequence } from '../core/sequence.ts';
+import { type Moment, sequence } from '../core/sequence.ts';
 import { overlap, stemOf } from './overlap.ts';
 
-/** For each task, those that go before it because their paths overlap: as written, as far as `needs` allows. */
+/**
+ * For each task, those that go before it because their paths overlap. Two tasks go as written, unless needs and the
+ * written order tie both into one cycle.
+ */
 export function pathOrder(specs: NodeSpec[]): Map<string, string[]> {
   const possible = sequence(specs, lastBefore(specs));
-  return lastBefore(possible.flatMap(({ spec, isStart }) => (isStart ? spec : [])));
+  const knots = knotsOf(possible);
+  const starts = possible.filter(({ isStart }) => isStart).sort((a, b) => (knots.get(a) ?? 0) - (knots.get(b) ?? 0));
+  return lastBefore(starts.map(({ spec }) => spec));
+}
+
+/** Moments on one cycle share a number; otherwise the earlier has the lower. This is Kosaraju's algorithm. */
+function knotsOf(moments: Moment[]): Map<Moment, number> {
+  const earlier = new Map<Moment, Moment[]>();
+  const finished: Moment[] = [];
+  const seen = new Set<Moment>();
+  const stack = moments.map((moment) => ({ moment, isLeaving: false }));
+  for (let top = stack.pop(); top; top = stack.pop()) {
+    const { moment, isLeaving } = top;
+    if (isLeaving) finished.push(moment);
+    if (seen.has(moment)) continue;
+    seen.add(moment);
+    stack.push({ moment, isLeaving: true });
+    for (const later of [...moment.next, ...moment.preferredNext]) {
+      file(earlier, later, moment);
+      if (!seen.has(later)) stack.push({ moment: later, isLeaving: false });
+    }
+  }
+
+  const knots = new Map<Moment, number>();
+  for (const [number, first] of finished.reverse().entries()) {
+    const reached = [first];
+    for (const moment of reached) {
+      if (knots.has(moment)) continue;
+      knots.set(moment, number);
+      for (const source of earlier.get(moment) ?? []) reached.push(source);
+    }
+  }
+  return knots;
 }
 
 /** The last task on each overlapping path is enough, because that one comes after the others. */
 function lastBefore(specs: NodeSpec[]): Map<string, string[]> {
   const before = new Map<string, string[]>();
-  const lastOn = new Map<string, string>();
+  // `passed`: how many of the uses below that path the task already comes after.
+  const lastOn = new Map<string, { id: string; passed: number }>();
   const patternsAt = new Map<string, string[]>();
-  const patternsBelow = new Map<string, string[]>();
-  const file = (index: Map<string, string[]>, folder: string, pattern: string) =>
-    index.get(folder)?.push(pattern) ?? index.set(folder, [pattern]);
+  const usesBelow = new Map<string, string[]>();
 
   for (const spec of specs) {
-    const paths = spec.kind === 'work' && !spec.done ? spec.claim.paths : [];
     const earlier = new Set<string>();
-    for (const path of paths) {
+    for (const path of spec.kind === 'work' && !spec.done ? spec.claim.paths : []) {
       const stem = stemOf(path);
       const whole = stem.join('/');
       const above = stem.map((_, depth) => stem.slice(0, depth).join('/'));
+      const below = usesBelow.get(whole) ?? [];
       const near = [
         ...[...above, whole].flatMap((folder) => patternsAt.get(folder) ?? []),
-        ...(patternsBelow.get(whole) ?? []),
+        ...below.slice(lastOn.get(path)?.passed),
       ];
-      for (const pattern of near) if (overlap(path, pattern)) earlier.add(lastOn.get(pattern) ?? spec.id);
-      if (!lastOn.has(path)) {
-        file(patternsAt, whole, path);
-        for (const folder of above) file(patternsBelow, folder, path);
-        lastOn.set(path, spec.id);
-      }
+      for (const pattern of near) if (overlap(path, pattern)) earlier.add(lastOn.get(pattern)?.id ?? spec.id);
+      if (!lastOn.has(path)) file(patternsAt, whole, path);
+      for (const folder of above) file(usesBelow, folder, path);
+      lastOn.set(path, { id: spec.id, passed: below.length });
     }
-    for (const path of paths) lastOn.set(path, spec.id);
     earlier.delete(spec.id);
     if (earlier.size > 0) before.set(spec.id, [...earlier]);
   }
   return before;
+}
+
+function file<Key, Value>(index: Map<Key, Value[]>, key: Key, value: Value): void {
+  if (!index.get(key)?.push(value)) index.set(key, [value]);
 }

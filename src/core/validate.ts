@@ -1,0 +1,71 @@
+import { type NodeSpec, type Patch, ROOT, sourcesOf } from './graph.ts';
+import { sequence } from './sequence.ts';
+import { isOver, type Node, type State } from './state.ts';
+
+type Lookup = (id: string | undefined) => NodeSpec | undefined;
+
+/** Why the patch cannot be applied, if it cannot. */
+export function patchFault(state: State, { nodes, pools = [] }: Patch): string | undefined {
+  const poolNames = new Set(state.pools.keys());
+  for (const { name, limit } of pools) {
+    if (poolNames.has(name)) return `the pool ${name} is defined twice`;
+    if (!(limit >= 1)) return `the pool ${name} has no room`;
+    poolNames.add(name);
+  }
+
+  const added = new Map<string, NodeSpec>();
+  for (const spec of nodes) {
+    if (state.nodes.has(spec.id) || added.has(spec.id)) return `${spec.id} is defined twice`;
+    added.set(spec.id, spec);
+  }
+
+  const specOf: Lookup = (id = '') => added.get(id) ?? state.nodes.get(id)?.spec;
+  for (const spec of nodes) {
+    const { id, parent } = spec;
+    if (id !== ROOT && specOf(parent)?.kind !== 'group') return `${id} is in no group`;
+    const group = state.nodes.get(parent ?? '');
+    if (group && isOver(group)) return `${id} is in ${parent}, which has ended`;
+    const source = sourcesOf(spec).find((name) => !specOf(name));
+    if (source !== undefined) return `${id} needs ${source}, which does not exist`;
+    const claimed = spec.kind === 'work' ? [...spec.claim.pools, spec.claim.seat] : [];
+    const pool = claimed.find((name) => name !== undefined && !poolNames.has(name));
+    if (pool !== undefined) return `${id} claims the pool ${pool}, which does not exist`;
+  }
+
+  const ending = new Set(sequence(withUpstream(state, nodes)).flatMap(({ spec, isStart }) => (isStart ? [] : spec)));
+  const endless = nodes.filter((spec) => !ending.has(spec));
+  const caught = endless.find((spec) => spec.kind !== 'group') ?? endless[0];
+  if (caught) return `${caught.id} is on a cycle, or behind one`;
+
+  const adrift = nodes.find((spec) => lacksTip(spec, specOf));
+  return adrift && `${adrift.id} has no tip`;
+}
+
+/** The new nodes and all that they may yet wait for. Any cycle that they close lies among these. */
+function withUpstream(state: State, nodes: NodeSpec[]): NodeSpec[] {
+  const specs = new Set(nodes);
+  const awaited = new Set<Node>();
+  for (const spec of specs) {
+    const group = state.nodes.get(spec.parent ?? '');
+    if (group) specs.add(group.spec);
+    const sources = sourcesOf(spec).flatMap((id) => state.nodes.get(id) ?? []);
+    for (const source of sources) {
+      // One that is over still passes on the hold of those before it.
+      if (awaited.has(source) || (isOver(source) && !source.spec.after?.length)) continue;
+      awaited.add(source);
+      specs.add(source.spec);
+      for (const child of source.children) sources.push(child);
+    }
+  }
+  return [...specs];
+}
+
+/** Only the tip of a group around a node is sure to be open when the node starts. */
+function lacksTip(spec: NodeSpec, specOf: Lookup): boolean {
+  const start = spec.kind === 'group' ? spec.tip?.start : undefined;
+  const tip = spec.kind === 'work' ? spec.tip : start && 'tip' in start ? start.tip : undefined;
+  if (tip === undefined) return spec.kind === 'work' && spec.landing !== undefined;
+  let owner = specOf(spec.parent);
+  while (owner && owner.id !== tip) owner = specOf(owner.parent);
+  return !(owner?.kind === 'group' && owner.tip);
+}
