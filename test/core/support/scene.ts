@@ -1,0 +1,110 @@
+import { apply } from '../../../src/core/apply.ts';
+import type { Event, Input, Verdict } from '../../../src/core/events.ts';
+import { type NodeSpec, ROOT } from '../../../src/core/graph.ts';
+import type { Ports } from '../../../src/core/ports.ts';
+import { emptyState, known } from '../../../src/core/state.ts';
+import { step } from '../../../src/core/step.ts';
+import { nextInGroup } from '../../../src/plan/policies.ts';
+import { nests } from './naive-order.ts';
+import { root, START } from './specs.ts';
+
+export const PORTS: Ports = {
+  holds: (expression) => JSON.parse(expression),
+  render: String,
+  next: nextInGroup,
+  overlap: nests,
+};
+
+export const SUCCESS: Verdict = { type: 'succeeded', output: { text: '' }, lands: true };
+export const FAILURE: Verdict = { type: 'failed', reason: 'exit 1' };
+
+/** A run that a test moves by hand. Each move ends with a dispatch, and returns the trace of both. */
+export class Scene {
+  readonly state = emptyState();
+  readonly opening: string[];
+  now = 0;
+
+  constructor(
+    nodes: NodeSpec[],
+    readonly options: { jobs?: number; isGreen?: boolean; next?: Ports['next'] } = {},
+  ) {
+    const pools = ['jobs', 'agent'].map((name) => ({ name, limit: options.jobs ?? 8 }));
+    this.#take({ type: 'patch', patch: { nodes: [root(), ...nodes], pools } });
+    if (options.isGreen ?? true)
+      apply(this.state, { type: 'landed', tip: ROOT, head: START, passed: true, merged: [] }, 0);
+    this.opening = this.send();
+  }
+
+  get tip() {
+    return known(this.state.tips, ROOT);
+  }
+
+  node(id: string) {
+    return known(this.state.nodes, id);
+  }
+
+  send(...inputs: Input[]): string[] {
+    return [...inputs, { type: 'dispatch' } as const].flatMap((input) => this.#take(input));
+  }
+
+  at(now: number): string[] {
+    this.now = now;
+    return this.send();
+  }
+
+  /** Ends the attempts together. */
+  end(ids: string, verdict: Verdict = SUCCESS): string[] {
+    const ending = (id: string) => ({ ...verdict, work: `work-${id}` });
+    return this.send(
+      ...ids
+        .split(' ')
+        .map((id): Input => ({ type: 'attemptEnded', id, attempt: this.node(id).attempts, ending: ending(id) })),
+    );
+  }
+
+  /** Ends the batch. The check fails if it runs on a candidate with the `culprit`. */
+  check({ culprit = '', conflicting = '' } = {}): string[] {
+    const { batch, batches } = this.tip;
+    const ids = batch?.members.map(({ spec }) => spec.id) ?? [];
+    const merged = ids.filter((id) => id !== conflicting).map((id) => ({ id, commit: `commit-${id}` }));
+    const objection = { type: 'conflict', reason: 'a conflict' } as const;
+    const conflicts = ids.includes(conflicting) ? [{ id: conflicting, objection }] : [];
+    const red = batch?.checked && ids.includes(culprit) ? ({ type: 'red', reason: 'red' } as const) : undefined;
+    const result = { type: 'merged', head: `head-${batches}`, merged, conflicts, red } as const;
+    return this.send({ type: 'batchEnded', tip: ROOT, batch: batches, result });
+  }
+
+  #take(input: Input): string[] {
+    const result = step(
+      { state: this.state, ports: { ...PORTS, next: this.options.next ?? PORTS.next }, now: this.now },
+      input,
+    );
+    return 'refused' in result ? [`refused: ${result.refused}`] : result.flatMap(lineOf);
+  }
+}
+
+/** Bookkeeping is left out. */
+function lineOf(event: Event): string | string[] {
+  switch (event.type) {
+    case 'opened':
+    case 'asked':
+    case 'started':
+      return `${event.type} ${event.id}`;
+    case 'settled':
+      return `${event.status} ${event.id}`;
+    case 'blocked':
+      return `blocked ${event.id}: ${event.reason}`;
+    case 'objected':
+      return `${event.objection.type} ${event.id}`;
+    case 'postponed':
+      return `postponed ${event.id} until ${event.until}`;
+    case 'paused':
+      return `paused ${event.pool} until ${event.until ?? 'resumed'}`;
+    case 'batched':
+      return `${event.checked ? 'check' : 'merge'} ${event.ids.join(' ')}`;
+    case 'landed':
+      return event.passed ? `green ${event.head}` : [];
+    default:
+      return [];
+  }
+}
