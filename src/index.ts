@@ -1,16 +1,17 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { AgentFunction } from './agents/function.ts';
 import { resume, stop, takeCharge } from './engine/coordinator.ts';
-import { createRun, settingsFor } from './engine/create.ts';
+import { createRun } from './engine/create.ts';
 import { findProject } from './engine/home.ts';
 import { answer, approve, reject, retry } from './engine/people.ts';
 import { POLL, Run } from './engine/run.ts';
+import { settingsFor } from './engine/settings.ts';
 import { statusOf } from './engine/views/status.ts';
 import type { RunStatus } from './engine/views/types.ts';
 import { planFromObject, readPlan } from './formats/read.ts';
 import type { PlanDocument } from './plan/schema.ts';
 import type { Lock } from './system/lock.ts';
-import type { AgentFunction } from './workers/job.ts';
 
 export { RefusalError } from './engine/errors.ts';
 export type { RunStatus, TaskStatus } from './engine/views/types.ts';

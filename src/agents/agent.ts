@@ -3,6 +3,8 @@ export interface Usage {
   inputTokens: number;
   outputTokens: number;
   usd: number | null;
+  /** How many earlier turns, whose cost was not known, `usd` covers too. */
+  settles?: number;
 }
 
 /** All that is needed to go on with a conversation. It is stored in the journal. */
@@ -10,6 +12,8 @@ export interface Conversation {
   id: string;
   /** What earlier turns have already reported, for programs whose totals cover the whole conversation. */
   counted: Usage;
+  /** How many earlier turns were stopped, and will have their cost in the next total. */
+  arrears?: number;
 }
 
 /** One prompt, to be worked on until the agent stops. */

@@ -8,6 +8,9 @@ import { HOPELESS_RETRIES } from './verdicts.ts';
 /** The inputs that say most about a tool call, best first. */
 const SUBJECTS = ['file_path', 'notebook_path', 'pattern', 'url', 'query', 'skill', 'description', 'subject'];
 
+/** Its exit status after SIGTERM, by when it has saved what the conversation has cost. */
+const HANDLED_SIGTERM = 143;
+
 /** Reads `claude --print --output-format=stream-json`. */
 export class ClaudeTranscript implements Transcript {
   readonly #turn: Turn;
@@ -63,10 +66,15 @@ export class ClaudeTranscript implements Transcript {
         ? refusedKey()
         : judgeExit(exit, this.#session !== undefined);
     if (verdict.type === 'forgotten') return { verdict, usage };
-    const conversation = this.#session
-      ? { id: this.#session, counted: this.#meter.counted() }
-      : this.#turn.conversation;
-    return { verdict, usage, conversation };
+    if (!this.#session) return { verdict, usage, conversation: this.#turn.conversation };
+
+    const conversation = { id: this.#session, counted: this.#meter.counted() };
+    const { arrears = 0 } = this.#turn.conversation ?? {};
+    if (this.#result && usage.usd !== null) {
+      return { verdict, usage: arrears > 0 ? { ...usage, settles: arrears } : usage, conversation };
+    }
+    const owed = arrears + Number(exit.code === HANDLED_SIGTERM && usage.usd === null);
+    return { verdict, usage, conversation: owed > 0 ? { ...conversation, arrears: owed } : conversation };
   }
 
   #system(event: Fields): Activity[] {

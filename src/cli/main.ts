@@ -1,9 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { RefusalError } from '../engine/errors.ts';
-import { PlanError } from '../plan/problem.ts';
+import { PlanError, RefusalError } from '../engine/errors.ts';
 import { EXIT } from './exit.ts';
-import { plain, printJson, say } from './print/terminal.ts';
 import { program } from './program.ts';
 
 // A reader that has seen enough, such as `head`, is no reason to abandon a run.
@@ -12,7 +10,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 try {
   await program.parseAsync();
 } catch (error) {
-  process.exitCode = explain(error as Error);
+  process.exitCode = await explain(error as Error);
 }
 // Supervisors are not waited for: they carry on without this process.
 await Promise.all(
@@ -20,9 +18,10 @@ await Promise.all(
 );
 process.exit();
 
-function explain(error: Error): number {
+async function explain(error: Error): Promise<number> {
   const isUsage = error instanceof CommanderError;
   if (isUsage && error.exitCode === 0) return EXIT.done;
+  const { plain, printJson, say } = await import('./print/terminal.ts');
   const problems = error instanceof PlanError ? error.problems : undefined;
   if (process.argv.includes('--json')) printJson({ error: error.message, problems });
   if (!isUsage)

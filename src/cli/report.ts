@@ -1,3 +1,4 @@
+import { neverStarted } from '../engine/clean.ts';
 import { findProject } from '../engine/home.ts';
 import { Run } from '../engine/run.ts';
 import { statusOf } from '../engine/views/status.ts';
@@ -17,6 +18,7 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
   const report: Report = {
     ...status,
     reasons: unfinished.map(({ id }) => [id, ownReason(run, run.task(id))]),
+    neverStarted: neverStarted(run),
     isLatest: Run.open(await findProject(process.cwd())).record.id === status.run,
   };
   show(options, report, (view, paint) => describeReport(view, paint, detail));

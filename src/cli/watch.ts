@@ -2,51 +2,71 @@ import { createLogUpdate } from 'log-update';
 import { resume } from '../engine/coordinator.ts';
 import { answer, approve, reject } from '../engine/people.ts';
 import type { Run } from '../engine/run.ts';
+import { liveReader } from '../engine/views/live.ts';
+import { type News, newsOf } from '../engine/views/news.ts';
 import type { Entry } from '../store/journal.ts';
 import type { Lock } from '../system/lock.ts';
 import { ask, isAttended, isNo, isYes } from './ask.ts';
-import { LiveView } from './print/live.ts';
-import { progressLines } from './print/progress.ts';
-import { clip, painterFor, plain, say } from './print/terminal.ts';
+import { liveFrame } from './print/live.ts';
+import { newsLine } from './print/news.ts';
+import { painterFor, plain, say } from './print/terminal.ts';
 
 const FRAME = 100;
 
 /** Drives a run with its progress on stderr: live on a terminal, where questions are asked in place, and as lines elsewhere. */
 export async function driveAndWatch(run: Run, charge: Lock): Promise<void> {
   const { stderr } = process;
+  const began = Date.now();
   const paint = painterFor(stderr);
   const screen =
-    stderr.isTTY && process.env.TERM !== 'dumb' ? createLogUpdate(stderr, { showCursor: true }) : undefined;
-  const view = new LiveView(run);
-  const unprinted: string[] = [];
-  const questions = new Set([...run.state.nodes.values()].filter((node) => node.status === 'waiting'));
+    stderr.isTTY && stderr.columns > 0 && process.env.TERM !== 'dumb'
+      ? createLogUpdate(stderr, { showCursor: true })
+      : undefined;
+  const look = liveReader(run);
+  const unprinted: News[] = [];
+  let questions = [...run.state.nodes.values()].filter((node) => node.status === 'waiting');
+  let height = 0;
   let asking: { id: string; over: AbortController } | undefined;
 
+  const printNews = () => {
+    // The live view shows what is under way, so that needs no line of its own.
+    const news = unprinted.splice(0).filter(({ kind }) => !screen || (kind !== 'running' && kind !== 'checking'));
+    if (news.length === 0) return;
+    screen?.clear();
+    say(news.map((item) => newsLine(item, paint)).join('\n'));
+  };
   const draw = () => {
-    unprinted.push(...view.catchUp().map((denial) => `${paint('yellow', '!')} ${clip(denial, 200)}`));
+    const live = look();
+    unprinted.push(
+      ...live.denied.map(({ task, call }): News => ({ kind: 'warning', task, text: `was denied: ${call}` })),
+    );
     if (asking) return;
-    if (unprinted.length > 0) {
-      screen?.clear();
-      say(unprinted.splice(0).join('\n'));
+    printNews();
+    const [next] = questions;
+    if (next && isAttended() && !run.state.stopped) askInPlace(next.spec.id, next.question ?? '');
+    else if (screen) {
+      const frame = liveFrame(live, began, paint, stderr);
+      // log-update leaves a stale line behind when a frame's height changes and its last line does not.
+      if (frame.split('\n').length !== height) screen.clear();
+      height = frame.split('\n').length;
+      screen(frame);
     }
-    for (const node of questions) if (node.status !== 'waiting') questions.delete(node);
-    const [question] = questions;
-    if (question && isAttended() && !run.state.stopped) askInPlace(question.spec.id, question.question ?? '');
-    else screen?.(view.frame(paint, { columns: stderr.columns || 80, rows: stderr.rows || 24 }));
   };
   const askInPlace = (id: string, question: string) => {
     screen?.clear();
     asking = { id, over: new AbortController() };
     ask(`\n${paint('bold', plain(question))}\n${plain(id)} (y, n, or an answer) > `, asking.over.signal)
       .then((text) => (text ? reply(run, id, text) : undefined))
-      .catch((error: Error) => unprinted.push(plain(error.message)))
+      .catch((error: Error) => unprinted.push({ kind: 'warning', text: error.message }))
       .then(() => (asking = undefined));
   };
   const listen = (entry: Entry) => {
-    unprinted.push(...progressLines(run, entry, paint, !screen));
-    for (const event of entry.events) if (event.type === 'asked') questions.add(run.task(event.id));
+    for (const news of newsOf(run, entry)) {
+      unprinted.push(news);
+      if (news.kind === 'waiting' && news.task) questions.push(run.task(news.task));
+    }
+    questions = questions.filter((node) => node.status === 'waiting');
     if (asking && (run.state.stopped || run.task(asking.id).status !== 'waiting')) asking.over.abort();
-    draw();
   };
 
   const interrupt = new AbortController();
@@ -56,16 +76,13 @@ export async function driveAndWatch(run: Run, charge: Lock): Promise<void> {
   run.listeners.add(listen);
   const frames = setInterval(draw, FRAME);
   try {
-    await resume(run, charge, {
-      signal: interrupt.signal,
-      attended: () => isAttended() && [...questions].some((node) => node.status === 'waiting'),
-    });
+    await resume(run, charge, { signal: interrupt.signal, attended: () => questions.length > 0 && isAttended() });
   } finally {
     clearInterval(frames);
     run.listeners.delete(listen);
     process.off('SIGINT', stop).off('SIGTERM', stop);
     screen?.clear();
-    if (unprinted.length > 0) say(unprinted.join('\n'));
+    printNews();
   }
 }
 

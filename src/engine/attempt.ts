@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
 import type { Conversation } from '../agents/agent.ts';
+import type { AgentFunction } from '../agents/function.ts';
 import type { Ending, Verdict } from '../core/events.ts';
 import { known, type Node, type Work } from '../core/state.ts';
 import type { Conflict } from '../git/conflicts.ts';
 import { type Action, agentPool, type Prompt, subjectOf } from '../plan/subject.ts';
 import { render } from '../plan/template.ts';
 import { jobFiles } from '../workers/folder.ts';
-import type { AgentFunction, AttemptJob, AttemptReport, Saved } from '../workers/job.ts';
+import type { AttemptJob, AttemptReport, Saved } from '../workers/job.ts';
 import { runJob } from '../workers/local.ts';
 import { shellLine } from '../workers/process.ts';
 import { benchOf } from './bench.ts';
@@ -97,8 +98,9 @@ function workspaceOf(run: Run, node: Work, action: Action): AttemptJob['workspac
   const goOn = 'prompt' in action && node.spec.landing !== undefined;
   return {
     ...benchOf(run, `seat-${node.seat}`),
+    tenant: goOn ? node.spec.id : undefined,
     tip: head,
-    isGreen: head === green,
+    isGreen: head === green && (run.record.check !== undefined || head === run.landing.first),
     earlier: node.work ? { work: node.work, goOn, conflicts: memoOf(node).conflicts ?? [] } : undefined,
     ref: run.layout.workRef(node),
     checklist: run.landing.checklist?.file,

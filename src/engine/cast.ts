@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { Adapter } from '../agents/agent.ts';
 import { type AdapterName, adapters } from '../agents/index.ts';
 import type { FullSettings } from '../plan/defaults.ts';
 import { allTasks, type Plan, type PromptTask, type Task } from '../plan/plan.ts';
@@ -61,13 +62,17 @@ function define(name: string, settings: FullSettings, cwd: string, notes: string
   if ('command' in definition) return { name, agent: { type: 'command', command: definition.command } };
 
   const { use, model, effort } = definition;
-  const adapter = adapters[use];
   const program = definition.program?.includes('/')
     ? resolve(cwd, definition.program)
-    : (definition.program ?? adapter.program);
-  if (!findProgram(program))
-    throw new RefusalError(`${adapter.title} (${program}) was not found. Install it with: ${adapter.install}`);
+    : (definition.program ?? adapters[use].program);
+  const adapter = requireAdapter(use, program);
   const key = adapter.keyVariables.find((variable) => process.env[variable]);
   if (key) notes.push(`${key} is set, so ${adapter.title} bills that key, and not a subscription.`);
   return { name, agent: { type: 'adapter', use, program }, model, effort };
+}
+
+export function requireAdapter(name: AdapterName, program = adapters[name].program): Adapter {
+  const { title, install } = adapters[name];
+  if (findProgram(program)) return adapters[name];
+  throw new RefusalError(`${title} (${program}) was not found. Install it with: ${install}`);
 }

@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { ROOT } from '../core/graph.ts';
 import { canMove } from '../core/schedule.ts';
 import { known } from '../core/state.ts';
 import { git } from '../git/git.ts';
 import { isAncestor, resolveCommit } from '../git/objects.ts';
 import { removeWorktree } from '../git/worktree.ts';
+import { PREFLIGHT } from '../plan/subject.ts';
 import { tryLock } from '../system/lock.ts';
 import { benchOf } from './bench.ts';
 import type { Run } from './run.ts';
@@ -28,6 +30,32 @@ export async function removeWorkspaces(run: Run): Promise<number> {
   return names.size;
 }
 
+/** Its setup or check could not run, so it holds no work. */
+export const neverStarted = ({ state }: Run): boolean => state.nodes.get(PREFLIGHT)?.status === 'blocked';
+
+/** Removes a run that never started, whole. The caller holds its lock, whose file therefore stays. */
+export async function discard(run: Run): Promise<undefined> {
+  const { layout, landing } = run;
+  await removeWorkspaces(run);
+  await deleteRefs(run, await refsOf(run));
+  // Git refuses when someone has the branch checked out, and then it stays.
+  const isUnused = (await resolveCommit(landing.repository, `refs/heads/${landing.branch}`)) === landing.base;
+  if (isUnused) await git(landing.repository, ['branch', '--delete', '--force', landing.branch], { allow: [1] });
+  run.journal.close();
+  const files = readdirSync(layout.folder).map((name) => join(layout.folder, name));
+  for (const file of files) if (file !== layout.lock) rmSync(file, { recursive: true, force: true });
+  return undefined;
+}
+
+async function refsOf({ landing, layout }: Run): Promise<string[]> {
+  return (await git(landing.repository, ['for-each-ref', '--format=%(refname)', `${layout.refs}/`]))
+    .split('\n')
+    .filter(Boolean);
+}
+
+const deleteRefs = ({ landing }: Run, refs: string[]) =>
+  git(landing.repository, ['update-ref', '--stdin'], { input: refs.map((ref) => `delete ${ref}\n`).join('') });
+
 /** Removes what a run that has come to rest left behind. Its journal and logs stay, so a failed one can still go on. */
 export async function clean(run: Run): Promise<Cleaned> {
   const cleaned: Cleaned = { run: run.record.id, worktrees: 0, refs: [], kept: [] };
@@ -36,14 +64,17 @@ export async function clean(run: Run): Promise<Cleaned> {
     run.refresh();
     if (!lock || canMove(run.state, run.ports)) return { ...cleaned, skipped: 'it has not finished' };
     cleaned.worktrees = await removeWorkspaces(run);
+    if (neverStarted(run)) {
+      cleaned.refs = await refsOf(run);
+      await discard(run);
+      return cleaned;
+    }
     const isDone = known(run.state.nodes, ROOT).status === 'done' && !run.state.published?.problem;
     if (isDone) rmSync(run.layout.temp, { recursive: true, force: true });
     if (!run.record.landing) return cleaned;
 
     const { repository, branch } = run.landing;
-    const refs = (await git(repository, ['for-each-ref', '--format=%(refname)', `${run.layout.refs}/`]))
-      .split('\n')
-      .filter(Boolean);
+    const refs = await refsOf(run);
     const green = run.state.tips.get(ROOT)?.green;
     const holders = await Promise.all([`refs/heads/${branch}`, 'HEAD'].map((name) => resolveCommit(repository, name)));
     const isSafe =
@@ -55,7 +86,7 @@ export async function clean(run: Run): Promise<Cleaned> {
       .map((node) => run.layout.workRef(node));
     cleaned.refs = isSafe ? refs.filter((ref) => !unlanded.includes(ref)) : [];
     cleaned.kept = refs.filter((ref) => unlanded.includes(ref));
-    await git(repository, ['update-ref', '--stdin'], { input: cleaned.refs.map((ref) => `delete ${ref}\n`).join('') });
+    await deleteRefs(run, cleaned.refs);
     return cleaned;
   } finally {
     lock?.release();

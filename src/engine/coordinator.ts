@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { AgentFunction } from '../agents/function.ts';
 import { type Effect, effects } from '../core/effects.ts';
 import type { Input } from '../core/events.ts';
 import { ROOT } from '../core/graph.ts';
@@ -7,11 +8,10 @@ import { known } from '../core/state.ts';
 import { advanceBranch } from '../git/repository.ts';
 import { PREFLIGHT } from '../plan/subject.ts';
 import { type Lock, lock, tryLock } from '../system/lock.ts';
-import type { AgentFunction } from '../workers/job.ts';
 import { stopJob } from '../workers/local.ts';
 import { attemptEnding } from './attempt.ts';
 import { batchFolder, batchResult } from './batch.ts';
-import { removeWorkspaces } from './clean.ts';
+import { neverStarted, removeWorkspaces } from './clean.ts';
 import { RefusalError } from './errors.ts';
 import { POLL, type Run } from './run.ts';
 
@@ -42,8 +42,7 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
   try {
     run.refresh();
     // Its cause lies outside the run, so going on means trying it again.
-    const retry: Input[] =
-      run.state.nodes.get(PREFLIGHT)?.status === 'blocked' ? [{ type: 'retry', id: PREFLIGHT }] : [];
+    const retry: Input[] = neverStarted(run) ? [{ type: 'retry', id: PREFLIGHT }] : [];
     await coordinate(run, [{ type: 'resume' }, ...retry], driving);
   } finally {
     charge.release();

@@ -1,27 +1,24 @@
 import { mkdirSync } from 'node:fs';
-import { basename, extname, join, resolve } from 'node:path';
+import { basename, extname, resolve } from 'node:path';
 import { emptyState } from '../core/state.ts';
 import { step } from '../core/step.ts';
-import { readSettings } from '../formats/read.ts';
 import { resolveCommit } from '../git/objects.ts';
 import { advanceBranch, setRef } from '../git/repository.ts';
-import { agentProblems } from '../plan/agents.ts';
-import { type FullSettings, mergeSettings } from '../plan/defaults.ts';
-import { fieldFaults } from '../plan/fields.ts';
-import { resolveInputs } from '../plan/inputs.ts';
+import type { FullSettings } from '../plan/defaults.ts';
 import { lower, usesWorktrees } from '../plan/lower.ts';
-import type { InputValue, Plan, Settings } from '../plan/plan.ts';
-import { PlanError } from '../plan/problem.ts';
+import type { InputValue, Plan } from '../plan/plan.ts';
 import { Journal } from '../store/journal.ts';
 import { type Lock, tryLock } from '../system/lock.ts';
 import type { Agent } from '../workers/job.ts';
 import { castAgents } from './cast.ts';
+import { discard, neverStarted } from './clean.ts';
 import { RefusalError } from './errors.ts';
 import { layGroundwork } from './groundwork.ts';
 import { layoutOf, type Project, slug } from './home.ts';
 import type { RunRecord } from './record.ts';
 import { Run } from './run.ts';
 import { portsOf } from './scope.ts';
+import { vet } from './settings.ts';
 import { obviousCommands } from './tooling.ts';
 
 export interface Request {
@@ -35,25 +32,10 @@ export interface Request {
   standIn?: Agent;
 }
 
-export const settingsFile = (project: Project): string => join(project.checkout?.root ?? project.cwd, 'slipway.yaml');
-
-/** Flags beat the plan, which beats `slipway.yaml`. */
-export async function settingsFor(project: Project, plan: Plan, flags: Settings = {}): Promise<FullSettings> {
-  if (flags.jobs !== undefined && !(Number.isInteger(flags.jobs) && flags.jobs >= 1)) {
-    throw new RefusalError('jobs must be a whole number, 1 or more.');
-  }
-  const [fault] = fieldFaults(flags);
-  if (fault) throw new RefusalError(fault.message);
-  const place: Settings = { workspace: project.checkout ? 'worktree' : 'here' };
-  // Ticks need a branch, and "it changed nothing" needs git.
-  const listed: Settings = plan.checklist ? { workspace: 'worktree' } : {};
-  return mergeSettings(place, await readSettings(settingsFile(project)), plan.settings, flags, listed);
-}
-
 /** Stores a new run, and hands it over with its lock held. Nothing has started yet. */
 export async function createRun(project: Project, request: Request): Promise<{ run: Run; charge: Lock }> {
   const { settings } = request;
-  const inputs = checked(request);
+  const inputs = vet(request.plan, settings, request.inputs ?? {}, request.standIn !== undefined);
   const inWorktrees = usesWorktrees(request.plan, settings);
   if (inWorktrees && !project.checkout) {
     throw new RefusalError(
@@ -105,19 +87,6 @@ export async function createRun(project: Project, request: Request): Promise<{ r
   }
 }
 
-/** The run's inputs, or every fault that takes the settings or the inputs to find. */
-function checked({ plan, settings, inputs = {}, standIn }: Request): Record<string, InputValue> {
-  const problems = standIn ? [] : agentProblems(plan, settings);
-  try {
-    const resolved = resolveInputs(plan, inputs);
-    if (problems.length === 0) return resolved;
-  } catch (error) {
-    if (!(error instanceof PlanError)) throw error;
-    problems.push(...error.problems);
-  }
-  throw new PlanError(problems);
-}
-
 function unchecked(root: string): string {
   const { check = 'COMMAND' } = obviousCommands(root);
   return `Warning: there is no check, so the branch is unchecked. To have one, pass --check "${check}".`;
@@ -140,12 +109,14 @@ async function reserve(project: Project, name: string, wanted?: string): Promise
   for (let count = 1; ; count++) {
     const id = wanted ?? (count === 1 ? name : `${slug(name.slice(0, 42))}-${count}`);
     const layout = layoutOf(project, id);
-    const hasBranch = project.checkout && (await resolveCommit(project.checkout, `refs/heads/${branchOf(id)}`));
-    if (!hasBranch) mkdirSync(layout.folder, { recursive: true, mode: 0o700 });
-    const charge = hasBranch ? undefined : tryLock(layout.lock);
-    const earlier = Run.find(project, id);
+    mkdirSync(layout.folder, { recursive: true, mode: 0o700 });
+    const charge = tryLock(layout.lock);
+    let earlier = Run.find(project, id);
+    // Starting again with a corrected setup or check takes the place of the run that could not start.
+    if (charge && earlier && neverStarted(earlier)) earlier = await discard(earlier);
     earlier?.journal.close();
-    if (charge && !earlier) return { id, charge };
+    const hasBranch = project.checkout && (await resolveCommit(project.checkout, `refs/heads/${branchOf(id)}`));
+    if (charge && !earlier && !hasBranch) return { id, charge };
     charge?.release();
     if (wanted === undefined) continue;
     throw new RefusalError(

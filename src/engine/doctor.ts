@@ -11,8 +11,8 @@ import type { Settings } from '../plan/plan.ts';
 import { isLocked, withLock } from '../system/lock.ts';
 import { findProgram } from '../system/programs.ts';
 import { installedAgents } from './cast.ts';
-import { settingsFile } from './create.ts';
 import { findProject, homeFolder, type Project } from './home.ts';
+import { settingsFile } from './settings.ts';
 import { obviousCommands } from './tooling.ts';
 
 export interface Finding {

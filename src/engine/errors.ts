@@ -2,3 +2,5 @@
 export class RefusalError extends Error {
   override readonly name = 'RefusalError';
 }
+
+export { PlanError } from '../plan/problem.ts';

@@ -46,14 +46,14 @@ export async function removeWorktree({ repository, path, lock }: WorktreeSite): 
   if (wasAdded) await withLock(lock, () => git(repository, ['worktree', 'remove', '-f', '-f', path], { allow: [128] }));
 }
 
-/** Makes the worktree show `commit`, and nothing else but the untracked paths in `keep`. */
-export async function checkOut(worktree: Place, commit: string, keep: string[]): Promise<void> {
+/** Makes the worktree show `commit`, and nothing else but the untracked paths in `keep`, and ignored ones if asked. */
+export async function checkOut(worktree: Place, commit: string, keep: string[], keepIgnored = false): Promise<void> {
   const link = join(worktree.root, '.git');
   rmSync(link, { recursive: true, force: true });
   writeFileSync(link, `gitdir: ${worktree.gitDir}\n`);
   await git(worktree, ['checkout', '--quiet', '--force', '--detach', '--no-recurse-submodules', commit]);
   const patterns = keep.map((path) => `--exclude=/${path.replace(/[\\*?[ ]/g, '\\$&')}`);
-  await git(worktree, ['clean', '-ffdxq', ...patterns]);
+  await git(worktree, ['clean', keepIgnored ? '-ffdq' : '-ffdxq', ...patterns]);
 }
 
 /** Leaves the worktree in the middle of a merge, as a person would meet it. */

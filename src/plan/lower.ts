@@ -51,7 +51,9 @@ export function lower(plan: Plan, settings: FullSettings, start?: string): Patch
   const nodes = [root, ...plan.tasks.flatMap((task) => lowerTask(lowering, task, top))];
   if (start) {
     for (const spec of nodes) if (spec.parent === ROOT) spec.needs.push({ from: PREFLIGHT });
-    nodes.push(checkpoint(unpaid(lowering), own(PREFLIGHT, ROOT, 'Setup and check, tried first'), top, { lenient: true }));
+    nodes.push(
+      checkpoint(unpaid(lowering), own(PREFLIGHT, ROOT, 'The trial in a fresh worktree'), top, { lenient: true }),
+    );
   }
   const order = pathOrder(nodes);
   for (const spec of nodes) spec.after = order.get(spec.id);
@@ -65,7 +67,10 @@ export function lower(plan: Plan, settings: FullSettings, start?: string): Patch
   return { nodes, pools: [...Array.from(pools, (name) => ({ name, limit: settings.jobs })), worktrees] };
 }
 
-const unpaid = (lowering: Lowering): Lowering => ({ ...lowering, settings: { ...lowering.settings, agent: undefined } });
+const unpaid = (lowering: Lowering): Lowering => ({
+  ...lowering,
+  settings: { ...lowering.settings, agent: undefined },
+});
 
 type Common = Pick<NodeSpec, 'id' | 'parent' | 'needs' | 'if' | 'done'> & { task: Subject };
 

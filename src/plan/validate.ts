@@ -88,6 +88,13 @@ function* atomicFaults(plan: Plan, tasks: Task[], byId: Map<string, Task>): Gene
   for (const task of tasks) {
     const groups = around.get(task) ?? [];
     for (const { id, line } of task.needs) {
+      const apart = groups.find(
+        (group) => byId.has(id) && group.id !== id && !around.get(byId.get(id))?.includes(group),
+      );
+      if (apart && !apart.needs.some((need) => need.id === id)) {
+        const reason = `${shown(id)} is outside the atomic group ${shown(apart.id)}, which sees only what had landed when it started`;
+        yield taskFault(task, `its need ${reason}; move that need to ${shown(apart.id)}`, line);
+      }
       const closed = around.get(byId.get(id))?.find((group) => group !== task && !groups.includes(group));
       if (!closed) continue;
       const reason = `${shown(id)} is inside the atomic group ${shown(closed.id)}, whose work lands only as a whole`;

@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
+import type { AgentFunction } from '../agents/function.ts';
 import { formatDuration } from '../system/duration.ts';
 import { readJson, writeJson, writeWhole } from '../system/files.ts';
 import { activityReader } from './activity.ts';
-import type { AgentFunction, AttemptJob, AttemptReport } from './job.ts';
+import type { AttemptJob, AttemptReport } from './job.ts';
 import { type Shift, withDeadline } from './process.ts';
 import { runAgent, runCommand } from './turn.ts';
 import { type Prepared, prepareWorktree, saveWork } from './workspace.ts';

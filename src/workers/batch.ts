@@ -47,6 +47,7 @@ function whyItCannotRun({ bench, trial }: BatchJob, { step, command, code, outpu
   const otherwise = 'If the plan itself creates the project, pass --new-project.';
   if (step === 'setup')
     return `Correct the setup; a worktree has only committed files and those named in \`copy\`. ${otherwise}`;
+  if (code === null) return 'A check has to end by itself: give it no watch mode, or raise `checkTimeout`.';
   if (trial?.missingSetup)
     return `No setup was given: pass --setup "${trial.missingSetup}", or --no-setup if the check needs none.`;
   const script = /^(?:sh|bash|node|python3?|ruby|perl) +([\w.][\w./-]*\.\w+)/.exec(command)?.[1];

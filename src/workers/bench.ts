@@ -33,6 +33,7 @@ interface Stamp {
 const EVIDENCE_KEPT = 12_000;
 
 const stampFile = (worktree: Place) => join(worktree.gitDir ?? '', 'slipway-setup.json');
+const tenantFile = (worktree: Place) => join(worktree.gitDir ?? '', 'slipway-tenant.json');
 const stampOf = (worktree: Place) => readJson<Stamp>(stampFile(worktree));
 
 /** Brings a pooled worktree to `commit`. Setup runs only when its inputs differ from the last time. */
@@ -42,6 +43,8 @@ export async function prepareBench(
   commit: string,
 ): Promise<{ worktree: Place; failure?: Failure }> {
   const worktree = (await reuse(bench, commit).catch(() => undefined)) ?? (await create(bench, commit));
+  if (bench.tenant !== (readJson(tenantFile(worktree)) ?? undefined))
+    writeJson(tenantFile(worktree), bench.tenant ?? null);
   for (const file of bench.copy) {
     const original = join(bench.repository.root, file);
     if (existsSync(original)) cpSync(original, join(worktree.root, file), { recursive: true, dereference: true });
@@ -60,7 +63,9 @@ export async function prepareBench(
 
 async function reuse(bench: Bench, commit: string): Promise<Place | undefined> {
   const worktree = existingWorktree(bench);
-  if (worktree) await checkOut(worktree, commit, stampOf(worktree)?.kept ?? []);
+  if (!worktree) return undefined;
+  const isOwn = bench.tenant !== undefined && readJson(tenantFile(worktree)) === bench.tenant;
+  await checkOut(worktree, commit, stampOf(worktree)?.kept ?? [], isOwn);
   return worktree;
 }
 

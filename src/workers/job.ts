@@ -35,6 +35,8 @@ export interface Bench extends WorktreeSite {
   setup?: { command: string; inputs: string[] };
   /** Ignored files of the checkout. */
   copy: string[];
+  /** The task that works in it. One that comes back finds its ignored files, such as a build, as it left them. */
+  tenant?: string;
   /** For one setup or check. */
   timeout: number;
 }
@@ -86,17 +88,3 @@ export interface BatchJob {
 export type BatchReport = (Omit<Candidate, 'tree'> & { type: 'merged'; red?: string }) | Mishap;
 
 export type Mishap = { type: 'interrupted' } | { type: 'blocked' | 'died'; reason: string };
-
-/** An agent that lives in the program that drives the run. Its answer is the task's output; throwing fails the attempt. */
-export type AgentFunction = (request: AgentRequest) => AgentAnswer | Promise<AgentAnswer>;
-
-export interface AgentRequest {
-  task: string;
-  prompt: string;
-  /** The folder to work in. */
-  cwd: string;
-  /** Aborted when the run is stopped, or the attempt's time is up. */
-  signal: AbortSignal;
-}
-
-export type AgentAnswer = string | { answer: string; usage?: Usage };

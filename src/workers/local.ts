@@ -2,9 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import type { AgentFunction } from '../agents/function.ts';
 import { readFrom, readJson, writeJson } from '../system/files.ts';
 import { jobFiles } from './folder.ts';
-import type { AgentFunction, Job, ReportOf } from './job.ts';
+import type { Job, ReportOf } from './job.ts';
 import { supervise } from './supervise.ts';
 
 const SUPERVISOR = fileURLToPath(new URL('supervisor.js', import.meta.url));

@@ -1,4 +1,5 @@
 import { existsSync, writeFileSync } from 'node:fs';
+import type { AgentFunction } from '../agents/function.ts';
 import { readJson, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
 import { endProcesses } from '../system/processes.ts';
@@ -6,7 +7,7 @@ import { activityWriter } from './activity.ts';
 import { recoverAttempt, runAttempt } from './attempt.ts';
 import { runBatch } from './batch.ts';
 import { jobFiles, markerOf } from './folder.ts';
-import type { AgentFunction, AttemptReport, BatchReport, Job, Mishap } from './job.ts';
+import type { AttemptReport, BatchReport, Job, Mishap } from './job.ts';
 import type { Shift } from './process.ts';
 
 /**

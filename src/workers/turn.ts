@@ -1,9 +1,10 @@
 import { mkdirSync } from 'node:fs';
 import type { Transcript, TurnResult } from '../agents/agent.ts';
 import { commandTranscript } from '../agents/command.ts';
+import type { AgentFunction } from '../agents/function.ts';
 import { adapters } from '../agents/index.ts';
 import { findProgram } from '../system/programs.ts';
-import type { AgentAction, AgentFunction, AttemptJob } from './job.ts';
+import type { AgentAction, AttemptJob } from './job.ts';
 import { GRACE, runProcess, type Shift, shellLine } from './process.ts';
 
 export interface Stage {

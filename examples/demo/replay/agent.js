@@ -1,4 +1,4 @@
-// A command agent that calls no model: it replays a task's recorded edits. Usage: node agent.js [PAUSE_MS]
+// A command agent that calls no model: it replays a task's prepared edits. Usage: node agent.js [PAUSE_MS]
 import { execSync, spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';

@@ -1,18 +1,16 @@
-import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { stringify } from 'yaml';
-import { type AdapterName, adapters } from '../../agents/index.ts';
+import type { AdapterName } from '../../agents/index.ts';
+import { requireAdapter } from '../../engine/cast.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import { git } from '../../git/git.ts';
+import { EXAMPLE, makeExample, tryBranch } from '../../engine/example.ts';
 import { findProgram } from '../../system/programs.ts';
 import { EXIT } from '../exit.ts';
 import { indent, painterFor, plain, print, say, shellWord } from '../print/terminal.ts';
 import { run } from './running.ts';
 
-const EXAMPLE = fileURLToPath(new URL('../../../examples/demo', import.meta.url));
 const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 const TASKS = 'specs/001-tabulate/tasks.md';
 const RUN = 'tabulate';
@@ -25,17 +23,19 @@ const paint = painterFor(process.stdout);
 
 /** Builds the example's program in a new repository, through the same `run` as any checklist. */
 export async function demo(folder: string | undefined, { agent }: { agent?: AdapterName }): Promise<void> {
-  const adapter = agent && adapters[agent];
-  if (adapter && !findProgram(adapter.program))
-    throw new RefusalError(`${adapter.title} was not found. Install it with: ${adapter.install}`);
+  const adapter = agent && requireAdapter(agent);
   const root = folder === undefined ? mkdtempSync(join(tmpdir(), 'slipway-demo-')) : unused(folder);
-  await makeRepository(root, agent);
+  const replay = `node ${shellWord(join(EXAMPLE, 'replay', 'agent.js'))} ${process.stderr.isTTY ? PAUSE : 0}`;
+  await makeExample(
+    root,
+    agent ? { agent, allow: ['node src/cli.js'] } : { agent: 'replay', agents: { replay: { command: replay } } },
+  );
 
   say(`This demo builds tabulate, a CSV viewer, in a new repository:\n  ${root}`);
   say(
     adapter
       ? `${adapter.title} does the work, on your own account.\n`
-      : 'The agent is a replay of recorded edits: it needs no key and spends nothing.\n' +
+      : 'The agent is a replay of prepared edits: it needs no key and spends nothing.\n' +
           'Git, the tests and the merge conflict are real. For a real agent, add\n--agent claude or --agent codex.\n',
   );
   process.chdir(root);
@@ -57,36 +57,9 @@ function unused(folder: string): string {
   return root;
 }
 
-async function makeRepository(root: string, agent?: AdapterName): Promise<void> {
-  cpSync(join(EXAMPLE, 'project'), root, { recursive: true });
-  const replay = `node ${shellWord(join(EXAMPLE, 'replay', 'agent.js'))} ${process.stderr.isTTY ? PAUSE : 0}`;
-  const cast = agent
-    ? { agent, allow: ['node src/cli.js'] }
-    : { agent: 'replay', agents: { replay: { command: replay } } };
-  writeFileSync(
-    join(root, 'slipway.yaml'),
-    stringify({ setup: false, check: 'node --test', ...cast }, { lineWidth: 0 }),
-  );
-
-  const place = { root, anonymous: true };
-  await git(place, ['init', '--initial-branch=main']);
-  await git(place, ['add', '--force', '.']);
-  await git(place, ['commit', '--no-gpg-sign', '--message=Start the project']);
-  // Left uncommitted, as Spec Kit leaves them.
-  cpSync(join(EXAMPLE, 'specs'), join(root, 'specs'), { recursive: true });
-}
-
-/** Runs it in a copy of the branch, since the checkout changes only on `accept`. */
 async function showProgram(root: string): Promise<void> {
-  const copy = mkdtempSync(join(tmpdir(), 'slipway-demo-'));
-  try {
-    await git({ root }, ['clone', `--branch=${BRANCH}`, '.', copy]);
-    const output = execFileSync(process.execPath, SAMPLE, { cwd: copy, encoding: 'utf8' });
-    const session = `$ node ${SAMPLE.join(' ')}\n${plain(output).trimEnd()}`;
-    print(`\n${paint('bold', 'The program on that branch')}\n${indent(session, 2)}`);
-  } finally {
-    rmSync(copy, { recursive: true, force: true });
-  }
+  const output = plain(await tryBranch(root, BRANCH, SAMPLE)).trimEnd();
+  print(`\n${paint('bold', 'The program on that branch')}\n${indent(`$ node ${SAMPLE.join(' ')}\n${output}`, 2)}`);
 }
 
 /** Nothing if the user's shell finds this copy. `npx` and `npm run` put a `.bin` on the PATH only while they last. */

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { installedAgents } from '../../engine/cast.ts';
-import { settingsFile } from '../../engine/create.ts';
 import { RefusalError } from '../../engine/errors.ts';
 import { findProject } from '../../engine/home.ts';
+import { settingsFile } from '../../engine/settings.ts';
 import { obviousCommands } from '../../engine/tooling.ts';
 import type { Options } from '../options.ts';
 import { indent, show } from '../print/terminal.ts';

@@ -1,10 +1,8 @@
-import { settingsFor } from '../../engine/create.ts';
+import { PlanError } from '../../engine/errors.ts';
 import { findProject } from '../../engine/home.ts';
+import { settingsFor, vet } from '../../engine/settings.ts';
 import { type PlanEntry, type PlanView, planView } from '../../engine/views/plan.ts';
 import { readPlan } from '../../formats/read.ts';
-import { agentProblems } from '../../plan/agents.ts';
-import { resolveInputs } from '../../plan/inputs.ts';
-import { PlanError } from '../../plan/problem.ts';
 import { EXIT } from '../exit.ts';
 import { flagSettings, givenInputs, type PlanOptions } from '../options.ts';
 import { clip, count, type Paint, printJson, show, widest } from '../print/terminal.ts';
@@ -30,10 +28,8 @@ export async function plan(file: string, options: PlanOptions): Promise<void> {
 async function load(file: string, options: PlanOptions): Promise<PlanView> {
   const read = await readPlan(file);
   const settings = await settingsFor(await findProject(process.cwd()), read, flagSettings(options));
-  const problems = options.agentCommand === undefined ? agentProblems(read, settings) : [];
-  if (problems.length > 0) throw new PlanError(problems);
   // A plan is valid without its inputs. Those that are given are checked.
-  if (options.input) resolveInputs(read, givenInputs(options));
+  vet(read, settings, options.input && givenInputs(options), options.agentCommand !== undefined);
   return planView(read, settings);
 }
 

@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import * as coordinator from '../../engine/coordinator.ts';
-import { createRun, settingsFor } from '../../engine/create.ts';
-import { findProject, type Project } from '../../engine/home.ts';
+import { createRun } from '../../engine/create.ts';
+import { findProject } from '../../engine/home.ts';
 import { retryAll } from '../../engine/people.ts';
 import { POLL, type Run } from '../../engine/run.ts';
-import { obviousCommands } from '../../engine/tooling.ts';
+import { commandsToOffer, settingsFor } from '../../engine/settings.ts';
+import type { Commands } from '../../engine/tooling.ts';
 import { readPlan } from '../../formats/read.ts';
-import type { FullSettings } from '../../plan/defaults.ts';
-import { usesWorktrees } from '../../plan/lower.ts';
+import type { Settings } from '../../plan/plan.ts';
 import type { Lock } from '../../system/lock.ts';
 import { ask, isAttended, isYes } from '../ask.ts';
 import { EXIT } from '../exit.ts';
@@ -36,7 +36,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   const plan = await readPlan(file);
   const inputs = givenInputs(options);
   const given = await settingsFor(project, plan, flagSettings(options));
-  const settings = usesWorktrees(plan, given) ? await withObviousCommands(project, given, options) : given;
+  const settings = { ...given, ...(await offer(commandsToOffer(project, plan, given), options)) };
   const standIn = agentCommand === undefined ? undefined : ({ type: 'command', command: agentCommand } as const);
   const created = await createRun(project, { plan, isFile: true, settings, inputs, id, standIn });
   introduce(created.run, 'Run');
@@ -58,17 +58,11 @@ export async function stop(id: string | undefined, options: Options): Promise<vo
   await reportRun(run, options, 'summary');
 }
 
-/** Offers what the project's files suggest, for whichever of the two the user has said nothing about. */
-async function withObviousCommands(
-  { checkout }: Project,
-  settings: FullSettings,
-  { yes }: RunOptions,
-): Promise<FullSettings> {
-  const obvious = checkout ? obviousCommands(checkout.root) : {};
-  const chosen = { ...settings };
+async function offer(obvious: Commands, { yes }: RunOptions): Promise<Settings> {
+  const chosen: Settings = {};
   for (const step of ['setup', 'check'] as const) {
     const command = obvious[step];
-    if (settings[step] !== undefined || !command || !(yes || isAttended())) continue;
+    if (!command || !(yes || isAttended())) continue;
     const reply = yes ? '' : await ask(`No ${step} was given. Use "${command}"? [Y/n] `);
     chosen[step] = reply === '' || (reply !== undefined && isYes(reply)) ? command : false;
   }

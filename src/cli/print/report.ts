@@ -1,10 +1,9 @@
 import type { RunStatus, TaskStatus } from '../../engine/views/types.ts';
-import { PREFLIGHT } from '../../plan/subject.ts';
 import { clip, count, indent, type Paint, shellWord, widest } from './terminal.ts';
 import { cost, joined, mark, tokens } from './words.ts';
 
 const MOST_LANDED_SHOWN = 40;
-const TITLE_WIDTH = 72;
+const TITLE_WIDTH = 60;
 
 const HEADLINES = {
   running: ['cyan', 'is running'],
@@ -19,6 +18,7 @@ export interface Report extends RunStatus {
   /** Why each unfinished task is where it is. */
   reasons: [id: string, reason: string][];
   isLatest: boolean;
+  neverStarted: boolean;
 }
 
 export const isStuck = ({ status }: TaskStatus): boolean => status === 'failed' || status === 'blocked';
@@ -45,7 +45,8 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
   const row = (task: TaskStatus) => {
     const facts = joined(
       task.commit?.slice(0, 7),
-      task.attempts > 1 && `${task.attempts} attempts`,
+      task.outcome !== 'changed' && task.outcome,
+      task.repairs ? count(task.repairs, 'repair') : task.attempts > 1 && `${task.attempts} attempts`,
       task.usage.knownUsd > 0 && cost(task.usage),
     );
     const details = [
@@ -130,26 +131,25 @@ function nextSteps(report: Report, paint: Paint): string | false {
   const working = all.find((task) => task.status === 'running' && task.kind === 'task');
   const hasLanded = all.some((task) => task.onBranch);
 
-  const steps: (false | undefined | [command: string, purpose: string])[] =
-    stuck?.id === PREFLIGHT
-      ? [
-          [`run ${shellWord(plan)} …`, 'start again with other settings; nothing was spent'],
-          [`resume${id}`, 'or try these again'],
-        ]
-      : [
-          asking && [`approve ${on(asking)}`, 'or reject it, or answer it with text'],
-          stuck && [`logs ${on(stuck)}`, 'see what happened'],
-          stuck && [`retry ${on(stuck)}`, 'give it another attempt'],
-          status === 'running' && working && [`logs ${on(working)} --follow`, 'watch it work'],
-          status !== 'running' &&
-            status !== 'done' && [`resume${id}`, stuck ? 'go on; --retry retries all that failed' : 'go on'],
-          hasLanded && [`diff${flag}`, 'review the branch'],
-          hasLanded &&
-            status !== 'running' && [
-              `accept${id}`,
-              `bring ${status === 'done' ? 'it' : 'what has landed'} onto your own branch`,
-            ],
-        ];
+  const steps: (false | undefined | [command: string, purpose: string])[] = report.neverStarted
+    ? [
+        [`run ${shellWord(plan)} …`, 'start again with other settings; nothing was spent'],
+        [`resume${id}`, 'or try these again'],
+      ]
+    : [
+        asking && [`approve ${on(asking)}`, 'or reject it, or answer it with text'],
+        stuck && [`logs ${on(stuck)}`, 'see what happened'],
+        stuck && [`retry ${on(stuck)}`, 'give it another attempt'],
+        status === 'running' && working && [`logs ${on(working)} --follow`, 'watch it work'],
+        status !== 'running' &&
+          status !== 'done' && [`resume${id}`, stuck ? 'go on; --retry retries all that failed' : 'go on'],
+        hasLanded && [`diff${flag}`, 'review the branch'],
+        hasLanded &&
+          status !== 'running' && [
+            `accept${id}`,
+            `bring ${status === 'done' ? 'it' : 'what has landed'} onto your own branch`,
+          ],
+      ];
   const listed = steps.filter((step) => !!step);
   const width = Math.max(...listed.map(([command]) => command.length));
   return (

@@ -1,4 +1,6 @@
 import { stripVTControlCharacters, styleText } from 'node:util';
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
 
 type Style = Parameters<typeof styleText>[0];
 export type Paint = (style: Style, text: string) => string;
@@ -6,7 +8,7 @@ export type Paint = (style: Style, text: string) => string;
 export const painterFor =
   (stream: NodeJS.WriteStream): Paint =>
   (style, text) =>
-    stream.isTTY && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
+    text !== '' && stream.isTTY && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 
 /** Text from a plan or an agent, with nothing left in it that a terminal would obey. */
 export const plain = (text: string): string =>
@@ -17,19 +19,27 @@ export const plainly = <View>(view: View): View =>
   JSON.parse(JSON.stringify(view), (_, value) => (typeof value === 'string' ? plain(value) : value));
 
 const graphemes = new Intl.Segmenter();
-const WIDE =
-  /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Emoji_Presentation}\u3000-\u303f\u30fc\uff01-\uff60]/u;
 
-/** On one line, and at most `columns` wide. */
+/** On one line, and narrower than `columns`. */
 export function clip(text: string, columns: number): string {
+  const line = plain(text.slice(0, 2000)).replace(/\s+/g, ' ').trim();
+  if (stringWidth(line) < columns) return line;
   let kept = '';
-  let used = 0;
-  for (const { segment } of graphemes.segment(plain(text.slice(0, 2000)).replace(/\s+/g, ' ').trim())) {
-    used += WIDE.test(segment) ? 2 : 1;
-    if (used >= columns) return `${kept}…`;
+  for (const { segment } of graphemes.segment(line)) {
+    if (stringWidth(kept + segment) >= columns) break;
     kept += segment;
   }
-  return kept;
+  return `${kept.trimEnd()}…`;
+}
+
+/** A terminal would break a long line inside a word. This breaks it between words, under its own indent. */
+function fit(text: string, { isTTY, columns }: NodeJS.WriteStream): string {
+  if (!isTTY || !(columns >= 40)) return text;
+  return text.replace(/^( *)(.+)$/gm, (line, lead: string, rest: string) => {
+    if (stringWidth(line) <= columns) return line;
+    const hanging = ' '.repeat(Math.min(lead.length + 2, 20));
+    return lead + wrapAnsi(rest, columns - hanging.length).replaceAll('\n', `\n${hanging}`);
+  });
 }
 
 export const indent = (text: string, by: number): string => text.replace(/^/gm, ' '.repeat(by));
@@ -48,7 +58,7 @@ export const widest = (texts: string[]): number =>
 
 /** Results go to stdout, and progress to stderr. */
 export const print = (text: string): void => void process.stdout.write(`${text}\n`);
-export const say = (text: string): void => void process.stderr.write(`${text}\n`);
+export const say = (text: string): void => void process.stderr.write(`${fit(text, process.stderr)}\n`);
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
 export function show<View>(
@@ -57,5 +67,5 @@ export function show<View>(
   describe: (view: View, paint: Paint) => string,
 ): void {
   if (json) printJson(view);
-  else print(describe(plainly(view), painterFor(process.stdout)));
+  else print(fit(describe(plainly(view), painterFor(process.stdout)), process.stdout));
 }

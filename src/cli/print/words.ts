@@ -1,5 +1,5 @@
 import type { Activity } from '../../agents/agent.ts';
-import type { TaskStatus, UsageStatus } from '../../engine/views/types.ts';
+import type { UsageStatus } from '../../engine/views/types.ts';
 import type { Paint } from './terminal.ts';
 
 const MARKS = {
@@ -13,9 +13,12 @@ const MARKS = {
   failed: ['red', '✗'],
   skipped: ['dim', '-'],
   cancelled: ['dim', '-'],
+  checking: ['dim', '·'],
+  setback: ['yellow', '↻'],
+  warning: ['yellow', '!'],
 } as const;
 
-export const mark = (paint: Paint, status: TaskStatus['status']): string => paint(MARKS[status][0], MARKS[status][1]);
+export const mark = (paint: Paint, status: keyof typeof MARKS): string => paint(MARKS[status][0], MARKS[status][1]);
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const dollars = (usd: number) => (usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);

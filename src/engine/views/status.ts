@@ -1,9 +1,10 @@
 import { unpublished } from '../../core/effects.ts';
 import { ROOT } from '../../core/graph.ts';
 import { canMove } from '../../core/schedule.ts';
-import { isWork, known, type Node, type Spend, type State, type Status } from '../../core/state.ts';
+import { budgetKey, isWork, known, type Node, type Spend, type State, type Status } from '../../core/state.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { memoOf } from '../attempt.ts';
+import { reportedOutcome } from '../outcome.ts';
 import type { Run } from '../run.ts';
 import { outputOf } from '../scope.ts';
 import type { RunStatus, TaskStatus, UsageStatus } from './types.ts';
@@ -42,6 +43,7 @@ function overall({ state, ports }: Run, isDriven: boolean): RunStatus['status'] 
 }
 
 function taskOf(run: Run, node: Node): TaskStatus {
+  const { state } = run;
   const { id, parent, kind, done } = node.spec;
   const { title, steps } = subjectOf(node.spec);
   const { denied } = memoOf(node);
@@ -54,10 +56,12 @@ function taskOf(run: Run, node: Node): TaskStatus {
     group: parent === ROOT ? undefined : parent,
     steps: steps?.map((step) => step.id),
     doneBefore: done || undefined,
+    repairs: state.budgets.get(budgetKey(id, 'repairs'))?.spent,
+    outcome: node.status === 'done' ? reportedOutcome(outputOf(run.layout, node))?.word : undefined,
     reason: node.reason,
     question: node.status === 'waiting' ? node.question : undefined,
     commit: node.landedAs,
-    onBranch: node.landedAs === undefined ? undefined : isOnBranch(run.state, node),
+    onBranch: node.landedAs === undefined ? undefined : isOnBranch(state, node),
     ref: node.work && node.attempts > 0 && !node.landedAs ? run.layout.workRef(node) : undefined,
     denied: denied?.length ? denied : undefined,
     usage: usageOf(node.spend),

@@ -42,6 +42,10 @@ export interface TaskStatus {
   steps?: string[];
   /** It was ticked before the run. */
   doneBefore?: boolean;
+  /** How often its work was sent back to be repaired. */
+  repairs?: number;
+  /** What its agent reported. */
+  outcome?: 'changed' | 'verified' | 'already done' | 'cannot do' | 'supersedes';
   /** Why it failed, is blocked or was skipped. */
   reason?: string;
   question?: string;

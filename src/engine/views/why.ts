@@ -92,7 +92,7 @@ function readyReason({ state, ports, record }: Run, node: Work): string {
   if (name === WORKTREES) return 'waits for a worktree: they all hold work that has yet to land';
   if (name !== undefined)
     return `waits for a slot (jobs is ${record.jobs}): ${named([...known(state.pools, JOBS).holders])}`;
-  return 'starts next';
+  return state.stopped ? 'starts when the run is resumed' : 'starts next';
 }
 
 function runningReason({ state }: Run, node: Work): string {

@@ -1,0 +1,55 @@
+import { join } from 'node:path';
+import { readSettings } from '../formats/read.ts';
+import { agentProblems } from '../plan/agents.ts';
+import { type FullSettings, mergeSettings } from '../plan/defaults.ts';
+import { fieldFaults } from '../plan/fields.ts';
+import { resolveInputs } from '../plan/inputs.ts';
+import { usesWorktrees } from '../plan/lower.ts';
+import type { InputValue, Plan, Settings } from '../plan/plan.ts';
+import { PlanError } from '../plan/problem.ts';
+import { RefusalError } from './errors.ts';
+import type { Project } from './home.ts';
+import { type Commands, obviousCommands } from './tooling.ts';
+
+export const settingsFile = (project: Project): string => join(project.checkout?.root ?? project.cwd, 'slipway.yaml');
+
+/** Flags beat the plan, which beats `slipway.yaml`. */
+export async function settingsFor(project: Project, plan: Plan, flags: Settings = {}): Promise<FullSettings> {
+  if (flags.jobs !== undefined && !(Number.isInteger(flags.jobs) && flags.jobs >= 1)) {
+    throw new RefusalError('jobs must be a whole number, 1 or more.');
+  }
+  const [fault] = fieldFaults(flags);
+  if (fault) throw new RefusalError(fault.message);
+  const place: Settings = { workspace: project.checkout ? 'worktree' : 'here' };
+  // Ticks need a branch, and "it changed nothing" needs git.
+  const listed: Settings = plan.checklist ? { workspace: 'worktree' } : {};
+  return mergeSettings(place, await readSettings(settingsFile(project)), plan.settings, flags, listed);
+}
+
+/** The project's obvious setup and check, for whichever of the two the user has said nothing about. */
+export function commandsToOffer({ checkout }: Project, plan: Plan, settings: FullSettings): Commands {
+  const { setup, check } =
+    checkout && usesWorktrees(plan, settings) ? obviousCommands(checkout.root) : ({} as Commands);
+  return {
+    setup: settings.setup === undefined ? setup : undefined,
+    check: settings.check === undefined ? check : undefined,
+  };
+}
+
+/** Throws every fault that takes the settings or the inputs to find, and otherwise gives the inputs' values. */
+export function vet(
+  plan: Plan,
+  settings: FullSettings,
+  inputs: Record<string, InputValue> | undefined,
+  hasStandIn: boolean,
+): Record<string, InputValue> {
+  const problems = hasStandIn ? [] : agentProblems(plan, settings);
+  try {
+    const resolved = inputs ? resolveInputs(plan, inputs) : {};
+    if (problems.length === 0) return resolved;
+  } catch (error) {
+    if (!(error instanceof PlanError)) throw error;
+    problems.push(...error.problems);
+  }
+  throw new PlanError(problems);
+}

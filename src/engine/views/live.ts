@@ -1,0 +1,89 @@
+import type { Activity, Usage } from '../../agents/agent.ts';
+import { noSpend, type Spend } from '../../core/state.ts';
+import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
+import { activityReader } from '../../workers/activity.ts';
+import { jobFiles } from '../../workers/folder.ts';
+import { batchFolder } from '../batch.ts';
+import type { Run } from '../run.ts';
+import { usageOf } from './status.ts';
+import type { UsageStatus } from './types.ts';
+
+export interface LiveStatus {
+  jobs: { title: string; remark?: string; since: number; latest?: Activity; usage: UsageStatus }[];
+  /** The tool calls that were denied since the last look. */
+  denied: { task: string; call: string }[];
+  progress: { done: number; stuck: number; total: number };
+  usage: UsageStatus;
+}
+
+interface Feed {
+  read: ReturnType<typeof activityReader>;
+  latest?: Activity;
+  usage?: Usage;
+}
+
+/** Each call tells what the jobs under way are doing now, from their logs. */
+export function liveReader(run: Run): () => LiveStatus {
+  let feeds = new Map<string, Feed>();
+  let counted: { version: number; progress: LiveStatus['progress'] } | undefined;
+  return () => {
+    const earlier = feeds;
+    feeds = new Map();
+    const denied: LiveStatus['denied'] = [];
+    const jobs = underWay(run).map(({ task, folder, spend, ...job }) => {
+      const feed = earlier.get(folder) ?? { read: activityReader(jobFiles(folder).activity) };
+      feeds.set(folder, feed);
+      for (const entry of feed.read()) {
+        if (entry.type === 'usage') feed.usage = entry.usage;
+        if (entry.type === 'denied') denied.push({ task, call: entry.text });
+        if ('text' in entry && entry.text.trim()) feed.latest = entry;
+      }
+      return { ...job, latest: feed.latest, usage: soFar(spend, [feed]) };
+    });
+    if (counted?.version !== run.version) counted = { version: run.version, progress: progressOf(run) };
+    return { jobs, denied, progress: counted.progress, usage: soFar(run.state.spend, [...feeds.values()]) };
+  };
+}
+
+function underWay(run: Run) {
+  const { state, layout, record } = run;
+  const landings = [...state.busyTips].flatMap((tip) => {
+    if (!tip.batch) return [];
+    const { members, checked, at } = tip.batch;
+    const ids = members.map(({ spec }) => spec.id).join(', ');
+    const title =
+      ids === PREFLIGHT ? 'Trying a fresh worktree' : `${checked && record.check ? 'Checking' : 'Merging'} ${ids}`;
+    const queued = tip.queue.size - members.length;
+    const remark = queued > 0 ? `${queued} queued` : undefined;
+    return { task: ids, folder: batchFolder(run, tip), spend: noSpend(), title, remark, since: at };
+  });
+  const attempts = Array.from(state.attempting, (node) => ({
+    task: node.spec.id,
+    folder: layout.attempt(node, node.attempts),
+    spend: node.spend,
+    title: `${node.spec.id} ${subjectOf(node.spec).title}`,
+    remark: node.objection && 'repairing',
+    since: node.attemptAt ?? 0,
+  }));
+  return [...landings, ...attempts];
+}
+
+function progressOf({ state }: Run): LiveStatus['progress'] {
+  const work = [...state.nodes.values()].filter(
+    ({ spec }) => spec.kind !== 'group' && !spec.done && subjectOf(spec).authored,
+  );
+  const having = (...statuses: string[]) => work.filter(({ status }) => statuses.includes(status)).length;
+  return { total: work.length, done: having('done', 'skipped'), stuck: having('failed', 'blocked') };
+}
+
+/** What is journaled, and what the running turns have reported. */
+function soFar(spend: Spend, feeds: Feed[]): UsageStatus {
+  const total = { ...spend };
+  for (const usage of feeds.flatMap((feed) => feed.usage ?? [])) {
+    total.inputTokens += usage.inputTokens;
+    total.outputTokens += usage.outputTokens;
+    total.usd += usage.usd ?? 0;
+    total.unpriced += Number(usage.usd === null);
+  }
+  return usageOf(total);
+}

@@ -1,0 +1,102 @@
+import type { Event } from '../../core/events.ts';
+import { ROOT } from '../../core/graph.ts';
+import { isWork, known, type Node } from '../../core/state.ts';
+import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
+import type { Entry } from '../../store/journal.ts';
+import { formatDuration } from '../../system/duration.ts';
+import type { Run } from '../run.ts';
+import { usageOf } from './status.ts';
+import type { UsageStatus } from './types.ts';
+
+/** Something that a person who watches the run would want to be told. */
+export interface News {
+  kind: 'running' | 'checking' | 'setback' | 'warning' | 'waiting' | 'blocked' | 'done' | 'failed' | 'skipped';
+  task?: string;
+  text: string;
+  /** Of a task that is done. */
+  result?: { took: number; usage: UsageStatus; landing?: string };
+}
+
+/** For the transaction that was committed last. */
+export function newsOf(run: Run, { events, at }: Entry): News[] {
+  return events.flatMap((event, index) => {
+    if (!('id' in event)) return aboutRun(run, event, at, events[index - 1]?.type === 'unbatched') ?? [];
+    const news = aboutNode(run, known(run.state.nodes, event.id), event, at);
+    return news ? { task: news.kind === 'warning' ? undefined : event.id, ...news } : [];
+  });
+}
+
+function aboutNode(run: Run, node: Node, event: Event, at: number): News | undefined {
+  const { title, authored } = subjectOf(node.spec);
+  switch (event.type) {
+    case 'started':
+      return { kind: 'running', text: node.attempts > 1 || !authored ? `attempt ${node.attempts}` : title };
+    case 'ended':
+      return event.ending.type === 'died' ? { kind: 'setback', text: `died: ${event.ending.reason}` } : undefined;
+    case 'postponed': {
+      const reason = node.ending && 'reason' in node.ending ? node.ending.reason : '';
+      return { kind: 'setback', text: `failed, and is retried in ${formatDuration(event.until - at)}: ${reason}` };
+    }
+    case 'objected':
+      if (node.status !== 'done') return { kind: 'setback', text: `was turned back: ${event.objection.reason}` };
+      return event.id === PREFLIGHT ? { kind: 'warning', text: redAtStart(run, event.objection.reason) } : undefined;
+    case 'asked':
+      return { kind: 'waiting', text: `asks: ${event.question}` };
+    case 'blocked':
+      return { kind: 'blocked', text: `is blocked: ${event.reason}` };
+    case 'settled': {
+      if (event.status !== 'done') return { kind: event.status, text: `${event.status}: ${event.reason}` };
+      if (node.spec.kind === 'group' || (!authored && node.attempts === 0)) return undefined;
+      const result = { took: at - (node.startedAt ?? at), usage: usageOf(node.spend), landing: landingOf(run, node) };
+      return { kind: 'done', text: title, result };
+    }
+    default:
+      return undefined;
+  }
+}
+
+function redAtStart({ landing: { newProject, setup } }: Run, reason: string): string {
+  const until = 'Work merges unchecked, and the branch waits until a check passes.';
+  if (!newProject) return `Before any change, ${reason}. ${until}`;
+  const advice = setup
+    ? ''
+    : ' Checks run in a clean worktree: if the project will need packages, start again with --setup.';
+  return `The plan creates the project, and so far ${reason}. ${until}${advice}`;
+}
+
+function landingOf({ state }: Run, node: Node): string | undefined {
+  if (!isWork(node) || !node.landedAs) return undefined;
+  const tip = known(state.tips, node.spec.tip);
+  if (tip.id !== ROOT) return `merged into ${tip.id}`;
+  return tip.unproven.has(node.spec.id) ? 'merged, for a later check' : 'landed';
+}
+
+function aboutRun({ record, state }: Run, event: Event, at: number, wasChecked: boolean): News | undefined {
+  switch (event.type) {
+    case 'batched': {
+      const text =
+        event.ids[0] === PREFLIGHT
+          ? `trying the ${record.landing?.setup ? 'setup and ' : ''}check in a fresh worktree`
+          : `checking ${event.ids.join(', ')}`;
+      return event.checked && record.check ? { kind: 'checking', text } : undefined;
+    }
+    case 'landed': {
+      const [first] = event.merged;
+      const node = known(state.nodes, first?.id);
+      const wasAwaited = isWork(node) && node.spec.landing?.checkpoint && node.spec.id !== PREFLIGHT && wasChecked;
+      return wasAwaited && event.passed && record.check
+        ? { kind: 'done', text: 'The check passes with all the work so far.' }
+        : undefined;
+    }
+    case 'paused': {
+      const trouble = event.until ? `is paused for ${formatDuration(event.until - at)}` : 'cannot work';
+      return { kind: 'warning', text: `The ${event.pool} ${trouble}: ${event.reason}` };
+    }
+    case 'published':
+      return event.problem ? { kind: 'warning', text: event.problem } : undefined;
+    case 'stopped':
+      return { kind: 'warning', text: 'Stopping the agents and saving their work…' };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,197 @@
+import { execFileSync } from 'node:child_process';
+import { describe, expect, test } from 'vitest';
+import { startPuppets } from '../support/puppets.ts';
+import { byTask, makeWorld } from '../support/world.ts';
+
+const ps = (field, pid) => {
+  try {
+    return execFileSync('ps', ['-o', `${field}=`, '-p', String(pid)], { encoding: 'utf8' }).trim();
+  } catch {
+    return '';
+  }
+};
+const isAlive = (pid) => /^[^Z]/.test(ps('stat', pid));
+const supervisorOf = (puppet) => Number(ps('ppid', puppet.pid));
+
+async function begin(list, ...flags) {
+  const puppets = await startPuppets();
+  const world = makeWorld({ 'tasks.md': list });
+  const run = world.start(
+    'run',
+    'tasks.md',
+    '--agent-command',
+    puppets.agent,
+    ...flags.map((flag) => (flag === 'CHECK' ? puppets.check : flag)),
+  );
+  return { world, puppets, run };
+}
+
+const THREE = '- [ ] T001 [P] One\n- [ ] T002 [P] Two\n- [ ] T003 [P] Three\n';
+const ONE = '- [ ] T001 One\n';
+
+describe('after SIGKILL of the coordinator', () => {
+  test('resume joins live agents, collects finished ones and continues dead ones', async () => {
+    const { world, puppets, run } = await begin(THREE, '--check', 'true');
+    const [live, finished, dead] = await Promise.all(['T001', 'T002', 'T003'].map(puppets.next));
+    await run.signal('SIGKILL');
+    await finished.finish({ two: '' });
+    dead.write({ three: 'half' });
+    process.kill(supervisorOf(dead), 'SIGKILL');
+    expect((await world.slipway('status', '--json')).json.status).toBe('stopped');
+
+    const resumed = world.start('resume', '--json');
+    const continued = await puppets.next('T003');
+    expect([isAlive(dead.pid), continued.cwd, continued.read('three')]).toEqual([false, dead.cwd, 'half']);
+    expect(continued.prompt).toContain('was interrupted');
+    await continued.finish({ three: 'whole' });
+    await live.finish({ one: '' });
+
+    const { code, json } = await resumed.ended;
+    expect([code, byTask(json, 'attempts')]).toEqual([0, { T001: 1, T002: 1, T003: 2 }]);
+    expect(puppets.names().sort()).toEqual(['T001', 'T002', 'T003', 'T003']);
+    expect(world.subjects('main..slipway/tasks').sort()).toEqual(['T001: One', 'T002: Two', 'T003: Three']);
+  });
+
+  test('a check under way is not run again, and of two resumes at once only one drives', async () => {
+    const { world, puppets, run } = await begin(ONE, '--check', 'CHECK');
+    await (await puppets.next('check')).finish();
+    await (await puppets.next('T001')).finish({ one: '' });
+    const check = await puppets.next('check');
+    await run.signal('SIGKILL');
+
+    const resumes = [world.start('resume'), world.start('resume')].map((resume) => resume.ended);
+    expect(await Promise.race(resumes)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('already being driven'),
+    });
+    await check.finish();
+    expect((await Promise.all(resumes)).map(({ code }) => code).sort()).toEqual([0, 2]);
+    expect(puppets.names()).toEqual(['check', 'T001', 'check']);
+    expect(world.subjects('main..slipway/tasks')).toEqual(['T001: One']);
+  });
+
+  test('stop still ends the agents and saves their work', async () => {
+    const { world, puppets, run } = await begin(ONE);
+    const agent = await puppets.next('T001');
+    agent.write({ half: 'done' });
+    await run.signal('SIGKILL');
+    const { code, json } = await world.slipway('stop', '--json');
+    expect([code, json.status, isAlive(agent.pid)]).toEqual([0, 'stopped', false]);
+    expect(world.show(byTask(json, 'ref').T001, 'half')).toBe('done');
+  });
+
+  test('before and after every commit, the run ends as an unbroken one does', async () => {
+    const list = '## Phase 1\n- [ ] T001 [P] One\n- [ ] T002 [P] Two\n## Phase 2\n- [ ] T003 Three\n';
+    const world = makeWorld({ 'tasks.md': list });
+    const agent = `echo $SLIPWAY_RUN $SLIPWAY_TASK >> ${world.root}/ran; touch $SLIPWAY_TASK`;
+    const flags = ['--agent-command', agent, '--check', 'true'];
+    await world.slipway('run', 'tasks.md', '--id', 'unbroken', ...flags);
+
+    world.env.NODE_OPTIONS = `--import=${new URL('../support/crash.mjs', import.meta.url)}`;
+    let crashes = 0;
+    for (
+      let result = await world.slipway('run', 'tasks.md', '--id', 'broken', ...flags);
+      result.code !== 0;
+      crashes++
+    ) {
+      expect(result.code).toBeNull();
+      world.env.CRASH = crashes % 2 === 0 ? 'before' : 'after';
+      result = await world.slipway('resume');
+    }
+    expect(crashes).toBeGreaterThan(12);
+    expect(world.git('diff', 'slipway/unbroken', 'slipway/broken')).toBe('');
+    expect(world.subjects('main..slipway/broken')).toHaveLength(3);
+    expect(
+      world
+        .read('../ran')
+        .match(/^broken .*/gm)
+        .sort(),
+    ).toEqual(['broken T001', 'broken T002', 'broken T003']);
+  });
+});
+
+describe('a running agent', () => {
+  test.each([
+    ['Ctrl-C', ({ run }) => run.signal('SIGINT')],
+    ['slipway stop', ({ world }) => world.slipway('stop')],
+  ])('is stopped by %s with its work saved, and goes on at resume', async (_, stop) => {
+    const context = await begin(ONE);
+    const { world, puppets, run } = context;
+    const agent = await puppets.next('T001');
+    agent.write({ half: 'done' });
+    await stop(context);
+    expect(isAlive(agent.pid)).toBe(false);
+    expect(await run.ended).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/is stopped[\s\S]*slipway resume/),
+    });
+
+    expect((await world.slipway('clean')).stdout).toContain('has not finished');
+    const resumed = world.start('resume');
+    await (await puppets.next('T001')).finish();
+    expect((await resumed.ended).code).toBe(0);
+    expect(world.show('slipway/tasks', 'half')).toBe('done');
+  });
+
+  test('that is killed is continued without spending a retry, but not for ever', async () => {
+    const world = makeWorld({ 'tasks.md': ONE });
+    const { json } = await world.slipway('run', 'tasks.md', '--agent-command', 'kill -9 $$', '--json');
+    expect(json.tasks).toMatchObject([{ status: 'failed', attempts: 4, reason: 'the agent was ended by SIGKILL' }]);
+  });
+
+  test('that times out leaves no process, not even one that hides and ignores SIGTERM', async () => {
+    const world = makeWorld();
+    const stubborn = `process.on('SIGTERM', () => {}); setInterval(() => {}, 1000); console.log('up')`;
+    world.write({
+      '../agent.cjs': `
+        const { spawn } = require('node:child_process');
+        const child = spawn(process.execPath, ['-e', ${JSON.stringify(stubborn)}], { detached: true });
+        require('node:fs').writeFileSync(process.argv[2], String(child.pid));
+        child.stdout.once('data', () => process.argv[3] && process.exit());`,
+      'plan.yaml': `
+        tasks:
+          hangs: { run: node ${world.root}/agent.cjs ${world.root}/one, timeout: 3s }
+          ends: { run: node ${world.root}/agent.cjs ${world.root}/two exit }`,
+    });
+    const { json } = await world.slipway('run', 'plan.yaml', '--json');
+    expect(json.tasks).toMatchObject([{ status: 'failed', reason: 'it timed out after 3s' }, { status: 'done' }]);
+    expect([world.read('../one'), world.read('../two')].map(isAlive)).toEqual([false, false]);
+  });
+
+  test('that cannot start blocks the run once, and spends no retry', async () => {
+    const world = makeWorld({ 'tasks.md': THREE });
+    const blocked = await world.slipway(
+      'run',
+      'tasks.md',
+      '--jobs',
+      '1',
+      '--agent-command',
+      `${world.root}/agent.sh`,
+      '--json',
+    );
+    expect([blocked.code, blocked.json.status, blocked.json.problems]).toEqual([
+      1,
+      'blocked',
+      [expect.stringContaining('not found')],
+    ]);
+    expect(byTask(blocked.json, 'attempts')).toEqual({ T001: 1, T002: 0, T003: 0 });
+    world.write({ '../agent.sh': 'touch $SLIPWAY_TASK' });
+    execFileSync('chmod', ['+x', `${world.root}/agent.sh`]);
+    expect((await world.slipway('resume')).code).toBe(0);
+  });
+
+  test('goes on in the background with --detach, and `logs --follow` follows it to the end', async () => {
+    const { world, puppets, run } = await begin(ONE, '--detach', '--json');
+    expect(await run.ended).toMatchObject({ code: 0, json: { status: 'running' } });
+    const agent = await puppets.next('T001');
+    const logs = world.start('logs', 'T001', '--follow');
+    agent.print('\u001b]0;title\u0007thinking\u001b[2J\n');
+    await logs.prints('thinking');
+    await agent.finish({ one: '' }, 'finished\n');
+    expect(await logs.ended).toMatchObject({
+      stdout: '── attempt 1 ──\nthinking\nfinished\n',
+      stderr: expect.stringContaining('T001 is done'),
+    });
+    expect((await world.slipway('resume')).code).toBe(0);
+  });
+});

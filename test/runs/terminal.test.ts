@@ -1,0 +1,65 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { stripVTControlCharacters } from 'node:util';
+import { expect, onTestFinished, test } from 'vitest';
+import { startPuppets } from '../support/puppets.ts';
+import { CLI, makeWorld } from '../support/world.ts';
+
+/** Runs `slipway` on a pseudo-terminal, which util-linux's `script` provides. */
+function onTerminal(world, args) {
+  const env = { ...world.env, TERM: 'xterm', SHELL: '/bin/sh' };
+  const child = spawn(
+    '/usr/bin/script',
+    ['-qefc', `/bin/stty cols 100 rows 30; exec node ${CLI} ${args}`, '/dev/null'],
+    { cwd: world.repo, env },
+  );
+  onTestFinished(() => void child.kill());
+  let screen = '';
+  child.stdout.setEncoding('utf8').on('data', (text) => {
+    screen += text;
+  });
+  return {
+    type: (text) => child.stdin.write(text),
+    exit: once(child, 'close').then(([code]) => code),
+    async shows(pattern) {
+      while (!stripVTControlCharacters(screen).match(pattern)) await once(child.stdout, 'data');
+    },
+  };
+}
+
+const onLinux = test.runIf(process.platform === 'linux');
+
+onLinux('shows each running task with its latest activity, and Ctrl-C leaves a run that resumes', async () => {
+  const puppets = await startPuppets();
+  const world = makeWorld({ 'tasks.md': '- [ ] T001 [P] Add the table\n- [ ] T002 [P] Add the API\n' });
+  const terminal = onTerminal(world, `run tasks.md --agent-command '${puppets.agent}'`);
+  const [one, two] = [await puppets.next('T001'), await puppets.next('T002')];
+  two.print('reading the routes\n');
+  await terminal.shows(/T002 Add the API +\d+s\s+reading the routes/);
+  await one.finish({ table: '' });
+  await terminal.shows('1/2 done');
+  terminal.type('\u0003');
+  await terminal.shows(/is stopped[\s\S]*slipway resume/);
+  expect(await terminal.exit).toBe(1);
+});
+
+onLinux('offers the obvious check, and asks questions in place', async () => {
+  const world = makeWorld({
+    'package.json': '{"scripts":{"test":"true"}}',
+    'plan.yaml': `
+      tasks:
+        name: { ask: Which name? }
+        sure: { needs: name, ask: Sure? }
+        write: { needs: sure, run: [touch, '\${{ tasks.name.output }}'] }`,
+  });
+  const terminal = onTerminal(world, 'run plan.yaml');
+  await terminal.shows('No check was given. Use "npm test"');
+  terminal.type('\n');
+  await terminal.shows(/name \(y, n, or an answer\) > /);
+  terminal.type('invoices\n');
+  await terminal.shows(/sure \(y, n, or an answer\) > /);
+  terminal.type('y\n');
+  await terminal.shows('passes: npm test');
+  expect(await terminal.exit).toBe(0);
+  expect(world.files('slipway/plan')).toContain('invoices');
+});
