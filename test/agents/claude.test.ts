@@ -105,6 +105,16 @@ describe('usage', () => {
     expect(turn.conversation.counted).toEqual({ inputTokens: 1400, outputTokens: 140, usd: total });
   });
 
+  test('the cost of a turn that was stopped is settled by the next, and that of a killed one is not', () => {
+    const next = (exit) => {
+      const cut = replay(claude, [init, ...message('m1')], { exit });
+      return replay(claude, [init, result(1)], { conversation: cut.conversation });
+    };
+    expect(next({ code: 143 }).usage).toMatchObject({ usd: 1, settles: 1 });
+    expect(next({ code: 143 }).conversation.arrears).toBeUndefined();
+    expect(next({ code: null, signal: 'SIGKILL' }).usage.settles).toBeUndefined();
+  });
+
   test('several results in one turn add up', () => {
     const turn = replay(claude, [
       init,
