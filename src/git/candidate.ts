@@ -50,7 +50,7 @@ async function tickInTree(place: Place, tree: string, file: string, lines: numbe
 }
 
 /** Changes one byte for each box, whatever the line ends and the characters around it. */
-export function tick(content: Buffer, lines: number[]): Buffer {
+function tick(content: Buffer, lines: number[]): Buffer {
   const text = content.toString('latin1').split(/(?<=\n|\r(?!\n))/);
   const ticked = text.map((line, index) => (lines.includes(index + 1) ? line.replace(/\[.\]/, '[x]') : line));
   return Buffer.from(ticked.join(''), 'latin1');

@@ -100,6 +100,10 @@ function* atomicFaults(plan: Plan, tasks: Task[], byId: Map<string, Task>): Gene
       const reason = `${shown(id)} is inside the atomic group ${shown(closed.id)}, whose work lands only as a whole`;
       yield taskFault(task, `its need ${reason}; need ${shown(closed.id)} instead`, line);
     }
+    if (task.kind === 'group' && task.checkAt && !task.atomic) {
+      const message = '`checkAt` needs a tip of its own; add `atomic: true`, or set it for the whole plan';
+      yield taskFault(task, message, lineOf(task, ['checkAt']));
+    }
     const group = groups.at(-1);
     if (!group || (task.kind !== 'prompt' && task.kind !== 'run')) continue;
     const workspace = task.workspace ?? plan.settings.workspace ?? 'worktree';

@@ -117,6 +117,7 @@ describe('needs', () =>
       /^3: task "c": .*need "g" instead/,
     ],
     [tasks('g: { atomic: true, tasks: { b: { run: x, needs: a } } }', 'a: { run: x }'), /move that need to .g/],
+    [tasks('g: { checkAt: checkpoints, tasks: { a: { run: x } } }'), /add `atomic: true`/],
     [tasks('g: { atomic: true, tasks: { a: { run: x, workspace: temp } } }'), /workspace is temp/],
     [
       `workspace: here\n${tasks('g: { atomic: true, tasks: { a: { run: x }, b: { run: x, workspace: worktree } } }')}`,

@@ -143,7 +143,9 @@ describe.each(AGENTS)('$title', ({ agent, title, other, remedy }) => {
 
     expect([code, json.status]).toEqual([1, 'stopped']);
     expect(world.show(json.tasks[0].ref, 'first.txt')).toBe('new\n');
-    expectContinued(await world.slipway('resume', '--json'));
+    const resumed = await world.slipway('resume', '--json');
+    expectContinued(resumed);
+    expect([json.usage.usd, resumed.json.usage.usd]).toEqual([null, agent === 'codex' ? null : expect.any(Number)]);
   });
 
   test('continues the conversation in the same worktree after the agent and its supervisor are killed', async () => {

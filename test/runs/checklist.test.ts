@@ -146,4 +146,5 @@ test('`plan` has an entry for each box, and shows what was inferred', async () =
   const { stdout } = await world.slipway('plan', 'tasks.md');
   expect(stdout).toMatch(/needs T002 · needs T003 \(inferred: /);
   expect(stdout).toContain('after T002 (paths overlap)');
+  expect(stdout).toMatch(/T003[\s\S]*◆ checkpoint-1[\s\S]*Phase 2/);
 });

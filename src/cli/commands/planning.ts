@@ -40,10 +40,14 @@ const tally = (tasks: PlanEntry[]) => {
 
 function describePlan({ format, tasks, checkpoints, notes }: PlanView, paint: Paint): string {
   const width = widest(tasks.map((task) => task.id));
+  // A task's rows end with its last step.
   const lineOf = new Map(tasks.map((task, index) => [task.id, index]));
+  for (const [index, { kind, partOf = '' }] of tasks.entries()) if (kind === 'step') lineOf.set(partOf, index);
   const checkpointsAt = new Map(
     checkpoints.map(({ id, after }) => [Math.max(...after.map((need) => lineOf.get(need) ?? 0)), id]),
   );
+  const membersOf = ({ id, kind }: PlanEntry) =>
+    new Set(kind === 'group' ? tasks.filter((task) => task.partOf === id).map((task) => task.id) : []);
   const lines = tasks.flatMap((task, index) => {
     const previous = tasks[index - 1];
     const heading = task.section.join(' › ');
@@ -52,7 +56,7 @@ function describePlan({ format, tasks, checkpoints, notes }: PlanView, paint: Pa
       task.kind === 'step' &&
       (previous?.id === task.partOf ||
         (previous?.kind === 'step' && previous.partOf === task.partOf && !previous.done));
-    const details = task.done || repeatsItsTask ? [] : detailsOf(task);
+    const details = task.done || repeatsItsTask ? [] : detailsOf(task, membersOf(task));
     return [
       ...(heading && heading !== previous?.section.join(' › ') ? ['', paint('bold', heading)] : []),
       task.done ? paint('dim', title) : title,
@@ -65,16 +69,19 @@ function describePlan({ format, tasks, checkpoints, notes }: PlanView, paint: Pa
   return [...lines, '', `${tally(tasks)} (${format}).`, ...notes].join('\n').replace(/^\n/, '');
 }
 
-function detailsOf({ kind, partOf, needs, inferred, after, paths, red, if: condition }: PlanEntry): string[] {
-  if (kind === 'group' && inferred.length === 0 && !condition)
-    return ['a container: it gets no agent, and is done when its tasks are'];
-  const stated = needs.filter((id) => !inferred.some((need) => need.id === id));
+function detailsOf(
+  { kind, partOf, needs, inferred, after, paths, red, if: condition }: PlanEntry,
+  members: Set<string>,
+): string[] {
+  const stated = needs.filter((id) => !members.has(id) && !inferred.some((need) => need.id === id));
   const byReason = [...new Set(inferred.map(({ reason }) => reason))].map(
     (reason) =>
       `needs ${inferred.flatMap((need) => (need.reason === reason ? need.id : [])).join(', ')} (inferred: ${reason})`,
   );
   const onlyOrdered = after.filter((id) => !needs.includes(id));
   return [
+    kind === 'group' && 'a container: it gets no agent, and is done when its tasks are',
+    kind === 'checkpoint' && 'the check runs here, unless it has already passed',
     kind === 'step' && `these steps are one task, ${partOf}`,
     joined(
       stated.length > 0 && `needs ${stated.join(', ')}`,

@@ -21,10 +21,10 @@ export interface Report extends RunStatus {
   neverStarted: boolean;
 }
 
-export const isStuck = ({ status }: TaskStatus): boolean => status === 'failed' || status === 'blocked';
+const isStuck = ({ status }: TaskStatus): boolean => status === 'failed' || status === 'blocked';
 
 /** The tasks that this run has to do: not containers, and not what was ticked before it. */
-export const workOf = (status: RunStatus): TaskStatus[] =>
+const workOf = (status: RunStatus): TaskStatus[] =>
   status.tasks.filter((task) => task.kind === 'task' && !task.doneBefore);
 
 export const progressOf = (status: RunStatus): string => {

@@ -15,7 +15,7 @@ export const plain = (text: string): string =>
   stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
 
 /** A view, with every text in it made plain. */
-export const plainly = <View>(view: View): View =>
+const plainly = <View>(view: View): View =>
   JSON.parse(JSON.stringify(view), (_, value) => (typeof value === 'string' ? plain(value) : value));
 
 const graphemes = new Intl.Segmenter();

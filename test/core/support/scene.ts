@@ -15,7 +15,7 @@ export const PORTS: Ports = {
   overlap: nests,
 };
 
-export const SUCCESS: Verdict = { type: 'succeeded', output: { text: '' }, lands: true };
+const SUCCESS: Verdict = { type: 'succeeded', output: { text: '' }, lands: true };
 export const FAILURE: Verdict = { type: 'failed', reason: 'exit 1' };
 
 /** A run that a test moves by hand. Each move ends with a dispatch, and returns the trace of both. */

@@ -1,0 +1,71 @@
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Journal } from '../../src/store/journal.ts';
+import { isLocked, tryLock } from '../../src/system/lock.ts';
+import { openDatabase } from '../../src/system/sqlite.ts';
+import { makeWorld } from '../support/world.ts';
+
+const FIXTURES = new URL('fixtures/', import.meta.url);
+const scratch = (name) => join(makeWorld({}, { git: false }).root, name);
+
+function sql(file, statements) {
+  const database = openDatabase(file, 0);
+  database.exec(statements);
+  database.close();
+}
+
+test('what one connection commits, another reads in order, whatever characters it holds', () => {
+  const file = scratch('journal.db');
+  const [writer, reader] = [new Journal(file), new Journal(file)];
+  expect(reader.record()).toBeUndefined();
+  writer.create({ id: 'one' }, 1, [{ type: 'resumed' }]);
+  const asked = { type: 'asked', id: 'a', question: "NUL \0, a quote ', and half a pair \ud800" };
+  for (let at = 2; at <= 1200; at++) writer.append(at, [asked], new Map());
+
+  expect(reader.record()).toEqual({ id: 'one' });
+  const entries = [...reader.entriesAfter(1)];
+  expect([entries.length, entries.at(-1)]).toEqual([1199, { seq: 1200, at: 1200, events: [asked] }]);
+  expect(openDatabase(file, 0).prepare('PRAGMA journal_mode').get()).toEqual({ journal_mode: 'wal' });
+});
+
+test('a reply and its events are stored together, or not at all', () => {
+  const journal = new Journal(scratch('journal.db'));
+  journal.create({}, 1, []);
+  const ticket = journal.post({ type: 'stop' });
+  const replies = new Map([[ticket, { accepted: true }]]);
+  expect(() => journal.append('no time', [{ type: 'stopped' }], replies)).toThrow();
+  expect([journal.reply(ticket), journal.unanswered().length]).toEqual([undefined, 1]);
+  journal.append(2, [{ type: 'stopped' }], replies);
+  expect([journal.reply(ticket), journal.unanswered()]).toEqual([{ accepted: true }, []]);
+});
+
+test('a journal of a newer format is refused', () => {
+  const file = scratch('journal.db');
+  sql(file, 'PRAGMA user_version = 2');
+  expect(() => new Journal(file)).toThrow(/newer release/);
+});
+
+test('a lock has one holder, and looking at it does not take it away', () => {
+  const file = scratch('lock');
+  const lock = tryLock(file);
+  expect([isLocked(file), tryLock(file), isLocked(file)]).toEqual([true, undefined, true]);
+  lock.release();
+  expect(isLocked(file)).toBe(false);
+});
+
+test.each(readdirSync(FIXTURES).filter((name) => name.endsWith('.sql')))(
+  'the stored run %s opens whole',
+  async (name) => {
+    const world = makeWorld({ 'plan.yaml': 'tasks: { a: { run: "true" } }' }, { git: false });
+    await world.slipway('run', 'plan.yaml');
+    const [project] = readdirSync(world.env.SLIPWAY_HOME);
+    const folder = join(world.env.SLIPWAY_HOME, project, 'runs', 'stored');
+    mkdirSync(folder);
+    sql(join(folder, 'journal.db'), readFileSync(new URL(name, FIXTURES), 'utf8'));
+
+    const expected = JSON.parse(readFileSync(new URL(name.replace('.sql', '.json'), FIXTURES), 'utf8'));
+    expect((await world.slipway('status', 'stored', '--json')).json).toMatchObject(expected);
+    expect((await world.slipway('approve', 'gate', '--run', 'stored')).code).toBe(0);
+  },
+);
