@@ -54,7 +54,7 @@ const planCommand = (usage: string, summary: string) =>
 program.commandsGroup('Run:');
 planCommand('run <plan>', 'run a checklist or a plan file')
   .option('--id <run>', 'a name for the run and its branch')
-  .option('-y, --yes', "take the project's obvious setup and check without asking")
+  .option('-y, --yes', "ask nothing before starting: take the project's obvious setup and check")
   .option('--detach', 'leave the run going in the background')
   .action(async (plan, options) => (await running()).run(plan, options));
 command('resume [run]', 'go on with a run, with the settings that it started with')

@@ -19,6 +19,8 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
     ...status,
     reasons: unfinished.map(({ id }) => [id, ownReason(run, run.task(id))]),
     neverStarted: neverStarted(run),
+    stillWorking:
+      status.status === 'stopped' ? [...run.state.attempting].filter((node) => run.isAttempting(node)).length : 0,
     isLatest: Run.open(await findProject(process.cwd())).record.id === status.run,
   };
   show(options, report, (view, paint) => describeReport(view, paint, detail));

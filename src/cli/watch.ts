@@ -14,7 +14,7 @@ import { painterFor, plain, say } from './print/terminal.ts';
 const FRAME = 100;
 
 /** Drives a run with its progress on stderr: live on a terminal, where questions are asked in place, and as lines elsewhere. */
-export async function driveAndWatch(run: Run, charge: Lock): Promise<void> {
+export async function driveAndWatch(run: Run, charge: Lock, yes = false): Promise<void> {
   const { stderr } = process;
   const began = Date.now();
   const paint = painterFor(stderr);
@@ -26,7 +26,7 @@ export async function driveAndWatch(run: Run, charge: Lock): Promise<void> {
   const unprinted: News[] = [];
   let questions = [...run.state.nodes.values()].filter((node) => node.status === 'waiting');
   let height = 0;
-  let asking: { id: string; over: AbortController } | undefined;
+  let asking: { id?: string; over: AbortController } | undefined;
 
   const printNews = () => {
     // The live view shows what is under way, so that needs no line of its own.
@@ -52,21 +52,31 @@ export async function driveAndWatch(run: Run, charge: Lock): Promise<void> {
       screen(frame);
     }
   };
-  const askInPlace = (id: string, question: string) => {
+  const prompt = async (text: string, id?: string) => {
     screen?.clear();
     asking = { id, over: new AbortController() };
-    ask(`\n${paint('bold', plain(question))}\n${plain(id)} (y, n, or an answer) > `, asking.over.signal)
+    return ask(text, asking.over.signal);
+  };
+  const askInPlace = (id: string, question: string) =>
+    prompt(`\n${paint('bold', plain(question))}\n${plain(id)} (y, n, or an answer) > `, id)
       .then((text) => (text ? reply(run, id, text) : undefined))
       .catch((error: Error) => unprinted.push({ kind: 'warning', text: error.message }))
       .then(() => (asking = undefined));
+  const acceptsRedStart = async (evidence: string) => {
+    if (yes || !isAttended() || run.state.stopped) return true;
+    const text = await prompt(
+      `\nBefore any change, ${plain(evidence)}\nAgents will have to make it pass. Go on? [y/N] `,
+    );
+    asking = undefined;
+    return isYes(text ?? '');
   };
   const listen = (entry: Entry) => {
     for (const news of newsOf(run, entry)) {
-      unprinted.push(news);
+      if (news.kind !== 'waiting' || !isAttended()) unprinted.push(news);
       if (news.kind === 'waiting' && news.task) questions.push(run.task(news.task));
     }
     questions = questions.filter((node) => node.status === 'waiting');
-    if (asking && (run.state.stopped || run.task(asking.id).status !== 'waiting')) asking.over.abort();
+    if (asking && (run.state.stopped || (asking.id && run.task(asking.id).status !== 'waiting'))) asking.over.abort();
   };
 
   const interrupt = new AbortController();
@@ -76,7 +86,11 @@ export async function driveAndWatch(run: Run, charge: Lock): Promise<void> {
   run.listeners.add(listen);
   const frames = setInterval(draw, FRAME);
   try {
-    await resume(run, charge, { signal: interrupt.signal, attended: () => questions.length > 0 && isAttended() });
+    await resume(run, charge, {
+      signal: interrupt.signal,
+      acceptsRedStart,
+      attended: () => questions.length > 0 && isAttended(),
+    });
   } finally {
     clearInterval(frames);
     run.listeners.delete(listen);

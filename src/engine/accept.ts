@@ -7,12 +7,15 @@ import {
   commitTree,
   isAncestor,
   mergeTrees,
+  readBlob,
   resolveCommit,
   treeOf,
   withBlobs,
   withWorkingFiles,
+  writeBlob,
 } from '../git/objects.ts';
 import { findCheckout, setRef, uncommittedFiles } from '../git/repository.ts';
+import { carryTicks } from '../git/ticks.ts';
 import { RefusalError } from './errors.ts';
 import type { LandingRecord } from './record.ts';
 import type { Run } from './run.ts';
@@ -38,6 +41,7 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   if (await resolveCommit(place, 'MERGE_HEAD'))
     throw new RefusalError('You are in the middle of a merge. Finish or abort it first.');
 
+  // `tree` is what gets committed, `working` is HEAD with the plan files as they lie, and `reconciled` is how they will lie.
   const headTree = await treeOf(place, head);
   const isBehind = await isAncestor(place, head, theirs);
   const tree = await merged(place, landing, head, headTree, theirs);
@@ -67,7 +71,7 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   try {
     // With the branch's version in place, git has nothing to refuse.
     await restore(commit, files, '--staged', '--worktree');
-    await git(place, ['merge', '--quiet', '--ff-only', commit], { asUser: true });
+    await git(place, ['merge', '--quiet', '--ff-only', '--no-overwrite-ignore', commit], { asUser: true });
   } catch (error) {
     await restore(working, files, '--worktree');
     await restore(head, files, '--staged');
@@ -81,7 +85,7 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
 /** Merges the branch into `tree`, whose plan files count as edits of those that the run's first commit carried. */
 async function merged(
   place: Place,
-  { first, base, carried, branch }: LandingRecord,
+  { first, base, carried, branch, checklist }: LandingRecord,
   head: string,
   tree: string,
   theirs: string,
@@ -94,8 +98,23 @@ async function merged(
   }
   const ours = await commitTree(place, await withBlobs(place, tree, lacking), isNews ? [head, first] : [head], 'Ours');
   const merge = await mergeTrees(place, ours, theirs);
-  if (merge.conflicts.length === 0) return merge.tree;
-  throw new RefusalError(
-    `Your changes conflict with the branch in ${merge.conflicts.join(', ')}. Commit them, and merge by hand: git merge ${branch}`,
+  const conflicts = merge.conflicts.filter((file) => file !== checklist?.file);
+  if (conflicts.length > 0) {
+    throw new RefusalError(
+      `Your changes conflict with the branch in ${conflicts.join(', ')}. Commit them, and merge by hand: git merge ${branch}`,
+    );
+  }
+  if (!checklist || merge.conflicts.length === 0) return merge.tree;
+
+  // To git, an edit beside a tick is a conflict. The branch has only ticked that file, so the ticks are simply made again.
+  const [original, ticked, edited] = await Promise.all(
+    [first, theirs, ours].map((commit) => blobAt(place, commit, checklist.file)),
   );
+  if (!original || !ticked || !edited) return withBlobs(place, merge.tree, [[checklist.file, edited]]);
+  const content = carryTicks(
+    await readBlob(place, original),
+    await readBlob(place, ticked),
+    await readBlob(place, edited),
+  );
+  return withBlobs(place, merge.tree, [[checklist.file, await writeBlob(place, content, edited.mode)]]);
 }

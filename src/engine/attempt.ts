@@ -141,8 +141,5 @@ function judge(run: Run, node: Work, action: Action, { verdict, saved }: Attempt
 function whyUnmerged({ marked, overwritten }: Saved, supersedes: boolean): string | undefined {
   if (marked.length > 0) return `conflict markers remain in ${marked.join(', ')}`;
   if (overwritten.length === 0 || supersedes) return undefined;
-  return (
-    `the conflict in ${overwritten.join(', ')} was settled by throwing away the other task's change. ` +
-    'It has to be kept (`git diff HEAD` shows it), unless the answer ends with the line "OUTCOME: supersedes - why"'
-  );
+  return `the conflict in ${overwritten.join(', ')} was settled by throwing away one side's change, with no "OUTCOME: supersedes - why"`;
 }

@@ -1,10 +1,12 @@
-import type { BatchResult } from '../core/events.ts';
+import type { BatchResult, Objection } from '../core/events.ts';
 import { known, type Node, type Tip, type Work } from '../core/state.ts';
 import type { Offer } from '../git/candidate.ts';
 import { PREFLIGHT, subjectOf } from '../plan/subject.ts';
+import { readFrom } from '../system/files.ts';
 import { jobFiles } from '../workers/folder.ts';
 import type { BatchJob } from '../workers/job.ts';
 import { runJob } from '../workers/local.ts';
+import { inBrief } from '../workers/step.ts';
 import { benchOf } from './bench.ts';
 import { reportedOutcome } from './outcome.ts';
 import type { Run } from './run.ts';
@@ -15,11 +17,16 @@ const MOST_FILES_NAMED = 20;
 export const batchFolder = (run: Run, tip: Tip): string =>
   run.layout.batch(known(run.state.nodes, tip.id), tip.batches);
 
+/** The reason, with a few lines of what the check printed. */
+export const briefly = ({ reason, log = '' }: Objection): string =>
+  inBrief({ reason, output: readFrom(log, 0).toString() });
+
 /** Has a worker merge and check the tip's current batch, and says what came of it. */
 export async function batchResult(
   run: Run,
   tip: Tip,
   { members, checked }: NonNullable<Tip['batch']>,
+  acceptsRedStart?: (evidence: string) => Promise<boolean>,
 ): Promise<BatchResult> {
   const { checklist, newProject, missingSetup } = run.landing;
   const owner = known(run.state.nodes, tip.id);
@@ -36,6 +43,11 @@ export async function batchResult(
   const folder = batchFolder(run, tip);
   const report = await runJob(folder, job);
   if (report.type !== 'merged') return report;
+  const red: Objection | undefined =
+    report.red === undefined ? undefined : { type: 'red', reason: report.red, log: jobFiles(folder).evidence };
+  if (red && job.trial?.mustRun && acceptsRedStart && !(await acceptsRedStart(briefly(red)))) {
+    return { type: 'blocked', reason: `before any change, ${briefly(red)}` };
+  }
   return {
     ...report,
     conflicts: report.conflicts.map(({ id, files }) => ({
@@ -45,7 +57,7 @@ export async function batchResult(
         reason: `a merge conflict with other work, in ${files.slice(0, MOST_FILES_NAMED).join(', ')}`,
       },
     })),
-    red: report.red === undefined ? undefined : { type: 'red', reason: report.red, log: jobFiles(folder).evidence },
+    red,
   };
 }
 

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { effects } from '../core/effects.ts';
 import { ROOT } from '../core/graph.ts';
 import { canMove } from '../core/schedule.ts';
 import { known } from '../core/state.ts';
@@ -57,12 +58,16 @@ const deleteRefs = ({ landing }: Run, refs: string[]) =>
   git(landing.repository, ['update-ref', '--stdin'], { input: refs.map((ref) => `delete ${ref}\n`).join('') });
 
 /** Removes what a run that has come to rest left behind. Its journal and logs stay, so a failed one can still go on. */
-export async function clean(run: Run): Promise<Cleaned> {
+export async function clean(run: Run, evenIfStopped: boolean): Promise<Cleaned> {
   const cleaned: Cleaned = { run: run.record.id, worktrees: 0, refs: [], kept: [] };
   const lock = tryLock(run.layout.lock);
   try {
     run.refresh();
-    if (!lock || canMove(run.state, run.ports)) return { ...cleaned, skipped: 'it has not finished' };
+    const { id } = run.record;
+    const isAtWork = !lock || effects(run.state).length > 0;
+    if (isAtWork) return { ...cleaned, skipped: `it has work under way. To end that: slipway stop ${id}` };
+    if (!evenIfStopped && canMove(run.state, run.ports))
+      return { ...cleaned, skipped: `it has not finished. To clean it anyway: slipway clean ${id}` };
     cleaned.worktrees = await removeWorkspaces(run);
     if (neverStarted(run)) {
       cleaned.refs = await refsOf(run);

@@ -21,6 +21,8 @@ export interface Driving {
   signal?: AbortSignal;
   /** Someone is there to answer, so a question keeps the coordinator alive. */
   attended?: () => boolean;
+  /** Asked before any agent is paid, when the check is red at the start. Without it, the run goes on. */
+  acceptsRedStart?: (evidence: string) => Promise<boolean>;
 }
 
 /** Others hold the lock for a moment to read or to commit. Only a coordinator holds it for longer than this. */
@@ -62,7 +64,8 @@ export async function stop(run: Run): Promise<void> {
 }
 
 /** Commit, then carry out the effects that the new state calls for. Recovery is the same loop on a replayed state. */
-async function coordinate(run: Run, first: Input[], { agent, signal, attended }: Driving): Promise<void> {
+async function coordinate(run: Run, first: Input[], driving: Driving): Promise<void> {
+  const { signal, attended } = driving;
   const underWay = new Set<string>();
   const toldToStop = new Set<string>();
   const finished: { key: string; input: Input }[] = [];
@@ -83,7 +86,7 @@ async function coordinate(run: Run, first: Input[], { agent, signal, attended }:
       if (folder) toldToStop.add(key);
       if (underWay.has(key)) continue;
       underWay.add(key);
-      carryOut(run, effect, agent)
+      carryOut(run, effect, driving)
         .then(
           (input) => finished.push({ key, input }),
           (error) => (broken = { error }),
@@ -109,7 +112,7 @@ function folderOf(run: Run, effect: Effect): string | undefined {
     : batchFolder(run, effect.tip);
 }
 
-async function carryOut(run: Run, effect: Effect, agent?: AgentFunction): Promise<Input> {
+async function carryOut(run: Run, effect: Effect, { agent, acceptsRedStart }: Driving): Promise<Input> {
   switch (effect.type) {
     case 'attempt': {
       const { node } = effect;
@@ -122,7 +125,12 @@ async function carryOut(run: Run, effect: Effect, agent?: AgentFunction): Promis
     }
     case 'batch': {
       const { tip, batch } = effect;
-      return { type: 'batchEnded', tip: tip.id, batch: tip.batches, result: await batchResult(run, tip, batch) };
+      return {
+        type: 'batchEnded',
+        tip: tip.id,
+        batch: tip.batches,
+        result: await batchResult(run, tip, batch, acceptsRedStart),
+      };
     }
     case 'publish': {
       const { repository, branch } = run.landing;

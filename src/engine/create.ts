@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { basename, extname, resolve } from 'node:path';
+import { basename, extname, relative, resolve } from 'node:path';
 import { emptyState } from '../core/state.ts';
 import { step } from '../core/step.ts';
 import { resolveCommit } from '../git/objects.ts';
@@ -49,6 +49,11 @@ export async function createRun(project: Project, request: Request): Promise<{ r
     inWorktrees && project.checkout
       ? await layGroundwork(project.checkout, plan, planFile, settings, notes)
       : undefined;
+  if (groundwork && groundwork.repository.root !== project.cwd && (settings.setup || settings.check)) {
+    notes.push(
+      `Setup and check run at the repository's root, not in ${relative(groundwork.repository.root, project.cwd)}.`,
+    );
+  }
   if (groundwork && !settings.check) notes.push(unchecked(groundwork.repository.root));
 
   const name = slug(settings.name ?? (request.isFile ? basename(plan.file, extname(plan.file)) : '')) || 'run';

@@ -50,7 +50,7 @@ export async function layGroundwork(
     carried.length > 0 ? await commitTree(repository, tree, [base], `Add the plan ${basename(planFile ?? '')}`) : base;
   if (carried.length > 0) notes.push(`The run's first commit holds these uncommitted files: ${listed(carried)}.`);
 
-  const copy = await filesToCopy(repository, settings.copy ?? [], notes);
+  const copy = (await filesToCopy(repository, settings.copy ?? [], notes)).filter((file) => !carried.includes(file));
   const seen = new Set([...carried, ...copy, 'slipway.yaml']);
   const unseen = (await uncommittedFiles(repository)).filter((file) => !seen.has(file));
   if (unseen.length > 0) notes.push(`Warning: the run will not see your uncommitted changes to ${listed(unseen)}.`);
@@ -61,7 +61,7 @@ export async function layGroundwork(
     settings.newProject ??
     createsProject(plan, settings, await gitList(repository, ['ls-tree', '-rz', '--name-only', first]));
   const missingSetup = settings.setup === undefined ? obviousCommands(repository.root).setup : undefined;
-  const setup = command === undefined ? undefined : { command, inputs };
+  const setup = command === undefined ? undefined : { command, inputs, inputsAreGuessed: !settings.setupInputs };
   return {
     repository,
     base,

@@ -44,9 +44,10 @@ function reports(run: Run, node: Node): string | undefined {
 
 function rules({ record: { check, landing }, state }: Run, node: Work, { access, allow }: Prompt): string {
   const { green, head } = known(state.tips, node.spec.tip);
-  const mustPass = green === head && !node.spec.landing?.red;
+  const { red, checkpoint } = node.spec.landing ?? {};
+  const mustPass = checkpoint !== undefined || (green === head && !red);
   const lines = [
-    'You are in a git worktree of your own, while other agents do other tasks in theirs. Nobody can answer questions.',
+    'You are in a git worktree of your own, and other agents may be working in theirs. Nobody can answer questions.',
     'Leave your changes in the worktree. Slipway commits them.',
     check &&
       (mustPass

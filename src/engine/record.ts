@@ -1,6 +1,6 @@
 import type { Checkout } from '../git/repository.ts';
 import type { InputValue } from '../plan/plan.ts';
-import type { Agent } from '../workers/job.ts';
+import type { Agent, Setup } from '../workers/job.ts';
 
 /** What a run started with. It never changes, and it is part of the journal's stored format. */
 export interface RunRecord {
@@ -30,7 +30,7 @@ export interface LandingRecord {
   carried: string[];
   /** Paths in the repository. A document outside it has a full path. */
   checklist?: { file: string; documents: string[] };
-  setup?: { command: string; inputs: string[] };
+  setup?: Setup;
   /** The project's obvious setup, when the user has said nothing about one. */
   missingSetup?: string;
   copy: string[];

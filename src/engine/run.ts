@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { closest } from 'fastest-levenshtein';
 import { apply } from '../core/apply.ts';
@@ -11,7 +12,7 @@ import { type Entry, Journal, type Reply } from '../store/journal.ts';
 import { isLocked, tryLock } from '../system/lock.ts';
 import { jobFiles } from '../workers/folder.ts';
 import { RefusalError } from './errors.ts';
-import { type Layout, layoutOf, type Project, runIds } from './home.ts';
+import { type Layout, layoutOf, type Project, runIds, slug } from './home.ts';
 import type { LandingRecord, RunRecord } from './record.ts';
 import { portsOf } from './scope.ts';
 
@@ -74,8 +75,13 @@ export class Run {
 
   /** For what only a run with a branch can do. */
   get landing(): LandingRecord {
-    if (this.record.landing) return this.record.landing;
-    throw new RefusalError(`Run ${this.record.id} has no branch: none of its tasks works in a worktree.`);
+    const { id, landing } = this.record;
+    if (!landing) throw new RefusalError(`Run ${id} has no branch: none of its tasks works in a worktree.`);
+    // The run may have started in a linked worktree that has since been removed.
+    const { repository } = landing;
+    return existsSync(repository.root)
+      ? landing
+      : { ...landing, repository: { ...repository, root: repository.commonDir } };
   }
 
   get isDriven(): boolean {
@@ -101,6 +107,9 @@ export class Run {
     const node =
       nodes.get(id) ?? [...nodes.values()].find(({ spec }) => subjectOf(spec).steps?.some((part) => part.id === id));
     if (node) return node;
+    if (existsSync(join(dirname(this.layout.folder), slug(id), 'journal.db'))) {
+      throw new RefusalError(`${id} is a run, not a task. Name it with --run ${id}.`);
+    }
     throw new RefusalError(`Run ${this.record.id} has no task ${id}. Did you mean ${closest(id, [...nodes.keys()])}?`);
   }
 

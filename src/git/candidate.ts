@@ -1,5 +1,6 @@
 import type { Place } from './git.ts';
 import { blobAt, commitTree, mergeTrees, readBlob, treeOf, withBlobs, writeBlob } from './objects.ts';
+import { tick } from './ticks.ts';
 
 /** One task in the landing queue. */
 export interface Offer {
@@ -47,11 +48,4 @@ async function tickInTree(place: Place, tree: string, file: string, lines: numbe
   const blob = await blobAt(place, tree, file);
   if (!blob) throw new Error(`${file} is missing from the run's tip, so its boxes cannot be ticked.`);
   return withBlobs(place, tree, [[file, await writeBlob(place, tick(await readBlob(place, blob), lines), blob.mode)]]);
-}
-
-/** Changes one byte for each box, whatever the line ends and the characters around it. */
-function tick(content: Buffer, lines: number[]): Buffer {
-  const text = content.toString('latin1').split(/(?<=\n|\r(?!\n))/);
-  const ticked = text.map((line, index) => (lines.includes(index + 1) ? line.replace(/\[.\]/, '[x]') : line));
-  return Buffer.from(ticked.join(''), 'latin1');
 }

@@ -1,18 +1,48 @@
-import { git, type Place } from './git.ts';
-import { addedLines, blobAt, readBlob } from './objects.ts';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { git, gitList, type Place, runGit } from './git.ts';
+import { addedLines, blobAt, readBlob, withWorkingFiles } from './objects.ts';
 
-/** A merge that git could not finish: `mine` is the task's work, and `theirs` the tip. */
+/** A merge that git could not finish: `mine` is the task's work, `theirs` the tip, and `left` a tree with the files as git left them. */
 export interface Conflict {
   files: string[];
   mine: string;
   theirs: string;
+  left: string;
 }
 
 export interface Unresolved {
   /** Files that still hold conflict markers. */
   marked: string[];
-  /** Files that are the task's version again, with the other side's change thrown away. */
+  /** Files in which one side's change was thrown away. */
   overwritten: string[];
+}
+
+/** Merges a task's work into a worktree that shows the tip. A conflict leaves it in mid-merge, as a person would meet it. */
+export async function mergeWork(worktree: Place, tip: string, work: string): Promise<Conflict | undefined> {
+  // Git will not overwrite an untracked file, such as a lock file that setup has made.
+  const added = await gitList(worktree, [
+    'diff-tree',
+    '-r',
+    '-z',
+    '--name-only',
+    '--no-renames',
+    '--diff-filter=A',
+    tip,
+    work,
+  ]);
+  const untracked = new Set(await gitList(worktree, ['ls-files', '-z', '--others', '--exclude-standard']));
+  for (const path of added) if (untracked.has(path)) rmSync(join(worktree.root, path));
+
+  const { code } = await runGit(worktree, ['merge', '--no-commit', '--no-ff', '--no-verify-signatures', work], {
+    allow: [1],
+  });
+  const unmerged = await gitList(worktree, ['ls-files', '-z', '--unmerged']);
+  const files = [...new Set(unmerged.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
+  if (files.length > 0) return { files, mine: work, theirs: tip, left: await withWorkingFiles(worktree, tip, files) };
+  if (code !== 0) throw new Error(`git could not merge the task's earlier work, ${work}, with the tip.`);
+  await git(worktree, ['merge', '--quit']);
+  return undefined;
 }
 
 export async function unresolved(place: Place, conflicts: Conflict[], tree: string): Promise<Unresolved> {
@@ -21,7 +51,7 @@ export async function unresolved(place: Place, conflicts: Conflict[], tree: stri
   for (const conflict of conflicts) {
     for (const file of conflict.files) {
       if ((await addedLines(place, conflict.theirs, tree, file)).some((line) => isMarker(line, file))) marked.add(file);
-      else if (await dropsTheirs(place, conflict, tree, file)) overwritten.add(file);
+      else if (await dropsASide(place, conflict, tree, file)) overwritten.add(file);
     }
   }
   return { marked: [...marked], overwritten: [...overwritten] };
@@ -32,10 +62,20 @@ function isMarker(line: string, file: string): boolean {
   return /^(<{7}|>{7}|\|{7}) /.test(line) || (/^={7}\r?$/.test(line) && !/\.(md|markdown|rst|adoc)$/i.test(file));
 }
 
-async function dropsTheirs(place: Place, { mine, theirs }: Conflict, tree: string, file: string): Promise<boolean> {
-  const [resolved, own] = await Promise.all([blobAt(place, tree, file), blobAt(place, mine, file)]);
-  if (!resolved || resolved.id !== own?.id) return false;
-  const added = await addedLines(place, await git(place, ['merge-base', mine, theirs]), theirs, file);
-  const kept = new Set((await readBlob(place, resolved)).toString().split('\n'));
+async function dropsASide(
+  place: Place,
+  { mine, theirs, left }: Conflict,
+  tree: string,
+  file: string,
+): Promise<boolean> {
+  const base = await git(place, ['merge-base', mine, theirs]);
+  const [resolved, own, other, original, untouched] = await Promise.all(
+    [tree, mine, theirs, base, left].map((side) => blobAt(place, side, file)),
+  );
+  // Some conflicts have no markers, such as an edit against a deletion. There git has picked a side by itself.
+  if (resolved && resolved.id === untouched?.id) return true;
+  if (resolved?.id !== own?.id || other?.id === own?.id || other?.id === original?.id) return false;
+  const added = await addedLines(place, base, theirs, file);
+  const kept = new Set(resolved && (await readBlob(place, resolved)).toString().split('\n'));
   return added.length === 0 || added.some((line) => !kept.has(line));
 }

@@ -24,6 +24,7 @@ const QUIET = [
   'gc.auto=0',
   'maintenance.auto=false',
   'rerere.enabled=false',
+  'submodule.recurse=false',
 ];
 // The journal names commits, so they have to be on disk before it does.
 const DURABLE = ['core.fsync=committed,reference', 'core.fsyncMethod=batch', 'core.filesRefLockTimeout=1000'];
@@ -38,7 +39,9 @@ export function inheritedEnvironment(): NodeJS.ProcessEnv {
 
 export function runGit(place: Place, args: string[], options: Options = {}): Promise<{ code: number; stdout: Buffer }> {
   const config = [...(options.asUser ? [] : [...QUIET, ...DURABLE]), ...(place.anonymous ? ANONYMOUS : [])];
-  const location = place.gitDir ? [`--git-dir=${place.gitDir}`, `--work-tree=${place.root}`] : [];
+  const location = place.gitDir
+    ? ['-c', 'core.sparseCheckout=false', `--git-dir=${place.gitDir}`, `--work-tree=${place.root}`]
+    : [];
   const argv = [...config.flatMap((setting) => ['-c', setting]), ...location, ...args];
   const env = { ...inheritedEnvironment(), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', ...options.env };
   return new Promise((resolve, reject) => {

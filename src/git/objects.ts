@@ -73,7 +73,7 @@ export function withBlobs(
 /** `tree` with these files as they are in the working tree now. The real index is not touched. */
 export function withWorkingFiles(place: Place, tree: string, paths: string[]): Promise<string> {
   const input = paths.map((path) => `${path}\0`).join('');
-  return editTree(place, tree, ['update-index', '--add', '--remove', '-z', '--stdin'], input);
+  return editTree(place, tree, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], input);
 }
 
 async function editTree(place: Place, tree: string, edit: string[], input: string): Promise<string> {
@@ -94,6 +94,17 @@ export function changedFiles(place: Place, from: string, to: string): Promise<st
 
 export async function addedLines(place: Place, from: string, to: string, path: string): Promise<string[]> {
   const indicator = '--output-indicator-new=\u0001';
-  const patch = await git(place, ['diff-tree', '-r', '-p', '-U0', indicator, from, to, '--', literally(path)]);
+  const patch = await git(place, [
+    'diff-tree',
+    '-r',
+    '-p',
+    '--text',
+    '-U0',
+    indicator,
+    from,
+    to,
+    '--',
+    literally(path),
+  ]);
   return patch.split('\n').flatMap((line) => (line.startsWith('\u0001') ? line.slice(1) : []));
 }

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readJson, writeJson } from '../system/files.ts';
+import { readFrom, readJson, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
-import { git, gitList, type Place, runGit } from './git.ts';
+import { git, gitList, type Place } from './git.ts';
 
 export interface WorktreeSite {
   repository: Place;
@@ -29,13 +29,26 @@ export async function addWorktree(site: WorktreeSite, commit: string): Promise<P
   const { repository, path } = site;
   await removeWorktree(site);
   mkdirSync(dirname(path), { recursive: true });
-  // Forced twice, it replaces the record of an add that was killed halfway.
-  await withLock(site.lock, () =>
-    git(repository, ['worktree', 'add', '-f', '-f', '--no-checkout', '--detach', path, commit]),
-  );
+  await withLock(site.lock, async () => {
+    await forgetHalfAdded(repository);
+    // Forced twice, it replaces the record of an add that was killed later on.
+    await git(repository, ['worktree', 'add', '-f', '-f', '--no-checkout', '--detach', path, commit]);
+  });
   const gitDir = await git({ root: path }, ['rev-parse', '--absolute-git-dir']);
+  // The user's sparse patterns would hide files from the check.
+  rmSync(join(gitDir, 'info', 'sparse-checkout'), { force: true });
   writeJson(recordOf(path), { gitDir });
   return { root: path, gitDir, anonymous: repository.anonymous };
+}
+
+/** An add that was killed early can leave a record of ours on which every later worktree command fails. */
+async function forgetHalfAdded(repository: Place): Promise<void> {
+  const records = await git(repository, ['rev-parse', '--path-format=absolute', '--git-path', 'worktrees']);
+  for (const name of existsSync(records) ? readdirSync(records) : []) {
+    const isOurs = /^(seat|check)-\d+$/.test(name);
+    if (isOurs && readFrom(join(records, name, 'commondir'), 0).length === 0)
+      rmSync(join(records, name), { recursive: true });
+  }
 }
 
 export async function removeWorktree({ repository, path, lock }: WorktreeSite): Promise<void> {
@@ -56,36 +69,19 @@ export async function checkOut(worktree: Place, commit: string, keep: string[], 
   await git(worktree, ['clean', keepIgnored ? '-ffdq' : '-ffdxq', ...patterns]);
 }
 
-/** Leaves the worktree in the middle of a merge, as a person would meet it. */
-export async function startMerge(worktree: Place, commit: string): Promise<void> {
-  const { code } = await runGit(worktree, ['merge', '--no-commit', '--no-ff', '--no-verify-signatures', commit], {
-    allow: [1],
-  });
-  if (code === 1 && !existsSync(join(worktree.gitDir ?? '', 'MERGE_HEAD')))
-    throw new Error(`git could not merge ${commit}.`);
+/** Every untracked file, ignored or not. Only a folder that is itself ignored, or a repository, stands for what is in it. */
+export async function untrackedEntries(worktree: Place): Promise<string[]> {
+  const entries = await gitList(worktree, [
+    'status',
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    '--untracked-files=all',
+    '--ignored=matching',
+  ]);
+  return entries.flatMap((entry) => (/^[?!]/.test(entry) ? entry.slice(3) : []));
 }
 
-/** The tree of all that is in the worktree, apart from ignored files and those in `omit`. */
-export async function snapshot(worktree: Place, omit: string[], attic: string): Promise<string> {
-  // Git would record a repository that was made inside the worktree as a bare link, without its files.
-  const nested = async () =>
-    (await untrackedFiles(worktree)).filter((path) => path.endsWith('/') && !omit.includes(path));
-  for (let folders = await nested(); folders.length > 0; folders = await nested()) {
-    for (const folder of folders) {
-      mkdirSync(join(attic, folder), { recursive: true });
-      renameSync(join(worktree.root, folder, '.git'), join(attic, folder, '.git'));
-    }
-  }
-  await git(worktree, ['add', '--all']);
-  const input = omit.map((path) => `${path.replace(/\/$/, '')}\0`).join('');
-  if (input) await git(worktree, ['update-index', '--force-remove', '-z', '--stdin'], { input });
-  return git(worktree, ['write-tree']);
-}
-
-/** Those that are not ignored. A nested repository is listed as its folder. */
-export const untrackedFiles = (worktree: Place): Promise<string[]> =>
-  gitList(worktree, ['ls-files', '-z', '--others', '--exclude-standard']);
-
-/** Ignored ones too, with a folder standing for all that is in it. */
+/** The same in few paths: any folder without tracked files stands for what is in it. */
 export const untrackedPaths = (worktree: Place): Promise<string[]> =>
   gitList(worktree, ['ls-files', '-z', '--others', '--directory']);

@@ -30,6 +30,14 @@ export function planTasks(items: Item[]): { tasks: Task[]; notes: string[] } {
     notes.push(`${nameOf(phases[endsRed])} ends with tests written first, so no checkpoint follows it.`);
   }
 
+  for (const { id, box, children } of allItems(items)) {
+    if (box?.ticked === false && children.length > 0 && children.every(isDone)) {
+      notes.push(
+        `${id} is open, but all its tasks are ticked, so it gets its tick and no agent. Give it an open task if work is left.`,
+      );
+    }
+  }
+
   const checkpoints = phases.map((phase, index): CheckpointTask[] => {
     order.append(phase.items);
     if (index >= checked || !hasOpenWork(phase)) return [];

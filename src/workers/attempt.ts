@@ -86,8 +86,14 @@ function salvage({ files }: Shift, { action }: AttemptJob): Pick<AttemptReport, 
   const log = activityReader(files.activity)();
   const id = log.findLast((entry) => entry.type === 'conversation')?.id;
   const { inputTokens = 0, outputTokens = 0 } = log.findLast((entry) => entry.type === 'usage')?.usage ?? {};
-  const earlier = action.conversation;
-  const conversation =
-    id === undefined || id === earlier?.id ? earlier : { id, counted: { inputTokens: 0, outputTokens: 0, usd: null } };
-  return { usage: { inputTokens, outputTokens, usd: null }, conversation };
+  const usage = { inputTokens, outputTokens, usd: null };
+  if (id === undefined) return { usage, conversation: action.conversation };
+  const earlier = action.conversation?.id === id ? action.conversation : undefined;
+  const before = earlier?.counted ?? { inputTokens: 0, outputTokens: 0, usd: null };
+  const counted = {
+    inputTokens: before.inputTokens + inputTokens,
+    outputTokens: before.outputTokens + outputTokens,
+    usd: before.usd,
+  };
+  return { usage, conversation: { ...earlier, id, counted } };
 }

@@ -3,13 +3,15 @@ import { join } from 'node:path';
 import { buildCandidate } from '../git/candidate.ts';
 import { setRef } from '../git/repository.ts';
 import { writeWhole } from '../system/files.ts';
-import { type Failure, prepareBench, runStep, withLastLines } from './bench.ts';
+import { takeBench } from './bench.ts';
 import type { BatchJob, BatchReport } from './job.ts';
 import type { Shift } from './process.ts';
+import { setUp } from './setup.ts';
+import { type Failure, inBrief, runStep } from './step.ts';
 
 /** What build tools say when they have no project, or no such command in it. */
 const NO_SUCH_TARGET =
-  /Missing script|ENOENT.*package\.json|No rule to make target|no makefile found|could not find `Cargo\.toml`|go\.mod file not found/i;
+  /Missing script|Unknown command: |no test specified|node: bad option|ENOENT.*package\.json|No rule to make target|no makefile found|could not find `Cargo\.toml`|go\.mod file not found/i;
 
 /** Merges a batch onto the tip and checks the result. Whether it lands is for the core to say. */
 export async function runBatch(shift: Shift, job: BatchJob): Promise<BatchReport> {
@@ -20,7 +22,7 @@ export async function runBatch(shift: Shift, job: BatchJob): Promise<BatchReport
   if (!failure) return { type: 'merged', ...candidate };
 
   const obstacle = job.trial?.mustRun && whyItCannotRun(job, failure);
-  if (obstacle) return { type: 'blocked', reason: `in a fresh worktree, ${withLastLines(failure)}\n${obstacle}` };
+  if (obstacle) return { type: 'blocked', reason: `in a fresh worktree, ${inBrief(failure)}\n${obstacle}` };
   writeWhole(shift.files.evidence, failure.output);
   return { type: 'merged', ...candidate, red: failure.reason };
 }
@@ -34,7 +36,7 @@ async function check(
   if (!check || !(check.command || (trial && bench.setup))) return undefined;
   const proof = join(check.passed, tree);
   if (existsSync(proof)) return undefined;
-  const { failure: badSetup } = await prepareBench(shift, bench, commit);
+  const badSetup = await setUp(shift, bench, await takeBench(bench, commit));
   const failure = badSetup ?? (check.command ? await runStep(shift, bench, 'check', check.command) : undefined);
   if (failure) return failure;
   mkdirSync(check.passed, { recursive: true });

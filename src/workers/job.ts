@@ -30,9 +30,17 @@ export type Agent =
   /** It lives in the process that drives the run. */
   | { type: 'function' };
 
+export interface Setup {
+  command: string;
+  /** Globs. */
+  inputs: string[];
+  /** The user named none, so these are the usual manifests. */
+  inputsAreGuessed: boolean;
+}
+
 /** A pooled worktree, and how it is made ready. */
 export interface Bench extends WorktreeSite {
-  setup?: { command: string; inputs: string[] };
+  setup?: Setup;
   /** Ignored files of the checkout. */
   copy: string[];
   /** The task that works in it. One that comes back finds its ignored files, such as a build, as it left them. */

@@ -26,7 +26,7 @@ interface Launch {
 }
 
 /** How long a program has to wind up after SIGTERM. */
-export const GRACE = 5000;
+const GRACE = 5000;
 const LONGEST_LINE = 32 << 20;
 const STDERR_KEPT = 4000;
 const CUT_SHORT = { code: null, signal: 'SIGTERM' };

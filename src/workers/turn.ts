@@ -1,11 +1,11 @@
 import { mkdirSync } from 'node:fs';
-import type { Transcript, TurnResult } from '../agents/agent.ts';
+import type { Transcript, TurnResult, Usage } from '../agents/agent.ts';
 import { commandTranscript } from '../agents/command.ts';
 import type { AgentFunction } from '../agents/function.ts';
 import { adapters } from '../agents/index.ts';
 import { findProgram } from '../system/programs.ts';
 import type { AgentAction, AttemptJob } from './job.ts';
-import { GRACE, runProcess, type Shift, shellLine } from './process.ts';
+import { runProcess, type Shift, shellLine } from './process.ts';
 
 export interface Stage {
   shift: Shift;
@@ -77,26 +77,17 @@ async function callFunction(
       'its agent is a function. Go on from the program that started the run: open(), then resume({ agent }).',
     );
   }
-  let timer: NodeJS.Timeout | undefined;
-  // A function cannot be killed, so one that ignores its signal is left behind.
-  const abandoned = new Promise<never>((_, reject) => {
-    signal.addEventListener('abort', () => {
-      timer = setTimeout(() => reject(signal.reason), GRACE);
-    });
-  });
+  let usage: Usage = UNKNOWN_COST;
   try {
     signal.throwIfAborted();
-    const reply = await Promise.race([agentFunction({ task: job.task, prompt, cwd, signal }), abandoned]);
+    // It cannot be killed, so it is waited for: until it returns, it may still write to its worktree.
+    const reply = await agentFunction({ task: job.task, prompt, cwd, signal });
+    const { answer = '', usage: reported } = typeof reply === 'string' ? { answer: reply } : { ...reply };
+    usage = reported ?? usage;
     signal.throwIfAborted();
-    const { answer = '', usage = UNKNOWN_COST } = typeof reply === 'string' ? { answer: reply } : { ...reply };
     if (answer) shift.log({ type: 'say', text: answer });
     return { verdict: { type: 'answered', answer }, usage };
   } catch (error) {
-    return {
-      verdict: { type: 'failed', reason: error instanceof Error ? error.message : String(error) },
-      usage: UNKNOWN_COST,
-    };
-  } finally {
-    clearTimeout(timer);
+    return { verdict: { type: 'failed', reason: error instanceof Error ? error.message : String(error) }, usage };
   }
 }

@@ -1,13 +1,15 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Conflict, unresolved } from '../git/conflicts.ts';
-import { git } from '../git/git.ts';
-import { blobAt, commitTree, mergeTrees, treeOf, withBlobs } from '../git/objects.ts';
+import { type Conflict, mergeWork, unresolved } from '../git/conflicts.ts';
+import { blobAt, commitTree, resolveCommit, treeOf, withBlobs } from '../git/objects.ts';
 import { setRef } from '../git/repository.ts';
-import { startMerge } from '../git/worktree.ts';
-import { prepareBench, snapshotBench, withLastLines } from './bench.ts';
+import { snapshot } from '../git/snapshot.ts';
+import { existingWorktree } from '../git/worktree.ts';
+import { takeBench } from './bench.ts';
 import type { Saved, TaskWorktree } from './job.ts';
 import type { Shift } from './process.ts';
+import { distrustIfChanged, productTest, setUp } from './setup.ts';
+import { inBrief } from './step.ts';
 
 export interface Prepared {
   /** This attempt's, and those that earlier ones have not resolved. */
@@ -18,33 +20,26 @@ export interface Prepared {
 
 /** Gives the task a worktree that holds the tip, with its own earlier work merged in. */
 export async function prepareWorktree(shift: Shift, workspace: TaskWorktree): Promise<Prepared> {
-  const { repository, tip, earlier } = workspace;
-  const prepared: Prepared = { conflicts: earlier?.goOn ? [...earlier.conflicts] : [], notes: [] };
-  let start = tip;
-  let files: string[] = [];
-  if (earlier?.goOn) {
-    const merge = await mergeTrees(repository, tip, earlier.work);
-    files = merge.conflicts;
-    start = files.length > 0 ? earlier.work : await commitTree(repository, merge.tree, [tip], 'Work so far');
-  }
+  const earlier = workspace.earlier?.goOn ? workspace.earlier : undefined;
+  const worktree = await takeBench(workspace, workspace.tip);
+  const conflict = earlier && (await mergeWork(worktree, workspace.tip, earlier.work));
+  const failure = await setUp(shift, workspace, worktree);
+  if (failure && workspace.isGreen && !earlier) throw new Error(inBrief(failure));
 
-  const { worktree, failure } = await prepareBench(shift, workspace, start);
-  if (failure && workspace.isGreen && start === tip) throw new Error(withLastLines(failure));
-  if (failure) prepared.notes.push(`The project is not set up in this worktree: ${withLastLines(failure)}`);
-
-  if (files.length > 0) {
-    await startMerge(worktree, tip);
-    prepared.conflicts.push({ files, mine: start, theirs: tip });
-    prepared.notes.push(
-      `The work of other tasks has been merged into your worktree, and git left conflicts in:\n${files.map((file) => `- ${file}`).join('\n')}\n` +
-        'Edit these files so that both your change and theirs survive, and no conflict marker remains.',
-    );
-  } else if (start !== tip) {
-    await git(worktree, ['reset', '--quiet', '--soft', tip]);
-    prepared.notes.push('Your earlier changes are in the worktree, on top of all that other tasks have landed.');
-  }
-  return prepared;
+  const notes = [
+    earlier && 'Your earlier changes are in the worktree, merged with all that other tasks have landed.',
+    conflict && `Git left conflicts in:\n${conflict.files.map((file) => `- ${file}`).join('\n')}\n${HOW_TO_RESOLVE}`,
+    failure && `The project is not set up in this worktree: ${inBrief(failure)}`,
+  ];
+  return {
+    conflicts: [...(earlier?.conflicts ?? []), ...(conflict ? [conflict] : [])],
+    notes: notes.flatMap((note) => note ?? []),
+  };
 }
+
+const HOW_TO_RESOLVE =
+  'Edit these files so that both your change and theirs survive, and no conflict marker remains. ' +
+  'If one side has to give way, end your answer with the line "OUTCOME: supersedes - why".';
 
 /** Commits all that the task left, onto its own ref. The ref's history keeps every earlier attempt. */
 export async function saveWork(
@@ -53,25 +48,38 @@ export async function saveWork(
   workspace: TaskWorktree,
   { conflicts }: Prepared,
 ): Promise<Saved> {
-  const { repository, tip, earlier, checklist } = workspace;
-  const left = await snapshotBench(shift, workspace).catch((error: Error) => rescue(shift, workspace, error));
-  const base = await treeOf(repository, tip);
-  if (left === base && !earlier) return { changed: false, conflicts, marked: [], overwritten: [] };
+  const { repository, checklist, ref } = workspace;
+  const { tree: left, base } = await whatIsLeft(shift, workspace).catch((error: Error) =>
+    rescue(shift, workspace, error),
+  );
+  const before = await treeOf(repository, base);
+  if (left === before && !workspace.earlier) return { changed: false, conflicts, marked: [], overwritten: [] };
 
-  let tree = left;
-  let work = await commitTree(repository, left, earlier ? [tip, earlier.work] : [tip], `Work of ${task}`);
-  if (checklist) {
-    const [original, theirs] = await Promise.all([
-      blobAt(repository, tip, checklist),
-      blobAt(repository, left, checklist),
-    ]);
-    if (original?.id !== theirs?.id || original?.mode !== theirs?.mode) {
-      tree = await withBlobs(repository, left, [[checklist, original]]);
-      work = await commitTree(repository, tree, [work], `Leave ${checklist} to Slipway`);
-    }
-  }
-  await setRef(repository, workspace.ref, work).catch((error: Error) => rescue(shift, workspace, error));
-  return { work, changed: tree !== base, conflicts, ...(await unresolved(repository, conflicts, tree)) };
+  const tree = checklist
+    ? await withBlobs(repository, left, [[checklist, await blobAt(repository, base, checklist)]])
+    : left;
+  const work = await commitTree(repository, tree, [base], `Work of ${task}`);
+  // These stay out of the work's own history, where they would mislead a merge.
+  const alsoKept = [
+    tree === left
+      ? undefined
+      : await commitTree(repository, left, [base], `Work of ${task}, with its edits to ${checklist}`),
+    await resolveCommit(repository, ref),
+  ].filter((commit) => commit !== undefined);
+  const kept =
+    alsoKept.length > 0 ? await commitTree(repository, tree, [work, ...alsoKept], `All work of ${task}`) : work;
+  await setRef(repository, ref, kept).catch((error: Error) => rescue(shift, workspace, error));
+  return { work, changed: tree !== before, conflicts, ...(await unresolved(repository, conflicts, tree)) };
+}
+
+async function whatIsLeft({ files }: Shift, workspace: TaskWorktree): Promise<{ tree: string; base: string }> {
+  const worktree = existingWorktree(workspace);
+  if (!worktree) throw new Error('its worktree is gone');
+  const copied = new Set(workspace.copy);
+  const isProduct = productTest(worktree);
+  const left = await snapshot(worktree, workspace.tip, (path) => copied.has(path) || isProduct(path), files.rescued);
+  await distrustIfChanged(workspace, worktree);
+  return left;
 }
 
 /** The worktree is about to serve another task, and it holds the only copy. */

@@ -39,6 +39,16 @@ describe('accept', () => {
     expect(world.show('HEAD', 'specs/pay/tasks.md')).toBe(TICKED);
   });
 
+  test.each(['write', 'commit'])(
+    'ticks a list that was edited beside its boxes (%s), but not a box that was reworded',
+    async (how) => {
+      const world = await finishedRun();
+      world[how]({ 'specs/pay/tasks.md': `${LIST.replace('One', 'Uno')}- [ ] T003 Three\n` });
+      expect((await world.slipway('accept')).code).toBe(0);
+      expect(world.read('specs/pay/tasks.md')).toMatch(/- \[ \] T001 Uno\n- \[x\] T002 Two\n- \[ \] T003 Three\n$/);
+    },
+  );
+
   test('merges when the user has committed since, the plan included', async () => {
     const world = await finishedRun();
     world.commit({ 'main.js': 'mine' });
@@ -63,9 +73,9 @@ describe('accept', () => {
     ['an untracked file in the way', (world) => world.write({ T001: 'mine' }), /changes T001, and so have you/],
     ['a conflicting commit', (world) => world.commit({ T001: 'mine' }), /conflict with the branch in T001/],
     [
-      'a conflicting edit of the list',
-      (world) => world.write({ 'specs/pay/tasks.md': LIST.replace('One', 'Uno') }),
-      /conflict.*tasks\.md/,
+      'an ignored file in the way',
+      (world) => world.write({ '.git/info/exclude': 'T001', T001: 'mine' }),
+      /would be overwritten/,
     ],
   ])('refuses %s, and changes nothing', async (_, meddle, cause) => {
     const world = await finishedRun();

@@ -148,3 +148,28 @@ test('`plan` has an entry for each box, and shows what was inferred', async () =
   expect(stdout).toContain('after T002 (paths overlap)');
   expect(stdout).toMatch(/T003[\s\S]*◆ checkpoint-1[\s\S]*Phase 2/);
 });
+
+test('a list is not run twice at once, and running it again later is pointed out', async () => {
+  const puppets = await startPuppets();
+  const world = makeWorld({ 'tasks.md': '- [ ] T001 One\n' });
+  const first = world.start('run', 'tasks.md', '--agent-command', puppets.agent);
+  const agent = await puppets.next('T001');
+  const again = () => world.slipway('run', 'tasks.md', '--agent-command', WRITES_A_FILE);
+  expect(await again()).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Run tasks is working on this list now'),
+  });
+  await agent.finish({ one: '' });
+  await first.ended;
+  expect(await again()).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('`slipway accept tasks` takes its work'),
+  });
+});
+
+test('an open container whose tasks are all ticked is pointed out, and its tick is reported', async () => {
+  const world = makeWorld({ 'tasks.md': '- [~] 1. Parent\n  - [x] 1.1 Child\n' });
+  const { stderr, stdout } = await world.slipway('run', 'tasks.md');
+  expect(stderr).toContain('1 is open, but all its tasks are ticked');
+  expect(stdout).toMatch(/Landed on slipway\/tasks\n.*Parent[\s\S]*no task was left to do/);
+});

@@ -114,7 +114,7 @@ describe('a conflict', () => {
   test('goes back to its agent, in the middle of the merge', async () => {
     const { world, run, repair } = await conflict();
     expect(repair.prompt).toMatch(/conflicts in:\n- list\.txt/);
-    expect(repair.read('list.txt')).toMatch(/<{7}.*\nfrom b\n={7}\nfrom a\n>{7}/);
+    expect(repair.read('list.txt')).toMatch(/<{7}.*\nfrom a\n={7}\nfrom b\n>{7}/);
     await repair.finish({ 'list.txt': 'top\nfrom a\nfrom b\n' });
     expect((await run.ended).code).toBe(0);
     expect(world.show('slipway/plan', 'list.txt')).toBe('top\nfrom a\nfrom b\n');
@@ -190,6 +190,8 @@ describe('tests written first', () => {
     const { code, json } = await world.slipway('run', 'plan.yaml', '--check', 'test ! -f tests', '--json');
     expect([code, json.status, byTask(json, 'onBranch')]).toEqual([1, 'blocked', { tests: false }]);
     expect(world.files('slipway/plan')).toEqual(['plan.yaml']);
+    expect(world.files(json.tip)).toContain('tests');
+    expect((await world.slipway('diff')).stderr).toContain(`git diff slipway/plan ${json.tip.slice(0, 12)}`);
   });
 
   test('a plan can ask for checkpoints only', async () => {

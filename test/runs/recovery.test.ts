@@ -75,6 +75,8 @@ describe('after SIGKILL of the coordinator', () => {
     const agent = await puppets.next('T001');
     agent.write({ half: 'done' });
     await run.signal('SIGKILL');
+    expect((await world.slipway('status')).stdout).toMatch(/work goes on in 1 task[\s\S]*slipway stop/);
+    expect((await world.slipway('clean', 'tasks')).stdout).toContain('has work under way');
     const { code, json } = await world.slipway('stop', '--json');
     expect([code, json.status, isAlive(agent.pid)]).toEqual([0, 'stopped', false]);
     expect(world.show(byTask(json, 'ref').T001, 'half')).toBe('done');
@@ -127,6 +129,7 @@ describe('a running agent', () => {
     });
 
     expect((await world.slipway('clean')).stdout).toContain('has not finished');
+    expect((await world.slipway('clean', 'tasks')).stdout).toContain('removed 1 worktree');
     const resumed = world.start('resume');
     await (await puppets.next('T001')).finish();
     expect((await resumed.ended).code).toBe(0);

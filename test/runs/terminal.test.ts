@@ -63,3 +63,16 @@ onLinux('offers the obvious check, and asks questions in place', async () => {
   expect(await terminal.exit).toBe(0);
   expect(world.files('slipway/plan')).toContain('invoices');
 });
+
+onLinux('asks before paying agents to work against a red check', async () => {
+  const world = makeWorld({ 'tasks.md': '- [ ] T001 One\n', 'main.js': '' });
+  const args = `run tasks.md --check 'echo needs one; test -f one' --agent-command 'touch one ${world.root}/paid'`;
+  const declined = onTerminal(world, args);
+  await declined.shows(/needs one[\s\S]*Go on\? \[y\/N\]/);
+  declined.type('n\n');
+  expect([await declined.exit, world.sh('ls ..')]).toEqual([1, expect.not.stringContaining('paid')]);
+  const accepted = onTerminal(world, args);
+  await accepted.shows('Go on?');
+  accepted.type('y\n');
+  expect(await accepted.exit).toBe(0);
+});

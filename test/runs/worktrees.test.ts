@@ -109,6 +109,7 @@ describe('the preflight', () => {
       ['--check', 'tail -f main.js'],
       /still running after 100ms/,
     ],
+    ['a mistyped npm command', { 'package.json': '{}' }, ['--check', 'npm tset'], /Unknown command/],
     ['a missing script', {}, ['--check', 'node check.js'], /Correct the check/],
     ['a missing npm script', { 'package.json': '{}' }, ['--check', 'npm test'], /Missing script/],
     [

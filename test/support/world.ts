@@ -18,7 +18,7 @@ import { onTestFinished } from 'vitest';
 export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 const TOOLS =
-  'npm git sh env basename cat chmod cp dirname false grep head ls mkdir mv ps pwd rm sed setsid sleep sort tail touch tr true wc'.split(
+  'npm git sh env basename cat chmod cp cut dirname expr false grep head ls mkdir mkfifo mv ps pwd rm sed setsid sleep sort tail touch tr true uname wc'.split(
     ' ',
   );
 
@@ -118,6 +118,7 @@ export function makeWorld(files = {}, { git: isRepository = true, env: base = un
     commit,
     start,
     slipway: (...args) => start(...args).ended,
+    sh: (line) => execFileSync('sh', ['-c', line], { cwd: repo, env, encoding: 'utf8', stdio: 'pipe' }),
     write: (more) => writeFiles(repo, more),
     read: (file) => readFileSync(join(repo, file), 'utf8'),
     /** A file's exact content on a branch or ref. */

@@ -51,7 +51,10 @@ export const retry = (task: string, options: Options) =>
 async function tell(task: string, options: Options, result: string, send: (run: Run) => Promise<void>): Promise<void> {
   const run = await openRun(options.run);
   await send(run);
-  const next = statusOf(run).status === 'stopped' ? ` Go on with: slipway resume ${run.record.id}` : '';
   const { spec, status } = run.task(task);
+  const overall = statusOf(run).status;
+  const command =
+    overall === 'stopped' || overall === 'waiting' ? 'Go on with: slipway resume' : 'See the run with: slipway status';
+  const next = ` ${command} ${run.record.id}`;
   show(options, { run: run.record.id, task: spec.id, status }, (view) => `${view.task} ${result}.${next}`);
 }

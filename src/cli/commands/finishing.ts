@@ -4,7 +4,7 @@ import { findProject } from '../../engine/home.ts';
 import { Run } from '../../engine/run.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import { type Options, openRun } from '../options.ts';
-import { progressOf } from '../print/report.ts';
+import { progressOf, uncheckedWork } from '../print/report.ts';
 import { count, show } from '../print/terminal.ts';
 
 export async function accept(id: string | undefined, options: Options): Promise<void> {
@@ -19,6 +19,7 @@ export async function accept(id: string | undefined, options: Options): Promise<
       how === 'merge' && status.check && 'You had commits of your own, so run the check on the result.',
       edited.length > 0 && `Your own edits to ${edited.join(', ')} are still there, uncommitted.`,
       status.status !== 'done' && `The run is not finished: ${progressOf(status)}.`,
+      uncheckedWork(status),
     ]
       .filter(Boolean)
       .join('\n'),
@@ -28,7 +29,7 @@ export async function accept(id: string | undefined, options: Options): Promise<
 export async function clean(id: string | undefined, options: Options): Promise<void> {
   const cleaned: Cleaned[] = [];
   for (const run of id === undefined ? Run.all(await findProject(process.cwd())) : [await openRun(id)])
-    cleaned.push(await cleanRun(run));
+    cleaned.push(await cleanRun(run, id !== undefined));
   show(options, cleaned, (view) => {
     const lines = view.flatMap(({ run, skipped, worktrees, refs, kept }) => [
       ...(skipped ? [`${run}: left as it is, because ${skipped}`] : []),

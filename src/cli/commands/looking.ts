@@ -8,7 +8,7 @@ import { type LogEntry, logReader, promptOf } from '../../engine/views/logs.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import { why as explain, ownReason } from '../../engine/views/why.ts';
 import { type Options, openRun } from '../options.ts';
-import { progressOf } from '../print/report.ts';
+import { progressOf, uncheckedWork } from '../print/report.ts';
 import { painterFor, plain, print, printJson, say, show, widest } from '../print/terminal.ts';
 import { activityText, cost, joined } from '../print/words.ts';
 import { reportRun } from '../report.ts';
@@ -88,7 +88,11 @@ export async function diff(task: string | undefined, options: Options & { stat?:
   const text = await diffOf(run, task === undefined ? undefined : run.task(task), options.stat ? 'stat' : 'patch');
   if (options.json) return printJson({ diff: text });
   if (text === '')
-    return say(task === undefined ? 'Nothing has landed on the branch.' : `${plain(task)} has saved no change.`);
+    return say(
+      task === undefined
+        ? `Nothing has landed on the branch. ${uncheckedWork(statusOf(run)) || ''}`.trim()
+        : `${plain(task)} has saved no change.`,
+    );
   // Anywhere but on a terminal it is a patch, and has to stay exact.
   if (!process.stdout.isTTY) return print(text);
   const paint = painterFor(process.stdout);

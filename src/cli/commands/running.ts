@@ -5,29 +5,33 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import * as coordinator from '../../engine/coordinator.ts';
 import { createRun } from '../../engine/create.ts';
+import { earlierRun } from '../../engine/earlier.ts';
+import { RefusalError } from '../../engine/errors.ts';
 import { findProject } from '../../engine/home.ts';
 import { retryAll } from '../../engine/people.ts';
 import { POLL, type Run } from '../../engine/run.ts';
 import { commandsToOffer, settingsFor } from '../../engine/settings.ts';
 import type { Commands } from '../../engine/tooling.ts';
+import { statusOf } from '../../engine/views/status.ts';
 import { readPlan } from '../../formats/read.ts';
 import type { Settings } from '../../plan/plan.ts';
 import type { Lock } from '../../system/lock.ts';
 import { ask, isAttended, isYes } from '../ask.ts';
 import { EXIT } from '../exit.ts';
 import { flagSettings, givenInputs, type Options, openRun, type PlanOptions } from '../options.ts';
-import { painterFor, plain, say } from '../print/terminal.ts';
+import { listSteps } from '../print/next.ts';
+import { type Paint, painterFor, plain, say, show } from '../print/terminal.ts';
 import { joined } from '../print/words.ts';
 import { reportRun } from '../report.ts';
 import { driveAndWatch } from '../watch.ts';
 
 interface DriveOptions extends Options {
   detach?: boolean;
+  yes?: boolean;
 }
 
 export interface RunOptions extends PlanOptions, DriveOptions {
   id?: string;
-  yes?: boolean;
 }
 
 export async function run(file: string, options: RunOptions): Promise<void> {
@@ -35,6 +39,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   const project = await findProject(process.cwd());
   const plan = await readPlan(file);
   const inputs = givenInputs(options);
+  if (id === undefined) await confirmRepeat(await earlierRun(project, plan), options);
   const given = await settingsFor(project, plan, flagSettings(options));
   const settings = { ...given, ...(await offer(commandsToOffer(project, plan, given), options)) };
   const standIn = agentCommand === undefined ? undefined : ({ type: 'command', command: agentCommand } as const);
@@ -56,6 +61,16 @@ export async function stop(id: string | undefined, options: Options): Promise<vo
   const run = await openRun(id);
   await coordinator.stop(run);
   await reportRun(run, options, 'summary');
+}
+
+async function confirmRepeat(earlier: Awaited<ReturnType<typeof earlierRun>>, { yes }: RunOptions): Promise<void> {
+  if (!earlier) return;
+  const { isLive, advice } = earlier;
+  if (!isLive && (yes || !isAttended())) return say(`Warning: this run does every open task again. ${advice}`);
+  if (!isLive && isYes((await ask(`${advice}\nDo every open task again, in a new run? [y/N] `)) ?? '')) return;
+  throw new RefusalError(
+    `${isLive ? advice : 'Nothing was started.'} For a second run all the same, name it with --id.`,
+  );
 }
 
 async function offer(obvious: Commands, { yes }: RunOptions): Promise<Settings> {
@@ -83,11 +98,22 @@ function introduce({ record: { id, plan, agents, jobs, check, landing } }: Run, 
 }
 
 async function drive(run: Run, charge: Lock, options: DriveOptions): Promise<void> {
-  await (options.detach ? detach(run, charge) : driveAndWatch(run, charge));
+  await (options.detach ? detach(run, charge) : driveAndWatch(run, charge, options.yes));
   say('');
+  const now = options.detach ? statusOf(run) : undefined;
+  if (now?.status === 'running') {
+    const steps = (paint: Paint) =>
+      listSteps(
+        [
+          [`status ${now.run}`, 'see how far it is'],
+          [`stop ${now.run}`, 'stop it'],
+        ],
+        paint,
+      );
+    return show(options, now, (_, paint) => `Run ${now.run} goes on in the background.\n\n${steps(paint)}`);
+  }
   const { status } = await reportRun(run, options, 'summary');
-  const isOnItsWay = options.detach && status === 'running';
-  process.exitCode = status === 'done' || isOnItsWay ? EXIT.done : status === 'waiting' ? EXIT.waiting : EXIT.notDone;
+  process.exitCode = status === 'done' ? EXIT.done : status === 'waiting' ? EXIT.waiting : EXIT.notDone;
 }
 
 /** Hands the run to a coordinator of its own, and returns once that has taken over. */

@@ -1,5 +1,6 @@
 import type { RunStatus, TaskStatus } from '../../engine/views/types.ts';
-import { clip, count, indent, type Paint, shellWord, widest } from './terminal.ts';
+import { isStuck, listSteps, nextSteps } from './next.ts';
+import { clip, count, indent, type Paint, widest } from './terminal.ts';
 import { cost, joined, mark, tokens } from './words.ts';
 
 const MOST_LANDED_SHOWN = 40;
@@ -19,9 +20,9 @@ export interface Report extends RunStatus {
   reasons: [id: string, reason: string][];
   isLatest: boolean;
   neverStarted: boolean;
+  /** How many attempts have outlived the coordinator. */
+  stillWorking: number;
 }
-
-const isStuck = ({ status }: TaskStatus): boolean => status === 'failed' || status === 'blocked';
 
 /** The tasks that this run has to do: not containers, and not what was ticked before it. */
 const workOf = (status: RunStatus): TaskStatus[] =>
@@ -29,6 +30,7 @@ const workOf = (status: RunStatus): TaskStatus[] =>
 
 export const progressOf = (status: RunStatus): string => {
   const work = workOf(status);
+  if (work.length === 0) return 'no task was left to do';
   return `${work.filter((task) => task.status === 'done').length} of ${count(work.length, 'task')} done`;
 };
 
@@ -37,9 +39,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
   const reasons = new Map(report.reasons);
   const tasks = [
     ...report.tasks.filter((task) => !task.doneBefore && (task.kind === 'task' || isStuck(task))),
-    ...report.checks.filter(
-      (check) => isStuck(check) || check.status === 'running' || (check.attempts > 0 && check.commit),
-    ),
+    ...report.checks.filter((check) => isStuck(check) || check.status === 'running' || check.commit),
   ];
   const width = widest(tasks.map((task) => task.id));
   const row = (task: TaskStatus) => {
@@ -50,7 +50,8 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
       task.usage.knownUsd > 0 && cost(task.usage),
     );
     const details = [
-      task.status !== 'done' && reasons.get(task.id),
+      // A problem of the whole run is told once, below.
+      task.status !== 'done' && !(task.status === 'ready' && report.problems.length > 0) && reasons.get(task.id),
       task.ref && task.status !== 'done' && `Its work is saved on ${task.ref}`,
     ];
     const line =
@@ -99,11 +100,13 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
     report.problems.map((problem) => paint('red', problem)).join('\n'),
     [
       `${paint(['bold', colour], `Run ${report.run} ${headline}`)}: ${joined(progressOf(report), before > 0 && `${before} ticked before`, cost(report.usage), tokens(report.usage))}`,
+      report.stillWorking > 0 && `Nothing drives it, but work goes on in ${count(report.stillWorking, 'task')}.`,
       verdict(report, done),
+      uncheckedWork(report),
     ]
       .filter(Boolean)
       .join('\n'),
-    nextSteps(report, paint),
+    listSteps(nextSteps(report), paint),
   ]
     .filter(Boolean)
     .join('\n\n');
@@ -121,42 +124,8 @@ function verdict({ branch, check, status }: Report, done: TaskStatus[]): string 
   return check ? `The branch ${branch} passes: ${check}` : `The branch ${branch} is unchecked: the run has no check.`;
 }
 
-function nextSteps(report: Report, paint: Paint): string | false {
-  const { run, status, isLatest, plan } = report;
-  const [id, flag] = isLatest ? ['', ''] : [` ${run}`, ` --run ${run}`];
-  const all = [...report.checks, ...report.tasks];
-  const on = (task: TaskStatus) => `${shellWord(task.id)}${flag}`;
-  const asking = all.find((task) => task.status === 'waiting');
-  const stuck = all.find(isStuck);
-  const working = all.find((task) => task.status === 'running' && task.kind === 'task');
-  const hasLanded = all.some((task) => task.onBranch);
-
-  const steps: (false | undefined | [command: string, purpose: string])[] = report.neverStarted
-    ? [
-        [`run ${shellWord(plan)} …`, 'start again with other settings; nothing was spent'],
-        [`resume${id}`, 'or try these again'],
-      ]
-    : [
-        asking && [`approve ${on(asking)}`, 'or reject it, or answer it with text'],
-        stuck && [`logs ${on(stuck)}`, 'see what happened'],
-        stuck && [`retry ${on(stuck)}`, 'give it another attempt'],
-        status === 'running' && working && [`logs ${on(working)} --follow`, 'watch it work'],
-        status !== 'running' &&
-          status !== 'done' && [`resume${id}`, stuck ? 'go on; --retry retries all that failed' : 'go on'],
-        hasLanded && [`diff${flag}`, 'review the branch'],
-        hasLanded &&
-          status !== 'running' && [
-            `accept${id}`,
-            `bring ${status === 'done' ? 'it' : 'what has landed'} onto your own branch`,
-          ],
-      ];
-  const listed = steps.filter((step) => !!step);
-  const width = Math.max(...listed.map(([command]) => command.length));
-  return (
-    listed.length > 0 &&
-    [
-      paint('bold', 'Next'),
-      ...listed.map(([command, purpose]) => `  slipway ${command.padEnd(width)}  ${paint('dim', purpose)}`),
-    ].join('\n')
-  );
+/** Where to find work that is merged, but that no check has passed with. */
+export function uncheckedWork({ tasks, tip, branch }: RunStatus): string | false {
+  const isHeldBack = tasks.some((task) => task.onBranch === false);
+  return isHeldBack && `Finished work is not on the branch yet. To see it: git diff ${branch} ${tip?.slice(0, 12)}`;
 }

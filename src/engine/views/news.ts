@@ -1,9 +1,10 @@
-import type { Event } from '../../core/events.ts';
+import type { Event, Objection } from '../../core/events.ts';
 import { ROOT } from '../../core/graph.ts';
 import { isWork, known, type Node } from '../../core/state.ts';
 import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
 import type { Entry } from '../../store/journal.ts';
 import { formatDuration } from '../../system/duration.ts';
+import { briefly } from '../batch.ts';
 import type { Run } from '../run.ts';
 import { usageOf } from './status.ts';
 import type { UsageStatus } from './types.ts';
@@ -39,7 +40,7 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
     }
     case 'objected':
       if (node.status !== 'done') return { kind: 'setback', text: `was turned back: ${event.objection.reason}` };
-      return event.id === PREFLIGHT ? { kind: 'warning', text: redAtStart(run, event.objection.reason) } : undefined;
+      return event.id === PREFLIGHT ? { kind: 'warning', text: redAtStart(run, event.objection) } : undefined;
     case 'asked':
       return { kind: 'waiting', text: `asks: ${event.question}` };
     case 'blocked':
@@ -55,13 +56,13 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
   }
 }
 
-function redAtStart({ landing: { newProject, setup } }: Run, reason: string): string {
+function redAtStart({ landing: { newProject, setup } }: Run, objection: Objection): string {
   const until = 'Work merges unchecked, and the branch waits until a check passes.';
-  if (!newProject) return `Before any change, ${reason}. ${until}`;
+  if (!newProject) return `Before any change, ${briefly(objection)}\n${until}`;
   const advice = setup
     ? ''
     : ' Checks run in a clean worktree: if the project will need packages, start again with --setup.';
-  return `The plan creates the project, and so far ${reason}. ${until}${advice}`;
+  return `The plan creates the project, and so far ${objection.reason}. ${until}${advice}`;
 }
 
 function landingOf({ state }: Run, node: Node): string | undefined {

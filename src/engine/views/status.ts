@@ -24,6 +24,7 @@ export function statusOf(run: Run, isDriven = run.isDriven): RunStatus {
     status: overall(run, isDriven),
     plan: record.plan,
     branch: record.landing?.branch ?? null,
+    tip: state.tips.get(ROOT)?.head ?? null,
     check: record.check ?? null,
     output: last ? outputOf(run.layout, last) : null,
     tasks: authored.map((node) => taskOf(run, node)),

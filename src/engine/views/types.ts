@@ -6,6 +6,8 @@ export interface RunStatus {
   plan: string;
   /** Null when no task works in a worktree. */
   branch: string | null;
+  /** The commit where new tasks start. It is ahead of the branch while work waits for a check to pass. */
+  tip: string | null;
   /** Null when the work is unchecked. */
   check: string | null;
   /** That of the last finished task, in the order written. */

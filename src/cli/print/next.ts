@@ -1,0 +1,48 @@
+import type { TaskStatus } from '../../engine/views/types.ts';
+import type { Report } from './report.ts';
+import { type Paint, shellWord } from './terminal.ts';
+
+type Step = [command: string, purpose: string];
+
+export function listSteps(steps: (Step | false | undefined)[], paint: Paint): string | false {
+  const listed = steps.filter((step) => !!step);
+  const width = Math.max(...listed.map(([command]) => command.length));
+  const lines = listed.map(([command, purpose]) => `  slipway ${command.padEnd(width)}  ${paint('dim', purpose)}`);
+  return lines.length > 0 && [paint('bold', 'Next'), ...lines].join('\n');
+}
+
+export const isStuck = ({ status }: TaskStatus): boolean => status === 'failed' || status === 'blocked';
+
+/** The commands that are worth typing now. */
+export function nextSteps(report: Report): (Step | false | undefined)[] {
+  const { run, status, isLatest, plan, problems, stillWorking } = report;
+  const [id, flag] = isLatest ? ['', ''] : [` ${run}`, ` --run ${run}`];
+  const all = [...report.checks, ...report.tasks];
+  const on = (task: TaskStatus) => `${shellWord(task.id)}${flag}`;
+  const asking = all.find((task) => task.status === 'waiting');
+  const stuck = all.find(isStuck);
+  const logs: Step | undefined = stuck && [`logs ${on(stuck)}`, 'see what happened'];
+
+  const isUnspent = report.neverStarted || (problems.length > 0 && !all.some((task) => task.commit || task.ref));
+  if (isUnspent)
+    return [
+      logs,
+      [`resume${id}`, 'try again, once that is mended'],
+      [`run ${shellWord(plan)} …`, 'or start again with other settings'],
+    ];
+
+  const working = report.tasks.find((task) => task.status === 'running' && task.kind === 'task');
+  const hasLanded = all.some((task) => task.onBranch);
+  const isRunning = status === 'running';
+  return [
+    asking && [`approve ${on(asking)}`, 'or reject it, or answer it with text'],
+    logs,
+    stuck && [`retry ${on(stuck)}`, 'give it another attempt'],
+    isRunning && working && [`logs ${on(working)} --follow`, 'watch it work'],
+    !isRunning && status !== 'done' && [`resume${id}`, stuck ? 'go on; --retry retries all that failed' : 'go on'],
+    (isRunning || stillWorking > 0) && [`stop${id}`, 'stop the agents, and save their work'],
+    hasLanded && [`diff${flag}`, 'review the branch'],
+    hasLanded &&
+      !isRunning && [`accept${id}`, `bring ${status === 'done' ? 'it' : 'what has landed'} onto your own branch`],
+  ];
+}
