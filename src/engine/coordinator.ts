@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentFunction } from '../agents/function.ts';
 import { type Effect, effects } from '../core/effects.ts';
 import type { Input } from '../core/events.ts';
@@ -7,7 +6,7 @@ import { nextWake } from '../core/schedule.ts';
 import { known } from '../core/state.ts';
 import { advanceBranch } from '../git/repository.ts';
 import { PREFLIGHT } from '../plan/subject.ts';
-import { type Lock, lock, tryLock } from '../system/lock.ts';
+import { type Lock, lock } from '../system/lock.ts';
 import { stopJob } from '../workers/local.ts';
 import { attemptEnding } from './attempt.ts';
 import { batchFolder, batchResult } from './batch.ts';
@@ -29,10 +28,8 @@ export interface Driving {
 const LOCK_PATIENCE = 2000;
 
 export async function takeCharge(run: Run): Promise<Lock> {
-  for (const began = performance.now(); performance.now() - began < LOCK_PATIENCE; await sleep(POLL)) {
-    const taken = tryLock(run.layout.lock);
-    if (taken) return taken;
-  }
+  const taken = await lock(run.layout.lock, LOCK_PATIENCE);
+  if (taken) return taken;
   const { id } = run.record;
   throw new RefusalError(
     `Run ${id} is already being driven. See \`slipway status ${id}\`, or end it with \`slipway stop ${id}\`.`,

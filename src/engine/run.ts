@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { closest } from 'fastest-levenshtein';
 import { apply } from '../core/apply.ts';
 import type { Event, Input } from '../core/events.ts';
@@ -9,7 +8,7 @@ import { emptyState, type Node, type State } from '../core/state.ts';
 import { step } from '../core/step.ts';
 import { subjectOf } from '../plan/subject.ts';
 import { type Entry, Journal, type Reply } from '../store/journal.ts';
-import { isLocked, tryLock } from '../system/lock.ts';
+import { isLocked, lock } from '../system/lock.ts';
 import { jobFiles } from '../workers/folder.ts';
 import { RefusalError } from './errors.ts';
 import { type Layout, layoutOf, type Project, runIds, slug } from './home.ts';
@@ -143,13 +142,12 @@ export class Run {
     const ticket = this.journal.post(input);
     let reply = this.journal.reply(ticket);
     for (; !reply; reply = this.journal.reply(ticket)) {
-      const lock = tryLock(this.layout.lock);
-      if (!lock) await sleep(POLL);
+      const charge = await lock(this.layout.lock, POLL);
       try {
         this.refresh();
-        if (lock) this.commit([]);
+        if (charge) this.commit([]);
       } finally {
-        lock?.release();
+        charge?.release();
       }
     }
     this.refresh();

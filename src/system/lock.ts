@@ -17,10 +17,14 @@ export function tryLock(file: string): Lock | undefined {
   return { release: () => void (held.delete(database) && database.close()) };
 }
 
-export async function lock(file: string): Promise<Lock> {
+/** Waits for the lock: for ever, or for `patience` milliseconds. */
+export async function lock(file: string): Promise<Lock>;
+export async function lock(file: string, patience: number): Promise<Lock | undefined>;
+export async function lock(file: string, patience = Infinity): Promise<Lock | undefined> {
+  const deadline = performance.now() + patience;
   for (;;) {
     const taken = tryLock(file);
-    if (taken) return taken;
+    if (taken || performance.now() >= deadline) return taken;
     // Uneven, so that two who collided do not collide again.
     await sleep(10 + Math.random() * 30);
   }

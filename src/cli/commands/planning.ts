@@ -5,7 +5,7 @@ import { type PlanEntry, type PlanView, planView } from '../../engine/views/plan
 import { readPlan } from '../../formats/read.ts';
 import { EXIT } from '../exit.ts';
 import { flagSettings, givenInputs, type PlanOptions } from '../options.ts';
-import { clip, count, type Paint, printJson, show, widest } from '../print/terminal.ts';
+import { clip, count, type Paint, plain, printJson, shellWord, show, widest } from '../print/terminal.ts';
 import { joined } from '../print/words.ts';
 
 export async function validate(file: string, options: PlanOptions): Promise<void> {
@@ -22,7 +22,8 @@ export async function validate(file: string, options: PlanOptions): Promise<void
 }
 
 export async function plan(file: string, options: PlanOptions): Promise<void> {
-  show(options, await load(file, options), describePlan);
+  const next = `To run it: slipway run ${shellWord(plain(file))}`;
+  show(options, await load(file, options), (view, paint) => `${describePlan(view, paint)}\n${next}`);
 }
 
 async function load(file: string, options: PlanOptions): Promise<PlanView> {

@@ -1,0 +1,25 @@
+import type { Task } from './plan.ts';
+
+const isRed = (task: Task | undefined): task is Task => task !== undefined && 'red' in task && task.red === true;
+
+/** Gives, for a checkpoint among `tasks`, the red tasks that have landed by the time that it starts. */
+export function redTasksBefore(tasks: Task[]): (checkpoint: Task) => string[] {
+  if (!tasks.some(isRed)) return () => [];
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const parents = new Map(
+    tasks.flatMap((task) => (task.kind === 'group' ? task.tasks.map((child) => [child, task] as const) : [])),
+  );
+  return (checkpoint) => {
+    const before = new Set<Task | undefined>();
+    const addNeeds = (task: Task | undefined) => {
+      for (let holder = task; holder; holder = parents.get(holder))
+        for (const need of holder.needs) before.add(byId.get(need.id));
+    };
+    addNeeds(checkpoint);
+    for (const task of before) {
+      addNeeds(task);
+      if (task?.kind === 'group') for (const child of task.tasks) before.add(child);
+    }
+    return [...before].filter(isRed).map((task) => task.id);
+  };
+}
