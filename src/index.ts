@@ -4,7 +4,7 @@ import type { AgentFunction } from './agents/function.ts';
 import { resume, stop, takeCharge } from './engine/coordinator.ts';
 import { createRun } from './engine/create.ts';
 import { findProject } from './engine/home.ts';
-import { answer, approve, reject, retry } from './engine/people.ts';
+import { answer, approve, grant, reject, retry } from './engine/people.ts';
 import { POLL, Run } from './engine/run.ts';
 import { settingsFor } from './engine/settings.ts';
 import { statusOf } from './engine/views/status.ts';
@@ -45,6 +45,8 @@ export interface RunHandle {
   approve(task: string): Promise<void>;
   reject(task: string, reason?: string): Promise<void>;
   retry(task: string): Promise<void>;
+  /** Lets the run's agents use this much more. */
+  grant(amounts: { usd?: number; tokens?: number; calls?: number }): Promise<void>;
 }
 
 /** Stores a new run, and drives it in this process. `plan` is the path of a plan file of any format, or a native plan. */
@@ -107,5 +109,6 @@ function handleOf(run: Run, firstAgent?: AgentFunction, charge?: Lock): RunHandl
     approve: (task) => approve(run, task),
     reject: (task, reason) => reject(run, task, reason),
     retry: (task) => retry(run, task),
+    grant: (amounts) => grant(run, amounts),
   };
 }

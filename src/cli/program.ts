@@ -103,6 +103,12 @@ taskCommand('reject <task> [reason]', 'answer a question with no, which fails th
 taskCommand('retry <task>', 'give a failed or blocked task another attempt').action(async (task, options) =>
   (await answering()).retry(task, options),
 );
+command('grant', "let the run's agents use more of a budget")
+  .option('--run <run>', 'the run whose budget it is')
+  .option('--usd <amount>', 'this many more dollars', Number)
+  .option('--tokens <n>', 'this many more tokens', Number)
+  .option('--calls <n>', 'this many more attempts by agents', Number)
+  .action(async (options) => (await answering()).grant(options));
 
 program.commandsGroup('Finish:');
 command('accept [run]', "bring the run's branch onto your own").action(async (run, options) =>

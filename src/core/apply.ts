@@ -42,6 +42,7 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
     case 'started':
       setStatus(state, node, 'running');
       for (const pool of wantedPools(work)) known(state.pools, pool).holders.add(work);
+      for (const pool of work.spec.claim.pools) known(state.pools, pool).used.calls++;
       state.attempting.add(work);
       state.holding.add(work);
       node.seat = event.seat;
@@ -152,6 +153,9 @@ function applyToRun(state: State, event: Exclude<Event, { id: string } | { tip: 
       pool.pause = undefined;
       break;
     }
+    case 'capped':
+      Object.assign(known(state.pools, event.pool).caps, event.caps);
+      break;
     case 'published':
       state.published = { commit: event.commit, problem: event.problem };
       break;
@@ -200,6 +204,8 @@ function endAttempt(state: State, node: Work, ending: Ending): void {
   for (const name of node.spec.claim.pools) {
     const pool = known(state.pools, name);
     pool.holders.delete(node);
+    pool.used.usd += ending.usage?.usd ?? 0;
+    pool.used.tokens += ending.usage ? ending.usage.inputTokens + ending.usage.outputTokens : 0;
     if (ending.type === 'succeeded') pool.strikes = 0;
   }
   if (ending.usage) for (const spend of [node.spend, state.spend]) addUsage(spend, ending.usage);

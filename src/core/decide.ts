@@ -1,3 +1,4 @@
+import { grant } from './caps.ts';
 import type { Event, Input, Refusal } from './events.ts';
 import type { BudgetName } from './graph.ts';
 import { afterBatch } from './landing.ts';
@@ -23,6 +24,8 @@ export function decide(context: Context, input: Input): Event[] | Refusal {
     }
     case 'published':
       return [input];
+    case 'grant':
+      return grant(state, input.pool, input.amounts);
     case 'stop':
       return state.stopped ? [] : [{ type: 'stopped' }];
     case 'resume': {

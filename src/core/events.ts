@@ -1,4 +1,4 @@
-import type { BudgetName, Patch } from './graph.ts';
+import type { Amounts, BudgetName, Patch } from './graph.ts';
 
 /** What can happen to a run from outside. */
 export type Input =
@@ -11,6 +11,7 @@ export type Input =
   | { type: 'answer'; id: string; text: string }
   | { type: 'reject'; id: string; reason: string }
   | { type: 'retry'; id: string }
+  | { type: 'grant'; pool: string; amounts: Amounts }
   | { type: 'stop' }
   | { type: 'resume' };
 
@@ -39,6 +40,7 @@ export type Event =
   /** Without `until`, the pool waits for a person. */
   | { type: 'paused'; pool: string; reason: string; until?: number }
   | { type: 'unpaused'; pool: string }
+  | { type: 'capped'; pool: string; caps: Amounts }
   | { type: 'batched'; tip: string; ids: string[]; checked: boolean }
   /** `suspects`: how many at the head of the queue still hold the cause of a red check. */
   | { type: 'unbatched'; tip: string; suspects: number }
@@ -81,9 +83,9 @@ export type Verdict =
   | { type: 'unavailable'; pool: string; reason: string; until?: number }
   | { type: 'unusable'; pool: string; reason: string };
 
-/** Why work may not land. `log` is the file that holds the evidence. */
+/** Why work is sent back: it cannot land, or its result is `invalid`. `log` is the file that holds the evidence. */
 export interface Objection {
-  type: 'conflict' | 'red';
+  type: 'conflict' | 'red' | 'invalid';
   reason: string;
   log?: string;
 }

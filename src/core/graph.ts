@@ -7,8 +7,12 @@ export const ROOT = '(run)';
 export interface Patch {
   nodes: NodeSpec[];
   /** The limits of the counted pools that it introduces. */
-  pools?: { name: string; limit: number }[];
+  pools?: { name: string; limit: number; caps?: Amounts }[];
 }
+
+/** What the attempts in a pool use up. Every attempt is a call, however it ends. */
+export type Measure = 'usd' | 'tokens' | 'calls';
+export type Amounts = Partial<Record<Measure, number>>;
 
 export type NodeSpec = WorkSpec | WaitSpec | GroupSpec;
 
@@ -64,7 +68,7 @@ export interface Claim {
 export type BudgetName = 'retries' | 'repairs' | 'restarts';
 
 export interface LandingRules {
-  /** The objections that another attempt can answer. Any other blocks the node. */
+  /** The landing's objections that another attempt can answer. Any other blocks the node. */
   mends: ('conflict' | 'red')[];
   /** Its tests cannot pass yet, so the tip is red from here to a checkpoint that covers it. */
   red?: boolean;

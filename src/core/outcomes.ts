@@ -45,7 +45,7 @@ export function afterAttempt({ state, now }: Context, node: Work, ending: Ending
 export function afterObjection(state: State, node: Work, objection: Objection): Event[] {
   const { id, landing } = node.spec;
   const objected: Event = { type: 'objected', id, objection };
-  const mendable = landing?.mends.includes(objection.type);
+  const mendable = objection.type === 'invalid' || landing?.mends.includes(objection.type);
   if (mendable && canSpend(state, node, 'repairs')) return [objected, spend(node, 'repairs'), { type: 'ready', id }];
   const repairs = drawn(state, node, 'repairs');
   const tried = repairs === 0 ? '' : `after ${repairs} ${repairs === 1 ? 'repair' : 'repairs'}, `;

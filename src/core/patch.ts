@@ -5,7 +5,15 @@ import { type Moment, sequence } from './sequence.ts';
 import { type Group, known, type Node, noSpend, type State } from './state.ts';
 
 export function applyPatch(state: State, { nodes: specs, pools = [] }: Patch): void {
-  for (const { name, limit } of pools) state.pools.set(name, { limit, holders: new Set(), strikes: 0 });
+  for (const { name, limit, caps } of pools) {
+    state.pools.set(name, {
+      limit,
+      holders: new Set(),
+      caps: { ...caps },
+      used: { usd: 0, tokens: 0, calls: 0 },
+      strikes: 0,
+    });
+  }
   for (const spec of specs) state.nodes.set(spec.id, newNode(spec, state.nodes.size));
   for (const spec of specs) connect(state, known(state.nodes, spec.id));
 

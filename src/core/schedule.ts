@@ -1,3 +1,4 @@
+import { reached } from './caps.ts';
 import type { Event } from './events.ts';
 import { nextBatch } from './landing.ts';
 import type { Context, Ports } from './ports.ts';
@@ -31,10 +32,13 @@ function nextToStart(state: State, ports: Ports): Work | undefined {
   return best;
 }
 
-/** A pool that the node wants, and that is full or paused. */
+/** A pool that the node wants, and that is full, paused or at its cap. */
 export function closedPool(state: State, node: Work): string | undefined {
   const wanted = wantedPools(node).map((name) => ({ name, ...known(state.pools, name) }));
-  return (wanted.find(({ pause }) => pause) ?? wanted.find(({ holders, limit }) => holders.size >= limit))?.name;
+  return (
+    wanted.find((pool) => pool.pause || reached(pool).length > 0) ??
+    wanted.find(({ holders, limit }) => holders.size >= limit)
+  )?.name;
 }
 
 /** Another node that holds a path which this one wants. */

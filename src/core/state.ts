@@ -1,5 +1,5 @@
 import type { Ending, Objection, Output, Settled } from './events.ts';
-import type { BudgetName, GroupSpec, NodeSpec, WorkSpec } from './graph.ts';
+import type { Amounts, BudgetName, GroupSpec, Measure, NodeSpec, WorkSpec } from './graph.ts';
 import { Heap } from './heap.ts';
 import type { Outcome, Tally } from './join.ts';
 
@@ -71,6 +71,9 @@ export const noSpend = (): Spend => ({ inputTokens: 0, outputTokens: 0, usd: 0, 
 export interface Pool {
   readonly limit: number;
   readonly holders: Set<Work>;
+  /** Nothing more starts in the pool once it has used this much. */
+  readonly caps: Amounts;
+  readonly used: Record<Measure, number>;
   pause?: { reason: string; until?: number };
   /** Pauses since an attempt last got through. */
   strikes: number;

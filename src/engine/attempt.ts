@@ -1,20 +1,18 @@
-import { readFileSync } from 'node:fs';
 import type { Conversation } from '../agents/agent.ts';
 import type { AgentFunction } from '../agents/function.ts';
-import type { Ending, Verdict } from '../core/events.ts';
+import type { Ending } from '../core/events.ts';
 import { known, type Node, type Work } from '../core/state.ts';
 import type { Conflict } from '../git/conflicts.ts';
-import { type Action, agentPool, type Prompt, subjectOf } from '../plan/subject.ts';
+import { type Action, type Prompt, subjectOf } from '../plan/subject.ts';
 import { render } from '../plan/template.ts';
-import { jobFiles } from '../workers/folder.ts';
-import type { AttemptJob, AttemptReport, Saved } from '../workers/job.ts';
+import type { AttemptJob } from '../workers/job.ts';
 import { runJob } from '../workers/local.ts';
 import { shellLine } from '../workers/process.ts';
 import { benchOf } from './bench.ts';
-import { reportedOutcome } from './outcome.ts';
 import { promptFor } from './prompt.ts';
 import type { Run } from './run.ts';
 import { scopeOf } from './scope.ts';
+import { judge, mustAccount } from './verdict.ts';
 
 /** What one attempt of a task leaves for the next. */
 interface Memo {
@@ -22,8 +20,6 @@ interface Memo {
   conflicts?: Conflict[];
   denied?: string[];
 }
-
-const OUTPUT_IN_JOURNAL = 4000;
 
 export const memoOf = (node: Node): Memo => node.memo ?? {};
 
@@ -65,14 +61,8 @@ function describe(run: Run, node: Work, action: Action): AttemptJob {
   };
 }
 
-function agentOf({ record }: Run, { agent: name }: Prompt) {
-  const chosen = record.agents.find((one) => one.name === name);
-  if (!chosen) throw new Error(`Broken invariant: the run has no agent ${name}`);
-  return chosen;
-}
-
-function agentAction(run: Run, node: Work, action: Prompt): AttemptJob['action'] {
-  const { agent, model, effort } = agentOf(run, action);
+function agentAction(run: Run, node: Work, action: Action & Prompt): AttemptJob['action'] {
+  const { agent, model, effort } = run.agent(action.agent);
   return {
     agent,
     prompt: promptFor(run, node, action, mustAccount(run, node, action)),
@@ -82,12 +72,6 @@ function agentAction(run: Run, node: Work, action: Prompt): AttemptJob['action']
     allow: action.allow,
     conversation: memoOf(node).conversation,
   };
-}
-
-/** Whether ending with no change takes a reported outcome. Outside a checklist, a command's exit status is its word. */
-function mustAccount(run: Run, node: Work, action: Action | Prompt): boolean {
-  if (!node.spec.landing || 'run' in action) return false;
-  return run.landing.checklist !== undefined || agentOf(run, action).agent.type === 'adapter';
 }
 
 function workspaceOf(run: Run, node: Work, action: Action): AttemptJob['workspace'] {
@@ -105,41 +89,4 @@ function workspaceOf(run: Run, node: Work, action: Action): AttemptJob['workspac
     ref: run.layout.workRef(node),
     checklist: run.landing.checklist?.file,
   };
-}
-
-function judge(run: Run, node: Work, action: Action, { verdict, saved }: AttemptReport): Verdict {
-  if (verdict.type === 'unavailable' || verdict.type === 'unusable') {
-    return 'agent' in action
-      ? { ...verdict, pool: agentPool(action.agent) }
-      : { type: 'failed', reason: verdict.reason };
-  }
-  if (verdict.type !== 'answered') return verdict;
-
-  const answer = readFileSync(jobFiles(run.layout.attempt(node, node.attempts)).answer, 'utf8');
-  const outcome = 'prompt' in action ? reportedOutcome(answer) : undefined;
-  if (outcome?.word === 'cannot do') return { type: 'blocked', reason: `the agent cannot do it: ${outcome.evidence}` };
-  const unmerged = saved && whyUnmerged(saved, outcome?.word === 'supersedes');
-  if (unmerged) return { type: 'objected', objection: { type: 'conflict', reason: unmerged } };
-
-  const isRepair = node.spec.landing?.upFront !== undefined;
-  const neededNoChange = (outcome?.word === 'verified' || outcome?.word === 'already done') && outcome.evidence !== '';
-  if (!saved?.changed && !neededNoChange && !isRepair && mustAccount(run, node, action)) {
-    return {
-      type: 'failed',
-      reason: 'the agent changed nothing, and did not report the task as verified or already done, with evidence',
-    };
-  }
-  const output =
-    answer.length > OUTPUT_IN_JOURNAL ? { text: answer.slice(0, OUTPUT_IN_JOURNAL), cut: true } : { text: answer };
-  return {
-    type: 'succeeded',
-    output,
-    lands: isRepair || saved?.changed === true || subjectOf(node.spec).ticks !== undefined,
-  };
-}
-
-function whyUnmerged({ marked, overwritten }: Saved, supersedes: boolean): string | undefined {
-  if (marked.length > 0) return `conflict markers remain in ${marked.join(', ')}`;
-  if (overwritten.length === 0 || supersedes) return undefined;
-  return `the conflict in ${overwritten.join(', ')} was settled by throwing away one side's change, with no "OUTCOME: supersedes - why"`;
 }

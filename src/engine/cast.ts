@@ -36,6 +36,18 @@ export function castAgents(plan: Plan, settings: FullSettings, cwd: string, stan
   return { plan, main, agents: Array.from(names, (name) => define(name, settings, cwd, notes)), notes };
 }
 
+/** Warns of each agent whose use the budget cannot see. */
+export function budgetBlindSpots({ budget }: FullSettings, agents: Cast['agents']): string[] {
+  return agents.flatMap(({ name, agent }) => {
+    const unreported =
+      agent.type === 'command' ? ['usd', 'tokens'] : agent.type === 'adapter' && agent.use === 'codex' ? ['usd'] : [];
+    const blind = Object.keys(budget ?? {}).filter((measure) => unreported.includes(measure));
+    return blind.length > 0
+      ? `Warning: the agent ${name} reports no ${blind.join(' or ')}, so that budget does not hold it. One in calls does.`
+      : [];
+  });
+}
+
 function withoutAgent(task: Task): Task {
   if (task.kind === 'group') return { ...task, tasks: task.tasks.map(withoutAgent) };
   return task.kind === 'prompt' ? { ...task, agent: undefined } : task;

@@ -10,7 +10,7 @@ import type { InputValue, Plan } from '../plan/plan.ts';
 import { Journal } from '../store/journal.ts';
 import { type Lock, tryLock } from '../system/lock.ts';
 import type { Agent } from '../workers/job.ts';
-import { castAgents } from './cast.ts';
+import { budgetBlindSpots, castAgents } from './cast.ts';
 import { discard, neverStarted } from './clean.ts';
 import { RefusalError } from './errors.ts';
 import { layGroundwork } from './groundwork.ts';
@@ -43,7 +43,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
     );
   }
   const { plan, main, agents, notes: castNotes } = castAgents(request.plan, settings, project.cwd, request.standIn);
-  const notes = [...plan.notes, ...castNotes];
+  const notes = [...plan.notes, ...castNotes, ...budgetBlindSpots(settings, agents)];
   const planFile = request.isFile ? resolve(plan.file) : undefined;
   const groundwork =
     inWorktrees && project.checkout

@@ -1,3 +1,5 @@
+import type { Amounts } from '../core/graph.ts';
+import { AGENTS } from '../plan/subject.ts';
 import type { Run } from './run.ts';
 
 // What a person can say to a run. Each resolves once it is on disk.
@@ -20,3 +22,6 @@ export async function retryAll(run: Run): Promise<void> {
   );
   for (const { spec } of stuck) await retry(run, spec.id);
 }
+
+/** Lets the run's agents use this much more. */
+export const grant = (run: Run, amounts: Amounts): Promise<void> => run.send({ type: 'grant', pool: AGENTS, amounts });

@@ -1,6 +1,6 @@
 import type { Objection } from '../core/events.ts';
 import { known, type Node, type Work } from '../core/state.ts';
-import type { Prompt } from '../plan/subject.ts';
+import type { Action, Prompt } from '../plan/subject.ts';
 import { render } from '../plan/template.ts';
 import { readFrom } from '../system/files.ts';
 import { HOW_TO_REPORT } from './outcome.ts';
@@ -14,7 +14,7 @@ const MOST_REPORTS = 20;
  * The whole prompt of an attempt. A later attempt gets it again with what happened since, so it works alike for an agent
  * that continues its conversation and one that cannot.
  */
-export function promptFor(run: Run, node: Work, action: Prompt, mustAccount: boolean): string {
+export function promptFor(run: Run, node: Work, action: Action & Prompt, mustAccount: boolean): string {
   const checklist = run.record.landing?.checklist;
   const parts = [
     render(action.prompt, scopeOf(run.layout, run.record.inputs, run.state)),
@@ -22,6 +22,8 @@ export function promptFor(run: Run, node: Work, action: Prompt, mustAccount: boo
       checklist.documents.length > 0 &&
       `## Read first\n${checklist.documents.map((path) => `- ${path}`).join('\n')}`,
     checklist && reports(run, node),
+    action.returns &&
+      `## Result\nYour answer must hold one JSON value, in a \`\`\`json block, that fits this JSON Schema:\n${JSON.stringify(action.returns)}`,
     mustAccount && rules(run, node, action),
     node.objection && turnedBack(node.objection),
     lastAttempt(node),
@@ -62,6 +64,7 @@ function rules({ record: { check, landing }, state }: Run, node: Work, { access,
 }
 
 function turnedBack({ type, reason, log }: Objection): string {
+  if (type === 'invalid') return `## Answer again\nThe task was sent back, because ${reason}.`;
   const heading = `## Repair needed\nThe work could not land: ${reason}.`;
   if (type === 'conflict') return heading;
   const output = log ? readFrom(log, 0).toString() : '';

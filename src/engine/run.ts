@@ -112,6 +112,12 @@ export class Run {
     throw new RefusalError(`Run ${this.record.id} has no task ${id}. Did you mean ${closest(id, [...nodes.keys()])}?`);
   }
 
+  agent(name: string): RunRecord['agents'][number] {
+    const chosen = this.record.agents.find((one) => one.name === name);
+    if (!chosen) throw new Error(`Broken invariant: the run has no agent ${name}`);
+    return chosen;
+  }
+
   /** Takes the mail, and then `inputs`, through the core as one transaction. The caller holds the lock. */
   commit(inputs: Input[]): void {
     const context = { state: this.state, ports: this.ports, now: Date.now() };

@@ -5,6 +5,8 @@ import { holds, type Scope } from '../plan/expression.ts';
 import { overlap } from '../plan/overlap.ts';
 import type { InputValue } from '../plan/plan.ts';
 import { nextInGroup } from '../plan/policies.ts';
+import { parseJson, resultIn } from '../plan/returns.ts';
+import { subjectOf } from '../plan/subject.ts';
 import { render } from '../plan/template.ts';
 import { jobFiles } from '../workers/folder.ts';
 import type { Layout } from './home.ts';
@@ -22,17 +24,10 @@ export function scopeOf(layout: Layout, inputs: Record<string, InputValue>, stat
       const node = state.nodes.get(id);
       if (!node) return undefined;
       const output = outputOf(layout, node);
-      return { status: node.status, output, result: asJson(output) };
+      const read = subjectOf(node.spec).action?.returns ? resultIn : parseJson;
+      return { status: node.status, output, result: read(output) ?? null };
     },
   };
-}
-
-function asJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
 }
 
 export function portsOf(layout: Layout, inputs: Record<string, InputValue>): Ports {

@@ -1,15 +1,16 @@
 import { posix, win32 } from 'node:path';
 import { type Fault, shown } from './fault.ts';
 import type { Settings, Task } from './plan.ts';
+import { type JsonSchema, schemaFault } from './returns.ts';
 import { lineOf, type Path } from './source.ts';
 import { OPEN } from './template.ts';
 
-type Fields = Settings & { id?: string; run?: string | string[]; paths?: string[] };
+type Fields = Settings & { id?: string; run?: string | string[]; paths?: string[]; returns?: JsonSchema };
 
 const USE_ENV = 'pass the value through `env` and write "$NAME", or give `run` as a list (argv)';
 const USE_TASK = 'write the value out, or use a `run` task with `env` or a list (argv)';
 
-/** Faults in fields that are taken as written: shell lines, paths and names. */
+/** Faults in fields that are taken as written: shell lines, paths, names and schemas. */
 export function fieldFaults(owner: Settings | Task): Fault[] {
   const fields: Fields = owner;
   const faults: Fault[] = [];
@@ -46,6 +47,12 @@ export function fieldFaults(owner: Settings | Task): Fault[] {
       faults.push({ message, line: lineOf(owner, [field, index]) });
     }
   }
+  const badSchema = fields.returns && schemaFault(fields.returns);
+  if (badSchema)
+    faults.push({
+      message: `\`returns\` is not a JSON Schema (2020-12): ${badSchema}`,
+      line: lineOf(owner, ['returns']),
+    });
   return faults;
 }
 

@@ -3,7 +3,7 @@ import type { FullSettings } from './defaults.ts';
 import { pathOrder } from './order.ts';
 import { allTasks, type GroupTask, type Plan, type Task } from './plan.ts';
 import { redTasksBefore } from './red.ts';
-import { FINAL_CHECK, JOBS, PREFLIGHT, WORKTREES } from './subject.ts';
+import { AGENTS, FINAL_CHECK, JOBS, PREFLIGHT, WORKTREES } from './subject.ts';
 import { literal } from './template.ts';
 import { type Common, queuedWork, work } from './work.ts';
 
@@ -55,7 +55,12 @@ export function lower(plan: Plan, settings: FullSettings, start?: string): Patch
   ]);
   // Work that waits to land keeps its worktree, so this bounds the landing queue too.
   const worktrees = { name: WORKTREES, limit: Math.max(16, 3 * settings.jobs) };
-  return { nodes, pools: [...Array.from(pools, (name) => ({ name, limit: settings.jobs })), worktrees] };
+  const limited = Array.from(pools, (name) => ({
+    name,
+    limit: settings.jobs,
+    caps: name === AGENTS ? settings.budget : undefined,
+  }));
+  return { nodes, pools: [...limited, worktrees] };
 }
 
 /** For a node that Slipway adds by itself. */

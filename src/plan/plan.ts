@@ -27,6 +27,8 @@ export interface Settings extends AgentChoice, Limits {
   name?: string;
   agents?: Record<string, AgentDefinition>;
   jobs?: number;
+  /** What all the run's agents together may use before a person has to grant more. */
+  budget?: { usd?: number; tokens?: number; calls?: number };
   workspace?: Workspace;
   /** A shell line that prepares a worktree; `false` says that none is needed. */
   setup?: string | false;
@@ -119,6 +121,8 @@ interface Work extends Common, Limits {
   readonly?: boolean;
   /** It writes tests that cannot pass until later tasks have landed. */
   red?: boolean;
+  /** A JSON Schema for its result. */
+  returns?: Record<string, unknown>;
   /** Values are templates. */
   env?: Record<string, string>;
 }

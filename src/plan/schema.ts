@@ -18,7 +18,7 @@ const limits = {
   retries: v.count(0).describe('Further attempts after a failed one.'),
   backoff: v.wait.describe('The wait before the first retry, such as `5s`. It doubles with each further one.'),
   timeout: v.timeLimit.describe('The time limit of one attempt, such as `20m`.'),
-  repairs: v.count(0).describe('How often a conflict or a red check goes back to the agent.'),
+  repairs: v.count(0).describe('How often a conflict, a red check or a bad result goes back to the agent.'),
 };
 
 const workspace = v
@@ -46,6 +46,7 @@ export const settingsSchema = fields({
     .record(z.string(), z.union([commandAgentSchema, adapterAgentSchema]))
     .describe('Agents by name: a command, or a program that Slipway has an adapter for.'),
   jobs: v.count(1).describe('How many tasks run at once.'),
+  budget: v.budget.describe("What all the run's agents together may use: `usd`, `tokens` or `calls`."),
   workspace,
   setup: v.shellLineOrNone.describe('A shell line that prepares a worktree, or `false` for none.'),
   setupInputs: v.texts.describe('Globs of the files whose change makes `setup` run again.'),
@@ -89,6 +90,7 @@ const work = fields({
   workspace,
   readonly: v.flag.describe('Nothing that it changes lands.'),
   red: v.flag.describe('It writes tests that cannot pass until later tasks have landed.'),
+  returns: v.jsonSchema.describe('A JSON Schema for its result. A result that does not fit goes back to the agent.'),
   env: v.variables.describe('Environment variables. Values may hold `${{ }}`.'),
   ...limits,
 });

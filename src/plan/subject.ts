@@ -1,5 +1,6 @@
 import type { NodeSpec, WorkSpec } from '../core/graph.ts';
 import type { Step, Workspace } from './plan.ts';
+import type { JsonSchema } from './returns.ts';
 
 /** What a node stands for, with every default filled in. The core carries it unread, and the journal stores it. */
 export interface Subject {
@@ -15,7 +16,7 @@ export interface Subject {
   closing?: WorkSpec;
 }
 
-export type Action = { workspace: Workspace; timeout: number; env: Record<string, string> } & (
+export type Action = { workspace: Workspace; timeout: number; env: Record<string, string>; returns?: JsonSchema } & (
   | { run: string | string[] }
   | Prompt
 );
@@ -35,5 +36,7 @@ export const PREFLIGHT = 'slipway/preflight';
 export const FINAL_CHECK = 'slipway/check';
 
 export const JOBS = 'jobs';
+/** Every agent's attempt is in this pool, which carries the run's budget. */
+export const AGENTS = 'agents';
 export const WORKTREES = 'worktrees';
 export const agentPool = (agent: string): string => `agent ${agent}`;

@@ -34,6 +34,22 @@ export function count(least: number) {
   return z.int({ error: `a whole number, ${least} or more` }).min(least);
 }
 
+const BUDGET = 'a mapping of one or more of usd, tokens and calls, such as { usd: 20 }';
+export const budget = z
+  .strictObject(
+    {
+      usd: z.number({ error: 'a number above zero' }).positive().describe('Dollars, as the agents report them.'),
+      tokens: count(1).describe('Input and output together.'),
+      calls: count(1).describe('Attempts by agents.'),
+    },
+    { error: BUDGET },
+  )
+  .partial()
+  .refine((caps) => Object.keys(caps).length > 0, { error: BUDGET, when: ({ issues }) => issues.length === 0 })
+  .meta({ minProperties: 1 });
+
+export const jsonSchema = z.record(z.string(), z.unknown(), { error: 'a JSON Schema, such as { type: object }' });
+
 export function oneOf<const T extends string>(...names: [T, ...T[]]) {
   return z.enum(names, { error: `one of ${names.join(', ')}` });
 }

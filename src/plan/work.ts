@@ -1,7 +1,7 @@
 import type { LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
 import type { FullSettings } from './defaults.ts';
 import type { PromptTask, RunTask } from './plan.ts';
-import { type Action, agentPool, JOBS, type Subject, WORKTREES } from './subject.ts';
+import { type Action, AGENTS, agentPool, JOBS, type Subject, WORKTREES } from './subject.ts';
 
 /** How often an attempt that was killed is continued. */
 const RESTARTS = 3;
@@ -26,7 +26,7 @@ export function work(settings: FullSettings, common: Common, doing: Doing, tip: 
     task: { ...common.task, action },
     estimate: 'agent' in action ? ESTIMATES.agent : ESTIMATES.other,
     claim: {
-      pools: 'agent' in action ? [JOBS, agentPool(action.agent)] : [JOBS],
+      pools: 'agent' in action ? [JOBS, AGENTS, agentPool(action.agent)] : [JOBS],
       paths: doing.paths ?? [],
       seat: inWorktree ? WORKTREES : undefined,
     },
@@ -71,6 +71,7 @@ function actionOf(settings: FullSettings, doing: Doing): Action {
     workspace: doing.workspace ?? settings.workspace,
     timeout: doing.timeout ?? settings.timeout,
     env: doing.env ?? {},
+    returns: doing.returns,
   };
   if ('run' in doing) return { ...where, run: doing.run };
   const agent = doing.agent ?? settings.agent ?? '';

@@ -39,6 +39,7 @@ const CASES = [
 const RAW_CASES = [
   'a conflict in a red batch',
   'a wait for a seat',
+  'a wait for a grant',
   'died, then failed',
   'an early any join',
   'an early quorum join',

@@ -37,7 +37,10 @@ tasks:
 
 describe('settings and inputs', () =>
   each([
-    [top('budget: { usd: 1 }'), /^1: `budget` is not supported yet/],
+    [top('budget: { usd: 1.5, tokens: 1000, calls: 2 }')],
+    [top('budget: { dollars: 1 }'), /^1: `budget` must be a mapping of one or more of usd/],
+    [top('budget: {}'), /^1: `budget` must be a mapping of one or more of usd/],
+    [top('budget: { usd: 0 }'), /^1: "usd" in `budget` must be a number above zero/],
     [top('jobs: 0\nworkspace: tmp'), /^1: `jobs` must be .* 1 or more/, /^2: .*one of worktree, here, temp/],
     [top('timeout: 5 minutes\ncheckTimeout: 0s\nbackoff: 999h'), /^1: .*30s/, /^2: .*above zero/, /^3: .*at most/],
     [top('check:'), /^1: `check` must be a shell line, or false for none, but it is empty/],
@@ -64,11 +67,10 @@ describe('tasks', () =>
       /^3: .*mapping/,
       /^4: .*`run` and `ask`/,
     ],
-    [
-      tasks('a: { prompt: x, returns: {}, sendBack: [b] }'),
-      /`returns` is not supported yet/,
-      /`sendBack` is not supported yet/,
-    ],
+    [tasks('a: { prompt: x, sendBack: [b] }'), /`sendBack` is not supported yet/],
+    [tasks('a:', '  prompt: x', '  returns: { requird: [risk] }'), /^4: .*not a JSON Schema.*requird/],
+    [tasks('a: { run: x, returns: { type: text } }'), /not a JSON Schema.*type must be/],
+    [tasks('a: { run: x, returns: { type: string, format: date, enum: [null, 1.10] } }')],
     [
       tasks('a: { run: x, model: y, depends_on: b }'),
       /`model` goes with `prompt`, not with `run`/,

@@ -47,7 +47,7 @@ const rejected = [
     { ask: 'x', retries: 1 },
     { checkpoint: false },
   ].map(task),
-  ...[{ run: 'x', env: { 'A B': 'c' } }, { tasks: {} }, { tasks: { b: { run: 'x', returns: {} } } }].map(task),
+  ...[{ run: 'x', env: { 'A B': 'c' } }, { tasks: {} }, { tasks: { b: { run: 'x', returns: 'object' } } }].map(task),
 ];
 
 test.each([...accepted.map((plan) => [plan, true]), ...rejected.map((plan) => [plan, false])])(

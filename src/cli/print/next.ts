@@ -23,7 +23,9 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const stuck = all.find(isStuck);
   const logs: Step | undefined = stuck && [`logs ${on(stuck)}`, 'see what happened'];
 
-  const isUnspent = report.neverStarted || (problems.length > 0 && !all.some((task) => task.commit || task.ref));
+  const spent = report.budget.filter(({ needsGrant }) => needsGrant).map(({ measure }) => `--${measure} N`);
+  const isUnspent =
+    report.neverStarted || (problems.length > 0 && spent.length === 0 && !all.some((task) => task.commit || task.ref));
   if (isUnspent)
     return [
       logs,
@@ -35,6 +37,7 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const hasLanded = all.some((task) => task.onBranch);
   const isRunning = status === 'running';
   return [
+    spent.length > 0 && [`grant ${spent.join(' ')}${flag}`, 'allow that much more'],
     asking && [`approve ${on(asking)}`, 'or reject it, or answer it with text'],
     logs,
     stuck && [`retry ${on(stuck)}`, 'give it another attempt'],

@@ -7,6 +7,7 @@ import { memoOf } from '../attempt.ts';
 import { reportedOutcome } from '../outcome.ts';
 import type { Run } from '../run.ts';
 import { outputOf } from '../scope.ts';
+import { budgetOf, budgetProblem } from './budget.ts';
 import type { RunStatus, TaskStatus, UsageStatus } from './types.ts';
 
 /** `isDriven` is passed by a caller that knows better than the lock, such as the coordinator that is about to leave. */
@@ -30,7 +31,8 @@ export function statusOf(run: Run, isDriven = run.isDriven): RunStatus {
     tasks: authored.map((node) => taskOf(run, node)),
     checks: nodes.filter((node) => !subjectOf(node.spec).authored).map((node) => taskOf(run, node)),
     usage: usageOf(state.spend),
-    problems: state.published?.problem ? [...pauses, state.published.problem] : pauses,
+    budget: budgetOf(state),
+    problems: [...pauses, budgetProblem(state), state.published?.problem].flatMap((problem) => problem ?? []),
     notes: record.notes,
     startedAt: new Date(record.createdAt).toISOString(),
   };

@@ -16,6 +16,8 @@ export interface RunStatus {
   /** Slipway's own steps: the preflight, the checkpoints, and the landings of atomic groups. */
   checks: TaskStatus[];
   usage: UsageStatus;
+  /** One for each measure that has a cap. */
+  budget: BudgetStatus[];
   /** What holds up the run as a whole until a person acts. */
   problems: string[];
   notes: string[];
@@ -69,4 +71,12 @@ export interface UsageStatus {
   usd: number | null;
   /** The sum of the costs that are known. */
   knownUsd: number;
+}
+
+export interface BudgetStatus {
+  measure: 'usd' | 'tokens' | 'calls';
+  limit: number;
+  used: number;
+  /** It is spent, and a task waits for more. */
+  needsGrant: boolean;
 }

@@ -1,8 +1,9 @@
 import { closedPool, pathHolder } from '../../core/schedule.ts';
 import { isWork, known, type Node, type Work } from '../../core/state.ts';
-import { JOBS, WORKTREES } from '../../plan/subject.ts';
+import { AGENTS, JOBS, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
 import type { Run } from '../run.ts';
+import { budgetProblem } from './budget.ts';
 
 const MOST_NAMED = 6;
 
@@ -87,6 +88,8 @@ function readyReason({ state, ports, record }: Run, node: Work): string {
   if (pause?.until !== undefined)
     return `its ${name} is paused for ${formatDuration(pause.until - Date.now())}: ${pause.reason}`;
   if (pause) return `its ${name} cannot work: ${pause.reason}`;
+  const spent = name === AGENTS && budgetProblem(state);
+  if (spent) return `waits for a grant: ${spent}`;
   const holder = pathHolder(state, ports, node);
   if (holder) return `waits for ${named([holder])} to land, because their paths overlap`;
   if (name === WORKTREES) return 'waits for a worktree: they all hold work that has yet to land';

@@ -3,7 +3,7 @@ import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { type Mapping, type Path, type Source, sourceAt } from '../../plan/source.ts';
 import type { Findings } from './findings.ts';
 
-const NOT_YET_SUPPORTED = ['budget', 'returns', 'sendBack'];
+const NOT_YET_SUPPORTED = ['sendBack'];
 
 /** What other tools call our fields, which no edit distance would find. */
 const SYNONYMS: [RegExp, string][] = [

@@ -91,7 +91,11 @@ export function rawGraph(random: Random): Graph {
   const nodes = [root({ task: { closing } }), ...preflight, ...(chance(0.5) ? random.shuffled(written) : written)];
   const order = hasPathOrder && pathOrder(nodes);
   if (order) for (const spec of nodes) spec.after = order.get(spec.id);
-  const pools = ['jobs', 'agent', 'database', 'seats'].map((name) => ({ name, limit: pick([1, 2, 3, 8]) }));
+  const pools = ['jobs', 'agent', 'database', 'seats'].map((name) => ({
+    name,
+    limit: pick([1, 2, 3, 8]),
+    caps: name === 'agent' ? pick([{}, {}, { calls: 2 }, { usd: 0.5, tokens: 30 }]) : {},
+  }));
   return { patch: { nodes, pools }, next: nextRound, asWritten: order ? pairsAsWritten(nodes) : [] };
 }
 

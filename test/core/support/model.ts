@@ -1,5 +1,5 @@
 import type { Ending, Event } from '../../../src/core/events.ts';
-import type { NodeSpec, WorkSpec } from '../../../src/core/graph.ts';
+import type { Amounts, NodeSpec, WorkSpec } from '../../../src/core/graph.ts';
 import { sharePaths } from './naive-order.ts';
 
 export interface Entry {
@@ -37,6 +37,9 @@ export const isOver = ({ phase }: Entry) => phase === 'done' || phase === 'skipp
 export class Model {
   readonly entries: Entry[] = [];
   readonly limits = new Map<string, number>();
+  readonly caps = new Map<string, Amounts>();
+  /** What each start and each ending has used, and in which pools. */
+  readonly #uses: (Amounts & { pools: string[] })[] = [];
   /** Infinity waits for a person. */
   readonly pauses = new Map<string, number>();
   readonly tips = new Map<string, { head: string; green?: string; batch?: string[] }>();
@@ -59,8 +62,12 @@ export class Model {
     if (event.type === 'stopped' || event.type === 'resumed') this.isStopped = event.type === 'stopped';
     if (event.type === 'paused') this.pauses.set(event.pool, event.until ?? Infinity);
     if (event.type === 'unpaused') this.pauses.delete(event.pool);
+    if (event.type === 'capped') this.caps.set(event.pool, { ...this.caps.get(event.pool), ...event.caps });
     if (event.type === 'patched') {
-      for (const { name, limit } of event.patch.pools ?? []) this.limits.set(name, limit);
+      for (const { name, limit, caps = {} } of event.patch.pools ?? []) {
+        this.limits.set(name, limit);
+        this.caps.set(name, caps);
+      }
       for (const spec of event.patch.nodes) {
         const work = (spec as WorkSpec).landing?.upFront?.commit;
         this.entries.push({ spec, work, phase: spec.done ? 'done' : 'pending', setbacks: noSetbacks() });
@@ -79,6 +86,12 @@ export class Model {
     entry.phase = event.type === 'settled' ? event.status : (PHASES[event.type] ?? entry.phase);
     if (!['ready', 'attempting', 'ended', 'queued'].includes(entry.phase)) entry.isHolding = false;
     if (event.type === 'started') Object.assign(entry, { isHolding: true, seat: event.seat });
+    const { pools } = (entry.spec as WorkSpec).claim ?? {};
+    if (event.type === 'started') this.#uses.push({ pools, calls: 1 });
+    if (event.type === 'ended' && event.ending.usage) {
+      const { usd, inputTokens, outputTokens } = event.ending.usage;
+      this.#uses.push({ pools, usd: usd ?? 0, tokens: inputTokens + outputTokens });
+    }
     if (event.type === 'postponed') entry.wakeAt = event.until;
     if (event.type === 'woke') entry.wakeAt = undefined;
     if (event.type === 'reopened') entry.setbacks = noSetbacks();
@@ -144,12 +157,20 @@ export class Model {
     return this.entries.filter((other) => pool && other !== entry && other.isHolding && seatOf(other) === pool);
   }
 
+  /** The measures in which the pool has reached its cap. */
+  spent(pool: string): string[] {
+    const used = (measure: string) =>
+      this.#uses.reduce((sum, use) => sum + (use.pools.includes(pool) ? (use[measure] ?? 0) : 0), 0);
+    return Object.entries(this.caps.get(pool) ?? {}).flatMap(([measure, cap]) => (used(measure) >= cap ? measure : []));
+  }
+
   /** What keeps a ready node from starting. */
   obstacle(entry: Entry): string | undefined {
     const { pools, seat } = (entry.spec as WorkSpec).claim;
     const users = (pool: string) =>
       this.in('attempting').filter(({ spec }) => (spec as WorkSpec).claim.pools.includes(pool));
     if (pools.some((pool) => this.pauses.has(pool))) return 'a pause';
+    if (pools.some((pool) => this.spent(pool).length > 0)) return 'a grant';
     if (pools.some((pool) => users(pool).length === this.limits.get(pool))) return 'a pool';
     if (seat && this.seatedBeside(entry).length === this.limits.get(seat)) return 'a seat';
     const isRival = (other: Entry) => other !== entry && other.isHolding && sharePaths(other.spec, entry.spec);

@@ -1,6 +1,6 @@
 import { apply } from '../../../src/core/apply.ts';
 import type { Event, Input, Verdict } from '../../../src/core/events.ts';
-import { type NodeSpec, ROOT } from '../../../src/core/graph.ts';
+import { type Amounts, type NodeSpec, ROOT } from '../../../src/core/graph.ts';
 import type { Ports } from '../../../src/core/ports.ts';
 import { emptyState, known } from '../../../src/core/state.ts';
 import { step } from '../../../src/core/step.ts';
@@ -26,9 +26,13 @@ export class Scene {
 
   constructor(
     nodes: NodeSpec[],
-    readonly options: { jobs?: number; isGreen?: boolean; next?: Ports['next'] } = {},
+    readonly options: { jobs?: number; caps?: Amounts; isGreen?: boolean; next?: Ports['next'] } = {},
   ) {
-    const pools = ['jobs', 'agent'].map((name) => ({ name, limit: options.jobs ?? 8 }));
+    const pools = ['jobs', 'agent'].map((name) => ({
+      name,
+      limit: options.jobs ?? 8,
+      caps: name === 'agent' ? options.caps : undefined,
+    }));
     this.#take({ type: 'patch', patch: { nodes: [root(), ...nodes], pools } });
     if (options.isGreen ?? true)
       apply(this.state, { type: 'landed', tip: ROOT, head: START, passed: true, merged: [] }, 0);

@@ -169,7 +169,9 @@ export class Simulation {
     const { model } = this.#referee;
     const needy = model.in('waiting', 'failed', 'blocked');
     const needsResume = model.isStopped || model.pauses.size > 0 || this.#state.published?.problem;
-    ok(needsResume || needy.length > 0, 'a run that cannot move has something to mend');
+    const spent = model.spent('agent');
+    for (const measure of spent) this.#send({ type: 'grant', pool: 'agent', amounts: { [measure]: 1 } }, true);
+    ok(needsResume || needy.length > 0 || spent.length > 0, 'a run that cannot move has something to mend');
     if (needsResume) this.#send({ type: 'resume' }, true);
     for (const entry of needy) {
       const { id, landing } = entry.spec as ReturnType<typeof work>;

@@ -1,0 +1,30 @@
+import { reached } from '../../core/caps.ts';
+import type { Measure } from '../../core/graph.ts';
+import { type State, wantedPools } from '../../core/state.ts';
+import { AGENTS } from '../../plan/subject.ts';
+import type { BudgetStatus } from './types.ts';
+
+const NAMES: Record<Measure, (amount: number) => string> = {
+  usd: (usd) => `$${Number(usd.toFixed(4))}`,
+  tokens: (tokens) => `${tokens} tokens`,
+  calls: (calls) => `${calls} ${calls === 1 ? 'call' : 'calls'}`,
+};
+
+export function budgetOf({ pools, ready }: State): BudgetStatus[] {
+  const pool = pools.get(AGENTS);
+  if (!pool) return [];
+  const isWanted = [...ready.values()].some(({ first }) => first && wantedPools(first).includes(AGENTS));
+  return (Object.entries(pool.caps) as [Measure, number][]).map(([measure, limit]) => ({
+    measure,
+    limit,
+    used: pool.used[measure],
+    needsGrant: isWanted && reached(pool).includes(measure),
+  }));
+}
+
+/** Says that the budget holds a task up, if it does. */
+export function budgetProblem(state: State): string | undefined {
+  const spent = budgetOf(state).filter(({ needsGrant }) => needsGrant);
+  const amounts = spent.map(({ measure, limit, used }) => `${NAMES[measure](used)} of ${NAMES[measure](limit)}`);
+  return spent.length > 0 ? `the budget is spent (${amounts.join(', ')})` : undefined;
+}
