@@ -19,7 +19,7 @@ export interface Graph {
 /** `faulty` cannot be evaluated until the run's troubles are over. */
 const CONDITIONS = ['true', 'true', 'false', 'faulty'];
 
-const sizeOf = (random: Random) => (random.chance(0.06) ? random.between(8, 16) : random.between(1, 6));
+const sizeOf = (random: Random) => (random.chance(0.1) ? random.between(8, 16) : random.between(1, 6));
 
 /** Nodes as no plan can yet write them. Each waits only for those made before it, and the written order is shuffled. */
 export function rawGraph(random: Random): Graph {

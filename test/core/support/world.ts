@@ -61,7 +61,7 @@ export class World {
     const others = [...state.nodes.keys()].filter((id) => id !== spec.id);
     return {
       by: spec.id,
-      file: chance(0.4) ? between(1, 2) : undefined,
+      file: chance(0.7) ? between(1, 2) : undefined,
       isBroken: this.#goesWrong(0.6),
       clashesWith: this.#goesWrong() ? pick(others) : undefined,
       awaits: spec.landing?.red && !objection ? pick(others) : undefined,
