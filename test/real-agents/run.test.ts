@@ -14,7 +14,7 @@ const AGENTS = [
 const BRANCH = 'slipway/tabulate';
 const TASKS = 'specs/001-tabulate/tasks.md';
 const REGISTRY = 'src/formats/index.js';
-const CONFLICT = 'git left conflicts in';
+const CONFLICT = 'Git left conflicts in';
 const INTERRUPTED = 'An earlier attempt at this task was interrupted';
 
 const write = (path, content = 'new\n') => ({ write: { path, content } });
