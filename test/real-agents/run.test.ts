@@ -185,6 +185,20 @@ describe.each(AGENTS)('$title', ({ agent, title, other, remedy }) => {
     expect(world.show(json.branch, 'a.txt')).toBe('new\n');
   });
 
+  test('is paused by a rate limit, which outlasts a stop and fails no task', async () => {
+    const { world } = await scripted(
+      { [promptOf('T1')]: [{ status: 429 }] },
+      { 'tasks.md': '- [ ] T1 Write a file\n' },
+    );
+    world.env.CLAUDE_CODE_MAX_RETRIES = '0';
+    const run = world.start('run', 'tasks.md', '--agent', agent, '--json');
+    await run.prints(`The agent ${agent} is paused for 15s`);
+    const { json } = await run.signal('SIGINT');
+
+    expect([json.status, byTask(json)]).toEqual(['stopped', { T1: 'ready' }]);
+    expect((await world.slipway('why', 'T1')).stdout).toContain(`its agent ${agent} is paused`);
+  });
+
   test('blocks once on a refused key, with the remedy, and spends no retry', async () => {
     const plan = `jobs: 2\ntasks:\n${['a', 'b', 'c'].map((id) => `  ${id}: { prompt: WORK, retries: 1 }\n`).join('')}`;
     const work = [{ status: 401 }];

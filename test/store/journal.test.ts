@@ -1,10 +1,13 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Journal } from '../../src/store/journal.ts';
 import { isLocked, tryLock } from '../../src/system/lock.ts';
 import { openDatabase } from '../../src/system/sqlite.ts';
 import { makeWorld } from '../support/world.ts';
+
+// The real function, watched for the connections that it opens.
+vi.mock('../../src/system/sqlite.ts', { spy: true });
 
 const FIXTURES = new URL('fixtures/', import.meta.url);
 const scratch = (name) => join(makeWorld({}, { git: false }).root, name);
@@ -27,6 +30,14 @@ test('what one connection commits, another reads in order, whatever characters i
   const entries = [...reader.entriesAfter(1)];
   expect([entries.length, entries.at(-1)]).toEqual([1199, { seq: 1200, at: 1200, events: [asked] }]);
   expect(openDatabase(file, 0).prepare('PRAGMA journal_mode').get()).toEqual({ journal_mode: 'wal' });
+});
+
+test('every connection syncs in full, though a WAL file reopens without that', () => {
+  const file = scratch('journal.db');
+  new Journal(file).create({}, 1, []);
+  new Journal(file).append(2, [{ type: 'resumed' }], new Map());
+  const connection = vi.mocked(openDatabase).mock.results.at(-1).value;
+  expect(connection.prepare('PRAGMA synchronous').get()).toEqual({ synchronous: 2 });
 });
 
 test('a reply and its events are stored together, or not at all', () => {
