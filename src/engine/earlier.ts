@@ -1,18 +1,13 @@
 import { resolve } from 'node:path';
-import { ROOT } from '../core/graph.ts';
-import { isAncestor } from '../git/objects.ts';
-import type { Plan } from '../plan/plan.ts';
+import { allTasks, type Plan } from '../plan/plan.ts';
 import { neverStarted } from './clean.ts';
 import type { Project } from './home.ts';
 import { Run } from './run.ts';
 import { statusOf } from './views/status.ts';
 
 /** The latest run of this checklist, if it has done work that the user's branch lacks, which a new run would pay for again. */
-export async function earlierRun(
-  project: Project,
-  plan: Plan,
-): Promise<{ isLive: boolean; advice: string } | undefined> {
-  if (!plan.checklist || !project.checkout) return undefined;
+export function earlierRun(project: Project, plan: Plan): { isLive: boolean; advice: string } | undefined {
+  if (!plan.checklist) return undefined;
   const run = Run.all(project).find(({ record }) => resolve(record.cwd, record.plan) === resolve(plan.file));
   if (!run || neverStarted(run)) return undefined;
   const { run: id, status, tasks } = statusOf(run);
@@ -24,9 +19,9 @@ export async function earlierRun(
       ? { isLive: false, advice: `Run ${id} has begun this list, and \`slipway resume ${id}\` goes on with it.` }
       : undefined;
   }
-  const green = run.state.tips.get(ROOT)?.green ?? 'HEAD';
-  // The commit may be gone, with a branch that the user has deleted.
-  const isTaken = await isAncestor(project.checkout, green, 'HEAD').catch(() => true);
+  // Its ticks show whether its work was taken, which git could not tell after a squash or a rebase.
+  const open = new Set(allTasks(plan.tasks).flatMap((task) => (task.done ? [] : `${task.id} ${task.title}`)));
+  const isTaken = !tasks.some((task) => !task.doneBefore && open.has(`${task.id} ${task.title}`));
   return isTaken
     ? undefined
     : { isLive: false, advice: `Run ${id} has finished this list, and \`slipway accept ${id}\` takes its work.` };

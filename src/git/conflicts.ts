@@ -74,8 +74,11 @@ async function dropsASide(
   );
   // Some conflicts have no markers, such as an edit against a deletion. There git has picked a side by itself.
   if (resolved && resolved.id === untouched?.id) return true;
-  if (resolved?.id !== own?.id || other?.id === own?.id || other?.id === original?.id) return false;
-  const added = await addedLines(place, base, theirs, file);
+  const [keepsMine, keepsTheirs] = [resolved?.id === own?.id, resolved?.id === other?.id];
+  const [loser, lost] = keepsMine ? [theirs, other] : [mine, own];
+  if (keepsMine === keepsTheirs || lost?.id === original?.id) return false;
+  // One side may hold all that the other added.
+  const added = await addedLines(place, base, loser, file);
   const kept = new Set(resolved && (await readBlob(place, resolved)).toString().split('\n'));
   return added.length === 0 || added.some((line) => !kept.has(line));
 }

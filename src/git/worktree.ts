@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:
 import { dirname, join } from 'node:path';
 import { readFrom, readJson, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
-import { git, gitList, type Place } from './git.ts';
+import { git, gitList, literally, type Place } from './git.ts';
 
 export interface WorktreeSite {
   repository: Place;
@@ -65,9 +65,16 @@ export async function checkOut(worktree: Place, commit: string, keep: string[], 
   rmSync(link, { recursive: true, force: true });
   writeFileSync(link, `gitdir: ${worktree.gitDir}\n`);
   await git(worktree, ['checkout', '--quiet', '--force', '--detach', '--no-recurse-submodules', commit]);
-  const patterns = keep.map((path) => `--exclude=/${path.replace(/[\\*?[ ]/g, '\\$&')}`);
-  await git(worktree, ['clean', keepIgnored ? '-ffdq' : '-ffdxq', ...patterns]);
+  await git(worktree, ['clean', keepIgnored ? '-ffdq' : '-ffdxq', ...keep.map(sparing)]);
 }
+
+/** Removes what is untracked at `paths`, apart from `keep`, and the folders that this leaves empty. */
+export async function removeUntracked(worktree: Place, paths: string[], keep: string[]): Promise<void> {
+  if (paths.length > 0) await git(worktree, ['clean', '-ffdxq', ...keep.map(sparing), '--', ...paths.map(literally)]);
+  await git(worktree, ['clean', '-ffdq', ...keep.map(sparing)]);
+}
+
+const sparing = (path: string) => `--exclude=/${path.replace(/[\\*?[ ]/g, '\\$&')}`;
 
 /** Every untracked file, ignored or not. Only a folder that is itself ignored, or a repository, stands for what is in it. */
 export async function untrackedEntries(worktree: Place): Promise<string[]> {

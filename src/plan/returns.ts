@@ -12,10 +12,11 @@ function compile(schema: JsonSchema): ValidateFunction {
     // Loaded on first use, as most plans have no schema.
     const load = createRequire(import.meta.url);
     const loaded: typeof import('ajv/dist/2020.js') = load('ajv/dist/2020.js');
-    ajv = new loaded.Ajv2020({ allErrors: true, addUsedSchema: false, strictTypes: false, strictTuples: false });
+    ajv = new loaded.Ajv2020({ allErrors: true, strictTypes: false, strictTuples: false });
     load('ajv-formats')(ajv);
   }
-  return ajv.compile({ ...schema, $async: false });
+  // Each schema stands alone, whatever its `$id`, and is read as 2020-12, whichever draft it names.
+  return ajv.removeSchema().compile({ ...schema, $schema: undefined, $async: false });
 }
 
 /** Why `schema` is no JSON Schema, if it is none. A misspelt keyword counts, as it would check nothing. */

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { git, type Place } from '../git/git.ts';
-import { untrackedEntries, untrackedPaths } from '../git/worktree.ts';
+import { removeUntracked, untrackedEntries, untrackedPaths } from '../git/worktree.ts';
 import { readJson, writeJson } from '../system/files.ts';
 import type { Bench } from './job.ts';
 import type { Shift } from './process.ts';
@@ -12,15 +12,16 @@ import { type Failure, runStep } from './step.ts';
 interface Stamp {
   /** The fingerprint of its inputs, for as long as its products can be trusted. */
   inputs?: string;
-  /** The products that outlast a change of task. */
+  /** Its products in few paths, and those of them that outlast a change of task. */
+  made: string[];
   kept: string[];
-  /** All its products: folders that were ignored, and other files by their content. */
+  /** The same in detail: folders that were ignored, and other files by their content. */
   folders: string[];
   files: [path: string, digest: string][];
 }
 
 /** A setup that makes one of these, as an npm `prepare` script does, has read the sources too. */
-const BUILD_OUTPUT = /(^|\/)(_?build|dist|gen|generated|lib|out)\/$/;
+const BUILD_OUTPUT = /(^|\/)(_?build|dist|gen|generated|lib|out)\/(?!.*(node_modules|__pycache__))/;
 
 const stampFile = (worktree: Place) => join(worktree.gitDir ?? '', 'slipway-setup.json');
 const stampOf = (worktree: Place) => readJson<Stamp>(stampFile(worktree));
@@ -37,14 +38,22 @@ export async function setUp(shift: Shift, bench: Bench, worktree: Place): Promis
   const stamp = stampOf(worktree);
   if (stamp?.inputs === inputs && stamp.kept.every((path) => statOf(worktree, path))) return undefined;
 
+  // On top of its old products, a setup that only adds would hide a dependency that a task has removed.
+  await removeUntracked(worktree, stamp?.made ?? [], bench.copy);
   rmSync(stampFile(worktree), { force: true });
+  const look = () => Promise.all([untrackedPaths(worktree), untrackedEntries(worktree)]);
+  const [pathsBefore, entriesBefore] = await look();
+  const hasTenantFiles = entriesBefore.some((entry) => !bench.copy.some((copied) => copied.startsWith(entry)));
+  const notSetups = new Set(hasTenantFiles ? [...pathsBefore, ...entriesBefore] : []);
+
   const failure = await runStep(shift, bench, 'setup', setup.command);
   // What is checked and committed is the tree in git, not a lock file that setup rewrote.
   await git(worktree, ['checkout-index', '--all', '--force', '--index']);
-  const [made, entries] = await Promise.all([untrackedPaths(worktree), untrackedEntries(worktree)]);
+  const [made = [], entries = []] = (await look()).map((paths) => paths.filter((path) => !notSetups.has(path)));
   const kept = setup.inputsAreGuessed ? made.filter((path) => !BUILD_OUTPUT.test(path)) : made;
   writeJson(stampFile(worktree), {
-    inputs: failure || kept.length < made.length ? undefined : inputs,
+    inputs: failure || hasTenantFiles || kept.length < made.length ? undefined : inputs,
+    made,
     kept,
     folders: entries.filter((path) => path.endsWith('/')),
     files: entries.filter((path) => !path.endsWith('/')).map((path) => [path, digest(worktree, path)]),

@@ -43,11 +43,13 @@ export async function runStep(
   return { step, command, code: expired ? null : exit.code, reason, output: output.trimEnd() };
 }
 
-/** A failure in a few lines. Some tools name the cause first, and some last. */
+/** A failure in a few lines. Some tools name the cause first, some last, and some in a stack trace between. */
 export function inBrief({ reason, output }: Pick<Failure, 'reason' | 'output'>): string {
   const lines = output
     .split('\n')
     .filter((line) => line.trim())
     .map((line) => `  ${line.slice(0, 200)}`);
-  return [reason, ...(lines.length > 10 ? [...lines.slice(0, 4), '  …', ...lines.slice(-5)] : lines)].join('\n');
+  if (lines.length <= 10) return [reason, ...lines].join('\n');
+  const error = lines.slice(4, -5).find((line) => /Error\b/.test(line));
+  return [reason, ...lines.slice(0, 4), '  …', ...(error ? [error, '  …'] : []), ...lines.slice(-5)].join('\n');
 }

@@ -32,6 +32,9 @@ test('a violation names each place, and what would fit', () => {
   ]) {
     expect(said).toContain(part);
   }
+  expect(violation({ type: 'array', items: { $ref: '#' } }, '[[[1]]]')).toBe('/0/0/0 must be array');
+  const named = { $id: 'result', $schema: 'http://json-schema.org/draft-07/schema#', type: 'string' };
+  expect([violation(named, '1'), violation(named, '"a"')]).toEqual(['it must be string', undefined]);
   expect(violation({ type: 'null' }, 'null')).toBeUndefined();
   expect(violation({ $async: true, type: 'string' }, '1')).toBe('it must be string');
 });

@@ -165,6 +165,10 @@ test('a list is not run twice at once, and running it again later is pointed out
     code: 0,
     stderr: expect.stringContaining('`slipway accept tasks` takes its work'),
   });
+
+  world.git('merge', '--squash', 'slipway/tasks-2');
+  world.commit({ 'tasks.md': `${world.read('tasks.md')}- [ ] T002 Two\n` });
+  expect(await again()).toMatchObject({ code: 0, stderr: expect.not.stringContaining('every open task again') });
 });
 
 test('an open container whose tasks are all ticked is pointed out, and its tick is reported', async () => {

@@ -7,18 +7,21 @@ const BRANCH = 'slipway/tasks';
 const run = (world, agent, ...flags) => world.slipway('run', 'tasks.md', '--json', '--agent-command', agent, ...flags);
 
 describe("setup's products", () => {
-  test('that were built from the sources are built again for each check', async () => {
-    const world = makeWorld({ 'tasks.md': ONE, '.gitignore': 'dist\n', 'src/a': 'good\n' });
-    const { json } = await run(
-      world,
-      'echo broken > src/a',
-      '--setup',
-      'mkdir -p dist; cp src/a dist/a',
-      '--check',
-      'grep good dist/a',
-    );
-    expect([json.status, world.show(BRANCH, 'src/a')]).toEqual(['blocked', 'good\n']);
-  });
+  test.each([{}, { 'dist/.keep': '' }])(
+    'that were built from the sources are built again for each check (%j)',
+    async (files) => {
+      const world = makeWorld({ 'tasks.md': ONE, '.gitignore': 'dist/a\n', 'src/a': 'good\n', ...files });
+      const { json } = await run(
+        world,
+        'echo broken > src/a',
+        '--setup',
+        'mkdir -p dist; cp src/a dist/a',
+        '--check',
+        'grep good dist/a',
+      );
+      expect([json.status, world.show(BRANCH, 'src/a')]).toEqual(['blocked', 'good\n']);
+    },
+  );
 
   test.each([
     ['rewrites .gitignore', 'echo other > .gitignore; touch one'],
@@ -33,6 +36,37 @@ describe("setup's products", () => {
     const world = makeWorld({ 'tasks.md': ONE, 'config.example': 'real\n' });
     await run(world, 'mv config.example config', '--setup', 'test -e config || echo stub > config');
     expect(world.show(BRANCH, 'config')).toBe('real\n');
+  });
+
+  test('of a dependency that a task has removed do not pass its check', async () => {
+    const world = makeWorld({ 'tasks.md': ONE, '.gitignore': '.venv\n', 'requirements.txt': 'needed\n' });
+    const setup = 'mkdir -p .venv; for name in $(cat requirements.txt); do touch .venv/$name; done';
+    const { json } = await run(
+      world,
+      'echo other > requirements.txt',
+      '--setup',
+      setup,
+      '--check',
+      'test -e .venv/needed',
+    );
+    expect([json.status, world.show(BRANCH, 'requirements.txt')]).toEqual(['blocked', 'needed\n']);
+  });
+
+  test('do not include what an agent wrote to an ignored folder before a repair', async () => {
+    const world = makeWorld({ 'tasks.md': TWO, '.gitignore': 'helpers/\ndeps/\n', 'package.json': '{}' });
+    const agent = `case $SLIPWAY_TASK$SLIPWAY_ATTEMPT in
+      T0011) mkdir helpers; touch helpers/util one; echo '{ }' > package.json;;
+      T0012) echo deps/ > .gitignore;;
+      *) cp deps/lib two;; esac`;
+    await run(
+      world,
+      agent,
+      '--setup',
+      'mkdir -p deps; touch deps/lib',
+      '--check',
+      'test ! -e one || test -e helpers/util',
+    );
+    expect(world.files(BRANCH)).toEqual(['.gitignore', 'helpers/util', 'one', 'package.json', 'tasks.md', 'two']);
   });
 
   test('are made again after a task has removed them', async () => {

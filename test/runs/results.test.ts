@@ -46,7 +46,8 @@ test('a spent budget blocks the run, and a grant goes on from where it stopped',
     1,
     expect.stringMatching(/budget is spent \(1 call of 1 call\)[\s\S]*slipway grant --calls N/),
   ]);
-  expect((await world.slipway('why', 'T002')).stdout).toContain('waits for a grant');
+  expect((await world.slipway('why', 'T002')).stdout).toMatch(/waits for a grant[\s\S]*slipway grant --calls N/);
+  expect((await world.slipway('inbox')).stdout).toContain('slipway grant --calls N --run tasks');
   expect((await world.slipway('inbox', '--json')).json).toMatchObject([{ run: 'tasks', kind: 'grant' }]);
   for (const flags of [[], ['--calls', 'many'], ['--tokens', '5']])
     expect((await world.slipway('grant', ...flags)).code).toBe(2);

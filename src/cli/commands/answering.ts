@@ -3,7 +3,7 @@ import { RefusalError } from '../../engine/errors.ts';
 import { findProject } from '../../engine/home.ts';
 import * as people from '../../engine/people.ts';
 import { Run } from '../../engine/run.ts';
-import { budgetProblem } from '../../engine/views/budget.ts';
+import { budgetProblem, grantFlags } from '../../engine/views/budget.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import { type Options, openRun } from '../options.ts';
 import { indent, shellWord, show } from '../print/terminal.ts';
@@ -18,13 +18,12 @@ interface Item {
 
 export async function inbox(options: Options): Promise<void> {
   const runs = options.run === undefined ? Run.all(await findProject(process.cwd())) : [await openRun(options.run)];
-  const items = runs.flatMap((one): Item[] => {
-    const { run, tasks, checks, problems } = statusOf(one);
+  const statuses = runs.map((one) => ({ ...statusOf(one), spent: budgetProblem(one.state) }));
+  const items = statuses.flatMap(({ run, tasks, checks, problems, spent }): Item[] => {
     const ofTasks = [...tasks, ...checks].flatMap(({ id, status, question = '', reason = '' }): Item[] => {
       if (status === 'waiting') return [{ run, task: id, kind: 'question', text: question }];
       return status === 'blocked' ? [{ run, task: id, kind: 'blocked', text: reason }] : [];
     });
-    const spent = budgetProblem(one.state);
     return [...ofTasks, ...problems.map((text): Item => ({ run, kind: text === spent ? 'grant' : 'blocked', text }))];
   });
   show(options, items, (view, paint) => {
@@ -33,7 +32,7 @@ export async function inbox(options: Options): Promise<void> {
       const remedy = {
         question: `approve ${target}   (or reject, or answer with text)`,
         blocked: task ? `retry ${target}` : `resume ${run}`,
-        grant: `grant --run ${run} --usd N   (or --tokens, or --calls)`,
+        grant: `grant ${grantFlags(statuses.find((status) => status.run === run)?.budget ?? [])} --run ${run}`,
       }[kind];
       const title = `${task ? `${task} in run` : 'Run'} ${run} ${kind === 'question' ? 'asks' : 'is blocked'}`;
       return `${paint('bold', title)}\n${indent(text, 2)}\n${paint('dim', `  slipway ${remedy}`)}`;

@@ -39,7 +39,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   const project = await findProject(process.cwd());
   const plan = await readPlan(file);
   const inputs = givenInputs(options);
-  if (id === undefined) await confirmRepeat(await earlierRun(project, plan), options);
+  if (id === undefined) await confirmRepeat(earlierRun(project, plan), options);
   const given = await settingsFor(project, plan, flagSettings(options));
   const settings = { ...given, ...(await offer(commandsToOffer(project, plan, given), options)) };
   const standIn = agentCommand === undefined ? undefined : ({ type: 'command', command: agentCommand } as const);
@@ -63,7 +63,7 @@ export async function stop(id: string | undefined, options: Options): Promise<vo
   await reportRun(run, options, 'summary');
 }
 
-async function confirmRepeat(earlier: Awaited<ReturnType<typeof earlierRun>>, { yes }: RunOptions): Promise<void> {
+async function confirmRepeat(earlier: ReturnType<typeof earlierRun>, { yes }: RunOptions): Promise<void> {
   if (!earlier) return;
   const { isLive, advice } = earlier;
   if (!isLive && (yes || !isAttended())) return say(`Warning: this run does every open task again. ${advice}`);

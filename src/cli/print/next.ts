@@ -1,3 +1,4 @@
+import { grantFlags } from '../../engine/views/budget.ts';
 import type { TaskStatus } from '../../engine/views/types.ts';
 import type { Report } from './report.ts';
 import { type Paint, shellWord } from './terminal.ts';
@@ -23,9 +24,9 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const stuck = all.find(isStuck);
   const logs: Step | undefined = stuck && [`logs ${on(stuck)}`, 'see what happened'];
 
-  const spent = report.budget.filter(({ needsGrant }) => needsGrant).map(({ measure }) => `--${measure} N`);
+  const spent = grantFlags(report.budget);
   const isUnspent =
-    report.neverStarted || (problems.length > 0 && spent.length === 0 && !all.some((task) => task.commit || task.ref));
+    report.neverStarted || (problems.length > 0 && spent === '' && !all.some((task) => task.commit || task.ref));
   if (isUnspent)
     return [
       logs,
@@ -37,7 +38,7 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const hasLanded = all.some((task) => task.onBranch);
   const isRunning = status === 'running';
   return [
-    spent.length > 0 && [`grant ${spent.join(' ')}${flag}`, 'allow that much more'],
+    spent !== '' && [`grant ${spent}${flag}`, 'allow that much more'],
     asking && [`approve ${on(asking)}`, 'or reject it, or answer it with text'],
     logs,
     stuck && [`retry ${on(stuck)}`, 'give it another attempt'],

@@ -28,3 +28,7 @@ export function budgetProblem(state: State): string | undefined {
   const amounts = spent.map(({ measure, limit, used }) => `${NAMES[measure](used)} of ${NAMES[measure](limit)}`);
   return spent.length > 0 ? `the budget is spent (${amounts.join(', ')})` : undefined;
 }
+
+/** The flags of the `grant` that would let the run go on. Empty when it needs none. */
+export const grantFlags = (budget: BudgetStatus[]): string =>
+  budget.flatMap(({ measure, needsGrant }) => (needsGrant ? `--${measure} N` : [])).join(' ');

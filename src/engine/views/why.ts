@@ -3,7 +3,7 @@ import { isWork, known, type Node, type Work } from '../../core/state.ts';
 import { AGENTS, JOBS, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
 import type { Run } from '../run.ts';
-import { budgetProblem } from './budget.ts';
+import { budgetOf, budgetProblem, grantFlags } from './budget.ts';
 
 const MOST_NAMED = 6;
 
@@ -12,6 +12,9 @@ export function why(run: Run, node: Node): string[] {
   let cause = node;
   for (let next = awaited(run, cause)[0]; next; next = awaited(run, cause)[0]) cause = next;
   const lines = [...new Set([node, cause])].map((one) => `${one.spec.id} ${ownReason(run, one)}`);
+  const flags =
+    cause.status === 'ready' && closedPool(run.state, cause as Work) === AGENTS && grantFlags(budgetOf(run.state));
+  if (flags) return [...lines, `Allow more with: slipway grant ${flags} --run ${run.record.id}`];
   const needsCoordinator = cause.status === 'ready' || cause.status === 'running' || cause.status === 'pending';
   return needsCoordinator && !run.isDriven
     ? [...lines, `Nothing is driving the run. Go on with: slipway resume ${run.record.id}`]
