@@ -121,17 +121,16 @@ export class Run {
   /** Takes the mail, and then `inputs`, through the core as one transaction. The caller holds the lock. */
   commit(inputs: Input[]): void {
     const context = { state: this.state, ports: this.ports, now: Date.now() };
-    const batches: Event[][] = [];
+    const events: Event[] = [];
     const take = (input: Input): Reply => {
       const result = step(context, input);
       if ('refused' in result) return result;
-      batches.push(result);
+      for (const event of result) events.push(event);
       return { accepted: true };
     };
     try {
       const replies = new Map(this.journal.unanswered().map(({ id, input }) => [id, take(input)]));
       inputs.forEach(take);
-      const events = batches.flat();
       if (events.length === 0 && replies.size === 0) return;
       this.#seq = this.journal.append(context.now, events, replies) ?? this.#seq;
     } catch (error) {
@@ -140,7 +139,7 @@ export class Run {
       this.#seq = 0;
       throw error;
     }
-    for (const listener of this.listeners) listener({ seq: this.#seq, at: context.now, events: batches.flat() });
+    for (const listener of this.listeners) listener({ seq: this.#seq, at: context.now, events });
   }
 
   /** Resolves once the input is on disk. With no coordinator alive, it commits by itself, and starts nothing. */

@@ -70,6 +70,12 @@ export function withBlobs(
   return editTree(place, tree, ['update-index', '-z', '--index-info'], input);
 }
 
+/** `tree` with one file as `source` has it. Mostly it has that already, and then no index is built. */
+export async function withFileOf(place: Place, tree: string, path: string, source: string): Promise<string> {
+  const [present, wanted] = await Promise.all([blobAt(place, tree, path), blobAt(place, source, path)]);
+  return present?.id === wanted?.id && present?.mode === wanted?.mode ? tree : withBlobs(place, tree, [[path, wanted]]);
+}
+
 /** `tree` with these files as they are in the working tree now. The real index is not touched. */
 export function withWorkingFiles(place: Place, tree: string, paths: string[]): Promise<string> {
   const input = paths.map((path) => `${path}\0`).join('');

@@ -31,10 +31,21 @@ export async function gitVersion(): Promise<{ version: string; isRecent: boolean
   return { version, isRecent: Number(major) * 1000 + Number(minor) >= 2038 };
 }
 
-export async function uncommittedFiles(place: Place): Promise<string[]> {
-  const entries = await gitList(place, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
-  return entries.map((entry) => entry.slice(3));
+/** What differs from HEAD, each with git's two-letter mark. */
+export async function statusEntries(place: Place, ...flags: string[]): Promise<{ mark: string; path: string }[]> {
+  const entries = await gitList(place, [
+    'status',
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    '--untracked-files=all',
+    ...flags,
+  ]);
+  return entries.map((entry) => ({ mark: entry.slice(0, 2), path: entry.slice(3) }));
 }
+
+export const uncommittedFiles = async (place: Place): Promise<string[]> =>
+  (await statusEntries(place)).map(({ path }) => path);
 
 /** For refs that only one job writes. With `from`, it is a compare-and-swap; an empty one means that the ref is new. */
 export async function setRef(place: Place, ref: string, commit: string, from?: string): Promise<void> {

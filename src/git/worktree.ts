@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { readFrom, readJson, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
 import { git, gitList, literally, type Place } from './git.ts';
+import { statusEntries } from './repository.ts';
 
 export interface WorktreeSite {
   repository: Place;
@@ -64,7 +65,7 @@ export async function checkOut(worktree: Place, commit: string, keep: string[], 
   const link = join(worktree.root, '.git');
   rmSync(link, { recursive: true, force: true });
   writeFileSync(link, `gitdir: ${worktree.gitDir}\n`);
-  await git(worktree, ['checkout', '--quiet', '--force', '--detach', '--no-recurse-submodules', commit]);
+  await git(worktree, ['checkout', '--quiet', '--force', '--detach', commit]);
   await git(worktree, ['clean', keepIgnored ? '-ffdq' : '-ffdxq', ...keep.map(sparing)]);
 }
 
@@ -78,15 +79,8 @@ const sparing = (path: string) => `--exclude=/${path.replace(/[\\*?[ ]/g, '\\$&'
 
 /** Every untracked file, ignored or not. Only a folder that is itself ignored, or a repository, stands for what is in it. */
 export async function untrackedEntries(worktree: Place): Promise<string[]> {
-  const entries = await gitList(worktree, [
-    'status',
-    '--porcelain',
-    '-z',
-    '--no-renames',
-    '--untracked-files=all',
-    '--ignored=matching',
-  ]);
-  return entries.flatMap((entry) => (/^[?!]/.test(entry) ? entry.slice(3) : []));
+  const entries = await statusEntries(worktree, '--ignored=matching');
+  return entries.flatMap(({ mark, path }) => (mark === '??' || mark === '!!' ? path : []));
 }
 
 /** The same in few paths: any folder without tracked files stands for what is in it. */

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Conflict, mergeWork, unresolved } from '../git/conflicts.ts';
-import { blobAt, commitTree, resolveCommit, treeOf, withBlobs } from '../git/objects.ts';
+import { commitTree, resolveCommit, treeOf, withFileOf } from '../git/objects.ts';
 import { setRef } from '../git/repository.ts';
 import { snapshot } from '../git/snapshot.ts';
 import { existingWorktree } from '../git/worktree.ts';
@@ -55,9 +55,7 @@ export async function saveWork(
   const before = await treeOf(repository, base);
   if (left === before && !workspace.earlier) return { changed: false, conflicts, marked: [], overwritten: [] };
 
-  const tree = checklist
-    ? await withBlobs(repository, left, [[checklist, await blobAt(repository, base, checklist)]])
-    : left;
+  const tree = checklist ? await withFileOf(repository, left, checklist, base) : left;
   const work = await commitTree(repository, tree, [base], `Work of ${task}`);
   // These stay out of the work's own history, where they would mislead a merge.
   const alsoKept = [

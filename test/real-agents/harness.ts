@@ -9,8 +9,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { linkTools } from '../support/path.ts';
 import { startModelServer } from './model-server.mjs';
 
 const INSTALLED = fileURLToPath(new URL('node_modules/.bin', import.meta.url));
@@ -68,19 +69,12 @@ function requireIsolation() {
   }
 }
 
-/** Links tools one by one, so that an agent program installed beside them stays out of reach. */
 function fillPath(bin) {
   for (const agent of ['claude', 'codex']) {
     if (!existsSync(join(INSTALLED, agent))) throw new Error(`No ${agent}. Run: npm ci --prefix test/real-agents`);
     symlinkSync(join(INSTALLED, agent), join(bin, agent));
   }
-  symlinkSync(process.execPath, join(bin, 'node'));
-  for (const tool of TOOLS) {
-    const found = process.env.PATH.split(delimiter)
-      .map((folder) => join(folder, tool))
-      .find(existsSync);
-    if (found) symlinkSync(realpathSync(found), join(bin, tool));
-  }
+  linkTools(bin, TOOLS);
 }
 
 /** Codex's sandbox would let it write all over /tmp, where the tests' other folders are. */

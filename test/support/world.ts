@@ -1,19 +1,11 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { linkTools } from './path.ts';
 
 export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
@@ -34,13 +26,7 @@ export function writeFiles(folder, files) {
 function isolatedEnvironment(root) {
   const [bin, home] = ['bin', 'home'].map((name) => join(root, name));
   for (const folder of [bin, home]) mkdirSync(folder);
-  symlinkSync(process.execPath, join(bin, 'node'));
-  for (const tool of TOOLS) {
-    const found = process.env.PATH.split(delimiter)
-      .map((folder) => join(folder, tool))
-      .find(existsSync);
-    if (found) symlinkSync(realpathSync(found), join(bin, tool));
-  }
+  linkTools(bin, TOOLS);
   writeFiles(home, { '.gitconfig': '[user]\nname = Tester\nemail = tester@example.com\n' });
   return { PATH: bin, HOME: home, GIT_CONFIG_NOSYSTEM: '1', npm_config_update_notifier: 'false' };
 }

@@ -10,8 +10,9 @@ import { outputOf } from '../scope.ts';
 import { budgetOf, budgetProblem } from './budget.ts';
 import type { RunStatus, TaskStatus, UsageStatus } from './types.ts';
 
-/** `isDriven` is passed by a caller that knows better than the lock, such as the coordinator that is about to leave. */
-export function statusOf(run: Run, isDriven = run.isDriven): RunStatus {
+export function statusOf(run: Run): RunStatus {
+  // Before the refresh, so that a coordinator which ends in between is not taken for one that was stopped.
+  const { isDriven } = run;
   run.refresh();
   const { state, record } = run;
   const nodes = [...state.nodes.values()].filter(({ spec }) => spec.id !== ROOT);
