@@ -82,6 +82,16 @@ export interface LandingRules {
   };
 }
 
+/** What answers a question takes, and from whom. */
+export interface Choice {
+  /** Any text when absent. */
+  options?: string[];
+  /** The options that say yes. Any other rejects. */
+  approving?: string[];
+  /** Anyone when absent. */
+  approvers?: string[];
+}
+
 export interface WaitSpec extends CommonSpec {
   kind: 'wait';
   /** A template. */

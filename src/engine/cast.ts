@@ -71,9 +71,9 @@ function define(name: string, settings: FullSettings, cwd: string, notes: string
   const definition = (Object.hasOwn(settings.agents ?? {}, name) && settings.agents?.[name]) || {
     use: name as AdapterName,
   };
-  if ('command' in definition) return { name, agent: { type: 'command', command: definition.command } };
+  if (definition.command !== undefined) return { name, agent: { type: 'command', command: definition.command } };
 
-  const { use, model, effort } = definition;
+  const { use = name as AdapterName, model, effort } = definition;
   const program = definition.program?.includes('/')
     ? resolve(cwd, definition.program)
     : (definition.program ?? adapters[use].program);

@@ -1,15 +1,49 @@
 import { type ASTNode, Environment, type ParseResult } from '@marcbachmann/cel-js';
-import type { InputValue } from './plan.ts';
+import { FUNCTIONS } from './functions.ts';
 
-/** What an expression can see. */
-export interface Scope {
-  inputs: Record<string, InputValue>;
-  task(id: string): { status: string; output: string; result: unknown } | undefined;
+/** What an expression can know of a task. */
+export interface Facts {
+  id: string;
+  status: string;
+  output: string;
+  result: unknown;
+  error: string;
+  generation: number;
+  attempt: number;
+  agent: string;
+  files: unknown[];
+  parts: Facts[];
 }
+
+export const FACTS: (keyof Facts)[] = [
+  'id',
+  'status',
+  'output',
+  'result',
+  'error',
+  'generation',
+  'attempt',
+  'agent',
+  'files',
+  'parts',
+];
+
+/** What an expression can see. Only what it names is read. */
+export interface Scope {
+  inputs: Record<string, unknown>;
+  task(id: string): Partial<Facts> | undefined;
+  previous?(id: string): Partial<Facts> | undefined;
+  self?: Partial<Facts>;
+  /** `run`, and the variables of the constructs around. */
+  variables?: Record<string, () => unknown>;
+}
+
+/** Every expression has these. */
+export const VARIABLES = ['inputs', 'tasks', 'self', 'run'];
 
 /** A use of a variable: `tasks.api.output` has the variable `tasks`, the name `api` and the field `output`. */
 export interface Reference {
-  variable: 'inputs' | 'tasks';
+  variable: string;
   /** Absent when it is not written out, as in `tasks[inputs.which]`. */
   name?: string;
   field?: string;
@@ -18,17 +52,32 @@ export interface Reference {
 /** The value of a CEL expression, as plain JSON. */
 export function evaluate(expression: string, scope: Scope): unknown {
   try {
-    const program = parse(expression);
-    const tasks = new Map<string, unknown>();
-    for (const { variable, name } of referencesIn(program.ast)) {
-      if (variable !== 'tasks' || name === undefined || tasks.has(name)) continue;
-      const task = scope.task(name);
-      if (task) tasks.set(name, toCel({ status: task.status, output: task.output, result: task.result }));
-    }
-    return toJson(program({ inputs: toCel(scope.inputs), tasks }));
+    const program = parse(expression, [...Object.keys(scope.variables ?? {}), ...(scope.previous ? ['previous'] : [])]);
+    return toJson(program(valuesFor(referencesIn(program.ast), scope)));
   } catch (error) {
     throw new Error(`cannot evaluate ${quoted(expression)}: ${reason(error)}`);
   }
+}
+
+function valuesFor(references: Reference[], scope: Scope): Record<string, unknown> {
+  const values = { inputs: toCel(scope.inputs), tasks: new Map(), previous: new Map(), self: new Map() };
+  const variables = new Map<string, unknown>();
+  const copy = (facts: Partial<Facts>, field: string | undefined, into: Map<string, unknown>) => {
+    for (const fact of FACTS) {
+      if ((field ?? fact) === fact && fact in facts && !into.has(fact)) into.set(fact, toCel(facts[fact]));
+    }
+    return into;
+  };
+  for (const { variable, name, field } of references) {
+    if (variable === 'self') copy(scope.self ?? {}, name, values.self);
+    else if (variable === 'tasks' || variable === 'previous') {
+      const facts = name !== undefined && (variable === 'tasks' ? scope.task(name) : scope.previous?.(name));
+      if (facts) values[variable].set(name, copy(facts, field, values[variable].get(name) ?? new Map()));
+    } else if (Object.hasOwn(scope.variables ?? {}, variable) && !variables.has(variable)) {
+      variables.set(variable, toCel(scope.variables?.[variable]?.()));
+    }
+  }
+  return { ...Object.fromEntries(variables), ...values };
 }
 
 export function holds(expression: string, scope: Scope): boolean {
@@ -37,14 +86,24 @@ export function holds(expression: string, scope: Scope): boolean {
   throw new Error(`${quoted(expression)} must be true or false, but it is ${clipped(JSON.stringify(value))}`);
 }
 
-/** What can be known without evaluating: the variables used, and either the CEL type or a fault. */
-export function inspect(expression: string): { references: Reference[]; type?: string; fault?: string } {
+interface Inspection {
+  references: Reference[];
+  /** The functions and methods that it calls. */
+  calls: string[];
+  type?: string;
+  fault?: string;
+}
+
+/** What can be known without evaluating. `variables` are those of the constructs around it. */
+export function inspect(expression: string, variables: string[] = []): Inspection {
   try {
-    const program = parse(expression);
+    const program = parse(expression, variables);
     const { type, error } = program.check();
-    return { references: referencesIn(program.ast), type, fault: error && reason(error) };
+    const known = [...VARIABLES, ...variables];
+    const references = referencesIn(program.ast).filter(({ variable }) => known.includes(variable));
+    return { references, calls: callsIn(program.ast), type, fault: error && reason(error) };
   } catch (error) {
-    return { references: [], fault: reason(error) };
+    return { references: [], calls: [], fault: reason(error) };
   }
 }
 
@@ -52,15 +111,18 @@ export function quoted(expression: string): string {
   return `\`${clipped(expression)}\``;
 }
 
-let environment: Environment | undefined;
+/** One for each set of variables. */
+const environments = new Map<string, Environment>();
 
-function parse(expression: string): ParseResult {
-  environment ??= createEnvironment();
+function parse(expression: string, variables: string[]): ParseResult {
+  const names = [...new Set([...VARIABLES, ...variables])].sort();
+  const environment = environments.get(names.join()) ?? createEnvironment(names);
+  environments.set(names.join(), environment);
   return environment.parse(expression);
 }
 
 // Numbers from inputs and JSON are doubles and `1` is an int, which plain CEL refuses to mix.
-function createEnvironment(): Environment {
+function createEnvironment(variables: string[]): Environment {
   const arithmetic: Record<string, (a: number, b: number) => number> = {
     '+': (a, b) => a + b,
     '-': (a, b) => a - b,
@@ -69,14 +131,17 @@ function createEnvironment(): Environment {
     '%': (a, b) => a % b,
   };
   const created = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true })
-    .registerVariable('inputs', 'map')
-    .registerVariable('tasks', 'map')
     .registerOperator('double % double', (a, b) => a % b)
     .registerOperator('double == int', (a, b) => Number(a) === Number(b));
   for (const [operator, apply] of Object.entries(arithmetic)) {
     for (const signature of [`double ${operator} int`, `int ${operator} double`]) {
       created.registerOperator(`${signature}: double`, (a, b) => apply(Number(a), Number(b)));
     }
+  }
+  for (const name of variables) created.registerVariable(name, VARIABLES.includes(name) ? 'map' : 'dyn');
+  for (const [name, { call }] of Object.entries(FUNCTIONS)) {
+    const signature = `${name}(${Array(call.length).fill('dyn').join(', ')}): dyn`;
+    created.registerFunction(signature, (...values) => toCel(call(...(values.map(toJson) as never[]))));
   }
   return created;
 }
@@ -92,7 +157,13 @@ function referencesIn(node: unknown): Reference[] {
   }
   if (base.op !== 'id') return referencesIn(base.args);
   const [name, field] = keys.reverse();
-  return base.args === 'inputs' || base.args === 'tasks' ? [{ variable: base.args, name, field }] : [];
+  return [{ variable: base.args, name, field }];
+}
+
+function callsIn(node: unknown): string[] {
+  if (Array.isArray(node)) return node.flatMap(callsIn);
+  if (!isNode(node)) return [];
+  return [...(node.op === 'call' || node.op === 'rcall' ? [node.args[0]] : []), ...callsIn(node.args)];
 }
 
 /** Reads `x.key` and `x["key"]`. */

@@ -93,8 +93,11 @@ function lowerTask(task: Task, position: Position): NodeSpec[] {
       return task.atomic && position.tip
         ? atomicGroup(common, task, position, position.tip)
         : group(common, task, position);
-    default:
+    case 'prompt':
+    case 'run':
       return [work(position.settings, common, task, position.tip)];
+    default:
+      throw new Error(`No reader yields a ${task.kind}`);
   }
 }
 

@@ -21,6 +21,14 @@ export function render(template: string, scope: Scope): string {
   return text + template.slice(position);
 }
 
+/** Like `render`, but a template that is one `${{ }}` and nothing else keeps its value's type. */
+export function valueOfTemplate(template: string, scope: Scope): unknown {
+  const [first] = placeholders(template);
+  return first?.start === 0 && first.end === template.length
+    ? evaluate(first.expression, scope)
+    : render(template, scope);
+}
+
 /** A template that renders to exactly `text`. */
 export function literal(text: string): string {
   return text.replaceAll(OPEN, () => `${OPEN} "${OPEN}" }}`);

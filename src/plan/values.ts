@@ -84,4 +84,5 @@ export const inputValues = {
   number: z.number({ error: 'a number' }),
   integer: z.int({ error: 'a whole number' }),
   boolean: flag,
+  any: z.unknown(),
 };

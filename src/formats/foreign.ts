@@ -1,0 +1,20 @@
+import type { Source } from '../plan/source.ts';
+import type { Findings } from './native/findings.ts';
+
+/** Another tool's JSON format. It has no runtime: its files are translated to the native form, and read as that. */
+export interface ForeignFormat {
+  name: string;
+  /** Told by the top level alone, so that a broken file still gets its own format's errors. */
+  recognises(root: Source): boolean;
+  /** Undefined when it has reported a fault. */
+  translate(root: Source, findings: Findings): Promise<Translation | undefined>;
+  /** For a plan that an agent wrote. Throws a PlanError with its faults. */
+  translateGenerated?(answer: string, options: Record<string, unknown>): Promise<Translation>;
+}
+
+export interface Translation {
+  /** A native plan as it would be written. A Map keeps ids such as `2` and `1` in their order. */
+  document: Record<string, unknown>;
+  /** The line of each top-level task in the original. */
+  lines: Map<string, number>;
+}
