@@ -29,7 +29,18 @@ export interface Turn {
   /** Shell lines. Each command in them may be run, with further arguments too. */
   allow: string[];
   conversation?: Conversation;
+  /** Added to the system prompt. Give the same on every turn of a conversation: the programs keep the first. */
+  instructions?: string;
+  /** More folders that it may read and write, whatever its `access`. They are absolute, and exist. */
+  folders?: string[];
+  /** More folders that it may read. They are absolute. */
+  readable?: string[];
+  /** A stdio MCP server, whose tools it may call whatever its `access`. */
+  toolServer?: { argv: string[]; env: Record<string, string> };
 }
+
+/** The name under which the programs know a turn's `toolServer`. */
+export const TOOL_SERVER = 'slipway';
 
 /** The one event stream that every agent is translated to. */
 export type Activity =

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Turn } from './agent.ts';
+import { TOOL_SERVER, type Turn } from './agent.ts';
 import { asFields, parseFields } from './json.ts';
 import { commandsIn } from './shell-commands.ts';
 
@@ -9,19 +9,30 @@ const NEVER = ['EnterWorktree'];
 const EDITING_TOOLS = ['Edit', 'Write', 'NotebookEdit'];
 
 /** The arguments that hold Claude Code to the turn's `access`. */
-export function accessArguments({ access, allow, cwd }: Turn): string[] {
+export function accessArguments(turn: Turn): string[] {
+  const { access, allow, cwd, folders = [], readable = [], toolServer } = turn;
   if (access === 'full') return ['--permission-mode=bypassPermissions', settings({ permissions: { deny: NEVER } })];
 
   const deny = [...NEVER, ...repositoryRestrictions(cwd)];
-  const confinement = ['--permission-prompts=none', ...instructionsOnly(cwd)];
+  const granted = [
+    ...[...folders, ...readable].map((folder) => pathRule('Read', folder)),
+    ...folders.map((folder) => pathRule('Edit', folder)),
+    ...(toolServer ? [`mcp__${TOOL_SERVER}`] : []),
+  ];
+  // These keep the repository's instructions, and leave out its hooks, MCP servers, variables and grants.
+  const confinement = [
+    '--permission-prompts=none',
+    '--setting-sources=user',
+    '--strict-mcp-config',
+    ...[cwd, ...folders].map((folder) => `--add-dir=${folder}`),
+  ];
   if (access === 'read') {
-    return [
-      '--permission-mode=dontAsk',
-      ...confinement,
-      settings({ permissions: { deny: [...deny, ...EDITING_TOOLS] } }),
-    ];
+    // A denial beats any grant, so with folders to write it can cover only the workspace.
+    const editing = folders.length > 0 ? [pathRule('Edit', cwd)] : EDITING_TOOLS;
+    const permissions = { allow: granted, deny: [...deny, ...editing] };
+    return ['--permission-mode=dontAsk', ...confinement, settings({ permissions })];
   }
-  const permissions = { allow: [...new Set(allow.flatMap(commandsIn).map(bashRule))], deny };
+  const permissions = { allow: [...new Set(allow.flatMap(commandsIn).map(bashRule)), ...granted], deny };
   const hooks = { PermissionRequest: [{ matcher: 'Bash', hooks: [{ type: 'command', command: approver(allow) }] }] };
   return ['--permission-mode=acceptEdits', ...confinement, settings({ permissions, hooks })];
 }
@@ -29,18 +40,10 @@ export function accessArguments({ access, allow, cwd }: Turn): string[] {
 /** As JSON, because `--allowedTools` splits at commas. */
 const settings = (value: object) => `--settings=${JSON.stringify(value)}`;
 
-/** Keeps the repository's instructions, and leaves out its hooks, MCP servers, variables and grants. */
-function instructionsOnly(cwd: string): string[] {
-  const has = (file: string) => existsSync(join(cwd, file));
-  // `--add-dir` brings back CLAUDE.md, but not the AGENTS.md that stands in for a missing one.
-  const standIn = has('AGENTS.md') && !has('CLAUDE.md') && !has('.claude/CLAUDE.md');
-  return [
-    '--setting-sources=user',
-    '--strict-mcp-config',
-    `--add-dir=${cwd}`,
-    ...(standIn ? [`--append-system-prompt-file=${join(cwd, 'AGENTS.md')}`] : []),
-  ];
-}
+const rule = (tool: string, pattern: string) => `${tool}(${pattern.replace(/[\\()]/g, '\\$&')})`;
+
+/** Matches all that is in a folder. The pattern is one of .gitignore's, and a second `/` makes it absolute. */
+const pathRule = (tool: 'Read' | 'Edit', folder: string) => rule(tool, `/${folder.replace(/[\\*?[\]]/g, '\\$&')}/**`);
 
 /** What the repository's settings forbid stays forbidden. Only in those files does a leading `/` mean its root. */
 function repositoryRestrictions(cwd: string): string[] {
@@ -53,10 +56,7 @@ function repositoryRestrictions(cwd: string): string[] {
 }
 
 /** Matches the command alone or with more arguments. A `*` inside it is escaped once as a pattern, then as a rule. */
-function bashRule(command: string): string {
-  const pattern = command.replace(/ \*$/, '').replace(/[\\*]/g, '\\$&');
-  return `Bash(${pattern.replace(/[\\()]/g, '\\$&')} *)`;
-}
+const bashRule = (command: string) => rule('Bash', `${command.replace(/ \*$/, '').replace(/[\\*]/g, '\\$&')} *`);
 
 // No rule can allow a line with a subshell, `source` or a second `cd`: Claude Code asks, and this program answers.
 // It approves an allowed line or one of its commands, followed at most by plain arguments.

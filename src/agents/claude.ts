@@ -1,4 +1,6 @@
-import type { Adapter } from './agent.ts';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Adapter, TOOL_SERVER, type Turn } from './agent.ts';
 import { accessArguments } from './claude-access.ts';
 import { ClaudeTranscript } from './claude-transcript.ts';
 
@@ -33,6 +35,8 @@ export const claude: Adapter = {
       // Only partial messages tell the output tokens of a turn that is cut short.
       '--include-partial-messages',
       ...accessArguments(turn),
+      ...systemPrompt(turn),
+      ...toolServer(turn),
       ...(turn.model ? [`--model=${turn.model}`] : []),
       ...(turn.effort ? [`--effort=${turn.effort}`] : []),
       ...(turn.conversation ? [`--resume=${turn.conversation.id}`] : []),
@@ -47,3 +51,23 @@ export const claude: Adapter = {
 
   transcript: (turn) => new ClaudeTranscript(turn),
 };
+
+/** Claude Code takes one addition to its system prompt, so all go into one file. */
+function systemPrompt({ access, cwd, scratch, instructions }: Turn): string[] {
+  const has = (file: string) => existsSync(join(cwd, file));
+  // When it is confined, `--add-dir` brings back CLAUDE.md, but not the AGENTS.md that stands in for a missing one.
+  const standIn = access !== 'full' && has('AGENTS.md') && !has('CLAUDE.md') && !has('.claude/CLAUDE.md');
+  const text = [standIn && readFileSync(join(cwd, 'AGENTS.md'), 'utf8'), instructions].filter(Boolean).join('\n\n');
+  if (!text) return [];
+  const file = join(scratch, 'system-prompt.md');
+  writeFileSync(file, text);
+  return [`--append-system-prompt-file=${file}`];
+}
+
+function toolServer({ toolServer }: Turn): string[] {
+  if (!toolServer) return [];
+  const [command, ...args] = toolServer.argv;
+  // Without `alwaysLoad` the model would have to search for the tools first.
+  const server = { command, args, env: toolServer.env, alwaysLoad: true };
+  return [`--mcp-config=${JSON.stringify({ mcpServers: { [TOOL_SERVER]: server } })}`];
+}

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Adapter, Turn } from './agent.ts';
+import { type Adapter, TOOL_SERVER, type Turn } from './agent.ts';
 import { CodexTranscript } from './codex-transcript.ts';
 
 /** Where package managers and compilers write, under the home folder. Codex ignores those that do not exist. */
@@ -39,6 +39,8 @@ export const codex: Adapter = {
       // A login shell resets PATH, and the check would meet other tools here than it does under Slipway.
       config('allow_login_shell', false),
       ...sandbox(turn),
+      ...toolServer(turn),
+      ...(turn.instructions ? [config('developer_instructions', turn.instructions)] : []),
       ...(turn.model ? [`--model=${turn.model}`] : []),
       ...(turn.effort ? [config('model_reasoning_effort', turn.effort)] : []),
       ...(turn.conversation ? ['resume', '--', turn.conversation.id] : []),
@@ -51,17 +53,41 @@ export const codex: Adapter = {
   transcript: (turn) => new CodexTranscript(turn),
 };
 
-/** A JSON string is a TOML string too, so the value stays text whatever it holds. */
-const config = (key: string, value: string | boolean) => `--config=${key}=${JSON.stringify(value)}`;
+type Setting = string | boolean | string[] | { [key: string]: Setting };
 
-function sandbox({ access, allow }: Turn): string[] {
-  if (access === 'read') return ['--sandbox=read-only'];
+const config = (key: string, value: Setting) => `--config=${key}=${toml(value)}`;
+
+/** A JSON string is a TOML string too, but for DEL, so a value stays text whatever it holds. */
+function toml(value: Setting): string {
+  if (typeof value !== 'object' || Array.isArray(value)) return JSON.stringify(value).replaceAll('\x7f', '\\u007f');
+  return `{${Object.entries(value).map(([key, each]) => `${toml(key)}=${toml(each)}`)}}`;
+}
+
+/** Every sandbox can read every folder, so `readable` needs nothing. */
+function sandbox({ access, allow, folders = [] }: Turn): string[] {
   if (access === 'full') return ['--sandbox=danger-full-access'];
-  if (allow.length === 0) return ['--sandbox=workspace-write'];
+  if (access === 'read') return folders.length > 0 ? readOnlyBut(folders) : ['--sandbox=read-only'];
+  const writable = (more: string[]) => ['--sandbox=workspace-write', ...more.map((folder) => `--add-dir=${folder}`)];
+  if (allow.length === 0) return writable(folders);
   // The sandbox cannot tell one command from another, so all get what a setup and a check need.
   return [
-    '--sandbox=workspace-write',
+    ...writable([...folders, ...CACHES.map((cache) => join(homedir(), cache))]),
     config('sandbox_workspace_write.network_access', true),
-    ...CACHES.map((cache) => `--add-dir=${join(homedir(), cache)}`),
   ];
+}
+
+/** The read-only sandbox ignores `--add-dir`. Only a permission profile can open a folder in it. */
+function readOnlyBut(folders: string[]): string[] {
+  const filesystem = Object.fromEntries(folders.map((folder) => [folder, 'write']));
+  return [
+    config('default_permissions', 'slipway'),
+    config('permissions.slipway', { extends: ':read-only', filesystem }),
+  ];
+}
+
+function toolServer({ toolServer }: Turn): string[] {
+  if (!toolServer) return [];
+  const [command = '', ...args] = toolServer.argv;
+  const server = { command, args, env: toolServer.env, required: true, default_tools_approval_mode: 'approve' };
+  return [config(`mcp_servers.${TOOL_SERVER}`, server)];
 }

@@ -50,6 +50,7 @@ export async function stage(adapter, scripts) {
   return {
     run,
     sh,
+    path,
     exists: (name) => existsSync(path(name)),
     read: (name) => readFileSync(path(name), 'utf8'),
     write(name, content) {
