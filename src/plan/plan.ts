@@ -246,6 +246,8 @@ export interface Take {
   path?: string;
   /** From the loop's round before. */
   previous?: boolean;
+  /** `from` is a task outside the construct, even if one in its body has that id. */
+  outer?: boolean;
   /** The list of its products, in place of the files. */
   manifest?: boolean;
 }
