@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readSettings } from '../formats/read.ts';
-import { agentProblems } from '../plan/agents.ts';
+import { agentProblems, poolProblems } from '../plan/agents.ts';
 import { type FullSettings, mergeSettings } from '../plan/defaults.ts';
 import { fieldFaults } from '../plan/fields.ts';
 import { resolveInputs } from '../plan/inputs.ts';
@@ -43,7 +43,7 @@ export function vet(
   inputs: Record<string, InputValue> | undefined,
   hasStandIn: boolean,
 ): Record<string, InputValue> {
-  const problems = hasStandIn ? [] : agentProblems(plan, settings);
+  const problems = [...(hasStandIn ? [] : agentProblems(plan, settings)), ...poolProblems(plan, settings)];
   try {
     const resolved = inputs ? resolveInputs(plan, inputs) : {};
     if (problems.length === 0) return resolved;

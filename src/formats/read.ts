@@ -1,38 +1,36 @@
+import { dirname } from 'node:path';
+import { bodiesOf, problemIn } from '../plan/bodies.ts';
+import { shown } from '../plan/fault.ts';
 import { fieldFaults } from '../plan/fields.ts';
 import type { Plan, Settings } from '../plan/plan.ts';
 import { PlanError, type Problem } from '../plan/problem.ts';
+import { lineOf } from '../plan/source.ts';
 import { planProblems } from '../plan/validate.ts';
-import { detectFormat } from './detect.ts';
+import { detectFormat, jsonBlocks, looksLikeJson } from './detect.ts';
+import type { ForeignFormat } from './foreign.ts';
+import { type Draft, includeSubPlans } from './include.ts';
 import { Findings } from './native/findings.ts';
 import { sourceOfObject } from './native/object.ts';
 import { nativePlan, notAPlan } from './native/plan.ts';
 import { fileSettings } from './native/settings.ts';
 import { fileError, readText } from './text.ts';
+import { translatedPlan } from './translated.ts';
+
+/** Other tools' formats by name, in the order that they are tried. None is loaded for a native plan. */
+export const FOREIGN: Record<string, () => Promise<ForeignFormat>> = {
+  // NAME: async () => (await import('./NAME/index.ts')).NAME,
+};
 
 /** Reads a plan of any format, told by its content. Throws a PlanError that holds every fault. */
 export async function readPlan(file: string): Promise<Plan> {
-  const text = await readText(file);
-  if (text === undefined) throw fileError(file, 'there is no such file; check the path');
-  if (text.trim() === '') throw fileError(file, 'this file is empty; write a Markdown checklist or a YAML plan in it');
-  switch (detectFormat(text)) {
-    case 'json-lines':
-      throw notAPlan(file, 'it is JSON Lines');
-    case 'checklist': {
-      const { readChecklist } = await import('./checklist/index.ts');
-      return validated(readChecklist(text, file), []);
-    }
-    case 'native': {
-      const { sourceOfYaml } = await import('./native/yaml.ts');
-      const findings = new Findings(file);
-      return validated(nativePlan(sourceOfYaml(text, findings), findings), findings.problems);
-    }
-  }
+  return completed(await readDraft(file, false), { folder: dirname(file), file });
 }
 
-/** Reads a native plan that was built in code, with the same checks. */
-export function planFromObject(value: unknown): Plan {
+/** Reads a native plan that was built in code, with the same checks. Its sub-plans' paths are relative to `folder`. */
+export async function planFromObject(value: unknown, folder = '.'): Promise<Plan> {
   const findings = new Findings('(plan)');
-  return validated(nativePlan(sourceOfObject(value, findings.file), findings), findings.problems);
+  const plan = nativePlan(sourceOfObject(value, findings.file), findings);
+  return completed({ plan, problems: findings.problems }, { folder });
 }
 
 /** Reads `slipway.yaml`, which may be absent or empty. */
@@ -46,13 +44,83 @@ export async function readSettings(file: string): Promise<Settings> {
   return settings;
 }
 
-function validated(plan: Plan, found: Problem[]): Plan {
-  throwAny([...found, ...planProblems(plan)]);
+async function completed({ plan, problems }: Draft, place: { folder: string; file?: string }): Promise<Plan> {
+  const included = await includeSubPlans(plan, place, (file) => readDraft(file, true));
+  throwAny([...problems, ...included, ...planProblems(plan), ...(await formatProblems(plan))]);
   return plan;
 }
 
-function throwAny(problems: Problem[]): void {
-  // An alias, or a name used twice on a line, finds one fault several times.
-  const distinct = new Map(problems.map((problem) => [`${problem.line} ${problem.message}`, problem]));
+async function readDraft(file: string, isInner: boolean): Promise<Draft> {
+  const text = await readText(file);
+  if (text === undefined) throw fileError(file, 'there is no such file; check the path');
+  if (text.trim() === '') throw fileError(file, 'this file is empty; write a Markdown checklist or a YAML plan in it');
+  const format = detectFormat(text);
+  if (format === 'json-lines') throw notAPlan(file, 'it is JSON Lines');
+  const foreign = looksLikeJson(text) && (await foreignDraft({ text, line: 1 }, file, isInner));
+  if (foreign) return foreign;
+  try {
+    if (format === 'checklist') {
+      const { readChecklist } = await import('./checklist/index.ts');
+      return { plan: readChecklist(text, file), problems: [] };
+    }
+    const { sourceOfYaml } = await import('./native/yaml.ts');
+    const findings = new Findings(file);
+    return { plan: nativePlan(sourceOfYaml(text, findings), findings, isInner), problems: findings.problems };
+  } catch (error) {
+    // Only a file that is no plan by itself may be the page around one.
+    for (const block of error instanceof PlanError ? jsonBlocks(text) : []) {
+      const fenced = await foreignDraft(block, file, isInner);
+      if (fenced) return fenced;
+    }
+    throw error;
+  }
+}
+
+/** Nothing, if no format recognises the JSON. */
+async function foreignDraft(
+  json: { text: string; line: number },
+  file: string,
+  isInner: boolean,
+): Promise<Draft | undefined> {
+  const { sourceOfJson } = await import('./json.ts');
+  const findings = new Findings(file);
+  const root = sourceOfJson(json.text, findings, json.line);
+  if (!root || (root.kind === 'mapping' && root.entries.get('tasks')?.kind === 'mapping')) return undefined;
+  for (const load of Object.values(FOREIGN)) {
+    const format = await load();
+    if (!format.recognises(root)) continue;
+    throwAny(findings.problems);
+    const translation = await format.translate(root, findings);
+    if (!translation) throw new PlanError(findings.problems);
+    return { plan: translatedPlan(format.name, translation, findings, isInner), problems: findings.problems };
+  }
+  return undefined;
+}
+
+/** The reader of plans that an agent writes in the format of this name. */
+export async function generatedReader(name: string): Promise<ForeignFormat | undefined> {
+  const format = Object.hasOwn(FOREIGN, name) ? await FOREIGN[name]?.() : undefined;
+  return format?.translateGenerated && format;
+}
+
+/** Planners that are to answer in a format that cannot be read. */
+export async function formatProblems(plan: Plan): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  for (const body of bodiesOf(plan)) {
+    for (const task of body.tasks) {
+      if (task.kind !== 'planner' || !task.format || task.format === 'native' || (await generatedReader(task.format)))
+        continue;
+      const others = await Promise.all(Object.keys(FOREIGN).map(generatedReader));
+      const names = ['native', ...others.flatMap((format) => format?.name ?? [])].join(' or ');
+      const message = `a planner cannot answer in the format ${shown(task.format)}; use ${names}`;
+      problems.push(problemIn(body, task, message, lineOf(task, ['format'])));
+    }
+  }
+  return problems;
+}
+
+export function throwAny(problems: Problem[]): void {
+  // An alias, a name used twice on a line, or a file used twice finds one fault several times.
+  const distinct = new Map(problems.map((problem) => [`${problem.file}:${problem.line} ${problem.message}`, problem]));
   if (distinct.size > 0) throw new PlanError([...distinct.values()]);
 }

@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { PlanError } from '../plan/problem.ts';
 
-const MOST_MEGABYTES = 16;
-const MOST_BYTES = MOST_MEGABYTES * 2 ** 20;
+export const MOST_MEGABYTES = 16;
+export const MOST_BYTES = MOST_MEGABYTES * 2 ** 20;
 
 const REASONS: Record<string, string> = {
   EISDIR: 'this is a folder; name a file inside it, such as tasks.md',

@@ -1,13 +1,8 @@
 import { distance } from 'fastest-levenshtein';
-import type { Task } from './plan.ts';
 import type { Problem } from './problem.ts';
 
 /** A problem, before it is tied to a file. */
 export type Fault = Omit<Problem, 'file'>;
-
-export function taskFault(task: Task, message: string, line = task.line ?? 1): Fault {
-  return { message: `task ${shown(task.id)}: ${message}`, line };
-}
 
 // A plan with thousands of wrong names among thousands of ids gets hints for the first ones only.
 const MOST_COMPARISONS = 2_000_000;
@@ -37,6 +32,17 @@ export function remedy(nearest: string | undefined, otherwise: string): string {
 
 /** A name or a value as messages show it: quoted, short and on one line. */
 export function shown(value: unknown): string {
-  if (typeof value !== 'string') return String(value);
-  return JSON.stringify(value.length > 80 ? `${value.slice(0, 79)}…` : value);
+  const short = (text: string) => (text.length > 80 ? `${text.slice(0, 79)}…` : text);
+  if (typeof value === 'string') return JSON.stringify(short(value));
+  return typeof value === 'object' ? short(JSON.stringify(value)) : String(value);
+}
+
+/** Why `pattern` is no regular expression, if it is none. */
+export function patternFault(pattern: string): string | undefined {
+  try {
+    new RegExp(pattern);
+    return undefined;
+  } catch (error) {
+    return `is not a JavaScript regular expression (${(error as Error).message.split(': ').at(-1)})`;
+  }
 }

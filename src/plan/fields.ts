@@ -11,7 +11,7 @@ const USE_ENV = 'pass the value through `env` and write "$NAME", or give `run` a
 const USE_TASK = 'write the value out, or use a `run` task with `env` or a list (argv)';
 
 /** Faults in fields that are taken as written: shell lines, paths, names and schemas. */
-export function fieldFaults(owner: Settings | Task): Fault[] {
+export function fieldFaults(owner: Settings | Task, hasPathTemplates = false): Fault[] {
   const fields: Fields = owner;
   const faults: Fault[] = [];
   const refusePlaceholder = (path: Path, text: unknown, message: string) => {
@@ -29,7 +29,6 @@ export function fieldFaults(owner: Settings | Task): Fault[] {
   checkShellLine(['setup'], fields.setup, USE_TASK);
   checkShellLine(['check'], fields.check, USE_TASK);
   for (const [name, agent] of Object.entries(fields.agents ?? {})) {
-    if (!('command' in agent)) continue;
     checkShellLine(
       ['agents', name, 'command'],
       agent.command,
@@ -40,7 +39,7 @@ export function fieldFaults(owner: Settings | Task): Fault[] {
   for (const [index, command] of fields.allow?.entries() ?? []) checkPlainText(['allow', index], command);
   for (const field of ['paths', 'copy', 'setupInputs'] as const) {
     for (const [index, path] of fields[field]?.entries() ?? []) {
-      checkPlainText([field, index], path);
+      if (!hasPathTemplates) checkPlainText([field, index], path);
       const fault = pathFault(path);
       if (!fault) continue;
       const message = `${shown(path)} in \`${field}\` ${fault}; give a path inside the repository, relative to its root`;

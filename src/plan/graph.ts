@@ -51,8 +51,12 @@ export class TaskGraph {
       });
   }
 
-  /** The pairs whose `task` can start before `other` has ended. One pass settles 32 `other`s, a bit for each. */
-  unordered<Pair extends { task: Task; other: Task }>(pairs: Pair[]): Pair[] {
+  /**
+   * The pairs whose `task` can start (or with `at: 'end'`, end) before `other` has ended.
+   * One pass settles 32 `other`s, a bit for each.
+   */
+  unordered<Pair extends { task: Task; other: Task; at?: 'start' | 'end' }>(pairs: Pair[]): Pair[] {
+    if (pairs.length === 0) return [];
     const byRank = new Map<number, Pair[]>();
     for (const pair of pairs) {
       const { rank } = this.#of(pair.other).end;
@@ -60,19 +64,19 @@ export class TaskGraph {
     }
     const targets = [...byRank].sort(([a], [b]) => a - b);
     const below = this.#ranks.map((knot) => knot.flatMap(({ waitsFor }) => waitsFor.map(({ rank }) => rank)));
-    const startOf = ({ task }: Pair) => this.#of(task).start.rank;
+    const rankOf = ({ task, at = 'start' }: Pair) => this.#of(task)[at].rank;
     const masks = new Int32Array(below.length);
     const found: Pair[][] = [];
     for (let next = 0; next < targets.length; next += MASK_BITS) {
       const batch = targets.slice(next, next + MASK_BITS);
       const lowest = batch[0]?.[0] ?? 0;
-      const highest = batch.flatMap(([, asked]) => asked).reduce((most, pair) => Math.max(most, startOf(pair)), 0);
+      const highest = batch.flatMap(([, asked]) => asked).reduce((most, pair) => Math.max(most, rankOf(pair)), 0);
       for (const [bit, [rank]] of batch.entries()) masks[rank] = 1 << bit;
       for (let rank = lowest; rank <= highest; rank++) {
         for (const earlier of below[rank] ?? []) masks[rank] = (masks[rank] ?? 0) | (masks[earlier] ?? 0);
       }
       for (const [bit, [, asked]] of batch.entries()) {
-        found.push(asked.filter((pair) => !((masks[startOf(pair)] ?? 0) & (1 << bit))));
+        found.push(asked.filter((pair) => !((masks[rankOf(pair)] ?? 0) & (1 << bit))));
       }
       masks.fill(0, lowest, Math.max(highest, batch.at(-1)?.[0] ?? 0) + 1);
     }

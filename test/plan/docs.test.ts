@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { settingsSchema, taskSchemas } from '../../src/plan/schema.ts';
+import { settingsSchema } from '../../src/plan/schema/settings.ts';
+import { taskSchemas } from '../../src/plan/schema.ts';
 import { faultsOf } from './helpers.ts';
 
 const page = readFileSync(new URL('../../docs/plans.md', import.meta.url), 'utf8');

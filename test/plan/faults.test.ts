@@ -38,15 +38,15 @@ tasks:
 describe('settings and inputs', () =>
   each([
     [top('budget: { usd: 1.5, tokens: 1000, calls: 2 }')],
-    [top('budget: { dollars: 1 }'), /^1: `budget` must be a mapping of one or more of usd/],
+    [top('budget: { dollars: 1 }'), /^1: unknown field "dollars" in `budget`; the fields here are usd/],
     [top('budget: {}'), /^1: `budget` must be a mapping of one or more of usd/],
     [top('budget: { usd: 0 }'), /^1: "usd" in `budget` must be a number above zero/],
     [top('jobs: 0\nworkspace: tmp'), /^1: `jobs` must be .* 1 or more/, /^2: .*one of worktree, here, temp/],
     [top('timeout: 5 minutes\ncheckTimeout: 0s\nbackoff: 999h'), /^1: .*30s/, /^2: .*above zero/, /^3: .*at most/],
     [top('check:'), /^1: `check` must be a shell line, or false for none, but it is empty/],
     [
-      top('agents:\n  a: {}\n  b: { command: x, model: y }\n  c: x'),
-      /^2: .*exactly one/,
+      top('agents:\n  a: { command: x, use: codex }\n  b: { command: x, model: y }\n  c: x'),
+      /^2: .*only one/,
       /^3: .*goes with `use`/,
       /^4: .*mapping/,
     ],
@@ -67,7 +67,6 @@ describe('tasks', () =>
       /^3: .*mapping/,
       /^4: .*`run` and `ask`/,
     ],
-    [tasks('a: { prompt: x, sendBack: [b] }'), /`sendBack` is not supported yet/],
     [tasks('a:', '  prompt: x', '  returns: { requird: [risk] }'), /^4: .*not a JSON Schema.*requird/],
     [tasks('a: { run: x, returns: { type: text } }'), /not a JSON Schema.*type must be/],
     [tasks('a: { run: x, returns: { type: string, format: date, enum: [null, 1.10] } }')],
@@ -82,7 +81,7 @@ describe('tasks', () =>
     [tasks('a: { checkpoint: false }', 'b: { tasks: {} }'), /^2: .*must be true/, /^3: .*group has no tasks/],
     [tasks('a: { run: x }', 'a: { run: y }'), /^3: duplicate key "a", first used at line 2/],
     [tasks('a: { run: x }', 'g:', '  tasks:', '    a: { run: y }'), /^5: .*duplicate id, first used at line 2/],
-    ...['a/b', 'a b', '-a', '(a)', 'a\\u0007', ''].map((id) => [tasks(`"${id}": { run: x }`), /^2: .*an id cannot/]),
+    ...['a/b', 'a b', '(a)', 'a\\u0007', ''].map((id) => [tasks(`"${id}": { run: x }`), /^2: .*an id cannot/]),
     [
       tasks('a:', '  run: x', '  paths:', '    - /etc', '    - a/../..', '    - a/../b', '    - C:\\x', '    - ~/x'),
       /^5: .*absolute/,

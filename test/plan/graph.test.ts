@@ -55,7 +55,7 @@ test('a chain of 100,000 tasks is read, and so is its cycle', async () => {
   const length = 100_000;
   const tasks = Object.fromEntries(Array.from({ length }, (_, n) => [`t${n}`, { run: 'x', needs: `t${n + 1}` }]));
   tasks.t0.if = `tasks.t${length}.output == ""`;
-  expect(planFromObject({ tasks: { ...tasks, [`t${length}`]: { run: 'x' } } }).tasks).toHaveLength(length + 1);
+  expect((await planFromObject({ tasks: { ...tasks, [`t${length}`]: { run: 'x' } } })).tasks).toHaveLength(length + 1);
   expect(
     await thrownBy(() => planFromObject({ tasks: { ...tasks, [`t${length}`]: { run: 'x', needs: 't0' } } })),
   ).toEqual(matching(/cycle: t0 -> t1 -> .* -> \(99962 more\) -> .* -> t100000 -> t0 /));

@@ -142,22 +142,22 @@ test.each([
   ['1.1s', 1100],
   [2.5, 2500],
   ['90', 90_000],
-])('the duration %j is %i ms', (timeout, milliseconds) => {
-  expect(planFromObject({ timeout, tasks: { a: { run: 'x' } } }).settings.timeout).toBe(milliseconds);
+])('the duration %j is %i ms', async (timeout, milliseconds) => {
+  expect((await planFromObject({ timeout, tasks: { a: { run: 'x' } } })).settings.timeout).toBe(milliseconds);
 });
 
-test('a long first line gives a title cut between words', () => {
-  const [{ title }] = planFromObject({ tasks: { a: { prompt: `\n${'seven77 '.repeat(30)}` } } }).tasks;
+test('a long first line gives a title cut between words', async () => {
+  const [{ title }] = (await planFromObject({ tasks: { a: { prompt: `\n${'seven77 '.repeat(30)}` } } })).tasks;
   expect(title).toBe(`${'seven77 '.repeat(12).trim()}…`);
 });
 
 describe('a plan built in code', () => {
-  test('may hold undefined fields, and a Map of tasks', () => {
+  test('may hold undefined fields, and a Map of tasks', async () => {
     const tasks = new Map([
       ['10', { run: 'x', needs: undefined }],
       ['2', { run: 'y' }],
     ]);
-    const plan = planFromObject({ jobs: undefined, tasks });
+    const plan = await planFromObject({ jobs: undefined, tasks });
     expect(plan.tasks.map(({ id }) => id)).toEqual(['10', '2']);
     expect(JSON.parse(JSON.stringify(plan))).toStrictEqual(plan);
   });

@@ -3,8 +3,6 @@ import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { type Mapping, type Path, type Source, sourceAt } from '../../plan/source.ts';
 import type { Findings } from './findings.ts';
 
-const NOT_YET_SUPPORTED = ['sendBack'];
-
 /** What other tools call our fields, which no edit distance would find. */
 const SYNONYMS: [RegExp, string][] = [
   [/^(depends.?on|dependencies|deps|after|requires)$/i, 'needs'],
@@ -14,6 +12,13 @@ const SYNONYMS: [RegExp, string][] = [
   [/^files$/i, 'paths'],
   [/^(concurrency|parallel)$/i, 'jobs'],
   [/^retry$/i, 'retries'],
+  [/^(map|each|over|items)$/i, 'forEach'],
+  [/^(body|step)$/i, 'do'],
+  [/^(max.?)?(iterations|rounds)$/i, 'rounds'],
+  [/^(cwd|dir|directory|working.?directory)$/i, 'folder'],
+  [/^(system|system.?prompt)$/i, 'instructions'],
+  [/^(args|inputs|params)$/i, 'with'],
+  [/^id$/i, 'task'],
 ];
 
 interface Reading {
@@ -41,19 +46,35 @@ export function readFields<Schema extends z.ZodObject>(
     }
     const { data, error } = schema.shape[field].safeParse(plain(source));
     if (!error) fields[field] = respelled(data, source);
-    for (const { code, path, message } of innermost(error?.issues ?? [], [])) {
-      const culprit = sourceAt(source, path);
-      if (culprit.kind === 'scalar' && culprit.reported) continue;
-      const actual = code === 'invalid_key' ? '' : `, but it is ${described(culprit)}`;
-      findings.report(subject, culprit, `${fieldName(field, path)} must be ${message}${actual}`);
-    }
+    for (const issue of innermost(error?.issues ?? [], [field])) reportIssue(issue, mapping, subject, findings);
   }
   return fields as Partial<z.output<Schema>>;
+}
+
+function reportIssue(issue: z.core.$ZodIssue, mapping: Mapping, subject: string, findings: Findings): void {
+  const { path, message } = issue;
+  const culprit = sourceAt(mapping, path);
+  if (culprit.kind === 'scalar' && culprit.reported) return;
+  if (issue.code === 'unrecognized_keys') {
+    for (const key of issue.keys) {
+      findings.report(subject, sourceAt(culprit, [key]), unknownField(key, message.split(' '), ` in ${placeOf(path)}`));
+    }
+  } else if (culprit === sourceAt(mapping, path.slice(0, -1))) {
+    findings.report(
+      subject,
+      culprit,
+      `${placeOf(path.slice(0, -1))} has no \`${String(path.at(-1))}\`; add it, as ${message}`,
+    );
+  } else {
+    const actual = issue.code === 'invalid_key' ? '' : `, but it is ${described(culprit)}`;
+    findings.report(subject, culprit, `${placeOf(path)} must be ${message}${actual}`);
+  }
 }
 
 /** The source if it is a mapping. Otherwise it is reported, with `wanted` finishing the words "must be". */
 export function asMapping(source: Source, subject: string, wanted: string, findings: Findings): Mapping | undefined {
   if (source.kind === 'mapping') return source;
+  if (source.kind === 'scalar' && source.reported) return undefined;
   findings.report('', source, `${subject} must be ${wanted}, but it is ${described(source)}`);
   return undefined;
 }
@@ -67,14 +88,18 @@ export function likelyField(field: string, known: string[]): string | undefined 
 export function asLists<Field extends string>(
   fields: Record<Field, string | string[] | undefined>,
 ): Partial<Record<Field, string[]>> {
-  const present = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(present.map(([field, value]) => [field, [value].flat()])) as Record<Field, string[]>;
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([field, value]) => [field, [value].flat()])) as Record<Field, string[]>;
 }
 
-function unknownField(field: string, known: string[]): string {
-  if (NOT_YET_SUPPORTED.includes(field)) return `\`${field}\` is not supported yet; remove it`;
+/** Without the fields that are undefined, since a Plan is plain JSON. */
+export function present<Fields extends object>(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
+}
+
+function unknownField(field: string, known: string[], where = ''): string {
   const all = known.filter((name) => name !== '$schema').join(', ');
-  return `unknown field ${shown(field)}; ${remedy(likelyField(field, known), `the fields here are ${all}`)}`;
+  return `unknown field ${shown(field)}${where}; ${remedy(likelyField(field, known), `the fields here are ${all}`)}`;
 }
 
 function plain(source: Source): unknown {
@@ -90,18 +115,31 @@ function respelled(value: unknown, source: Source): unknown {
   return source.kind === 'list' ? entries.map(([, item]) => item) : Object.fromEntries(entries);
 }
 
-/** A list with one bad item fails every branch of "text or list"; the item is the thing to report. */
+/** A value with one bad part fails every branch of a union. The branch that it comes closest to has the thing to report. */
 function innermost(issues: z.core.$ZodIssue[], base: Path): z.core.$ZodIssue[] {
   return issues.flatMap((issue) => {
     const path = [...base, ...issue.path];
-    const inside = issue.code === 'invalid_union' ? issue.errors.flat().filter((inner) => inner.path.length > 0) : [];
-    return inside.length > 0 ? innermost(inside, path) : [{ ...issue, path }];
+    const isWithin = (inner: z.core.$ZodIssue) => inner.path.length > path.length || inner.code === 'unrecognized_keys';
+    const [closest] = (issue.code === 'invalid_union' ? issue.errors : [])
+      .map((branch) => innermost(branch, path))
+      .filter((branch) => branch.some(isWithin))
+      .sort((a, b) => strayFields(a, path) - strayFields(b, path));
+    return closest ?? [{ ...issue, path }];
   });
 }
 
-function fieldName(field: string, [key]: Path): string {
-  if (key === undefined) return `\`${field}\``;
-  return typeof key === 'number' ? `item ${key + 1} of \`${field}\`` : `${shown(key)} in \`${field}\``;
+function strayFields(issues: z.core.$ZodIssue[], { length }: Path): number {
+  return issues.flatMap((issue) =>
+    issue.code === 'unrecognized_keys' && issue.path.length === length ? issue.keys : [],
+  ).length;
+}
+
+/** Such as: "min" in item 2 of "scorers" in `gate`. */
+function placeOf([field, ...keys]: Path): string {
+  return keys.reduce<string>(
+    (place, key) => (typeof key === 'number' ? `item ${key + 1} of ${place}` : `${shown(key)} in ${place}`),
+    `\`${String(field)}\``,
+  );
 }
 
 function described(source: Source): string {

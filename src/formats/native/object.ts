@@ -2,12 +2,12 @@ import type { Source } from '../../plan/source.ts';
 import { fileError } from '../text.ts';
 import { MOST_DEPTH, TOO_DEEP } from './findings.ts';
 
-/** A value built in code, as if it had been read from a file. A field that is `undefined` is absent. */
-export function sourceOfObject(value: unknown, file: string, depth = 0): Source {
-  if (depth > MOST_DEPTH) throw fileError(file, TOO_DEEP);
-  if (typeof value !== 'object' || value === null) return { kind: 'scalar', value, text: String(value) };
-  const convert = (item: unknown) => sourceOfObject(item, file, depth + 1);
-  if (Array.isArray(value)) return { kind: 'list', items: Array.from(value, convert) };
+/** A value built in code as a Source, all of it at `line`. A Map keeps its order, and a field that is `undefined` is absent. */
+export function sourceOfObject(value: unknown, file: string, line?: number, depth = 0): Source {
+  if (depth > MOST_DEPTH) throw fileError(file, TOO_DEEP, line);
+  if (typeof value !== 'object' || value === null) return { kind: 'scalar', line, value, text: String(value) };
+  const convert = (item: unknown) => sourceOfObject(item, file, line, depth + 1);
+  if (Array.isArray(value)) return { kind: 'list', line, items: Array.from(value, convert) };
   const entries = (value instanceof Map ? [...value] : Object.entries(value)).filter(([, item]) => item !== undefined);
-  return { kind: 'mapping', entries: new Map(entries.map(([key, item]) => [String(key), convert(item)])) };
+  return { kind: 'mapping', line, entries: new Map(entries.map(([key, item]) => [String(key), convert(item)])) };
 }

@@ -1,30 +1,62 @@
+import { UNREAD } from '../../plan/bodies.ts';
 import { nearestAmong, shown } from '../../plan/fault.ts';
 import type { InputDeclaration, Plan } from '../../plan/plan.ts';
 import type { PlanError } from '../../plan/problem.ts';
-import { inputSchemas, planSchema, taskSchemas, untypedInputSchema } from '../../plan/schema.ts';
-import type { Mapping, Source } from '../../plan/source.ts';
+import { inputSchemas, untypedInputSchema } from '../../plan/schema/inputs.ts';
+import { planSchema, taskSchemas } from '../../plan/schema.ts';
+import { type Mapping, readFrom, type Source } from '../../plan/source.ts';
 import { fileError } from '../text.ts';
 import type { Findings } from './findings.ts';
-import { asMapping, readFields } from './mapping.ts';
-import { planSettings } from './settings.ts';
-import { lineIn, tasksOf } from './tasks.ts';
+import { conclusionOf } from './forms.ts';
+import { asMapping, present, readFields } from './mapping.ts';
+import { settingsOf } from './settings.ts';
+import { type Place, tasksOf } from './tasks.ts';
 
-/** As much of a native plan as can be read. It is sound only if `findings` holds no problem. */
-export function nativePlan(root: Source, findings: Findings): Plan {
-  const { file, notes } = findings;
-  if (root.kind !== 'mapping') throw notAPlan(file, 'its top level is not a mapping');
+/**
+ * As much of a native plan as can be read. It is sound only if `findings` holds no problem.
+ * The sub-plans that it names by path are left unread. `isInner` says that it is a sub-plan itself.
+ */
+export function nativePlan(root: Source, findings: Findings, isInner = false): Plan {
+  if (root.kind !== 'mapping') throw notAPlan(findings.file, 'its top level is not a mapping');
   const sign = signOfAnotherTool(root);
-  if (sign) throw notAPlan(file, sign);
-  const settings = planSettings(root, findings);
-  return { format: 'native', file, settings, inputs: inputsOf(root, findings), tasks: tasksOf(root, findings), notes };
+  if (sign) throw notAPlan(findings.file, sign);
+  const plan = planOf(root, { findings, prefix: '', isBody: isInner, subPlan });
+  plan.notes = findings.notes;
+  return plan;
 }
 
+function planOf(root: Mapping, place: Place): Plan {
+  const { findings } = place;
+  const nested = ['agents', 'inputs', 'tasks'];
+  const fields = readFields(root, planSchema, { subject: subjectOf(place), findings, nested });
+  const { moreInputs, expect, output, result, gate, ...settings } = fields;
+  const plan = present({
+    format: 'native',
+    file: findings.file,
+    settings: settingsOf(settings, root, findings),
+    inputs: inputsOf(root, findings),
+    moreInputs,
+    tasks: tasksOf(root.entries.get('tasks'), place),
+    ...conclusionOf({ expect, output, result, gate }),
+    notes: [],
+  });
+  return readFrom(root, plan);
+}
+
+function subPlan(source: Source, place: Place): Plan {
+  const isPath = source.kind === 'scalar' && typeof source.value === 'string' && source.text.trim() !== '';
+  const wanted = "a file's path, or a mapping with `tasks`";
+  const root = isPath ? undefined : asMapping(source, `${subjectOf(place)}: \`plan\``, wanted, place.findings);
+  if (root) return planOf(root, place);
+  return { format: UNREAD, file: isPath ? source.text : '', settings: {}, inputs: {}, tasks: [], notes: [] };
+}
+
+const subjectOf = ({ prefix }: Place) => prefix && `task ${shown(prefix.slice(0, -1))}`;
+
 export function notAPlan(file: string, sign: string): PlanError {
-  const formats = 'a Markdown checklist, or YAML or JSON whose `tasks` maps each id to a task';
-  return fileError(
-    file,
-    `this is not a Slipway plan (${sign}); other tools' formats are not supported yet, so give ${formats}`,
-  );
+  const formats =
+    'a Markdown checklist, a taskflow or botmux file, or YAML or JSON whose `tasks` maps each id to a task';
+  return fileError(file, `this is not a Slipway plan (${sign}); give ${formats}`);
 }
 
 /** Another tool's file gets one error, rather than one for each of its fields. */
@@ -54,11 +86,14 @@ function inputOf(name: string, source: Source, findings: Findings): InputDeclara
   const mapping = asMapping(source, subject, 'a mapping, such as `{ type: string, default: EUR }`', findings);
   const written = mapping?.entries.get('type');
   const type = untypedInputSchema.shape.type.safeParse(written?.kind === 'scalar' && written.value).data;
-  if (mapping && type)
-    return { type, ...readFields(mapping, inputSchemas[type], { subject, findings }), ...lineIn(source) };
-  if (mapping) {
-    if (!written) findings.report(subject, mapping, 'it has no `type`; give it string, number, integer or boolean');
-    readFields(mapping, untypedInputSchema, { subject, findings });
+  const misplaced = (field: string) =>
+    Object.hasOwn(untypedInputSchema.shape, field)
+      ? `\`${field}\` does not go with the type ${type}; remove it`
+      : undefined;
+  if (mapping && !written) {
+    findings.report(subject, mapping, 'it has no `type`; give it string, number, integer, boolean or any');
   }
-  return { type: 'string', ...lineIn(source) };
+  const schema = type ? inputSchemas[type] : untypedInputSchema;
+  const fields = mapping && readFields(mapping, schema, { subject, findings, misplaced });
+  return present({ type: type ?? 'any', ...(type && fields), line: source.line });
 }

@@ -1,88 +1,120 @@
 import { shown } from '../../plan/fault.ts';
-import type { Need, Task } from '../../plan/plan.ts';
-import { taskSchemas } from '../../plan/schema.ts';
+import type { Need, Plan, Task } from '../../plan/plan.ts';
 import { type Mapping, readFrom, type Source, sourceAt } from '../../plan/source.ts';
+import { type Fields, type Kind, ONE_KIND, taskFields } from './fields.ts';
 import type { Findings } from './findings.ts';
-import { asLists, asMapping, likelyField, readFields } from './mapping.ts';
+import { conclusionOf, inheritedOf, listOrAll, questionOf, takesOf } from './forms.ts';
+import { asLists, asMapping, present } from './mapping.ts';
+import { defaultTitle } from './title.ts';
 
-type Kind = keyof typeof taskSchemas;
+/** Where some tasks stand. */
+export interface Place {
+  findings: Findings;
+  /** What messages put in front of their ids, such as `polish/`. */
+  prefix: string;
+  /** They are made while the run goes on, so their titles are templates. */
+  isBody: boolean;
+  /** Reads the value of `plan`. */
+  subPlan(source: Source, place: Place): Plan;
+}
 
-const KINDS = Object.keys(taskSchemas) as Kind[];
-const ONE_KIND = 'one of `prompt`, `run`, `ask`, `tasks` (a group) or `checkpoint: true`';
-const LONGEST_TITLE = 100;
+const NOTHING: Mapping = { kind: 'mapping', entries: new Map() };
 
-const anyTaskSchema = taskSchemas.prompt
-  .extend(taskSchemas.run.shape)
-  .extend(taskSchemas.ask.shape)
-  .extend(taskSchemas.tasks.shape)
-  .extend(taskSchemas.checkpoint.shape);
-
-type Fields = Partial<ReturnType<typeof anyTaskSchema.parse>>;
-
-/** The tasks of a plan or a group. Anything but a mapping holds none, which the validator reports. */
-export function tasksOf(parent: Mapping, findings: Findings): Task[] {
-  const source = parent.entries.get('tasks');
-  if (source?.kind !== 'mapping') return [];
-  return [...source.entries].map(([id, task]) => readFrom(task, taskOf(id, task, findings)));
+/** The tasks of a plan, a group or a body. Anything but a mapping holds none, which the validator reports. */
+export function tasksOf(source: Source | undefined, place: Place): Task[] {
+  return source?.kind === 'mapping' ? Array.from(source.entries, ([id, task]) => taskOf(id, task, place)) : [];
 }
 
 /** A faulty task is still a task, with what could be read of it, so that the graph around it can be checked. */
-function taskOf(id: string, source: Source, findings: Findings): Task {
-  const subject = `task ${shown(id)}`;
-  const mapping = asMapping(source, subject, `a mapping with ${ONE_KIND}`, findings);
-  const fields = mapping ? taskFields(mapping, subject, findings) : {};
-  const { title, needs, paths, allow, prompt, run, ask, checkpoint: _, tasks: __, ...rest } = fields;
+function taskOf(id: string, source: Source, place: Place): Task {
+  const subject = `task ${shown(place.prefix + id)}`;
+  const mapping = asMapping(source, subject, `a mapping with ${ONE_KIND}`, place.findings);
+  const { kind = 'prompt', fields = {} } = mapping ? taskFields(mapping, subject, place.findings) : {};
+  const { title, needs, approval, sendBack, cancelUnneeded, expect, output, result, gate, ...own } = fields;
   const common = {
     id,
-    title: title ? title.trim().replace(/\s+/g, ' ') : (firstLine(prompt ?? ask ?? run) ?? id),
-    ...lineIn(source),
-    needs: needsOf([needs ?? []].flat(), source),
-    ...rest,
+    title: '',
+    line: source.line,
+    needs: needsOf(needs, source, subject, place.findings),
+    approval: approval && questionOf(approval),
+    cancelUnneeded: listOrAll(cancelUnneeded),
+    ...asLists({ sendBack }),
+    ...conclusionOf({ expect, output, result, gate }),
   };
-  if (mapping?.entries.has('tasks')) return { kind: 'group', ...common, tasks: tasksOf(mapping, findings) };
-  if (mapping?.entries.has('checkpoint')) return { kind: 'checkpoint', ...common };
-  if (ask !== undefined) return { kind: 'ask', ...common, ask };
-  const work = { ...common, paths: [], ...asLists({ paths, allow }) };
-  return run === undefined ? { kind: 'prompt', ...work, prompt: prompt ?? '' } : { kind: 'run', ...work, run };
+  const task = present({ ...common, ...ownFields(kind, own, id, mapping ?? NOTHING, place) }) as Task;
+  task.title = title ? title.trim().replace(/\s+/g, ' ') : defaultTitle(task, place.isBody);
+  return readFrom(source, task);
 }
 
-function taskFields(mapping: Mapping, subject: string, findings: Findings): Fields {
-  const written = [...mapping.entries.keys()];
-  const [kind, ...others] = KINDS.filter((field) => mapping.entries.has(field));
-  if (kind && others.length > 0) {
-    const names = [kind, ...others].map((field) => `\`${field}\``).join(' and ');
-    findings.report(subject, mapping, `it has ${names}; a task has exactly one of them, so split it`);
-  } else if (!kind && !written.some(isMisspeltKind)) {
-    findings.report(subject, mapping, `it has nothing to do; give it ${ONE_KIND}`);
-  }
-  const schema = kind && others.length === 0 ? taskSchemas[kind] : anyTaskSchema;
-  const misplaced = (field: string) => {
-    const owners = KINDS.filter((owner) => Object.hasOwn(taskSchemas[owner].shape, field));
-    if (owners.length === 0) return undefined;
-    return `\`${field}\` goes with \`${owners.join('` or `')}\`, not with \`${kind}\`; move or remove it`;
+/** What sets a task of one kind apart. */
+function ownFields(kind: Kind, fields: Fields, id: string, mapping: Mapping, place: Place): Partial<Task> {
+  const { paths, uses, takes, produces, allow, tools, cache, ...rest } = fields;
+  const { forEach, reduce, ask = '', options, approving, approvers, checkpoint: _, ...plain } = rest;
+  const inside = (): Place => ({ ...place, prefix: `${place.prefix}${id}/`, isBody: true });
+  const only = (field: string): [Task] => {
+    const source = mapping.entries.get(field);
+    if (source) return [taskOf(field, source, inside())];
+    const message = `\`${kind}\` needs a \`${field}\`; add the task to run, as in \`${field}: { prompt: ... }\``;
+    place.findings.report(`task ${shown(place.prefix + id)}`, mapping, message);
+    return [{ kind: 'value', id: field, title: field, needs: [], value: '' }];
   };
-  return readFields(mapping, schema, { subject, findings, nested: ['tasks'], misplaced });
+  const source = mapping.entries.get(kind) ?? NOTHING;
+  const work = () => ({
+    paths: [],
+    ...asLists({ paths, uses }),
+    ...inheritedOf({ allow, tools, cache }),
+    takes: takesOf(takes),
+    produces: listOrAll(produces),
+  });
+  const specific = (): Partial<Task> => {
+    switch (kind) {
+      case 'prompt':
+        return { kind, ...work(), prompt: fields.prompt ?? '' };
+      case 'run':
+        return { kind, ...work(), run: fields.run ?? '' };
+      case 'value':
+        return { kind, value: fields.value ?? '' };
+      case 'ask':
+        return { kind, ...questionOf({ ask, options, approving, approvers }) };
+      case 'checkpoint':
+        return { kind };
+      case 'tasks':
+        return { kind: 'group', tasks: tasksOf(source, place) };
+      case 'forEach':
+      case 'reduce':
+        return { kind, items: forEach ?? reduce ?? [], body: only('do') };
+      case 'parallel':
+      case 'loop':
+      case 'race':
+        return { kind, body: tasksOf(source, inside()) };
+      case 'tournament':
+        return {
+          kind,
+          body: tasksOf(source, inside()),
+          judge: mapping.entries.has('judge') ? only('judge')[0] : undefined,
+        };
+      case 'plan':
+        return { kind, plan: place.subPlan(source, inside()) };
+      case 'planner':
+        return { kind, body: only(kind) };
+    }
+  };
+  return Object.assign(plain, specific());
 }
 
-function isMisspeltKind(field: string): boolean {
-  const likely = likelyField(field, Object.keys(anyTaskSchema.shape));
-  return KINDS.some((kind) => kind === likely);
-}
-
-function needsOf(ids: string[], task: Source): Need[] {
+function needsOf(written: Fields['needs'], task: Source, subject: string, findings: Findings): Need[] {
   const needs = new Map<string, Need>();
-  for (const [index, id] of ids.entries()) {
-    if (!needs.has(id)) needs.set(id, { id, ...lineIn(sourceAt(task, ['needs', index])) });
+  for (const [index, item] of [written ?? []].flat().entries()) {
+    const { task: id, if: condition } = typeof item === 'string' ? { task: item, if: undefined } : item;
+    const source = sourceAt(task, ['needs', index]);
+    if (!needs.has(id)) needs.set(id, present({ id, line: source.line, if: condition }));
+    else if (needs.get(id)?.if !== condition) {
+      findings.report(
+        subject,
+        source,
+        `it needs ${shown(id)} twice; make that one need, with || between the conditions`,
+      );
+    }
   }
   return [...needs.values()];
-}
-
-function firstLine(text: string | string[] | undefined): string | undefined {
-  const line = [text].flat().join(' ').trim().split('\n', 1)[0]?.trim() ?? '';
-  if (line.length <= LONGEST_TITLE) return line || undefined;
-  return `${line.slice(0, LONGEST_TITLE).replace(/\s+\S*$|[\ud800-\udbff]?.$/, '')}…`;
-}
-
-export function lineIn({ line }: Source): { line?: number } {
-  return line === undefined ? {} : { line };
 }

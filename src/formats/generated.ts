@@ -1,0 +1,110 @@
+import { shown } from '../plan/fault.ts';
+import { deepTasks, type Plan } from '../plan/plan.ts';
+import { planProblems } from '../plan/validate.ts';
+import { fencedBlocks } from './detect.ts';
+import { Findings } from './native/findings.ts';
+import { nativePlan } from './native/plan.ts';
+import { formatProblems, generatedReader, throwAny } from './read.ts';
+import { FORBIDDEN, type GeneratedLimits, MOST, MOST_DEPTH, restrictionProblems } from './restrictions.ts';
+import { fileError } from './text.ts';
+import { translatedPlan } from './translated.ts';
+
+export type { GeneratedLimits };
+
+const FILE = '(generated plan)';
+const MOST_CHARACTERS = 1_000_000;
+
+/** Reads a plan that an agent wrote, to run as a sub-plan. Throws a PlanError with faults that the agent can mend. */
+export async function readGenerated(answer: string, limits: GeneratedLimits): Promise<Plan> {
+  const { format = 'native', formatOptions = {}, maxTasks } = limits;
+  if (answer.length > MOST_CHARACTERS)
+    throw fileError(FILE, `the answer has over ${MOST_CHARACTERS} characters; shorten it`);
+  const findings = new Findings(FILE);
+  const plan =
+    format === 'native' ? await native(answer, findings) : await foreign(answer, format, formatOptions, findings);
+  // A translation makes several tasks of some that the author wrote.
+  const { length } = format === 'native' ? deepTasks(plan.tasks) : plan.tasks;
+  if (length > maxTasks)
+    findings.report('', {}, `the plan has ${length} tasks, and may have ${maxTasks}; merge or drop some`);
+  const restricted = restrictionProblems(plan, limits);
+  // Checking a default against a pattern would run the regular expression that has just been refused.
+  const hasPatterns = [plan, ...deepTasks(plan.tasks).flatMap((task) => (task.kind === 'plan' ? task.plan : []))].some(
+    ({ inputs }) => Object.values(inputs).some(({ pattern }) => pattern !== undefined),
+  );
+  const invalid = hasPatterns ? [] : [...planProblems(plan, true), ...(await formatProblems(plan))];
+  throwAny([...findings.problems, ...restricted, ...invalid]);
+  return plan;
+}
+
+async function native(answer: string, findings: Findings): Promise<Plan> {
+  const { sourceOfYaml } = await import('./native/yaml.ts');
+  const blocks = fencedBlocks(answer);
+  const block =
+    blocks.findLast(({ language }) => ['yaml', 'yml', 'json'].includes(language)) ??
+    blocks.findLast(({ language }) => language === '');
+  const text = block?.text ?? answer;
+  if (!/\btasks["']?\s*:/.test(text)) {
+    throw fileError(
+      FILE,
+      'the answer holds no plan; end it with a fenced yaml block whose `tasks` maps each id to a task',
+    );
+  }
+  return nativePlan(sourceOfYaml(text, findings), findings, true);
+}
+
+async function foreign(
+  answer: string,
+  name: string,
+  options: Record<string, unknown>,
+  findings: Findings,
+): Promise<Plan> {
+  const translation = await (await generatedReader(name))?.translateGenerated?.(answer, options);
+  if (!translation) throw fileError(FILE, `a planner cannot answer in the format ${shown(name)}`);
+  return translatedPlan(name, translation, findings, true);
+}
+
+/** What a planner is told besides its own prompt. `inputs` are the names that its `with` gives. */
+export function planningGuide(limits: GeneratedLimits, inputs: string[] = []): string {
+  const { format = 'native', maxTasks, depth, agents, pools } = limits;
+  if (format !== 'native') {
+    return `End your answer with the plan in the ${format} format, as one fenced json block. It may have ${maxTasks} tasks at most, and cannot run commands or name folders.`;
+  }
+  const lines = [
+    `End your answer with the plan, as one fenced yaml block of ${maxTasks} tasks at most. Other agents will carry it out. For example:`,
+    '',
+    EXAMPLE,
+    '',
+    '- Each task goes to a new agent that knows only its prompt, so say all that it needs.',
+    '- Tasks run at the same time unless `needs` orders them. Those whose `paths` overlap take turns.',
+    '- `${{ }}` holds a CEL expression. It can read `tasks.ID.output` (text) and `tasks.ID.result` (JSON) of the tasks that its task needs. Use ids of letters, digits and _.',
+    '- A task may also have `if` (a bare expression), `readonly: true`, `optional: true`, `retries`, and `sendBack` (earlier tasks that it may have done again).',
+    '- In place of `prompt`, a task may have `ask` (a question for a person), or `loop` (tasks by id) with `until` and `rounds`.',
+    "- The plan's output is that of its last task.",
+    inputs.length > 0 &&
+      `- These inputs are given, to read as \`inputs.NAME\`: ${inputs.join(', ')}. Put \`moreInputs: true\` above \`tasks\`.`,
+    agents.length > 0 && `- \`agent\` on a prompt may be one of: ${agents.join(', ')}. Leave it out for the usual one.`,
+    pools.length > 0 && `- \`uses\` on a prompt may list these shared resources: ${pools.join(', ')}.`,
+    `- Not allowed: \`run\`, \`checkpoint\`, plan files,${depth >= MOST_DEPTH ? ' `planner`,' : ''} regular expressions, \`jobs\` above ${MOST.jobs}, and the fields ${FORBIDDEN.join(', ')}.`,
+  ];
+  return lines.filter((line) => line !== false).join('\n');
+}
+
+const EXAMPLE = `\`\`\`yaml
+tasks:
+  survey:
+    readonly: true
+    prompt: |
+      List the modules in src/ that have no tests.
+    returns: { type: array, items: { type: string } }
+  cover:
+    needs: [survey]
+    forEach: tasks.survey.result
+    do:
+      prompt: |
+        Write tests for \${{ item }}.
+  describe:
+    needs: [cover]
+    paths: [docs/testing.md]
+    prompt: |
+      Describe the new tests in docs/testing.md. Their authors said: \${{ tasks.cover.result }}
+\`\`\``;

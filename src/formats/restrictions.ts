@@ -1,0 +1,127 @@
+import { poolProblems, unknownAgents } from '../plan/agents.ts';
+import { type Body, bodiesOf, isPlanTop, problemIn, problemsIn, UNREAD } from '../plan/bodies.ts';
+import { readingsOf } from '../plan/checks/syntax.ts';
+import { type Fault, shown } from '../plan/fault.ts';
+import { formulasOf } from '../plan/formulas.ts';
+import { FUNCTIONS } from '../plan/functions.ts';
+import type { Conclusion, Plan, Settings, Task } from '../plan/plan.ts';
+import type { Problem } from '../plan/problem.ts';
+import { lineOf, type Path } from '../plan/source.ts';
+import { RUN_WIDE } from './include.ts';
+
+export interface GeneratedLimits {
+  /** What the answer is written in. By default the native form. */
+  format?: string;
+  formatOptions?: Record<string, unknown>;
+  maxTasks: number;
+  /** How many generated plans this one is inside of, counting itself. */
+  depth: number;
+  /** The names that the run has. */
+  agents: string[];
+  pools: string[];
+}
+
+export const MOST_DEPTH = 5;
+const MOST_LISTED = 200;
+export const MOST = { jobs: 16, rounds: 100, retries: 20, repairs: 20, sendBacks: 20 };
+export const FORBIDDEN = ['folder', 'workspace', 'env', 'allow', 'permissions', 'protocol', 'cache', ...RUN_WIDE];
+
+const CANNOT = 'a generated plan cannot';
+
+/** What a plan does that one written by an agent may not: reach the machine, or cost without bound. */
+export function restrictionProblems(plan: Plan, limits: GeneratedLimits): Problem[] {
+  const explain = (name: string, known: string[]) =>
+    `unknown agent ${shown(name)}; leave \`agent\` out${known.length > 0 ? `, or use one of ${known.join(', ')}` : ''}`;
+  return [
+    ...bodiesOf(plan).flatMap((body) => [
+      ...(isPlanTop(body) ? headProblems(body, limits) : []),
+      ...body.tasks.flatMap((task) =>
+        problemsIn(body, task, [...kindFaults(task, limits), ...fieldFaults(task, limits), ...formulaFaults(task)]),
+      ),
+    ]),
+    ...unknownAgents(plan, limits.agents, explain),
+    ...poolProblems(plan, { pools: Object.fromEntries(limits.pools.map((name) => [name, 1])) }),
+  ];
+}
+
+function* headProblems(body: Body, limits: GeneratedLimits): Generator<Problem> {
+  const { plan } = body;
+  const problem = (message: string, ...path: Path) => problemIn(body, undefined, message, lineOf(plan, path));
+  yield* problemsIn(body, undefined, [...fieldFaults(plan.settings, limits), ...formulaFaults(plan)]);
+  for (const [name, { command, use, program, jobs = 1 }] of Object.entries(plan.settings.agents ?? {})) {
+    if ((command ?? use ?? program) !== undefined) {
+      yield problem(
+        `${CANNOT} give the agent ${shown(name)} a program; keep only its \`instructions\``,
+        'agents',
+        name,
+      );
+    }
+    if (jobs > MOST.jobs) yield problem(`${CANNOT} have \`jobs\` above ${MOST.jobs}; lower it`, 'agents', name);
+  }
+  for (const [name, { pattern }] of Object.entries(plan.inputs)) {
+    if (pattern !== undefined) yield problem(`${CANNOT} use regular expressions; remove \`pattern\``, 'inputs', name);
+  }
+}
+
+function* kindFaults(task: Task, { depth, format = 'native' }: GeneratedLimits): Generator<Fault> {
+  const fault = (message: string) => ({ message: `${CANNOT} ${message}`, line: lineOf(task, [task.kind]) });
+  if (task.kind === 'run') yield fault('run commands; make it a `prompt` that asks an agent for the work');
+  if (task.kind === 'checkpoint') yield fault('have checkpoints; remove it');
+  if (task.kind === 'plan' && task.plan.format === UNREAD) yield fault('read plan files; write the tasks out');
+  if (task.kind === 'planner' && depth >= MOST_DEPTH)
+    yield fault('have a `planner` at this depth; write the tasks out');
+  // Those in a translated plan come from its reader, not from the agent.
+  if (task.kind === 'planner' && task.formatOptions && format === 'native')
+    yield fault('set `formatOptions`; remove it');
+  if ('items' in task && Array.isArray(task.items) && task.items.length > MOST_LISTED) {
+    yield fault(`list over ${MOST_LISTED} items; put several into each`);
+  }
+}
+
+function* fieldFaults(owner: Settings | Task, { depth, format = 'native' }: GeneratedLimits): Generator<Fault> {
+  const fault = (field: string, message: string) => ({ message: `${CANNOT} ${message}`, line: lineOf(owner, [field]) });
+  const fields = new Map(Object.entries(owner));
+  // A translated plan's folder comes from `formatOptions`. Its reader refuses one that the agent wrote.
+  if (format !== 'native') fields.delete('folder');
+  for (const field of FORBIDDEN) {
+    if (fields.has(field) && !(field === 'cache' && !fields.get(field)))
+      yield fault(field, `set \`${field}\`; remove it`);
+  }
+  for (const [field, most] of Object.entries(MOST)) {
+    if (fields.get(field) > most) yield fault(field, `have \`${field}\` above ${most}; lower it`);
+  }
+  if (depth >= MOST_DEPTH && fields.get('tools')?.includes('spawn'))
+    yield fault('tools', 'use the tool spawn at this depth; leave it out');
+  if (hasPattern(fields.get('returns')))
+    yield fault('returns', 'use regular expressions; remove the patterns from `returns`');
+}
+
+function* formulaFaults(owner: Plan | Task): Generator<Fault> {
+  const fault = (path: Path, message: string) => ({ message: `${CANNOT} ${message}`, line: lineOf(owner, path) });
+  for (const formula of formulasOf(owner, true)) {
+    for (const name of readingsOf(formula, []).flatMap(({ calls }) => calls)) {
+      if (name === 'matches')
+        yield fault(formula.path, 'use regular expressions; use contains() in place of matches()');
+      else if (FUNCTIONS[name]?.isLocal) yield fault(formula.path, `call ${name}(); do without it`);
+    }
+  }
+  const { gate } = owner as Conclusion;
+  for (const [index, { matches, fits }] of typeof gate === 'object' && 'scorers' in gate
+    ? gate.scorers.entries()
+    : []) {
+    if (matches === undefined && !hasPattern(fits)) continue;
+    yield fault(
+      ['gate', 'scorers', index],
+      'use regular expressions; score with `contains`, or a schema without patterns',
+    );
+  }
+}
+
+/** A property that is merely named "pattern" holds a schema, not text. */
+function hasPattern(schema: unknown): boolean {
+  if (typeof schema !== 'object' || schema === null) return false;
+  return Object.entries(schema).some(
+    ([key, value]) =>
+      key === 'patternProperties' || (key === 'pattern' && typeof value === 'string') || hasPattern(value),
+  );
+}

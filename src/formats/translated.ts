@@ -1,0 +1,25 @@
+import type { Plan } from '../plan/plan.ts';
+import { type Source, sourceAt } from '../plan/source.ts';
+import type { Translation } from './foreign.ts';
+import type { Findings } from './native/findings.ts';
+import { sourceOfObject } from './native/object.ts';
+import { nativePlan } from './native/plan.ts';
+
+/** Reads what another format was translated to. All of a task is at the line where the original has it. */
+export function translatedPlan(
+  format: string,
+  { document, lines }: Translation,
+  findings: Findings,
+  isInner: boolean,
+): Plan {
+  const root = sourceOfObject(document, findings.file);
+  const tasks = sourceAt(root, ['tasks']);
+  for (const [id, task] of tasks.kind === 'mapping' ? tasks.entries : []) place(task, lines.get(id));
+  return Object.assign(nativePlan(root, findings, isInner), { format });
+}
+
+function place(source: Source, line: number | undefined): void {
+  source.line = line;
+  if (source.kind === 'scalar') return;
+  for (const part of source.kind === 'list' ? source.items : source.entries.values()) place(part, line);
+}

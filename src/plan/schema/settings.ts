@@ -1,0 +1,88 @@
+import * as z from 'zod';
+import * as v from '../values.ts';
+
+export const TOOLS = ['ask', 'notes', 'report', 'spawn'] as const;
+const tool = v.oneOf(...TOOLS);
+
+export const agentChoice = {
+  agent: v.text.describe('`claude`, `codex`, or a name from `agents`.'),
+  model: v.text.describe("The model, as the agent's program names it."),
+  effort: v.text.describe("The reasoning effort, as the agent's program names it."),
+  permissions: v.oneOf('edit', 'full').describe('`edit`: edit the workspace, and run setup, check and `allow`.'),
+  allow: v.texts.describe('Commands that an agent may run besides setup and check.'),
+  verbatim: v.flag.describe('Nothing is added to the prompt, and each attempt is a new conversation.'),
+  tools: z
+    .union([v.flag, tool, z.array(tool)], { error: `true, or a list of some of ${TOOLS.join(', ')}` })
+    .describe("Slipway's tools that the agent gets: `true` for all, or some of ask, notes, report and spawn."),
+};
+
+const FINGERPRINT = 'git:REF, glob:PATTERN, file:PATH or env:NAME';
+const fingerprint = z.string({ error: FINGERPRINT }).regex(/^(git:[^-\s]|glob:\S|file:\S|env:[^\s=]+$)/);
+const CACHE = 'true, false, or a mapping such as { ttl: 24h, fingerprint: ["git:HEAD"] }';
+const cacheOptions = {
+  ttl: v.age.describe('How long a cached answer is good for, such as `24h`.'),
+  fingerprint: v.oneOrMore(fingerprint, `a list of ${FINGERPRINT}`).describe(`What it depends on: ${FINGERPRINT}.`),
+};
+
+export const limits = {
+  retries: v.count(0).describe('Further attempts after a failed one.'),
+  backoff: v.wait.describe('The wait before the first retry, such as `5s`.'),
+  backoffFactor: z
+    .number({ error: 'a number, 1 or more' })
+    .min(1)
+    .describe('What each further retry multiplies the wait by.'),
+  timeout: v.timeLimit.describe('The time limit of one attempt, such as `20m`.'),
+  idleTimeout: v.timeLimit.describe('The longest that an attempt may print nothing.'),
+  repairs: v.count(0).describe('How often a conflict, a red check or a bad result goes back to the agent.'),
+  cache: z
+    .union([v.flag, v.mapping(cacheOptions, CACHE).partial()], { error: CACHE })
+    .meta({ id: 'cache', description: "Takes an earlier run's answer when nothing that it depends on has changed." }),
+};
+
+export const workspace = v
+  .oneOf('worktree', 'here', 'temp')
+  .describe('Where work happens: a git worktree, the current folder, or an empty temporary one.');
+export const checkAt = v.oneOf('landing', 'checkpoints').describe('Check as each task lands, or only at checkpoints.');
+export const sendBacks = v.count(0).describe('How often one task may send another back.');
+export const instructions = v.text.describe("Added to the agent's system prompt, as it is written.");
+
+const anyAgent = v.fields({ instructions, jobs: v.count(1).describe('How many of its tasks work at once.') });
+const role = anyAgent.extend(v.fields({ model: agentChoice.model, effort: agentChoice.effort }).shape);
+
+export const commandAgentSchema = anyAgent.extend({
+  command: v.text.describe('A shell line that gets the prompt on stdin and answers on stdout.'),
+});
+
+export const adapterAgentSchema = role.extend({
+  use: v.oneOf('claude', 'codex').describe('The adapter that drives the program.'),
+  program: v.text.describe('The program to start in place of the one on PATH.').optional(),
+});
+
+/** `slipway.yaml`, and the top of a plan. */
+export const settingsSchema = v.fields({
+  $schema: z.string({ error: 'text' }).describe('The JSON Schema of this file, for editors.'),
+  name: v.text.describe("The plan's name."),
+  ...agentChoice,
+  agents: z
+    .record(z.string(), z.union([commandAgentSchema, adapterAgentSchema, role]))
+    .describe("Agents by name: a command, a program that Slipway has an adapter for, or a role for the run's agent."),
+  jobs: v.count(1).describe('How many tasks run at once.'),
+  pools: z
+    .record(z.string(), v.count(1), { error: 'a mapping of names to sizes, such as { database: 1 }' })
+    .describe('How many tasks may use each named resource at once.'),
+  priority: v
+    .oneOf('path', 'written')
+    .describe('Which ready task goes first: the one with the longest way to the end, or the first written.'),
+  failFast: v.flag.describe('Nothing more starts while a task is failed or blocked.'),
+  budget: v.budget.describe('What the whole run may use: `usd`, `tokens`, `calls` or `sendBacks`.'),
+  sendBacks,
+  workspace,
+  setup: v.shellLineOrNone.describe('A shell line that prepares a worktree, or `false` for none.'),
+  setupInputs: v.texts.describe('Globs of the files whose change makes `setup` run again.'),
+  copy: v.texts.describe('Ignored files to copy from the checkout into each worktree.'),
+  check: v.shellLineOrNone.describe('A shell line that must pass before work lands, or `false` for none.'),
+  checkAt,
+  checkTimeout: v.timeLimit.describe('The time limit of one setup or check.'),
+  newProject: v.flag.describe('The plan creates the project, so setup and check need not work at the start.'),
+  ...limits,
+});
