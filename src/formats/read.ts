@@ -18,7 +18,7 @@ import { translatedPlan } from './translated.ts';
 
 /** Other tools' formats by name, in the order that they are tried. None is loaded for a native plan. */
 export const FOREIGN: Record<string, () => Promise<ForeignFormat>> = {
-  // NAME: async () => (await import('./NAME/index.ts')).NAME,
+  botmux: async () => (await import('./botmux/index.ts')).botmux,
 };
 
 /** Reads a plan of any format, told by its content. Throws a PlanError that holds every fault. */

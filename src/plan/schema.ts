@@ -11,7 +11,7 @@ const anyTask: z.ZodType<unknown, TaskDocument> = z
   .meta({ id: 'task' });
 const anyPlan: z.ZodType<unknown, PlanDocument> = z.lazy(() => planSchema);
 
-const task = (description: string) => z.lazy(() => anyTask).describe(description);
+const task = (description: string) => anyTask.describe(description);
 const tasks = (description: string, minProperties = 1) =>
   z.record(z.string().regex(v.TASK_ID), anyTask).meta({ description, minProperties });
 

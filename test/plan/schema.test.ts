@@ -60,7 +60,7 @@ test.each([...accepted.map((plan) => [plan, true]), ...rejected.map((plan) => [p
 
 test('every field has a description for editors', () => {
   const schema = planJsonSchema();
-  const resolved = (field) => (field.$ref ? schema.$defs[field.$ref.split('/').at(-1)] : field);
+  const resolved = (field) => ({ ...schema.$defs[field.$ref?.split('/').at(-1)], ...field });
   const undescribed = (node) =>
     typeof node === 'object'
       ? [
