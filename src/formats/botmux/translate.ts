@@ -3,6 +3,8 @@ import { type DagNode, type Goal, type Loop, OPERATORS, type Predicate } from '.
 
 type Written = Record<string, unknown>;
 
+const LONGEST_CEL_LIST = 1000;
+
 /** The native plan that runs as botmux would run these nodes. */
 export function translateDag(runId: string, nodes: DagNode[]): Written {
   const ordered = inStartOrder(nodes);
@@ -135,8 +137,11 @@ function someSinkRuns(ordered: DagNode[]): Written | undefined {
   const sources = new Set(ordered.flatMap(({ depends }) => depends.map(({ from }) => from)));
   const sinks = ordered.map(({ id }) => id).filter((id) => !sources.has(id));
   if (!sinks.every((id) => skippable.has(id))) return undefined;
+  const statuses = sinks.map((id) => `tasks${member(id)}.status`);
+  const lists: string[] = [];
+  while (statuses.length > 0) lists.push(`[${statuses.splice(0, LONGEST_CEL_LIST).join(', ')}]`);
   return {
-    pass: `[${sinks.map((id) => `tasks${member(id)}.status`).join(', ')}].exists(status, status != "skipped")`,
+    pass: lists.map((list) => `${list}.exists(status, status != "skipped")`).join(' || '),
     reason: 'allSinksSkipped: every task that no other needs was skipped',
   };
 }
