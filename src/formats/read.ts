@@ -19,6 +19,7 @@ import { translatedPlan } from './translated.ts';
 /** Other tools' formats by name, in the order that they are tried. None is loaded for a native plan. */
 export const FOREIGN: Record<string, () => Promise<ForeignFormat>> = {
   botmux: async () => (await import('./botmux/index.ts')).botmux,
+  taskflow: async () => (await import('./taskflow/index.ts')).taskflow,
 };
 
 /** Reads a plan of any format, told by its content. Throws a PlanError that holds every fault. */

@@ -1,3 +1,4 @@
+import { TASKFLOW_FUNCTIONS } from './dialects/taskflow/index.ts';
 import { resultIn } from './returns.ts';
 
 /** It takes and gives plain JSON, and has as many arguments as `call` declares. */
@@ -11,4 +12,5 @@ export interface ExpressionFunction {
 export const FUNCTIONS: Record<string, ExpressionFunction> = {
   lines: { call: (text: string) => text.split(/\r?\n/).filter((line) => line.trim() !== '') },
   json: { call: (text: string) => resultIn(text) ?? null },
+  ...TASKFLOW_FUNCTIONS,
 };

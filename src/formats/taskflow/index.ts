@@ -1,0 +1,93 @@
+import { homedir } from 'node:os';
+import { dirname } from 'node:path';
+import { type Source, sourceAt } from '../../plan/source.ts';
+import type { ForeignFormat } from '../foreign.ts';
+import { fileError } from '../text.ts';
+import { type DefOptions, definedFlow, recursionIn } from './children.ts';
+import { planOf } from './flow.ts';
+import type { Shared, Written } from './frame.ts';
+import { nearest, readLibrary } from './library.ts';
+import { modelChoice } from './roles.ts';
+import { GENERATED } from './rules.ts';
+import type { Flow } from './schema.ts';
+import { expandShorthand } from './shorthand.ts';
+import { validFlow } from './validate.ts';
+
+const NATIVE_SEND_BACKS = 20;
+
+export const taskflow: ForeignFormat = {
+  name: 'taskflow',
+
+  recognises(root) {
+    if (root.kind !== 'mapping') return false;
+    const tasks = root.entries.get('tasks');
+    const isStep = (step: Source) => (step.kind === 'mapping' ? step.entries.has('task') : step.kind === 'scalar');
+    return (
+      ['phases', 'chain', 'task'].some((key) => root.entries.has(key)) ||
+      (tasks?.kind === 'list' && tasks.items.some(isStep))
+    );
+  },
+
+  async translate(written, findings) {
+    const root = expandShorthand(written);
+    const flow = validFlow(root, findings);
+    if (!flow) return undefined;
+    const [project, { agentScope }] = [projectOf(process.cwd()) ?? projectOf(dirname(findings.file)), flow];
+    const shared = await sharedFor({ project, agentScope });
+    const plan = planOf(flow, { project, agentScope, callers: [], trail: [], depth: 0 }, shared);
+    for (const note of new Set([...shared.notes, ...shared.library.unread.agents])) findings.notes.push(note);
+    const document = {
+      name: flow.name.trim() || undefined,
+      workspace: 'here',
+      budget: budgetOf(flow, shared),
+      agents: agentsOf(shared),
+      ...plan,
+    };
+    const lineOf = (index: number) => sourceAt(root, ['phases', index]).line ?? 1;
+    return { document, lines: new Map([...plan.tasks.keys()].map((id, index) => [id, lineOf(index)])) };
+  },
+
+  async translateGenerated(answer, given) {
+    // A flow that an agent spawns comes without options.
+    const defaults = { name: 'subflow', mostPhases: GENERATED.phases, callers: [], trail: ['subflow'], depth: 1 };
+    const options: DefOptions = {
+      project: projectOf(process.cwd()),
+      ...defaults,
+      ...given,
+      isLate: true,
+      cache: false,
+    };
+    const flow = definedFlow(answer, options);
+    const recursion = recursionIn(flow, options);
+    if (recursion) throw fileError('(def)', recursion);
+    return { document: planOf(flow, options, await sharedFor(options)), lines: new Map() };
+  },
+};
+
+/** The `.pi` in the home folder is the user's, not a project's. */
+function projectOf(folder: string): string | undefined {
+  const project = nearest(folder, '.pi');
+  return project === homedir() ? undefined : project;
+}
+
+async function sharedFor({ project, agentScope }: Pick<DefOptions, 'project' | 'agentScope'>): Promise<Shared> {
+  return { library: await readLibrary(project, agentScope), notes: [], roles: new Set(), sendBacks: 0 };
+}
+
+/** taskflow's cap is spent once it is passed, and a native one once it is reached. */
+function budgetOf({ budget: { maxUSD, maxTokens } = {} }: Flow, { sendBacks }: Shared): Written | undefined {
+  const caps = {
+    usd: maxUSD === 0 ? 0.000001 : maxUSD,
+    tokens: maxTokens === undefined ? undefined : Math.min(Math.floor(maxTokens) + 1, Number.MAX_SAFE_INTEGER),
+    sendBacks: sendBacks > NATIVE_SEND_BACKS ? sendBacks : undefined,
+  };
+  return Object.values(caps).some((cap) => cap !== undefined) ? caps : undefined;
+}
+
+function agentsOf({ library, roles }: Shared): Map<string, Written> | undefined {
+  const used = [...library.roles].filter(([name]) => roles.has(name));
+  const entries = used.map(
+    ([name, role]) => [name, { instructions: role.instructions || undefined, ...modelChoice(role) }] as const,
+  );
+  return entries.length > 0 ? new Map(entries) : undefined;
+}

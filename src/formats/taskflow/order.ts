@@ -1,0 +1,48 @@
+import { allOf, anyOf, listOf } from './cel.ts';
+import { canBlock, type Frame, type Written } from './frame.ts';
+import type { Phase } from './schema.ts';
+import type { Scope } from './scope.ts';
+
+const MOST_SPELLED_OUT = 3;
+
+/**
+ * When a phase runs. A native failure leaves its dependants pending where taskflow skips them, so most phases wait
+ * for their needs to settle and then look at how they ended. `after` is a phase that it merely has to wait for.
+ */
+export function orderOf(scope: Scope, after?: Phase): Written {
+  const { frame, phase } = scope;
+  const needs = frame.graph.needs(phase);
+  const isAny = phase.join === 'any' && needs.length > 1;
+  if (isAny) scope.note('"join": "any" waits until all its dependencies have ended, as it does in taskflow');
+  const when = scope.condition('when', phase.when ?? '', true);
+
+  // A dependency that ran has shown that the gates before it let it.
+  const ranks = needs.map((need) => frame.rank(need)).sort((a, b) => a - b);
+  const shown = ranks.at(isAny ? 0 : -1) ?? 0;
+  const gates = frame.flow.phases.filter(
+    (gate) => canBlock(gate) && frame.rank(gate) >= shown && frame.rank(gate) < frame.rank(phase),
+  );
+  const all = [...new Set([...needs, ...gates, ...scope.awaited, ...(after ? [after] : [])])];
+  const isPlain = !isAny && all.length === needs.length && needs.every((need) => need.optional);
+  const condition = allOf([isPlain ? 'true' : met(frame, needs, isAny), passed(frame, gates), when]);
+  return {
+    needs: all.length > 0 ? all.map((need) => frame.id(need)) : undefined,
+    join: isPlain ? undefined : 'settled',
+    if: condition === 'true' ? undefined : condition,
+    optional: phase.optional || undefined,
+  };
+}
+
+function met(frame: Frame, needs: Phase[], isAny: boolean): string {
+  const conditions = [false, true].flatMap((isOptional) => {
+    const tasks = needs.filter(({ optional = false }) => optional === isOptional).map((need) => frame.task(need));
+    const test = (task: string) => `${task}.status ${isOptional ? 'in ["done", "failed"]' : '== "done"'}`;
+    if (tasks.length <= MOST_SPELLED_OUT) return tasks.map(test);
+    return `(${listOf(tasks.map((task) => `${task}.status`))}).${isAny ? 'exists' : 'all'}(status, ${test('').slice(1)})`;
+  });
+  return (isAny ? anyOf : allOf)(conditions);
+}
+
+export function passed(frame: Frame, gates: Phase[]): string {
+  return gates.length > 0 ? `taskflowPassed(${listOf(gates.map((gate) => frame.step(gate)))})` : 'true';
+}

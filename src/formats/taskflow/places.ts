@@ -1,0 +1,49 @@
+import { isAbsolute, join } from 'node:path';
+import { computed, concatenation, constant, listOf, member, type Part, template } from './cel.ts';
+import { CONTEXT_INPUT, ROOT_INPUT, type Written } from './frame.ts';
+import { nearest } from './library.ts';
+import { folderArgument, WORKSPACES } from './placeholders.ts';
+import type { Scope } from './scope.ts';
+
+const CONTEXT_LIMIT = 8000;
+
+const rootOf = ({ frame }: Scope) => (frame.heritage.hasRoot ? member('inputs', ROOT_INPUT) : 'run.cwd');
+
+/** Outside a repository, a temporary folder stands in. */
+export function isInWorktree({ frame, phase }: Scope): boolean {
+  if (phase.cwd === 'worktree') return nearest(process.cwd(), '.git') !== undefined;
+  return frame.heritage.inWorktree === true && !WORKSPACES.includes(phase.cwd ?? '');
+}
+
+/** The folder of a phase or of one branch. It is absent, or relative, where the workspace is the flow's root. */
+export function folderOf(scope: Scope, cwd = scope.phase.cwd): Part[] | undefined {
+  const { frame, phase } = scope;
+  const { hasRoot, isConfined, trail } = frame.heritage;
+  const root = rootOf(scope);
+  if (!cwd) return hasRoot ? [computed(root)] : undefined;
+  if (cwd === 'worktree' && isInWorktree(scope)) return undefined;
+  if (WORKSPACES.includes(cwd)) {
+    const name = [...trail, phase.id].join('/').replace(/[^\w-]/g, (odd) => `%${odd.charCodeAt(0).toString(16)}`);
+    return [computed(cwd === 'dedicated' ? 'run.data' : 'run.temp'), `/${name}`];
+  }
+  if (folderArgument(phase) || isConfined) {
+    return [computed(`taskflowFolder(${root}, ${concatenation(scope.parts(cwd))})`)];
+  }
+  if (isAbsolute(cwd)) return [cwd];
+  return hasRoot ? [computed(root), `/${cwd}`] : [join(cwd)];
+}
+
+/** Where a call or a script works. */
+export function placeOf(scope: Scope, cwd?: string): Written {
+  const folder = folderOf(scope, cwd);
+  return { ...(isInWorktree(scope) && { workspace: 'worktree', scratch: true }), folder: folder && template(folder) };
+}
+
+/** What stands before each prompt of a phase. */
+export function contextOf(scope: Scope): Part[] {
+  const { context = [], contextLimit = CONTEXT_LIMIT } = scope.phase;
+  const inherited = scope.frame.heritage.hasContext ? [computed(member('inputs', CONTEXT_INPUT))] : [];
+  if (context.length === 0) return inherited;
+  const entries = listOf(context.map((entry) => concatenation(scope.with(() => false).parts(entry))));
+  return [...inherited, computed(`taskflowContext(${rootOf(scope)}, ${entries}, ${constant(contextLimit)})`)];
+}

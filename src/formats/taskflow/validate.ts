@@ -1,0 +1,73 @@
+import type * as z from 'zod';
+import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
+import { type Path, type Source, sourceAt } from '../../plan/source.ts';
+import type { Findings } from '../native/findings.ts';
+import { Graph } from './graph.ts';
+import { type Finding, flowFindings, generatedFindings } from './rules.ts';
+import { type Flow, flowSchema } from './schema.ts';
+
+/**
+ * The flow, if taskflow would accept it. A generated one is held to stricter rules, and to `mostPhases`.
+ * `root` is in the full form.
+ */
+export function validFlow(root: Source, findings: Findings, mostPhases?: number): Flow | undefined {
+  const { data: flow, error } = flowSchema.safeParse(plain(root));
+  const found = error?.issues.flatMap((issue) => described(issue, root)) ?? [];
+  if (flow) {
+    const graph = new Graph(flow.phases);
+    const generated = mostPhases === undefined ? [] : generatedFindings(flow, graph, mostPhases);
+    for (const finding of [...flowFindings(flow, graph), ...generated]) found.push(finding);
+  }
+  let isValid = true;
+  for (const { path, message, isWarning } of found) {
+    const subject = subjectAt(root, path);
+    if (isWarning && !flow?.strictInterpolation) findings.notes.push(`${subject}: ${message}`);
+    else {
+      findings.report(
+        subject,
+        sourceAt(root, path),
+        isWarning ? `${message} (\`strictInterpolation\` is on)` : message,
+      );
+      isValid = false;
+    }
+  }
+  return isValid ? flow : undefined;
+}
+
+function plain(source: Source): unknown {
+  if (source.kind === 'scalar') return source.value;
+  if (source.kind === 'list') return source.items.map(plain);
+  return Object.fromEntries([...source.entries].map(([key, item]) => [key, plain(item)]));
+}
+
+const hasSubject = ([field, key]: Path) => (field === 'phases' || field === 'args') && key !== undefined;
+
+function subjectAt(root: Source, path: Path): string {
+  if (!hasSubject(path)) return '';
+  if (path[0] === 'args') return `argument ${shown(path[1])}`;
+  const phase = sourceAt(root, path.slice(0, 2));
+  const id = phase.kind === 'mapping' ? phase.entries.get('id') : undefined;
+  return `phase ${id?.kind === 'scalar' ? shown(id.text) : Number(path[1]) + 1}`;
+}
+
+function described(issue: z.core.$ZodIssue, root: Source): Finding[] {
+  const { path, message } = issue;
+  if (issue.code === 'unrecognized_keys') {
+    const nearest = nearestAmong(message.split(', '));
+    return issue.keys.map((key) => ({
+      path: [...path, key],
+      message: `unknown field ${shown(key)}; ${remedy(nearest(key), `the fields here are ${message}`)}`,
+    }));
+  }
+  const keys = path.slice(hasSubject(path) ? 2 : 0);
+  const field = keys.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
+  const source = sourceAt(root, path);
+  const isAbsent = path.length > 0 && source === sourceAt(root, path.slice(0, -1));
+  const subject = field ? `\`${field.slice(1)}\`` : 'it';
+  return [{ path, message: `${subject} must be ${message}, but it is ${isAbsent ? 'missing' : spelled(source)}` }];
+}
+
+function spelled(source: Source): string {
+  if (source.kind === 'list') return source.items.length > 0 ? 'a list' : 'an empty list';
+  return source.kind === 'mapping' ? 'an object' : shown(source.value);
+}
