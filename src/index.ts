@@ -27,7 +27,14 @@ export interface StartOptions {
   setup?: string | false;
   check?: string | false;
   jobs?: number;
-  inputs?: Record<string, string | number | boolean>;
+  inputs?: Record<string, unknown>;
+}
+
+interface AnswerOptions {
+  /** Who answers. By default the system's user name. */
+  by?: string;
+  /** The answer is refused unless the task is still in this generation. */
+  generation?: number;
 }
 
 export interface RunHandle {
@@ -41,12 +48,19 @@ export interface RunHandle {
   resume(options?: { agent?: AgentFunction }): Promise<RunStatus>;
   /** Resolves once the agents have ended and their work is saved. */
   stop(): Promise<RunStatus>;
-  answer(task: string, text: string): Promise<void>;
-  approve(task: string): Promise<void>;
-  reject(task: string, reason?: string): Promise<void>;
+  answer(task: string, text: string, options?: AnswerOptions): Promise<void>;
+  approve(task: string, options?: AnswerOptions & { note?: string }): Promise<void>;
+  reject(task: string, reason?: string, options?: AnswerOptions): Promise<void>;
   retry(task: string): Promise<void>;
-  /** Lets the run's agents use this much more. */
-  grant(amounts: { usd?: number; tokens?: number; calls?: number }): Promise<void>;
+  /** Lets the run use this much more. With no amount, each task that waits for a round or a send-back gets one. */
+  grant(amounts?: {
+    usd?: number;
+    tokens?: number;
+    calls?: number;
+    rounds?: number;
+    sendBacks?: number;
+    task?: string;
+  }): Promise<void>;
 }
 
 /** Stores a new run, and drives it in this process. `plan` is the path of a plan file of any format, or a native plan. */
@@ -105,10 +119,10 @@ function handleOf(run: Run, firstAgent?: AgentFunction, charge?: Lock): RunHandl
       await stop(run);
       return statusOf(run);
     },
-    answer: (task, text) => answer(run, task, text),
-    approve: (task) => approve(run, task),
-    reject: (task, reason) => reject(run, task, reason),
+    answer: (task, text, options) => answer(run, task, text, options),
+    approve: (task, options) => approve(run, task, options?.note, options),
+    reject: (task, reason, options) => reject(run, task, reason, options),
     retry: (task) => retry(run, task),
-    grant: (amounts) => grant(run, amounts),
+    grant: (amounts = {}) => grant(run, amounts),
   };
 }

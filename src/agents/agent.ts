@@ -59,7 +59,8 @@ export interface Exit {
 
 export type Verdict =
   | { type: 'answered'; answer: string }
-  | { type: 'failed'; reason: string }
+  /** `printed`: a command's stdout. */
+  | { type: 'failed'; reason: string; printed?: string }
   /** It was killed, or ended without a final word. The conversation can go on. */
   | { type: 'died'; reason: string }
   /** A rate limit or an outage: not the task's fault. `until` is a time in epoch milliseconds. */

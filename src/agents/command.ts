@@ -19,7 +19,9 @@ export function commandTranscript(role: 'agent' | 'command'): Transcript {
     end(exit) {
       const kept = output.length > LONGEST_OUTPUT ? `[the start was cut]\n${output.slice(-LONGEST_OUTPUT)}` : output;
       const usage = { inputTokens: 0, outputTokens: 0, usd: role === 'agent' ? null : 0 };
-      return { verdict: judge(role, exit, kept.replace(/(?<![\r\n])[\r\n]+$/, '')), usage };
+      const verdict = judge(role, exit, kept.replace(/(?<![\r\n])[\r\n]+$/, ''));
+      const isFailedCommand = verdict.type === 'failed' && role === 'command' && kept !== '';
+      return { verdict: isFailedCommand ? { ...verdict, printed: kept } : verdict, usage };
     },
   };
 }

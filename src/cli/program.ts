@@ -91,24 +91,30 @@ program.commandsGroup('Answer:');
 command('inbox', 'show what waits for a person')
   .option('--run <run>', 'only this run')
   .action(async (options) => (await answering()).inbox(options));
-taskCommand('answer <task> <text>', 'answer a question').action(async (task, text, options) =>
-  (await answering()).answer(task, text, options),
+const answerCommand = (usage: string, summary: string) =>
+  taskCommand(usage, summary)
+    .option('--as <name>', 'who answers, for a question with `approvers` (default: your user name)')
+    .option('--generation <n>', 'refuse if the task has been sent back since it asked in this generation', Number);
+answerCommand('answer <task> <text>', 'answer a question, with text or one of its options').action(
+  async (task, text, options) => (await answering()).answer(task, text, options),
 );
-taskCommand('approve <task>', 'answer a question with yes').action(async (task, options) =>
-  (await answering()).approve(task, options),
+answerCommand('approve <task> [note]', 'answer a question with yes').action(async (task, note, options) =>
+  (await answering()).approve(task, note, options),
 );
-taskCommand('reject <task> [reason]', 'answer a question with no, which fails the task').action(
+answerCommand('reject <task> [reason]', 'answer a question with no, which fails the task or sends work back').action(
   async (task, reason, options) => (await answering()).reject(task, reason, options),
 );
 taskCommand('retry <task>', 'give a failed or blocked task another attempt').action(async (task, options) =>
   (await answering()).retry(task, options),
 );
-command('grant', "let the run's agents use more of a budget")
+command('grant [task]', 'allow more of a budget; with no amount, one more round or send-back')
   .option('--run <run>', 'the run whose budget it is')
   .option('--usd <amount>', 'this many more dollars', Number)
   .option('--tokens <n>', 'this many more tokens', Number)
   .option('--calls <n>', 'this many more attempts by agents', Number)
-  .action(async (options) => (await answering()).grant(options));
+  .option('--rounds <n>', 'this many more rounds of a loop', Number)
+  .option('--send-backs <n>', 'this many more send-backs', Number)
+  .action(async (task, options) => (await answering()).grant(task, options));
 
 program.commandsGroup('Finish:');
 command('accept [run]', "bring the run's branch onto your own").action(async (run, options) =>

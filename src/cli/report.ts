@@ -14,10 +14,12 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
     printJson(status);
     return status;
   }
-  const unfinished = [...status.tasks, ...status.checks].filter((task) => task.status !== 'done');
+  const unfinished = [...status.tasks, ...status.parts, ...status.checks].filter((task) => task.status !== 'done');
   const report: Report = {
     ...status,
     reasons: unfinished.map(({ id }) => [id, ownReason(run, run.task(id))]),
+    showsOutput:
+      run.hasOwnOutput || (status.status === 'done' && !status.tasks.concat(status.parts).some((task) => task.commit)),
     neverStarted: neverStarted(run),
     stillWorking:
       status.status === 'stopped' ? [...run.state.attempting].filter((node) => run.isAttempting(node)).length : 0,

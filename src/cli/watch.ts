@@ -1,4 +1,5 @@
 import { createLogUpdate } from 'log-update';
+import type { Node } from '../core/state.ts';
 import { resume } from '../engine/coordinator.ts';
 import { answer, approve, reject } from '../engine/people.ts';
 import type { Run } from '../engine/run.ts';
@@ -43,7 +44,7 @@ export async function driveAndWatch(run: Run, charge: Lock, yes = false): Promis
     if (asking) return;
     printNews();
     const [next] = questions;
-    if (next && isAttended() && !run.state.stopped) askInPlace(next.spec.id, next.question ?? '');
+    if (next && isAttended() && !run.state.stopped) askInPlace(next);
     else if (screen) {
       const frame = liveFrame(live, began, paint, stderr);
       // log-update leaves a stale line behind when a frame's height changes and its last line does not.
@@ -57,9 +58,12 @@ export async function driveAndWatch(run: Run, charge: Lock, yes = false): Promis
     asking = { id, over: new AbortController() };
     return ask(text, asking.over.signal);
   };
-  const askInPlace = (id: string, question: string) =>
-    prompt(`\n${paint('bold', plain(question))}\n${plain(id)} (y, n, or an answer) > `, id)
-      .then((text) => (text ? reply(run, id, text) : undefined))
+  const askInPlace = ({ spec: { id }, question = '', choice, generation }: Node) =>
+    prompt(
+      `\n${paint('bold', plain(question))}\n${plain(`${id} (${choice?.options?.join(', ') ?? 'y, n, or an answer'})`)} > `,
+      id,
+    )
+      .then((text) => (text ? reply(run, id, text, generation) : undefined))
       .catch((error: Error) => unprinted.push({ kind: 'warning', text: error.message }))
       .then(() => (asking = undefined));
   const acceptsRedStart = async (evidence: string) => {
@@ -100,7 +104,10 @@ export async function driveAndWatch(run: Run, charge: Lock, yes = false): Promis
   }
 }
 
-function reply(run: Run, id: string, text: string): Promise<void> {
-  if (isYes(text)) return approve(run, id);
-  return isNo(text) ? reject(run, id) : answer(run, id, text);
+function reply(run: Run, id: string, text: string, generation: number): Promise<void> {
+  const { choice, about } = run.task(id);
+  // To an agent's own question, and among options that approve nothing, yes and no are answers like any other.
+  const isDecision = about !== 'work' && (!choice?.options || choice.approving) && !choice?.options?.includes(text);
+  if (isDecision && isYes(text)) return approve(run, id, undefined, { generation });
+  return isDecision && isNo(text) ? reject(run, id, undefined, { generation }) : answer(run, id, text, { generation });
 }

@@ -1,5 +1,4 @@
-import type { Ending, Event, Usage } from './events.ts';
-import { Heap } from './heap.ts';
+import type { Ending, Event, Feedback, Usage } from './events.ts';
 import { applyPatch } from './patch.ts';
 import { refresh } from './readiness.ts';
 import {
@@ -8,13 +7,12 @@ import {
   isWork,
   known,
   type Node,
-  outranks,
   type Spend,
   type State,
-  type Status,
   type Work,
   wantedPools,
 } from './state.ts';
+import { releaseHold, setStatus } from './status.ts';
 
 /** The only function that changes a state, live and in replay. `at` is the time of the event's transaction. */
 export function apply(state: State, event: Event, at: number): void {
@@ -28,13 +26,26 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
   switch (event.type) {
     case 'opened':
       openTip(state, node as Group);
+      node.wasOpened = true;
       node.startedAt = at;
       setStatus(state, node, 'running');
       break;
     case 'asked':
       node.question = event.question;
-      node.startedAt = at;
+      node.choice = event.choice;
+      node.about = event.about;
+      node.startedAt = event.about === 'work' ? node.startedAt : at;
       setStatus(state, node, 'waiting');
+      break;
+    case 'answered': {
+      const { about, question = '', attempts } = node;
+      node.answers.push({ about, question, text: event.text, by: event.by, attempt: attempts });
+      if (about) setStatus(state, node, 'pending');
+      break;
+    }
+    case 'delegated':
+      node.isDelegating = true;
+      releaseHold(state, work);
       break;
     case 'ready':
       setStatus(state, node, 'ready');
@@ -54,14 +65,13 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       endAttempt(state, work, event.ending);
       break;
     case 'postponed':
+      setStatus(state, node, 'pending');
       node.wakeAt = event.until;
       state.sleepers.add(work);
-      setStatus(state, node, 'pending');
+      refresh(state, node);
       break;
     case 'woke':
-      state.sleepers.delete(work);
-      node.wakeAt = undefined;
-      refresh(state, node);
+      setStatus(state, node, 'pending');
       break;
     case 'queued': {
       node.startedAt ??= at;
@@ -77,29 +87,42 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       node.offered = false;
       break;
     case 'blocked':
+      node.output = event.output ?? node.output;
       setStatus(state, node, 'blocked', event.reason);
+      node.wants = event.wants;
       break;
     case 'settled':
       node.output = event.output ?? node.output;
       node.settledAt = at;
       setStatus(state, node, event.status, event.reason);
       break;
-    case 'unmet':
-      for (const id of event.dependents) {
-        const dependent = known(state.nodes, id);
-        dependent.needs.done--;
-        dependent.needs.skipped++;
-        refresh(state, dependent);
+    case 'unmet': {
+      const unmet = new Set(event.dependents);
+      for (const edge of node.dependents.filter((one) => unmet.has(one.node.spec.id))) {
+        edge.isUnmet = true;
+        edge.node.needs.done--;
+        edge.node.needs.skipped++;
+        refresh(state, edge.node);
       }
       break;
+    }
     case 'reopened':
       node.settledAt = undefined;
+      node.output = undefined;
       if (isWork(node) && node.spec.landing?.upFront && node.attempts === 0) node.offered = true;
+      setStatus(state, node, node.wasOpened ? 'running' : 'pending');
+      break;
+    case 'superseded':
+      startOver(node, event.feedback);
       setStatus(state, node, 'pending');
+      break;
+    case 'excused':
+      node.isExcused = true;
+      refresh(state, node);
       break;
     case 'spent':
     case 'granted': {
-      const key = budgetKey(event.id, event.budget);
+      const key = budgetKey(event.id, event.budget, event.to);
       const budget = state.budgets.get(key) ?? { spent: 0, granted: 0 };
       budget[event.type] += event.amount;
       state.budgets.set(key, budget);
@@ -117,6 +140,7 @@ function applyToTip(state: State, event: Extract<Event, { tip: string }>, at: nu
     case 'unbatched':
       tip.batch = undefined;
       tip.suspects = event.suspects;
+      if (tip.queue.size === 0) state.busyTips.delete(tip);
       break;
     case 'landed':
       tip.head = event.head;
@@ -168,36 +192,34 @@ function applyToRun(state: State, event: Exclude<Event, { id: string } | { tip: 
   }
 }
 
-/** The one place that sets a status, and keeps the indexes true to it. */
-function setStatus(state: State, node: Node, status: Status, reason?: string): void {
-  if (isWork(node)) {
-    if (node.status === 'ready') readyQueue(state, node).delete(node);
-    if (node.status === 'running') leaveLandingQueue(state, node);
-    if (status !== 'ready' && status !== 'running') releaseHold(state, node);
-    if (status === 'ready') readyQueue(state, node).add(node);
+function startOver(node: Node, feedback: Feedback | undefined): void {
+  if (node.startedAt !== undefined) {
+    node.generation++;
+    node.earlier = { output: node.output, attempts: node.attempts, landedAs: node.landedAs };
   }
-  node.status = status;
-  node.reason = reason;
-  refresh(state, node);
+  // Work that has not landed was paid for, so the next generation starts from it.
+  if (node.status === 'done') node.work = undefined;
+  node.offered = isWork(node) && node.spec.landing?.upFront !== undefined;
+  node.feedback = feedback ?? (node.status === 'done' ? undefined : node.feedback);
+  node.answers = [];
+  for (const field of PER_GENERATION) node[field] = undefined;
+  for (const child of node.children.filter(({ isAdded }) => isAdded)) {
+    child.isRetired = true;
+    node.members[child.outcome]--;
+  }
+  node.children = node.children.filter(({ isAdded }) => !isAdded);
 }
 
-function readyQueue(state: State, node: Work): Heap<Work> {
-  const key = JSON.stringify(wantedPools(node));
-  const queue = state.ready.get(key) ?? new Heap<Work>(outranks);
-  state.ready.set(key, queue);
-  return queue;
-}
-
-function leaveLandingQueue(state: State, node: Work): void {
-  const tip = state.tips.get(node.spec.tip ?? '');
-  if (tip?.queue.delete(node) && tip.queue.size === 0) state.busyTips.delete(tip);
-}
-
-function releaseHold(state: State, node: Work): void {
-  state.holding.delete(node);
-  state.pools.get(node.spec.claim.seat ?? '')?.holders.delete(node);
-  node.seat = undefined;
-}
+const PER_GENERATION = [
+  'output',
+  'ending',
+  'objection',
+  'landedAs',
+  'startedAt',
+  'settledAt',
+  'wasOpened',
+  'isExcused',
+] as const;
 
 function endAttempt(state: State, node: Work, ending: Ending): void {
   state.attempting.delete(node);
@@ -206,13 +228,20 @@ function endAttempt(state: State, node: Work, ending: Ending): void {
     pool.holders.delete(node);
     pool.used.usd += ending.usage?.usd ?? 0;
     pool.used.tokens += ending.usage ? ending.usage.inputTokens + ending.usage.outputTokens : 0;
-    if (ending.type === 'succeeded') pool.strikes = 0;
+    if (ending.free) pool.used.calls--;
+    else if (ending.type === 'succeeded') pool.strikes = 0;
   }
   if (ending.usage) for (const spend of [node.spend, state.spend]) addUsage(spend, ending.usage);
-  node.ending = ending;
   node.work = ending.work ?? node.work;
   node.memo = ending.memo ?? node.memo;
-  if (ending.type !== 'succeeded') return;
+  if (node.isRecalled) {
+    node.isRecalled = undefined;
+    releaseHold(state, node);
+    refresh(state, node);
+    return;
+  }
+  node.ending = ending;
+  if (ending.type !== 'succeeded' && ending.type !== 'sentBack') return;
   node.output = ending.output;
   node.objection = undefined;
 }
@@ -230,16 +259,8 @@ function openTip(state: State, { spec: { id, tip } }: Group): void {
   const { head, green, red } =
     'tip' in tip.start ? known(state.tips, tip.start.tip) : { head: tip.start.commit, green: undefined, red: [] };
   const { checkAt } = tip;
-  state.tips.set(id, {
-    id,
-    checkAt,
-    start: head,
-    head,
-    green,
-    red: new Set(red),
-    unproven: new Set(),
-    queue: new Set(),
-    batches: 0,
-    suspects: 0,
-  });
+  // A later generation goes on counting batches, and the last one may still be ending.
+  const earlier = state.tips.get(id) ?? { id, checkAt, queue: new Set<Work>(), batches: 0 };
+  const fresh = { start: head, head, green, red: new Set(red), unproven: new Set<string>(), suspects: 0 };
+  state.tips.set(id, Object.assign(earlier, fresh));
 }

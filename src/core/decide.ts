@@ -1,10 +1,11 @@
+import { afterAnswer } from './answers.ts';
 import { grant } from './caps.ts';
 import type { Event, Input, Refusal } from './events.ts';
-import type { BudgetName } from './graph.ts';
 import { afterBatch } from './landing.ts';
 import { afterAttempt } from './outcomes.ts';
 import type { Context } from './ports.ts';
-import { drawn, isOver, isWork, type Node, type State } from './state.ts';
+import { extend, retry } from './retry.ts';
+import { isWork, type Node } from './state.ts';
 import { patchFault } from './validate.ts';
 
 /** What an input means at once. It changes nothing; `step` adds what follows from it. */
@@ -41,34 +42,20 @@ export function decide(context: Context, input: Input): Event[] | Refusal {
 
 function decideForNode(context: Context, node: Node, input: Extract<Input, { id: string }>): Event[] | Refusal {
   const { state } = context;
-  const { id } = input;
   switch (input.type) {
-    case 'attemptEnded':
+    case 'attemptEnded': {
       if (!isWork(node) || !state.attempting.has(node) || node.attempts !== input.attempt) {
         return { refused: 'That attempt is over.' };
       }
-      return [{ type: 'ended', id, ending: input.ending }, ...afterAttempt(context, node, input.ending)];
+      const ended: Event = { type: 'ended', id: input.id, ending: input.ending };
+      return node.isRecalled ? [ended] : [ended, ...afterAttempt(context, node, input.ending)];
+    }
     case 'answer':
     case 'reject':
-      if (node.status !== 'waiting') return { refused: `${id} is not waiting for an answer: it is ${node.status}.` };
-      return [
-        input.type === 'answer'
-          ? { type: 'settled', id, status: 'done', output: { text: input.text } }
-          : { type: 'settled', id, status: 'failed', reason: input.reason },
-      ];
+      return afterAnswer(state, node, input);
     case 'retry':
-      if (node.status !== 'failed' && node.status !== 'blocked') {
-        return { refused: `Only a failed or blocked task can be retried, and ${id} is ${node.status}.` };
-      }
-      if (node.parent && isOver(node.parent)) return { refused: `${id} is in ${node.spec.parent}, which has ended.` };
-      return [...refill(state, node), { type: 'reopened', id }];
+      return retry(state, node);
+    case 'extend':
+      return extend(state, node, input.amount);
   }
-}
-
-function refill(state: State, node: Node): Event[] {
-  if (!isWork(node)) return [];
-  return (Object.keys(node.spec.budgets) as BudgetName[]).flatMap((budget): Event[] => {
-    const amount = drawn(state, node, budget);
-    return amount > 0 ? [{ type: 'granted', id: node.spec.id, budget, amount }] : [];
-  });
 }

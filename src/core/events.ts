@@ -1,4 +1,4 @@
-import type { Amounts, BudgetName, Patch } from './graph.ts';
+import type { Allowance, Amounts, BudgetName, Patch, Question } from './graph.ts';
 
 /** What can happen to a run from outside. */
 export type Input =
@@ -8,12 +8,20 @@ export type Input =
   | { type: 'attemptEnded'; id: string; attempt: number; ending: Ending }
   | { type: 'batchEnded'; tip: string; batch: number; result: BatchResult }
   | { type: 'published'; commit: string; problem?: string }
-  | { type: 'answer'; id: string; text: string }
-  | { type: 'reject'; id: string; reason: string }
+  | ({ type: 'answer'; id: string; text: string } & Signature)
+  | ({ type: 'reject'; id: string; reason: string } & Signature)
   | { type: 'retry'; id: string }
   | { type: 'grant'; pool: string; amounts: Amounts }
+  /** More of the allowance that the node is blocked on. */
+  | { type: 'extend'; id: string; amount: number }
   | { type: 'stop' }
   | { type: 'resume' };
+
+/** Who answers, and the generation whose question they saw. */
+export interface Signature {
+  by?: string;
+  generation?: number;
+}
 
 export interface Refusal {
   refused: string;
@@ -23,7 +31,9 @@ export interface Refusal {
 export type Event =
   | { type: 'patched'; patch: Patch }
   | { type: 'opened'; id: string }
-  | { type: 'asked'; id: string; question: string }
+  /** Without `about`, the node is the question. */
+  | ({ type: 'asked'; id: string; about?: 'approval' | 'work' } & Question)
+  | { type: 'answered'; id: string; text: string; by?: string }
   | { type: 'ready'; id: string }
   | { type: 'started'; id: string; seat?: number }
   | { type: 'ended'; id: string; ending: Ending }
@@ -31,12 +41,19 @@ export type Event =
   | { type: 'woke'; id: string }
   | { type: 'queued'; id: string }
   | { type: 'objected'; id: string; objection: Objection }
-  | { type: 'blocked'; id: string; reason: string }
+  /** It waits for its children, and lends them its claim. */
+  | { type: 'delegated'; id: string }
+  | { type: 'blocked'; id: string; reason: string; output?: Output; wants?: Want }
   | { type: 'settled'; id: string; status: Settled; reason?: string; output?: Output }
   /** The edges from this node to these dependents have a false condition. */
   | { type: 'unmet'; id: string; dependents: string[] }
   | { type: 'reopened'; id: string }
-  | { type: 'spent' | 'granted'; id: string; budget: BudgetName; amount: number }
+  /** It starts over. `feedback` is for the very node that work was sent back to. */
+  | { type: 'superseded'; id: string; feedback?: Feedback }
+  /** It failed, and nothing needs it any more. */
+  | { type: 'excused'; id: string }
+  /** `to`: the other of a send-back's pair. */
+  | { type: 'spent' | 'granted'; id: string; budget: BudgetName | Allowance; to?: string; amount: number }
   /** Without `until`, the pool waits for a person. */
   | { type: 'paused'; pool: string; reason: string; until?: number }
   | { type: 'unpaused'; pool: string }
@@ -49,13 +66,30 @@ export type Event =
   | { type: 'stopped' }
   | { type: 'resumed' };
 
-export type Settled = 'done' | 'failed' | 'skipped';
+export type Settled = 'done' | 'failed' | 'skipped' | 'cancelled';
 
-/** The start of a task's text. When it is `cut`, the whole is in the folder of its last attempt. */
+/** What a node delivered, as far as it is small. */
 export interface Output {
   text: string;
+  result?: unknown;
+  /** `text` is only the start. Without `file`, the whole is in the folder of the last attempt. */
   cut?: boolean;
+  /** Names the file that holds all of it. */
+  file?: string;
 }
+
+export interface SendBack {
+  to: string[];
+  reason: string;
+  /** The sender's. */
+  output?: Output;
+}
+
+export interface Feedback extends Omit<SendBack, 'to'> {
+  from: string;
+}
+
+export type Want = { allowance: 'rounds' } | { allowance: 'sendBacks'; request: SendBack };
 
 export interface Usage {
   inputTokens: number;
@@ -72,13 +106,19 @@ export type Ending = Verdict & {
   work?: string;
   /** Kept for the node's next attempt, unread. */
   memo?: unknown;
+  /** Nothing was started for it, so it counts as no call. */
+  free?: boolean;
 };
 
 export type Verdict =
   /** `lands`: there is something to bring to the tip. */
   | { type: 'succeeded'; output: Output; lands: boolean }
   | { type: 'objected'; objection: Objection }
-  | { type: 'failed' | 'blocked' | 'died'; reason: string }
+  /** `final`: no retry would help. */
+  | { type: 'failed' | 'blocked' | 'died'; reason: string; output?: Output; final?: boolean }
+  | ({ type: 'sentBack' } & SendBack)
+  | ({ type: 'asked' } & Question)
+  | { type: 'delegated'; patch: Patch; output: Output }
   | { type: 'interrupted' }
   | { type: 'unavailable'; pool: string; reason: string; until?: number }
   | { type: 'unusable'; pool: string; reason: string };

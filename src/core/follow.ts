@@ -1,60 +1,114 @@
+import { block } from './block.ts';
+import { cancel } from './cancel.ts';
 import type { Event } from './events.ts';
-import type { NodeSpec } from './graph.ts';
-import type { Context } from './ports.ts';
+import { sendBack } from './generations.ts';
+import type { Question } from './graph.ts';
+import type { Context, GroupStep } from './ports.ts';
 import { prospect } from './readiness.ts';
-import { type Group, known, type Node, type State } from './state.ts';
+import { type Group, known, lineage, type Node, type State } from './state.ts';
 import { patchFault } from './validate.ts';
+
+const failure = ({ spec: { id } }: Node, error: unknown): Event => ({
+  type: 'settled',
+  id,
+  status: 'failed',
+  reason: (error as Error).message,
+});
 
 /** The next status of a node that is due. */
 export function admit({ state, ports }: Context, node: Node): Event {
   const { spec } = node;
   const { id } = spec;
   const skip = (reason: string): Event => ({ type: 'settled', id, status: 'skipped', reason });
+  const ask = ({ question, choice }: Question, about?: 'approval'): Event => ({
+    type: 'asked',
+    id,
+    about,
+    question: ports.render(question, state, node),
+    choice,
+  });
   if (prospect(node) === 'skip') return skip(whySkipped(state, node));
   try {
-    if (spec.if !== undefined && !ports.holds(spec.if, state)) return skip(`its condition is false: ${spec.if}`);
-    if (spec.kind === 'wait') return { type: 'asked', id, question: ports.render(spec.question, state) };
+    if (spec.if !== undefined && !ports.holds(spec.if, state, node)) return skip(`its condition is false: ${spec.if}`);
+    if (spec.approval && !node.answers.some(({ about }) => about === 'approval')) return ask(spec.approval, 'approval');
+    if (spec.kind === 'wait') return ask(spec);
   } catch (error) {
-    return { type: 'settled', id, status: 'failed', reason: (error as Error).message };
+    return failure(node, error);
   }
   return { type: spec.kind === 'group' ? 'opened' : node.offered ? 'queued' : 'ready', id };
 }
 
 function whySkipped(state: State, { spec, parent }: Node): string {
   if (parent && parent.status !== 'running') return `${spec.parent} was ${parent.status}`;
-  const cause = spec.needs.find((edge) => known(state.nodes, edge.from).status === 'skipped');
-  return cause ? `${cause.from} was skipped` : 'the condition on one of its needs is false';
+  const cause = spec.needs.map((edge) => known(state.nodes, edge.from)).find(({ outcome }) => outcome === 'skipped');
+  return cause ? `${cause.spec.id} was ${cause.status}` : 'the condition on one of its needs is false';
 }
 
-/** What a group's policy wants now. */
-export function consult({ state, ports }: Context, group: Group): Event[] {
-  const step = group.status === 'running' ? ports.next(group, state) : undefined;
-  if (!step) return [];
-  if ('finish' in step) return [{ type: 'settled', id: group.spec.id, status: step.finish }];
-  const patch = { nodes: step.add };
-  const fault = patchFault(state, patch);
-  if (fault) throw new Error(`Broken invariant: the policy of ${group.spec.id} made a bad patch. ${fault}`);
-  return [{ type: 'patched', patch }];
-}
-
-/** Decides the conditions on the edges that leave a node which is done. */
-export function testEdgesFrom(context: Context, { spec, dependents }: Node): Event[] {
-  const unmet = dependents.filter((edge) => isUnmet(context, edge.if)).map((edge) => edge.node.spec.id);
-  return unmet.length > 0 ? [{ type: 'unmet', id: spec.id, dependents: unmet }] : [];
-}
-
-/** Decides the conditions on a new node's edges from nodes that are done already. */
-export function testEdgesTo(context: Context, { id, needs }: NodeSpec): Event[] {
-  return needs
-    .filter((edge) => known(context.state.nodes, edge.from).status === 'done' && isUnmet(context, edge.if))
-    .map((edge) => ({ type: 'unmet', id: edge.from, dependents: [id] }));
-}
-
-/** A condition that cannot be evaluated is false. */
-function isUnmet({ state, ports }: Context, condition: string | undefined): boolean {
+/** What a node with children wants now. A group asks its policy; a task that delegated goes on when they have ended. */
+export function consult({ state, ports }: Context, node: Node): Event[] {
+  const { open, stuck, failed } = node.members;
+  if (node.isDelegating) return open + stuck + failed === 0 ? [{ type: 'ready', id: node.spec.id }] : [];
+  if (node.spec.kind !== 'group' || node.status !== 'running') return [];
   try {
-    return condition !== undefined && !ports.holds(condition, state);
-  } catch {
-    return true;
+    const step = ports.next(node as Group, state);
+    return step ? eventsOf(state, node, step) : [];
+  } catch (error) {
+    return [...node.children.flatMap((child) => cancel(child, `${node.spec.id} failed`)), failure(node, error)];
   }
+}
+
+function eventsOf(state: State, group: Node, step: GroupStep): Event[] {
+  const { id } = group.spec;
+  if ('cancel' in step) return step.cancel.flatMap((child) => cancel(child, step.reason));
+  if ('add' in step) {
+    const patch = { nodes: step.add, pools: step.pools, by: id };
+    const fault = patchFault(state, patch);
+    if (fault) throw new Error(fault);
+    return [{ type: 'patched', patch }];
+  }
+  // A cancelled attempt may still be changing a folder that the next task works in.
+  if ([...state.attempting].some((node) => lineage(node).includes(group))) return [];
+  const { output } = step;
+  switch (step.finish) {
+    case 'done':
+      return [{ type: 'settled', id, status: 'done', output }];
+    case 'failed':
+      return [{ type: 'settled', id, status: 'failed', reason: step.reason, output }];
+    case 'blocked':
+      return [block(group, step.reason, output, step.wants)];
+    case 'sentBack':
+      return sendBack(state, group, { to: step.to, reason: step.reason, output });
+  }
+}
+
+/** Decides the conditions on the edges that leave a node which counts as done. */
+export function testEdgesFrom(context: Context, source: Node): Event[] {
+  return testEdges(context, source, source.dependents);
+}
+
+/** Decides the conditions on a new or reopened node's edges from nodes that are done already. */
+export function testEdgesTo(context: Context, node: Node): Event[] {
+  return node.spec.needs.flatMap((need) => {
+    const source = known(context.state.nodes, need.from);
+    if (need.if === undefined || source.outcome !== 'done') return [];
+    return testEdges(
+      context,
+      source,
+      source.dependents.filter((edge) => edge.node === node && !edge.isUnmet),
+    );
+  });
+}
+
+/** A condition that cannot be evaluated fails the dependent, if that still waits. */
+function testEdges({ state, ports }: Context, source: Node, edges: Node['dependents']): Event[] {
+  const failures: Event[] = [];
+  const unmet = edges.flatMap(({ node, if: condition }) => {
+    try {
+      return condition === undefined || ports.holds(condition, state, node) ? [] : node.spec.id;
+    } catch (error) {
+      if (node.status === 'pending' && prospect(node) !== 'skip') failures.push(failure(node, error));
+      return [];
+    }
+  });
+  return unmet.length > 0 ? [{ type: 'unmet', id: source.spec.id, dependents: unmet }, ...failures] : failures;
 }

@@ -6,6 +6,8 @@ export const ROOT = '(run)';
 /** The only way that a graph changes: the first plan, and whatever a group adds later. */
 export interface Patch {
   nodes: NodeSpec[];
+  /** The node that adds these as its children. They last for one generation of it. */
+  by?: string;
   /** The limits of the counted pools that it introduces. */
   pools?: { name: string; limit: number; caps?: Amounts }[];
 }
@@ -29,6 +31,16 @@ interface CommonSpec {
   if?: string;
   /** Finished before the run began. In such a group, a child that is not is skipped. */
   done?: boolean;
+  /** Its failure counts as done, and it fails where another would be blocked. */
+  optional?: boolean;
+  /** Its group may be able to do without it. */
+  spare?: boolean;
+  /** It is cancelled once its dependents have gone on without it. */
+  expendable?: boolean;
+  /** A person's consent, once in each generation. */
+  approval?: Question;
+  /** `limit` holds for each target. With `asksAgain`, a grant brings another attempt and not the send-back itself. */
+  sendBack?: { to: string[]; limit: number; asksAgain?: boolean };
   /** What the node stands for, with its origin. The core passes it on unread. */
   task: unknown;
 }
@@ -50,6 +62,8 @@ export interface WorkSpec extends CommonSpec {
   budgets: Record<BudgetName, number>;
   /** The wait before the first retry, in milliseconds. */
   backoff: number;
+  /** 2 when absent. */
+  backoffFactor?: number;
   /** The group whose tip the work starts from and lands on. */
   tip?: string;
   /** Absent when nothing that it changes lands. */
@@ -66,6 +80,8 @@ export interface Claim {
 
 /** `restarts` pays for attempts that died, which is not the task's fault. */
 export type BudgetName = 'retries' | 'repairs' | 'restarts';
+/** Only a person's grant raises these. */
+export type Allowance = 'rounds' | 'sendBacks';
 
 export interface LandingRules {
   /** The landing's objections that another attempt can answer. Any other blocks the node. */
@@ -92,14 +108,24 @@ export interface Choice {
   approvers?: string[];
 }
 
-export interface WaitSpec extends CommonSpec {
-  kind: 'wait';
-  /** A template. */
+export interface Question {
+  /** A template, until it is asked. */
   question: string;
+  choice?: Choice;
+}
+
+export interface WaitSpec extends CommonSpec, Question {
+  kind: 'wait';
+  /** A rejection is an answer like any other. */
+  takesRejection?: boolean;
 }
 
 export interface GroupSpec extends CommonSpec {
   kind: 'group';
+  /** On the root: nothing starts while a node is failed or blocked. */
+  failFast?: boolean;
+  /** On the root: the most in the whole run. */
+  sendBacks?: number;
   /** A tip of its own. It starts at a commit, or wherever another group's tip is when this one opens. */
   tip?: { checkAt: 'landing' | 'checkpoints'; start: { commit: string } | { tip: string } };
 }

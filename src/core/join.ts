@@ -16,6 +16,7 @@ export const emptyTally = (): Tally => ({ open: 0, stuck: 0, done: 0, failed: 0,
  * | failed  | holds it | holds it, if too few others count | counts  |
  * | skipped | skips it | skips it, if too few are left     | counts  |
  *
+ * A cancelled source counts as skipped, and an optional one that failed as done.
  * A failure never skips, because mending the source has to revive what depends on it.
  */
 export function judge(join: Join, { open, stuck, done, failed, skipped }: Tally): 'go' | 'wait' | 'stuck' | 'skip' {

@@ -1,3 +1,4 @@
+import { block } from './block.ts';
 import type { BatchResult, Event, Merged } from './events.ts';
 import { afterObjection, spend } from './outcomes.ts';
 import { canSpend, known, type State, type Tip, type Work } from './state.ts';
@@ -36,12 +37,13 @@ function isChecked(tip: Tip, { spec: { landing } }: Work): boolean {
 export function afterBatch(state: State, tip: Tip, batch: NonNullable<Tip['batch']>, result: BatchResult): Event[] {
   const { members, checked } = batch;
   const unbatch = (suspects: number): Event => ({ type: 'unbatched', tip: tip.id, suspects });
+  if (batch.isRecalled) return [unbatch(0)];
   if (result.type === 'interrupted') return [unbatch(tip.suspects)];
   if (result.type !== 'merged') {
     const setBack = (node: Work): Event =>
       result.type === 'died' && canSpend(state, node, 'restarts')
         ? spend(node, 'restarts')
-        : { type: 'blocked', id: node.spec.id, reason: result.reason };
+        : block(node, result.reason);
     return [unbatch(0), ...members.map(setBack)];
   }
 

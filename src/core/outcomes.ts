@@ -1,7 +1,10 @@
+import { block } from './block.ts';
 import type { Ending, Event, Objection } from './events.ts';
+import { sendBack } from './generations.ts';
 import type { BudgetName } from './graph.ts';
 import type { Context } from './ports.ts';
 import { canSpend, drawn, known, type State, type Work } from './state.ts';
+import { patchFault } from './validate.ts';
 
 const LONGEST_BACKOFF = 5 * 60_000;
 const FIRST_PAUSE = 15_000;
@@ -21,19 +24,34 @@ export function afterAttempt({ state, now }: Context, node: Work, ending: Ending
     case 'objected':
       return afterObjection(state, node, ending.objection);
     case 'failed': {
-      if (!canSpend(state, node, 'retries')) return [{ type: 'settled', id, status: 'failed', reason: ending.reason }];
-      const { backoff } = node.spec;
+      const { reason, output, final } = ending;
+      if (final || !canSpend(state, node, 'retries'))
+        return [{ type: 'settled', id, status: 'failed', reason, output }];
+      const { backoff, backoffFactor = 2 } = node.spec;
       const wait = Math.min(
-        backoff * 2 ** Math.min(drawn(state, node, 'retries'), 30),
+        backoff * backoffFactor ** Math.min(drawn(state, node, 'retries'), 30),
         Math.max(backoff, LONGEST_BACKOFF),
       );
-      return [spend(node, 'retries'), { type: 'postponed', id, until: now + wait }];
+      return [spend(node, 'retries'), { type: 'postponed', id, until: now + Math.round(wait) }];
+    }
+    case 'sentBack':
+      return sendBack(state, node, { to: ending.to, reason: ending.reason, output: ending.output });
+    case 'asked':
+      return [{ type: 'asked', id, about: 'work', question: ending.question, choice: ending.choice }];
+    case 'delegated': {
+      const patch = { ...ending.patch, by: id };
+      const fault = patchFault(state, patch);
+      if (fault) return [{ type: 'settled', id, status: 'failed', reason: fault }];
+      return [
+        { type: 'delegated', id },
+        { type: 'patched', patch },
+      ];
     }
     case 'died':
       if (canSpend(state, node, 'restarts')) return [spend(node, 'restarts'), { type: 'ready', id }];
       return [{ type: 'settled', id, status: 'failed', reason: ending.reason }];
     case 'blocked':
-      return [{ type: 'blocked', id, reason: ending.reason }];
+      return [block(node, ending.reason, ending.output)];
     case 'interrupted':
       return [{ type: 'ready', id }];
     case 'unavailable':
@@ -49,7 +67,7 @@ export function afterObjection(state: State, node: Work, objection: Objection): 
   if (mendable && canSpend(state, node, 'repairs')) return [objected, spend(node, 'repairs'), { type: 'ready', id }];
   const repairs = drawn(state, node, 'repairs');
   const tried = repairs === 0 ? '' : `after ${repairs} ${repairs === 1 ? 'repair' : 'repairs'}, `;
-  return [objected, { type: 'blocked', id, reason: `${tried}${objection.reason}` }];
+  return [objected, block(node, `${tried}${objection.reason}`)];
 }
 
 export const spend = (node: Work, budget: BudgetName): Event => ({

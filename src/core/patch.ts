@@ -2,9 +2,9 @@ import type { NodeSpec, Patch } from './graph.ts';
 import { emptyTally } from './join.ts';
 import { refresh } from './readiness.ts';
 import { type Moment, sequence } from './sequence.ts';
-import { type Group, known, type Node, noSpend, type State } from './state.ts';
+import { known, type Node, noSpend, type State } from './state.ts';
 
-export function applyPatch(state: State, { nodes: specs, pools = [] }: Patch): void {
+export function applyPatch(state: State, { nodes: specs, pools = [], by }: Patch): void {
   for (const { name, limit, caps } of pools) {
     state.pools.set(name, {
       limit,
@@ -15,7 +15,7 @@ export function applyPatch(state: State, { nodes: specs, pools = [] }: Patch): v
     });
   }
   for (const spec of specs) state.nodes.set(spec.id, newNode(spec, state.nodes.size));
-  for (const spec of specs) connect(state, known(state.nodes, spec.id));
+  for (const spec of specs) connect(state, known(state.nodes, spec.id), by);
 
   const moments = sequence(specs);
   rank(state, moments);
@@ -42,6 +42,8 @@ function newNode(spec: NodeSpec, index: number): Node {
     rank: 0,
     tail: 0,
     status: spec.done ? 'done' : 'pending',
+    answers: [],
+    generation: 1,
     children: [],
     dependents: [],
     followers: [],
@@ -57,10 +59,11 @@ function newNode(spec: NodeSpec, index: number): Node {
   return upFront ? Object.assign(node, { offered: true, work: upFront.commit }) : node;
 }
 
-function connect(state: State, node: Node): void {
+function connect(state: State, node: Node, by: string | undefined): void {
   const { parent, needs, after = [] } = node.spec;
   if (parent !== undefined) {
-    node.parent = known(state.nodes, parent) as Group;
+    node.parent = known(state.nodes, parent);
+    if (parent === by) node.isAdded = true;
     node.parent.children.push(node);
     node.parent.members[node.outcome]++;
   }

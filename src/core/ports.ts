@@ -1,5 +1,6 @@
-import type { NodeSpec } from './graph.ts';
-import type { Group, State } from './state.ts';
+import type { Output, SendBack, Want } from './events.ts';
+import type { NodeSpec, Patch } from './graph.ts';
+import type { Group, Node, State } from './state.ts';
 
 /** All that a decision may look at. */
 export interface Context {
@@ -10,14 +11,18 @@ export interface Context {
 
 /** The pure functions that the core is given. What they decide is journaled, so replay calls none of them. */
 export interface Ports {
-  /** Throws when the expression cannot be evaluated. */
-  holds(expression: string, state: State): boolean;
-  /** Throws when an expression in it cannot be evaluated. */
-  render(template: string, state: State): string;
-  /** A group's policy. It is asked when the group opens, and whenever one of its children settles. */
+  /** Evaluates it as `node` sees things. Throws when it cannot. */
+  holds(expression: string, state: State, node: Node): boolean;
+  render(template: string, state: State, node: Node): string;
+  /** A group's policy. It is asked when the group opens, and whenever something in it comes to rest. A throw fails the group. */
   next(group: Group, state: State): GroupStep | undefined;
   overlap(path: string, other: string): boolean;
 }
 
-/** A group may finish only when none of its children can still move. */
-export type GroupStep = { add: NodeSpec[] } | { finish: 'done' };
+export type GroupStep = { add: NodeSpec[]; pools?: Patch['pools'] } | { cancel: Node[]; reason: string } | GroupEnd;
+
+/** A group may end only when none of its children can still move. */
+export type GroupEnd =
+  | { finish: 'done'; output?: Output }
+  | { finish: 'failed' | 'blocked'; reason: string; output?: Output; wants?: Want }
+  | ({ finish: 'sentBack' } & SendBack);

@@ -20,12 +20,13 @@ export function refresh(state: State, changed: Node): void {
     const before = node.outcome;
     node.outcome = outcomeOf(node);
     if (node.outcome !== before) {
-      for (const { node: dependent } of node.dependents) {
-        dependent.needs[before]--;
-        dependent.needs[node.outcome]++;
-        work.add(dependent);
+      for (const edge of node.dependents) {
+        edge.node.needs[edge.isUnmet ? 'skipped' : before]--;
+        edge.node.needs[node.outcome]++;
+        edge.isUnmet = undefined;
+        work.add(edge.node);
       }
-      if (node.parent) {
+      if (node.parent && !node.isRetired) {
         node.parent.members[before]--;
         node.parent.members[node.outcome]++;
         work.add(node.parent);
@@ -45,7 +46,7 @@ export function refresh(state: State, changed: Node): void {
 }
 
 function isDue(node: Node): boolean {
-  if (node.status !== 'pending' || node.wakeAt !== undefined) return false;
+  if (node.status !== 'pending' || node.wakeAt !== undefined || node.isRecalled) return false;
   const verdict = prospect(node);
   return verdict === 'skip' || (verdict === 'go' && node.heldBy === 0);
 }
@@ -60,6 +61,10 @@ function outcomeOf(node: Node): Outcome {
     case 'waiting':
     case 'blocked':
       return 'stuck';
+    case 'failed':
+      return node.spec.optional ? 'done' : node.isExcused ? 'skipped' : 'failed';
+    case 'cancelled':
+      return 'skipped';
     default:
       return node.status;
   }

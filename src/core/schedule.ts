@@ -1,8 +1,9 @@
 import { reached } from './caps.ts';
 import type { Event } from './events.ts';
+import { ROOT } from './graph.ts';
 import { nextBatch } from './landing.ts';
 import type { Context, Ports } from './ports.ts';
-import { known, outranks, type State, type Work, wantedPools } from './state.ts';
+import { isPassedOver, known, lineage, type Node, outranks, type State, type Work, wantedPools } from './state.ts';
 
 /** The next thing to wake or start, if there is one. */
 export function dispatch({ state, ports, now }: Context): Event[] {
@@ -19,6 +20,7 @@ export function dispatch({ state, ports, now }: Context): Event[] {
 
 /** Of the ready nodes whose whole claim is free, the one with the longest way to go. */
 function nextToStart(state: State, ports: Ports): Work | undefined {
+  if (haltedBy(state)) return undefined;
   let best: Work | undefined;
   for (const queue of state.ready.values()) {
     if (!queue.first || closedPool(state, queue.first) !== undefined) continue;
@@ -30,6 +32,15 @@ function nextToStart(state: State, ports: Ports): Work | undefined {
     }
   }
   return best;
+}
+
+/** In a run that fails fast, the node that keeps all others from starting. */
+export function haltedBy({ nodes, stuck }: State): Node | undefined {
+  const root = nodes.get(ROOT)?.spec;
+  if (root?.kind !== 'group' || !root.failFast) return undefined;
+  return [...stuck].find(
+    (node) => !isPassedOver(node) && !lineage(node).some(({ spec }) => spec.optional || spec.spare),
+  );
 }
 
 /** A pool that the node wants, and that is full, paused or at its cap. */

@@ -1,5 +1,5 @@
-import type { Ending, Objection, Output, Settled } from './events.ts';
-import type { Amounts, BudgetName, GroupSpec, Measure, NodeSpec, WorkSpec } from './graph.ts';
+import type { Ending, Feedback, Objection, Output, Settled, Want } from './events.ts';
+import type { Allowance, Amounts, BudgetName, Choice, GroupSpec, Measure, NodeSpec, WorkSpec } from './graph.ts';
 import { Heap } from './heap.ts';
 import type { Outcome, Tally } from './join.ts';
 
@@ -15,13 +15,31 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   status: Status;
   reason?: string;
   output?: Output;
-  question?: string;
+  wants?: Want;
   startedAt?: number;
   settledAt?: number;
 
-  parent?: Group;
-  readonly children: Node[];
-  readonly dependents: { node: Node; if?: string }[];
+  /** The last question, and those that were answered in this generation. */
+  question?: string;
+  choice?: Choice;
+  about?: 'approval' | 'work';
+  answers: Answer[];
+
+  /** From 1. A send-back starts the next. */
+  generation: number;
+  /** What the generation before came to, and how many attempts there were by its end. */
+  earlier?: { output?: Output; attempts: number; landedAs?: string };
+  feedback?: Feedback;
+  /** Its group made it, for one generation. Once that is superseded, it is retired and no longer among the children. */
+  isAdded?: boolean;
+  isRetired?: boolean;
+  isExcused?: boolean;
+  /** A group whose children may have started. */
+  wasOpened?: boolean;
+
+  parent?: Node;
+  children: Node[];
+  readonly dependents: { node: Node; if?: string; isUnmet?: boolean }[];
   /** The nodes that are ordered after this one. */
   readonly followers: Node[];
   /** How its needs, and its children, stand. */
@@ -37,6 +55,9 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   /** When its latest attempt started. */
   attemptAt?: number;
   ending?: Ending;
+  /** Its attempt is no longer wanted. It keeps its claim until that has ended. */
+  isRecalled?: boolean;
+  isDelegating?: boolean;
   /** The landing's complaint, until an attempt has answered it. */
   objection?: Objection;
   /** Its next step is the landing queue, not an attempt. */
@@ -50,12 +71,40 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   readonly spend: Spend;
 }
 
+export interface Answer {
+  about?: 'approval' | 'work';
+  question: string;
+  text: string;
+  by?: string;
+  /** The attempt that asked. */
+  attempt: number;
+}
+
 export type Work = Node<WorkSpec>;
 export type Group = Node<GroupSpec>;
 
 export const isWork = (node: Node): node is Work => node.spec.kind === 'work';
-/** Unlike a failure, this is final. */
-export const isOver = ({ status }: Node): boolean => status === 'done' || status === 'skipped';
+/** Unlike a failure that a retry can mend, this lasts for the generation. */
+export const isOver = ({ outcome }: Node): boolean => outcome === 'done' || outcome === 'skipped';
+export const isStuck = ({ status }: Node): boolean => status === 'failed' || status === 'blocked';
+export const isSettled = (node: Node): boolean => isOver(node) || node.status === 'failed';
+
+/** The node, and then the groups around it, from the inside out. */
+export function lineage(node: Node): Node[] {
+  const line: Node[] = [];
+  for (let one: Node | undefined = node; one; one = one.parent) line.push(one);
+  return line;
+}
+
+/** The node and all that is in it, each group before its children. */
+export function subtree(node: Node): Node[] {
+  const nodes = [node];
+  for (const { children } of nodes) for (const child of children) nodes.push(child);
+  return nodes;
+}
+
+/** Whether the run has gone on without it, so that its state holds nothing up. */
+export const isPassedOver = (node: Node): boolean => lineage(node).some((one) => isOver(one) || one.isRetired);
 
 export interface Spend {
   inputTokens: number;
@@ -92,7 +141,8 @@ export interface Tip {
   /** Nodes that have landed since the check last passed. */
   readonly unproven: Set<string>;
   readonly queue: Set<Work>;
-  batch?: { members: Work[]; checked: boolean; at: number };
+  /** It is recalled with any of its members, and nothing of it lands. */
+  batch?: { members: Work[]; checked: boolean; at: number; isRecalled?: boolean };
   batches: number;
   suspects: number;
 }
@@ -117,7 +167,9 @@ export interface State {
   readonly attempting: Set<Work>;
   /** Nodes that hold their paths and seat. */
   readonly holding: Set<Work>;
-  /** Tips with a queue. */
+  /** Nodes that are failed or blocked. */
+  readonly stuck: Set<Node>;
+  /** Tips with a queue or a batch. */
   readonly busyTips: Set<Tip>;
 }
 
@@ -134,6 +186,7 @@ export function emptyState(): State {
     sleepers: new Heap((a, b) => ((a.wakeAt ?? 0) - (b.wakeAt ?? 0) || a.index - b.index) < 0),
     attempting: new Set(),
     holding: new Set(),
+    stuck: new Set(),
     busyTips: new Set(),
   };
 }
@@ -145,11 +198,12 @@ export function known<T>(map: ReadonlyMap<string, T>, key: string | undefined): 
   return value;
 }
 
-export const budgetKey = (id: string, budget: BudgetName): string => `${budget}:${id}`;
+export const budgetKey = (id: string, budget: BudgetName | Allowance, to?: string): string =>
+  to === undefined ? `${budget}:${id}` : `${budget}:${id} ${to}`;
 
-/** What was spent since the last grant made up for it. */
-export function drawn(state: State, node: Work, budget: BudgetName): number {
-  const { spent = 0, granted = 0 } = state.budgets.get(budgetKey(node.spec.id, budget)) ?? {};
+/** What was spent, less what was granted. */
+export function drawn(state: State, node: Node, budget: BudgetName | Allowance, to?: string): number {
+  const { spent = 0, granted = 0 } = state.budgets.get(budgetKey(node.spec.id, budget, to)) ?? {};
   return spent - granted;
 }
 

@@ -1,10 +1,14 @@
 import { apply } from './apply.ts';
+import { dismiss, unneededSources } from './cancel.ts';
 import { decide } from './decide.ts';
 import type { Event, Input, Refusal } from './events.ts';
 import { admit, consult, testEdgesFrom, testEdgesTo } from './follow.ts';
 import type { Context } from './ports.ts';
 import { dispatch } from './schedule.ts';
-import { type Group, known } from './state.ts';
+import { known, lineage, type Node } from './state.ts';
+
+/** After these, the groups around the node may have something to decide. */
+const NEWS_FOR_GROUPS = new Set<Event['type']>(['opened', 'reopened', 'ended', 'blocked', 'settled', 'excused']);
 
 /**
  * Takes one input, and all that follows from it, through `apply`. The events belong in one transaction, and nothing may
@@ -16,31 +20,38 @@ export function step(context: Context, input: Input): Event[] | Refusal {
   if ('refused' in decided) return decided;
 
   const events: Event[] = [];
-  const toConsult = new Set<Group | undefined>();
+  const [added, moved, toConsult] = [new Set<Node>(), new Set<Node>(), new Set<Node>()];
   const record = (event: Event): void => {
     apply(state, event, now);
     events.push(event);
-    if (event.type === 'opened') toConsult.add(known(state.nodes, event.id) as Group);
-    if (event.type === 'settled') {
-      const node = known(state.nodes, event.id);
-      toConsult.add(node.parent);
-      if (node.status === 'done') testEdgesFrom(context, node).forEach(record);
-    }
-    for (const spec of event.type === 'patched' ? event.patch.nodes : []) {
-      if (spec.done) toConsult.add(known(state.nodes, spec.id).parent);
-      testEdgesTo(context, spec).forEach(record);
-    }
+    for (const { id } of event.type === 'patched' ? event.patch.nodes : []) added.add(known(state.nodes, id));
+    if (!('id' in event)) return;
+    const node = known(state.nodes, event.id);
+    if (event.type === 'reopened' || event.type === 'superseded') added.add(node);
+    if (NEWS_FOR_GROUPS.has(event.type)) for (const group of lineage(node)) toConsult.add(group);
+    if (event.type === 'settled' && node.outcome === 'done') testEdgesFrom(context, node).forEach(record);
+    if (node.status !== 'pending') moved.add(node);
   };
 
   decided.forEach(record);
   for (let recorded = -1; recorded < events.length; ) {
     recorded = events.length;
-    for (const node of state.due) record(admit(context, node));
-    for (const group of toConsult) {
-      toConsult.delete(group);
-      if (group) consult(context, group).forEach(record);
+    for (const node of drain(added)) {
+      if (node.spec.done && node.parent) toConsult.add(node.parent);
+      if (node.status === 'pending') testEdgesTo(context, node).forEach(record);
     }
-    if (input.type === 'dispatch' && state.due.size === 0) dispatch(context).forEach(record);
+    for (const node of state.due) record(admit(context, node));
+    for (const node of drain(moved)) for (const source of unneededSources(state, node)) dismiss(source).forEach(record);
+    for (const node of drain(toConsult)) consult(context, node).forEach(record);
+    if (input.type === 'dispatch' && recorded === events.length) dispatch(context).forEach(record);
   }
   return events;
+}
+
+/** Empties a set, including what is added meanwhile. */
+function* drain(nodes: Set<Node>): Generator<Node> {
+  for (const node of nodes) {
+    nodes.delete(node);
+    yield node;
+  }
 }

@@ -5,7 +5,7 @@ import { isOver, type Node, type State } from './state.ts';
 type Lookup = (id: string | undefined) => NodeSpec | undefined;
 
 /** Why the patch cannot be applied, if it cannot. */
-export function patchFault(state: State, { nodes, pools = [] }: Patch): string | undefined {
+export function patchFault(state: State, { nodes, pools = [], by }: Patch): string | undefined {
   const poolNames = new Set(state.pools.keys());
   for (const { name, limit } of pools) {
     if (poolNames.has(name)) return `the pool ${name} is defined twice`;
@@ -22,11 +22,14 @@ export function patchFault(state: State, { nodes, pools = [] }: Patch): string |
   const specOf: Lookup = (id = '') => added.get(id) ?? state.nodes.get(id)?.spec;
   for (const spec of nodes) {
     const { id, parent } = spec;
-    if (id !== ROOT && specOf(parent)?.kind !== 'group') return `${id} is in no group`;
+    const isDelegated = parent === by && specOf(parent)?.kind === 'work';
+    if (id !== ROOT && specOf(parent)?.kind !== 'group' && !isDelegated) return `${id} is in no group`;
     const group = state.nodes.get(parent ?? '');
     if (group && isOver(group)) return `${id} is in ${parent}, which has ended`;
     const source = sourcesOf(spec).find((name) => !specOf(name));
     if (source !== undefined) return `${id} needs ${source}, which does not exist`;
+    const target = spec.sendBack?.to.find((name) => !specOf(name));
+    if (target !== undefined) return `${id} sends back to ${target}, which does not exist`;
     const claimed = spec.kind === 'work' ? [...spec.claim.pools, spec.claim.seat] : [];
     const pool = claimed.find((name) => name !== undefined && !poolNames.has(name));
     if (pool !== undefined) return `${id} claims the pool ${pool}, which does not exist`;

@@ -1,24 +1,34 @@
+import { mkdirSync } from 'node:fs';
+import { resolve, sep } from 'node:path';
 import type { Conversation } from '../agents/agent.ts';
 import type { AgentFunction } from '../agents/function.ts';
-import type { Ending } from '../core/events.ts';
-import { known, type Node, type Work } from '../core/state.ts';
+import type { Ending, Verdict } from '../core/events.ts';
+import { known, lineage, type Node, type Work } from '../core/state.ts';
 import type { Conflict } from '../git/conflicts.ts';
+import { scopeOf } from '../plan/scope.ts';
 import { type Action, type Prompt, subjectOf } from '../plan/subject.ts';
 import { render } from '../plan/template.ts';
+import { readJson } from '../system/files.ts';
+import { jobFiles } from '../workers/folder.ts';
 import type { AttemptJob } from '../workers/job.ts';
 import { runJob } from '../workers/local.ts';
 import { shellLine } from '../workers/process.ts';
 import { benchOf } from './bench.ts';
+import { combine, type Equipment } from './equipment.ts';
+import { handOver } from './products.ts';
 import { promptFor } from './prompt.ts';
 import type { Run } from './run.ts';
-import { scopeOf } from './scope.ts';
-import { judge, mustAccount } from './verdict.ts';
+import { equip } from './tools.ts';
+import { judge, judgeAnswer } from './verdict.ts';
 
 /** What one attempt of a task leaves for the next. */
 interface Memo {
   conversation?: Conversation;
   conflicts?: Conflict[];
   denied?: string[];
+  /** Whether the attempt that spawned sub-tasks left something to land. */
+  changed?: boolean;
+  cached?: boolean;
 }
 
 export const memoOf = (node: Node): Memo => node.memo ?? {};
@@ -27,51 +37,118 @@ export const memoOf = (node: Node): Memo => node.memo ?? {};
 export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentFunction): Promise<Ending> {
   const { action } = subjectOf(node.spec);
   if (!action) throw new Error(`Broken invariant: ${node.spec.id} has nothing to run`);
-  let job: AttemptJob;
-  try {
-    job = describe(run, node, action);
-  } catch (error) {
-    return { type: 'failed', reason: (error as Error).message };
+  const { world } = run;
+  const atOnce = async (verdict: () => Promise<Verdict>): Promise<Ending> => ({
+    ...(await orFailure(verdict)),
+    free: true,
+  });
+  if ('value' in action) {
+    return atOnce(() => judgeAnswer(run, node, action, { text: render(action.value, scopeOf(world, node)) }));
+  }
+  const last = node.ending;
+  if (last?.type === 'delegated' && 'agent' in action && action.afterSpawn === 'finish') {
+    return atOnce(() => judgeAnswer(run, node, action, world.load(last.output, node), memoOf(node).changed));
   }
 
-  const report = await runJob(run.layout.attempt(node, node.attempts), job, agentFunction);
+  const folder = run.layout.attempt(node, node.attempts);
+  let job: AttemptJob;
+  try {
+    // A job that has begun is joined as it is, whatever has changed around it since.
+    job = readJson<AttemptJob>(jobFiles(folder).job) ?? (await describe(run, node, action));
+  } catch (error) {
+    return { type: 'failed', reason: (error as Error).message, free: true };
+  }
+
+  const report = await runJob(folder, job, agentFunction);
   const { usage, saved } = report;
-  const verdict = judge(run, node, action, report);
+  const verdict = node.isRecalled
+    ? ({ type: 'interrupted' } as const)
+    : await orFailure(() => judge(run, node, action, report));
   const before = memoOf(node);
   const memo: Memo = {
     conversation: report.conversation ?? before.conversation,
     conflicts: verdict.type === 'succeeded' ? undefined : (saved?.conflicts ?? before.conflicts),
     denied: [...new Set([...(before.denied ?? []), ...(report.denied ?? [])])].slice(-10),
+    changed: verdict.type === 'delegated' ? saved?.changed : undefined,
   };
   return { ...verdict, usage, work: saved?.work, memo };
 }
 
-function describe(run: Run, node: Work, action: Action): AttemptJob {
-  const scope = scopeOf(run.layout, run.record.inputs, run.state);
-  const env = Object.fromEntries(Object.entries(action.env).map(([name, value]) => [name, render(value, scope)]));
+/** A fault in the plan's own expressions would be there for a retry too. */
+async function orFailure(verdict: () => Promise<Verdict>): Promise<Verdict> {
+  try {
+    return await verdict();
+  } catch (error) {
+    return { type: 'failed', reason: (error as Error).message, final: true };
+  }
+}
+
+type Process = Exclude<Action, { value: string }>;
+
+async function describe(run: Run, node: Work, action: Process): Promise<AttemptJob> {
+  const scope = scopeOf(run.world, node);
+  const filled = (template: string) => render(template, scope);
+  const equipment = combine(await handOver(run, node, action), 'agent' in action ? await equip(run, node, action) : {});
   const argvOf = (command: string | string[]) =>
-    typeof command === 'string' ? shellLine(command) : command.map((word) => render(word, scope));
+    typeof command === 'string' ? shellLine(command) : command.map(filled);
+  const env = {
+    ...Object.fromEntries(Object.entries(action.env).map(([name, value]) => [name, filled(value)])),
+    ...equipment.env,
+    SLIPWAY_TASK: node.spec.id,
+    SLIPWAY_RUN: run.record.id,
+    SLIPWAY_ATTEMPT: String(node.attempts),
+    SLIPWAY_FEEDBACK:
+      lineage(node)
+        .find(({ feedback }) => feedback)
+        ?.feedback?.reason.replaceAll('\0', '') ?? '',
+    ...('agent' in action && {
+      SLIPWAY_AGENT: action.role ?? action.agent,
+      SLIPWAY_INSTRUCTIONS: action.instructions ?? '',
+    }),
+  };
   return {
     type: 'attempt',
     task: node.spec.id,
-    action: 'run' in action ? { argv: argvOf(action.run) } : agentAction(run, node, action),
-    env: { ...env, SLIPWAY_TASK: node.spec.id, SLIPWAY_RUN: run.record.id, SLIPWAY_ATTEMPT: String(node.attempts) },
+    action:
+      'run' in action
+        ? { argv: argvOf(action.run), stdin: action.stdin && filled(action.stdin) }
+        : await agentAction(run, node, action, equipment),
+    env,
     timeout: action.timeout,
+    idleTimeout: action.idleTimeout,
     workspace: workspaceOf(run, node, action),
+    subfolder: action.folder && subfolderOf(run, filled(action.folder)),
+    ...equipment.job,
   };
 }
 
-function agentAction(run: Run, node: Work, action: Action & Prompt): AttemptJob['action'] {
+async function agentAction(
+  run: Run,
+  node: Work,
+  action: Action & Prompt,
+  equipment: Equipment,
+): Promise<AttemptJob['action']> {
   const { agent, model, effort } = run.agent(action.agent);
+  const wasCutShort = ['died', 'interrupted', 'unavailable', 'asked', 'delegated'].includes(node.ending?.type ?? '');
+  const startsFresh = action.protocol !== undefined || (action.verbatim && !wasCutShort);
   return {
     agent,
-    prompt: promptFor(run, node, action, mustAccount(run, node, action)),
+    prompt: await promptFor(run, node, action, equipment.sections),
+    instructions: action.instructions,
     model: action.model ?? model,
     effort: action.effort ?? effort,
     access: action.access,
     allow: action.allow,
-    conversation: memoOf(node).conversation,
+    conversation: startsFresh ? undefined : memoOf(node).conversation,
+    ...equipment.turn,
   };
+}
+
+/** One in the run's own folders is made. Any other has to be there. */
+function subfolderOf({ layout }: Run, folder: string): string {
+  const isOurs = [layout.shared, layout.data].some((ours) => resolve('/', folder).startsWith(ours + sep));
+  if (isOurs) mkdirSync(folder, { recursive: true });
+  return folder;
 }
 
 function workspaceOf(run: Run, node: Work, action: Action): AttemptJob['workspace'] {

@@ -8,9 +8,9 @@ import type { BatchJob } from '../workers/job.ts';
 import { runJob } from '../workers/local.ts';
 import { inBrief } from '../workers/step.ts';
 import { benchOf } from './bench.ts';
+import { outputOf } from './deliveries.ts';
 import { reportedOutcome } from './outcome.ts';
 import type { Run } from './run.ts';
-import { outputOf } from './scope.ts';
 
 const MOST_FILES_NAMED = 20;
 

@@ -1,17 +1,16 @@
 import { resolve } from 'node:path';
 import type { Adapter } from '../agents/agent.ts';
 import { type AdapterName, adapters } from '../agents/index.ts';
-import type { FullSettings } from '../plan/defaults.ts';
-import { allTasks, type Plan, type PromptTask, type Task } from '../plan/plan.ts';
+import { definitionOf, type FullSettings, isRole } from '../plan/defaults.ts';
+import { deepTasks, type Plan, type PromptTask, type Task } from '../plan/plan.ts';
 import { findProgram } from '../system/programs.ts';
 import type { Agent } from '../workers/job.ts';
 import { RefusalError } from './errors.ts';
 import type { RunRecord } from './record.ts';
 
 export interface Cast {
-  plan: Plan;
-  /** For prompts that name none, and for Slipway's own repairs. Absent when the plan pays no agent. */
-  main?: string;
+  /** `agent` is for prompts that name none, and for Slipway's own repairs. It is absent when the plan pays no agent. */
+  casting: Pick<FullSettings, 'agent' | 'main' | 'hasStandIn'>;
   agents: RunRecord['agents'];
   notes: string[];
 }
@@ -22,19 +21,36 @@ export const installedAgents = (): AdapterName[] => NAMES.filter((name) => findP
 
 /** Decides who does each prompt, and makes sure that their programs exist. `standIn` replaces them all. */
 export function castAgents(plan: Plan, settings: FullSettings, cwd: string, standIn?: Agent): Cast {
-  const prompts = allTasks(plan.tasks).filter((task): task is PromptTask => task.kind === 'prompt' && !task.done);
-  if (prompts.length === 0) return { plan, agents: [], notes: [] };
+  const tasks = deepTasks(plan.tasks);
+  const prompts = tasks.filter((task): task is PromptTask => task.kind === 'prompt' && !task.done);
+  const isOpenEnded = tasks.some((task) => task.kind === 'planner' || spawns(task, settings));
+  const hasUnnamed =
+    isOpenEnded ||
+    prompts.some((task) => !task.agent) ||
+    tasks.some((task) => task.kind === 'tournament' && !task.judge);
+  if (prompts.length === 0 && !hasUnnamed) return { casting: { agent: undefined }, agents: [], notes: [] };
+  const role = settings.agent !== undefined && isRole(settings, settings.agent) ? settings.agent : undefined;
   if (standIn) {
-    const agents = [{ name: standIn.type, agent: standIn }];
-    return { plan: { ...plan, tasks: plan.tasks.map(withoutAgent) }, main: standIn.type, agents, notes: [] };
+    const casting = { agent: role ?? standIn.type, main: standIn.type, hasStandIn: true };
+    return { casting, agents: [{ name: standIn.type, agent: standIn }], notes: [] };
   }
 
   const notes: string[] = [];
-  const main =
-    settings.agent ?? (prompts.every((task) => task.agent) ? prompts[0]?.agent : undefined) ?? takeInstalled(notes);
-  const names = new Set([main, ...prompts.flatMap((task) => task.agent ?? [])]);
-  return { plan, main, agents: Array.from(names, (name) => define(name, settings, cwd, notes)), notes };
+  const named = [
+    ...prompts.flatMap((task) => task.agent ?? []),
+    ...tasks.flatMap((task) => (task.kind === 'plan' && task.plan.settings.agent) || []),
+  ];
+  const allHavePrograms = !hasUnnamed && !named.some((name) => isRole(settings, name));
+  const main = (role ? undefined : settings.agent) ?? (allHavePrograms ? named[0] : undefined) ?? takeInstalled(notes);
+  // A plan that is yet to be written may name any agent that is defined.
+  const defined = Object.keys(isOpenEnded ? (settings.agents ?? {}) : {}).filter((name) => !(name in adapters));
+  const names = new Set([main, ...[...named, ...defined].filter((name) => !isRole(settings, name))]);
+  const agents = Array.from(names, (name) => define(name, settings, cwd, notes));
+  return { casting: { agent: role ?? main, main }, agents, notes };
 }
+
+const spawns = (task: Task, { tools }: FullSettings): boolean =>
+  (task.kind === 'prompt' && (task.tools ?? tools)?.includes('spawn')) === true;
 
 /** Warns of each agent whose use the budget cannot see. */
 export function budgetBlindSpots({ budget }: FullSettings, agents: Cast['agents']): string[] {
@@ -46,11 +62,6 @@ export function budgetBlindSpots({ budget }: FullSettings, agents: Cast['agents'
       ? `Warning: the agent ${name} reports no ${blind.join(' or ')}, so that budget does not hold it. One in calls does.`
       : [];
   });
-}
-
-function withoutAgent(task: Task): Task {
-  if (task.kind === 'group') return { ...task, tasks: task.tasks.map(withoutAgent) };
-  return task.kind === 'prompt' ? { ...task, agent: undefined } : task;
 }
 
 function takeInstalled(notes: string[]): string {
@@ -68,9 +79,7 @@ function takeInstalled(notes: string[]): string {
 }
 
 function define(name: string, settings: FullSettings, cwd: string, notes: string[]): RunRecord['agents'][number] {
-  const definition = (Object.hasOwn(settings.agents ?? {}, name) && settings.agents?.[name]) || {
-    use: name as AdapterName,
-  };
+  const definition = definitionOf(settings, name);
   if (definition.command !== undefined) return { name, agent: { type: 'command', command: definition.command } };
 
   const { use = name as AdapterName, model, effort } = definition;

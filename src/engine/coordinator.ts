@@ -1,3 +1,4 @@
+import { mkdirSync, rmSync } from 'node:fs';
 import type { AgentFunction } from '../agents/function.ts';
 import { type Effect, effects } from '../core/effects.ts';
 import type { Input } from '../core/events.ts';
@@ -40,6 +41,7 @@ export async function takeCharge(run: Run): Promise<Lock> {
 export async function resume(run: Run, charge: Lock, driving: Driving = {}): Promise<void> {
   try {
     run.refresh();
+    for (const folder of [run.layout.shared, run.layout.data]) mkdirSync(folder, { recursive: true });
     // Its cause lies outside the run, so going on means trying it again.
     const retry: Input[] = neverStarted(run) ? [{ type: 'retry', id: PREFLIGHT }] : [];
     await coordinate(run, [{ type: 'resume' }, ...retry], driving);
@@ -78,7 +80,7 @@ async function coordinate(run: Run, first: Input[], driving: Driving): Promise<v
 
     for (const effect of effects(run.state)) {
       const { key } = effect;
-      const folder = run.state.stopped && !toldToStop.has(key) && folderOf(run, effect);
+      const folder = effect.mustEnd && !toldToStop.has(key) && folderOf(run, effect);
       if (folder) stopJob(folder);
       if (folder) toldToStop.add(key);
       if (underWay.has(key)) continue;
@@ -99,7 +101,9 @@ async function coordinate(run: Run, first: Input[], driving: Driving): Promise<v
     });
     if (broken) throw broken.error;
   }
-  if (known(run.state.nodes, ROOT).status === 'done') await removeWorkspaces(run);
+  if (known(run.state.nodes, ROOT).status !== 'done') return;
+  rmSync(run.layout.shared, { recursive: true, force: true });
+  await removeWorkspaces(run);
 }
 
 function folderOf(run: Run, effect: Effect): string | undefined {

@@ -7,17 +7,18 @@ import { advanceBranch, setRef } from '../git/repository.ts';
 import type { FullSettings } from '../plan/defaults.ts';
 import { lower, usesWorktrees } from '../plan/lower.ts';
 import type { InputValue, Plan } from '../plan/plan.ts';
+import { portsOf } from '../plan/policies.ts';
 import { Journal } from '../store/journal.ts';
 import { type Lock, tryLock } from '../system/lock.ts';
 import type { Agent } from '../workers/job.ts';
 import { budgetBlindSpots, castAgents } from './cast.ts';
 import { discard, neverStarted } from './clean.ts';
+import { surroundingsOf } from './deliveries.ts';
 import { RefusalError } from './errors.ts';
 import { layGroundwork } from './groundwork.ts';
 import { layoutOf, type Project, slug } from './home.ts';
 import type { RunRecord } from './record.ts';
 import { Run } from './run.ts';
-import { portsOf } from './scope.ts';
 import { vet } from './settings.ts';
 import { obviousCommands } from './tooling.ts';
 
@@ -42,7 +43,8 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       `This plan works in git worktrees, but ${project.cwd} is not in a git repository. Run \`git init\` and commit.`,
     );
   }
-  const { plan, main, agents, notes: castNotes } = castAgents(request.plan, settings, project.cwd, request.standIn);
+  const { plan } = request;
+  const { casting, agents, notes: castNotes } = castAgents(plan, settings, project.cwd, request.standIn);
   const notes = [...plan.notes, ...castNotes, ...budgetBlindSpots(settings, agents)];
   const planFile = request.isFile ? resolve(plan.file) : undefined;
   const groundwork =
@@ -76,8 +78,11 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       notes,
       landing,
     };
-    const patch = lower(plan, { ...settings, agent: main }, landing?.first);
-    const events = step({ state: emptyState(), ports: portsOf(layout, inputs), now }, { type: 'patch', patch });
+    const patch = lower(plan, { ...settings, ...casting }, landing?.first);
+    const events = step(
+      { state: emptyState(), ports: portsOf(surroundingsOf(layout, record)), now },
+      { type: 'patch', patch },
+    );
     if ('refused' in events) throw new RefusalError(`${plan.file}: ${events.refused}.`);
 
     if (landing) await setRef(landing.repository, `${layout.refs}/first`, landing.first);

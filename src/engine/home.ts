@@ -52,6 +52,10 @@ export function layoutOf(project: Project, id: string) {
     worktreeLock: join(project.folder, 'worktrees.lock'),
     worktrees: join(folder, 'worktrees'),
     temp: join(folder, 'temp'),
+    /** `run.temp` and `run.data` of expressions. */
+    shared: join(folder, 'temp', 'shared'),
+    data: join(folder, 'data'),
+    deliveries: join(folder, 'deliveries'),
     passed: join(folder, 'passed'),
     refs: `refs/slipway/${id}`,
     attempt: (node: Node, attempt: number) => join(folder, 'tasks', nameOf(node), String(attempt)),

@@ -22,3 +22,17 @@ export const HOW_TO_REPORT = `End your answer with a short report for the tasks 
 - OUTCOME: already done - where the work already is
 - OUTCOME: cannot do - what is in the way
 Write that line by itself, without the leading dash.`;
+
+const SEND_BACK = /^[ \t*_`#]*send[ -]?back[ *_`]*:[ *_`]*(\S+?)[*_`:,.]*(?:[ \t]+[-–—:]?(.*))?$/gim;
+
+/** The last send-back that an answer asks for. Its reason is all that follows, or else the rest of the answer. */
+export function requestedSendBack(answer: string): { to: string; reason: string } | undefined {
+  const match = [...answer.matchAll(SEND_BACK)].at(-1);
+  const [line = '', to, rest = ''] = match ?? [];
+  if (!match || to === undefined || /^(no|none|nothing|n\/a)$/i.test(to)) return undefined;
+  return { to, reason: (rest + answer.slice(match.index + line.length)).trim() || answer.slice(0, match.index).trim() };
+}
+
+export const howToSendBack = (targets: string[]): string =>
+  `If the work of an earlier task has to be done again, end your answer with this line instead, without the leading dash:
+- SEND BACK: ${targets.length === 1 ? targets[0] : 'TASK'} - what has to change${targets.length === 1 ? '' : `\nTASK is one of: ${targets.join(', ')}`}`;

@@ -1,27 +1,92 @@
+import { userInfo } from 'node:os';
+import type { Signature } from '../core/events.ts';
 import type { Amounts } from '../core/graph.ts';
+import { isPassedOver, isStuck, lineage, type Node, subtree } from '../core/state.ts';
 import { AGENTS } from '../plan/subject.ts';
+import { RefusalError } from './errors.ts';
 import type { Run } from './run.ts';
 
 // What a person can say to a run. Each resolves once it is on disk.
 
-export const answer = async (run: Run, task: string, text: string): Promise<void> =>
-  run.send({ type: 'answer', id: run.task(task).spec.id, text });
+export async function answer(run: Run, task: string, text: string, signature?: Signature): Promise<void> {
+  const node = asking(run, task);
+  await run.send({ type: 'answer', id: node.spec.id, text, ...signed(node, signature) });
+}
 
-export const approve = (run: Run, task: string): Promise<void> => answer(run, task, 'approved');
+export async function approve(run: Run, task: string, note?: string, signature?: Signature): Promise<void> {
+  const { choice } = asking(run, task);
+  await answer(run, task, choice?.approving?.[0] ?? (note?.trim() || 'approved'), signature);
+}
 
-export const reject = async (run: Run, task: string, reason?: string): Promise<void> =>
-  run.send({ type: 'reject', id: run.task(task).spec.id, reason: reason ? `rejected: ${reason}` : 'rejected' });
+export async function reject(run: Run, task: string, reason?: string, signature?: Signature): Promise<void> {
+  const node = asking(run, task);
+  const text = reason ? `rejected: ${reason}` : 'rejected';
+  await run.send({ type: 'reject', id: node.spec.id, reason: text, ...signed(node, signature) });
+}
+
+/** The task itself, or else the one task in it that asks. */
+function asking(run: Run, task: string): Node {
+  run.refresh();
+  const node = run.task(task);
+  const [only, another] = subtree(node).filter(({ status }) => status === 'waiting');
+  return only && !another ? only : node;
+}
+
+function signed(node: Node, { by = userName(), generation = node.generation }: Signature = {}): Signature {
+  return { by, generation };
+}
+
+function userName(): string | undefined {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container's user may have no name.
+    return undefined;
+  }
+}
 
 export const retry = async (run: Run, task: string): Promise<void> =>
   run.send({ type: 'retry', id: run.task(task).spec.id });
 
-/** Every task that failed or is blocked, apart from questions: a person's "no" stands until they retry it by name. */
+/** Every task that failed or is blocked, apart from those where a person said no, and those that wait for a grant. */
 export async function retryAll(run: Run): Promise<void> {
-  const stuck = [...run.state.nodes.values()].filter(
-    ({ status, spec }) => (status === 'failed' || status === 'blocked') && spec.kind !== 'wait',
-  );
-  for (const { spec } of stuck) await retry(run, spec.id);
+  const wasRejected = ({ spec, reason }: Node) => spec.kind === 'wait' || reason?.startsWith('rejected');
+  const isOwnTrouble = (node: Node) => !node.children.some((child) => isStuck(child) || child.outcome === 'stuck');
+  const isWorthIt = (node: Node) =>
+    isStuck(node) && !isPassedOver(node) && !node.wants && !wasRejected(node) && isOwnTrouble(node);
+  // A contest that is still open can do without a competitor that is out.
+  const isSpare = (node: Node) => lineage(node).some(({ spec, parent }) => spec.spare && parent && !isStuck(parent));
+  const stuck = [...run.state.stuck].filter((node) => isWorthIt(node) && !isSpare(node));
+  for (const node of stuck.sort((a, b) => a.index - b.index)) if (isStuck(node)) await retry(run, node.spec.id);
 }
 
-/** Lets the run's agents use this much more. */
-export const grant = (run: Run, amounts: Amounts): Promise<void> => run.send({ type: 'grant', pool: AGENTS, amounts });
+export interface Grant extends Amounts {
+  rounds?: number;
+  sendBacks?: number;
+  /** The one to give rounds or send-backs to. By default, each that waits for them. */
+  task?: string;
+}
+
+/** Lets the run use this much more. With no amount, each task that waits for a round or a send-back gets one. */
+export async function grant(run: Run, { task, rounds, sendBacks, ...given }: Grant): Promise<void> {
+  const amounts = Object.fromEntries(Object.entries(given).filter(([, amount]) => amount !== undefined));
+  const hasCaps = Object.keys(amounts).length > 0;
+  const allowances =
+    hasCaps || (rounds ?? sendBacks) !== undefined ? { rounds, sendBacks } : { rounds: 1, sendBacks: 1 };
+  run.refresh();
+  const amountFor = ({ wants }: Node) => wants && allowances[wants.allowance];
+  const wanting = (task === undefined ? [...run.state.stuck] : subtree(run.task(task))).filter(
+    (node) => amountFor(node) !== undefined && !isPassedOver(node),
+  );
+  if (wanting.length === 0 && (allowances.rounds ?? allowances.sendBacks) !== undefined) {
+    const what = rounds === undefined && sendBacks === undefined ? 'rounds or send-backs' : 'that';
+    throw new RefusalError(
+      `${task ?? 'No task'} ${task ? 'does not wait' : 'waits'} for ${what}. For the budget, say how much more, with --usd, --tokens or --calls.`,
+    );
+  }
+  if (hasCaps) await run.send({ type: 'grant', pool: AGENTS, amounts });
+  for (const node of wanting) {
+    const amount = amountFor(node);
+    if (amount !== undefined) await run.send({ type: 'extend', id: node.spec.id, amount });
+  }
+}

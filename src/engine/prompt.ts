@@ -1,11 +1,15 @@
-import type { Objection } from '../core/events.ts';
 import { known, type Node, type Work } from '../core/state.ts';
-import type { Action, Prompt } from '../plan/subject.ts';
+import { HOW_TO_GIVE_A_VERDICT } from '../plan/conclusion.ts';
+import { scopeOf } from '../plan/scope.ts';
+import { type Action, type Prompt, subjectOf } from '../plan/subject.ts';
 import { render } from '../plan/template.ts';
-import { readFrom } from '../system/files.ts';
-import { HOW_TO_REPORT } from './outcome.ts';
+import { outputOf } from './deliveries.ts';
+import { entriesFor } from './entries.ts';
+import { planningLimits } from './generated.ts';
+import { history, quote, redoing } from './history.ts';
+import { HOW_TO_REPORT, howToSendBack } from './outcome.ts';
 import type { Run } from './run.ts';
-import { outputOf, scopeOf } from './scope.ts';
+import { mustAccount, targetsOf } from './verdict.ts';
 
 const LONGEST_REPORT = 2000;
 const MOST_REPORTS = 20;
@@ -14,21 +18,41 @@ const MOST_REPORTS = 20;
  * The whole prompt of an attempt. A later attempt gets it again with what happened since, so it works alike for an agent
  * that continues its conversation and one that cannot.
  */
-export function promptFor(run: Run, node: Work, action: Action & Prompt, mustAccount: boolean): string {
-  const checklist = run.record.landing?.checklist;
+export async function promptFor(
+  run: Run,
+  node: Work,
+  action: Action & Prompt,
+  sections: string[] = [],
+): Promise<string> {
+  const written = render(action.prompt, scopeOf(run.world, node));
+  if (action.protocol !== undefined) return written;
   const parts = [
-    render(action.prompt, scopeOf(run.layout, run.record.inputs, run.state)),
+    written,
+    ...(action.verbatim ? [] : await briefing(run, node, action)),
+    ...sections,
+    redoing(run, node, action),
+    ...history(run, node, action),
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<(string | false | undefined)[]> {
+  const checklist = run.record.landing?.checklist;
+  const { conclusion, judges, plans } = subjectOf(node.spec);
+  const targets = targetsOf(run, node);
+  return [
     checklist &&
       checklist.documents.length > 0 &&
       `## Read first\n${checklist.documents.map((path) => `- ${path}`).join('\n')}`,
     checklist && reports(run, node),
+    judges && (await entriesFor(run, judges)),
+    plans && (await import('../formats/generated.ts')).planningGuide(planningLimits(run, node), plans.inputs),
     action.returns &&
       `## Result\nYour answer must hold one JSON value, in a \`\`\`json block, that fits this JSON Schema:\n${JSON.stringify(action.returns)}`,
-    mustAccount && rules(run, node, action),
-    node.objection && turnedBack(node.objection),
-    lastAttempt(node),
+    mustAccount(run, node, action) && rules(run, node, action),
+    conclusion?.gate === 'agent' && `## Verdict\n${HOW_TO_GIVE_A_VERDICT}`,
+    targets.size > (conclusion?.gate ? 1 : 0) && `## Sending work back\n${howToSendBack([...targets.keys()])}`,
   ];
-  return parts.filter(Boolean).join('\n\n');
 }
 
 function reports(run: Run, node: Node): string | undefined {
@@ -37,19 +61,17 @@ function reports(run: Run, node: Node): string | undefined {
     .flatMap((source) => [source, ...source.children])
     .filter((source) => source.output?.text.trim());
   const quoted = reporting.slice(-MOST_REPORTS).map((source) => {
-    const output = outputOf(run.layout, source).trim();
-    const report = output.length > LONGEST_REPORT ? `…${output.slice(-LONGEST_REPORT)}` : output;
-    return `${source.spec.id}:\n${report.replace(/^/gm, '> ')}`;
+    return `${source.spec.id}:\n${quote(outputOf(run.layout, source), LONGEST_REPORT)}`;
   });
   return quoted.length > 0 ? `## What the tasks before this one reported\n${quoted.join('\n\n')}` : undefined;
 }
 
-function rules({ record: { check, landing }, state }: Run, node: Work, { access, allow }: Prompt): string {
+function rules({ record: { check, landing }, state }: Run, node: Work, { access, allow, tools }: Prompt): string {
   const { green, head } = known(state.tips, node.spec.tip);
   const { red, checkpoint } = node.spec.landing ?? {};
   const mustPass = checkpoint !== undefined || (green === head && !red);
   const lines = [
-    'You are in a git worktree of your own, and other agents may be working in theirs. Nobody can answer questions.',
+    `You are in a git worktree of your own, and other agents may be working in theirs.${tools?.includes('ask') ? '' : ' Nobody can answer questions.'}`,
     'Leave your changes in the worktree. Slipway commits them.',
     check &&
       (mustPass
@@ -61,26 +83,4 @@ function rules({ record: { check, landing }, state }: Run, node: Work, { access,
     landing?.checklist && `The task is from ${landing.checklist.file}. Do not edit that file: Slipway ticks the box.`,
   ];
   return `## How to work\n${lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n')}\n\n${HOW_TO_REPORT}`;
-}
-
-function turnedBack({ type, reason, log }: Objection): string {
-  if (type === 'invalid') return `## Answer again\nThe task was sent back, because ${reason}.`;
-  const heading = `## Repair needed\nThe work could not land: ${reason}.`;
-  if (type === 'conflict') return heading;
-  const output = log ? readFrom(log, 0).toString() : '';
-  const evidence = output && ` It printed:\n\n${output.replace(/^/gm, '    ')}`;
-  return `${heading}${evidence}\n\nMend the cause. Do not delete, skip or weaken tests to get past the check.`;
-}
-
-function lastAttempt({ ending }: Work): string | undefined {
-  switch (ending?.type) {
-    case 'died':
-    case 'interrupted':
-      return '## Going on\nAn earlier attempt at this task was interrupted. See how far it got, and finish the task.';
-    case 'failed':
-    case 'blocked':
-      return `## Trying again\nAn earlier attempt at this task did not succeed:\n${ending.reason.replace(/^/gm, '> ')}`;
-    default:
-      return undefined;
-  }
 }

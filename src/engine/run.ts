@@ -3,17 +3,20 @@ import { dirname, join } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { apply } from '../core/apply.ts';
 import type { Event, Input } from '../core/events.ts';
+import { ROOT } from '../core/graph.ts';
 import type { Ports } from '../core/ports.ts';
 import { emptyState, type Node, type State } from '../core/state.ts';
 import { step } from '../core/step.ts';
-import { subjectOf } from '../plan/subject.ts';
+import type { Surroundings } from '../plan/delivery.ts';
+import { portsOf } from '../plan/policies.ts';
+import { type Subject, subjectOf } from '../plan/subject.ts';
 import { type Entry, Journal, type Reply } from '../store/journal.ts';
 import { isLocked, lock } from '../system/lock.ts';
 import { jobFiles } from '../workers/folder.ts';
+import { surroundingsOf } from './deliveries.ts';
 import { RefusalError } from './errors.ts';
 import { type Layout, layoutOf, type Project, runIds, slug } from './home.ts';
 import type { LandingRecord, RunRecord } from './record.ts';
-import { portsOf } from './scope.ts';
 
 /** How often other processes' changes are looked for, in milliseconds. A look costs microseconds. */
 export const POLL = 25;
@@ -31,7 +34,7 @@ export class Run {
     readonly journal: Journal<RunRecord>,
     readonly record: RunRecord,
   ) {
-    this.ports = portsOf(layout, record.inputs);
+    this.ports = portsOf(surroundingsOf(layout, record));
   }
 
   static find(project: Project, id: string): Run | undefined {
@@ -67,6 +70,11 @@ export class Run {
     return this.#state;
   }
 
+  /** The run as its expressions see it. */
+  get world(): Surroundings {
+    return { ...surroundingsOf(this.layout, this.record), state: this.state };
+  }
+
   /** The number of the last transaction in `state`. */
   get version(): number {
     return this.#seq;
@@ -81,6 +89,11 @@ export class Run {
     return existsSync(repository.root)
       ? landing
       : { ...landing, repository: { ...repository, root: repository.commonDir } };
+  }
+
+  /** Whether its plan says what its output is. */
+  get hasOwnOutput(): boolean {
+    return this.state.nodes.get(ROOT)?.output !== undefined;
   }
 
   get isDriven(): boolean {
@@ -100,11 +113,11 @@ export class Run {
     }
   }
 
-  /** The task with this id, or the one that has a step with it. */
+  /** The task with this id, or the one that is listed under it, or has a step with it. */
   task(id: string): Node {
     const { nodes } = this.state;
-    const node =
-      nodes.get(id) ?? [...nodes.values()].find(({ spec }) => subjectOf(spec).steps?.some((part) => part.id === id));
+    const isMeant = ({ listedAs, steps }: Subject) => listedAs === id || steps?.some((part) => part.id === id);
+    const node = nodes.get(id) ?? [...nodes.values()].findLast(({ spec }) => isMeant(subjectOf(spec)));
     if (node) return node;
     if (existsSync(join(dirname(this.layout.folder), slug(id), 'journal.db'))) {
       throw new RefusalError(`${id} is a run, not a task. Name it with --run ${id}.`);

@@ -5,7 +5,7 @@ import { type FullSettings, mergeSettings } from '../plan/defaults.ts';
 import { fieldFaults } from '../plan/fields.ts';
 import { resolveInputs } from '../plan/inputs.ts';
 import { usesWorktrees } from '../plan/lower.ts';
-import type { InputValue, Plan, Settings } from '../plan/plan.ts';
+import { deepTasks, type InputValue, type Plan, type Settings } from '../plan/plan.ts';
 import { PlanError } from '../plan/problem.ts';
 import { RefusalError } from './errors.ts';
 import type { Project } from './home.ts';
@@ -23,7 +23,11 @@ export async function settingsFor(project: Project, plan: Plan, flags: Settings 
   const place: Settings = { workspace: project.checkout ? 'worktree' : 'here' };
   // Ticks need a branch, and "it changed nothing" needs git.
   const listed: Settings = plan.checklist ? { workspace: 'worktree' } : {};
-  return mergeSettings(place, await readSettings(settingsFile(project)), plan.settings, flags, listed);
+  const inner = deepTasks(plan.tasks).flatMap((task) =>
+    task.kind === 'plan' ? { agents: task.plan.settings.agents, pools: task.plan.settings.pools } : [],
+  );
+  const file = await readSettings(settingsFile(project));
+  return mergeSettings(place, ...inner.reverse(), file, plan.settings, flags, listed);
 }
 
 /** The project's obvious setup and check, for whichever of the two the user has said nothing about. */

@@ -1,58 +1,162 @@
-import { readFileSync } from 'node:fs';
 import type { Verdict } from '../core/events.ts';
-import type { Work } from '../core/state.ts';
+import { canSpend, known, type Work } from '../core/state.ts';
+import { asReason, complaint, objection, reshaped, verdictIn } from '../plan/conclusion.ts';
+import { pickOf } from '../plan/constructs/contest.ts';
+import { spawning } from '../plan/constructs/nested.ts';
+import type { Delivery } from '../plan/delivery.ts';
+import { holds } from '../plan/expression.ts';
 import { violation } from '../plan/returns.ts';
+import { factsOf, scopeOf } from '../plan/scope.ts';
 import { type Action, agentPool, type Prompt, subjectOf } from '../plan/subject.ts';
+import { readFrom } from '../system/files.ts';
 import { jobFiles } from '../workers/folder.ts';
 import type { AttemptReport, Saved } from '../workers/job.ts';
-import { reportedOutcome } from './outcome.ts';
+import { planIn } from './generated.ts';
+import { reportedOutcome, requestedSendBack } from './outcome.ts';
+import { productsOf } from './products.ts';
 import type { Run } from './run.ts';
-
-const OUTPUT_IN_JOURNAL = 4000;
+import { requestOf } from './tools.ts';
 
 /** Whether ending with no change takes a reported outcome. Outside a checklist, a command's exit status is its word. */
-export function mustAccount(run: Run, node: Work, { agent }: Prompt): boolean {
+export function mustAccount(run: Run, node: Work, { agent, verbatim }: Prompt): boolean {
   return (
     node.spec.landing !== undefined &&
+    !verbatim &&
+    subjectOf(node.spec).conclusion?.gate !== 'agent' &&
     (run.landing.checklist !== undefined || run.agent(agent).agent.type === 'adapter')
   );
 }
 
-/** What an attempt's report means for its task. */
-export function judge(run: Run, node: Work, action: Action, { verdict, saved }: AttemptReport): Verdict {
-  const isAgent = 'agent' in action;
-  if (verdict.type === 'unavailable' || verdict.type === 'unusable') {
-    return isAgent ? { ...verdict, pool: agentPool(action.agent) } : { type: 'failed', reason: verdict.reason };
-  }
-  if (verdict.type !== 'answered') return verdict;
+/** The tasks that it may send work back to, by the ids that its author wrote. */
+export function targetsOf({ state }: Run, { spec }: Work): Map<string, string> {
+  return new Map(spec.sendBack?.to.map((id) => [subjectOf(known(state.nodes, id).spec).name ?? id, id]));
+}
 
-  const answer = readFileSync(jobFiles(run.layout.attempt(node, node.attempts)).answer, 'utf8');
-  const outcome = isAgent ? reportedOutcome(answer) : undefined;
-  if (outcome?.word === 'cannot do') return { type: 'blocked', reason: `the agent cannot do it: ${outcome.evidence}` };
+/** What an attempt's report means for its task. */
+export async function judge(run: Run, node: Work, action: Action, report: AttemptReport): Promise<Verdict> {
+  const { verdict, saved } = report;
+  const isAgent = 'agent' in action;
+  const text = readFrom(jobFiles(run.layout.attempt(node, node.attempts)).answer, 0).toString();
+  switch (verdict.type) {
+    case 'unavailable':
+    case 'unusable':
+      return isAgent ? { ...verdict, pool: agentPool(action.agent) } : { type: 'failed', reason: verdict.reason };
+    case 'failed':
+      return failure(run, node, action, verdict.reason, { text });
+    case 'asked':
+      return asking(verdict.question, verdict.options);
+    case 'answered':
+    case 'sentBack':
+      break;
+    default:
+      return verdict;
+  }
+
+  const request = isAgent ? await requestOf(run, node) : {};
+  if (request.question) return asking(request.question.ask, request.question.options);
+  const { files, fault } = await productsOf(run, node, action, report);
+  const raw: Delivery = {
+    text,
+    result: verdict.type === 'answered' ? verdict.result : undefined,
+    ...request.report,
+    files,
+  };
+  if (request.spawn)
+    return { type: 'delegated', patch: spawning(run.world, node, request.spawn), output: run.world.keep(raw) };
+
+  const isHeeded = isAgent && !action.verbatim;
+  const written = isHeeded && node.spec.sendBack ? requestedSendBack(text) : undefined;
+  const sendBack = verdict.type === 'sentBack' ? verdict : (request.sendBack ?? written);
+  if (sendBack) {
+    const targets = targetsOf(run, node);
+    const to = targets.get(sendBack.to);
+    if (to !== undefined)
+      return { type: 'sentBack', to: [to], reason: asReason(sendBack.reason), output: run.world.keep(raw) };
+    const allowed = [...targets.keys()].join(', ') || 'no task';
+    return invalid(run, node, action, `it sends work back to ${sendBack.to}, and may only send it to ${allowed}`, raw);
+  }
+
+  const outcome = isAgent ? reportedOutcome(text) : undefined;
+  if (isHeeded && outcome?.word === 'cannot do')
+    return { type: 'blocked', reason: `the agent cannot do it: ${outcome.evidence}` };
   const unmerged = saved && whyUnmerged(saved, outcome?.word === 'supersedes');
   if (unmerged) return { type: 'objected', objection: { type: 'conflict', reason: unmerged } };
+  if (fault) return invalid(run, node, action, fault, raw);
 
-  const misfit = action.returns && violation(action.returns, answer);
-  if (misfit) {
-    const reason = `its result does not fit \`returns\`: ${misfit}`;
-    return isAgent ? { type: 'objected', objection: { type: 'invalid', reason } } : { type: 'failed', reason };
-  }
-
-  const isRepair = node.spec.landing?.upFront !== undefined;
+  const judged = await judgeAnswer(run, node, action, raw, saved?.changed);
   const neededNoChange = (outcome?.word === 'verified' || outcome?.word === 'already done') && outcome.evidence !== '';
-  if (isAgent && !saved?.changed && !neededNoChange && !isRepair && mustAccount(run, node, action)) {
-    return {
-      type: 'failed',
-      reason: 'the agent changed nothing, and did not report the task as verified or already done, with evidence',
-    };
-  }
-  const output =
-    answer.length > OUTPUT_IN_JOURNAL ? { text: answer.slice(0, OUTPUT_IN_JOURNAL), cut: true } : { text: answer };
+  const isExcused = saved?.changed || neededNoChange || node.spec.landing?.upFront || node.children.length > 0;
+  if (judged.type !== 'succeeded' || !isAgent || isExcused || !mustAccount(run, node, action)) return judged;
   return {
-    type: 'succeeded',
-    output,
-    lands: isRepair || saved?.changed === true || subjectOf(node.spec).ticks !== undefined,
+    type: 'failed',
+    reason: 'the agent changed nothing, and did not report the task as verified or already done, with evidence',
   };
+}
+
+/** Takes an answer through all that the plan asks of it. */
+export async function judgeAnswer(
+  run: Run,
+  node: Work,
+  action: Action,
+  raw: Delivery,
+  changed = false,
+): Promise<Verdict> {
+  const { world } = run;
+  const { conclusion = {}, plans, judges, ticks } = subjectOf(node.spec);
+  const seeing = (delivery: Delivery) => ({ ...scopeOf(world, node), self: factsOf(world, node, delivery) });
+  const misfit =
+    action.returns && violation(action.returns, raw.result === undefined ? raw.text : JSON.stringify(raw.result));
+  const unexpected = misfit
+    ? `its result does not fit \`returns\`: ${misfit}`
+    : complaint(conclusion.expect, seeing(raw));
+  if (unexpected !== undefined) return invalid(run, node, action, unexpected, raw);
+
+  const delivery = reshaped(conclusion, raw, seeing(raw));
+  const scope = seeing(delivery);
+  const plan = plans && (await planIn(run, node, delivery.text));
+  const entries = judges?.entries.map((id) => factsOf(world, known(world.state.nodes, id))) ?? [];
+  const unreadable =
+    (typeof plan === 'string' && asReason(plan)) ||
+    (conclusion.gate === 'agent' &&
+      !verdictIn(delivery.text) &&
+      'its answer has no line "VERDICT: pass" or "VERDICT: block"') ||
+    (judges?.picks &&
+      pickOf(scope.self, entries) === undefined &&
+      'its answer has no line "WINNER: ID" that names an entry');
+  if (unreadable) return invalid(run, node, action, unreadable, raw);
+
+  const output = world.keep({ ...delivery, plan: typeof plan === 'object' ? plan : undefined });
+  const reason = objection(conclusion, scope);
+  const { sendBack, landing } = node.spec;
+  if (reason === undefined) return { type: 'succeeded', output, lands: changed || Boolean(landing?.upFront ?? ticks) };
+  return sendBack
+    ? { type: 'sentBack', to: sendBack.to, reason, output }
+    : { type: 'blocked', reason: `its gate says no: ${reason}`, output };
+}
+
+const asking = (question: string, options?: string[]): Verdict => ({
+  type: 'asked',
+  question,
+  choice: options && { options },
+});
+
+/** An agent is told what is wrong, unless its prompt has to stay as written. */
+function invalid(run: Run, node: Work, action: Action, reason: string, raw: Delivery): Verdict {
+  return 'agent' in action && (!action.verbatim || action.protocol !== undefined)
+    ? { type: 'objected', objection: { type: 'invalid', reason } }
+    : failure(run, node, action, reason, raw);
+}
+
+/** A command that may send work back does so when it has no retry left. */
+function failure({ world }: Run, node: Work, action: Action, reason: string, printed: Delivery): Verdict {
+  const scope = () => ({ ...scopeOf(world, node), self: factsOf(world, node, printed, reason) });
+  const final =
+    !canSpend(world.state, node, 'retries') || (action.retryIf !== undefined && !holds(action.retryIf, scope()));
+  const output = printed.text === '' ? undefined : world.keep(printed);
+  const { sendBack } = node.spec;
+  return final && sendBack && 'run' in action
+    ? { type: 'sentBack', to: sendBack.to, reason: asReason(reason), output }
+    : { type: 'failed', reason, output, final };
 }
 
 function whyUnmerged({ marked, overwritten }: Saved, supersedes: boolean): string | undefined {

@@ -1,4 +1,4 @@
-import type { Settings } from './plan.ts';
+import type { AgentDefinition, Settings } from './plan.ts';
 
 const MINUTE = 60_000;
 
@@ -8,15 +8,24 @@ const DEFAULTS = {
   backoff: 5000,
   timeout: 60 * MINUTE,
   repairs: 2,
+  sendBacks: 3,
   checkTimeout: 30 * MINUTE,
   permissions: 'edit',
   checkAt: 'landing',
   workspace: 'worktree',
 } satisfies Settings;
 
-export type FullSettings = Settings & Required<Pick<Settings, keyof typeof DEFAULTS>>;
+export const MOST_SEND_BACKS = 20;
 
-/** Later layers beat earlier ones, but `agents` and `allow` add up. */
+export type FullSettings = Settings &
+  Required<Pick<Settings, keyof typeof DEFAULTS>> & {
+    /** The agent that plays the roles. By default `agent`. */
+    main?: string;
+    /** `main` replaces every agent's program. */
+    hasStandIn?: boolean;
+  };
+
+/** Later layers beat earlier ones, but `agents`, `pools` and `allow` add up. */
 export function mergeSettings(...layers: Settings[]): FullSettings {
   let merged: FullSettings = DEFAULTS;
   for (const layer of layers) {
@@ -27,9 +36,41 @@ export function mergeSettings(...layers: Settings[]): FullSettings {
       ...merged,
       ...(changesAgent && { model: undefined, effort: undefined }),
       ...given,
-      agents: { ...merged.agents, ...layer.agents },
+      agents: mergeAgents(merged.agents, layer.agents),
+      pools: { ...merged.pools, ...layer.pools },
+      budget: mergeBudgets(merged.budget, layer.budget),
       allow: [...(merged.allow ?? []), ...(layer.allow ?? [])],
     };
   }
   return merged;
 }
+
+/** The later caps replace the earlier. Send-backs are counted apart, so a limit on them lifts no cap on money. */
+function mergeBudgets(earlier: Settings['budget'], later: Settings['budget']): Settings['budget'] {
+  if (!earlier || !later) return later ?? earlier;
+  const { sendBacks = earlier.sendBacks, ...caps } = later;
+  return { ...(Object.keys(caps).length > 0 ? caps : earlier), ...(sendBacks !== undefined && { sendBacks }) };
+}
+
+type Agents = Settings['agents'];
+
+/** Field by field, so that one layer can give a role its instructions and another its program. */
+export function mergeAgents(earlier: Agents = {}, later: Agents = {}): Agents {
+  const merged = Object.entries(later).map(([name, agent]) => {
+    const before = definitionOf({ agents: earlier }, name);
+    const replacesProgram = hasProgram(agent) && hasProgram(before);
+    return [
+      name,
+      { ...(replacesProgram ? { instructions: before.instructions, jobs: before.jobs } : before), ...agent },
+    ];
+  });
+  return { ...earlier, ...Object.fromEntries(merged) };
+}
+
+export const definitionOf = ({ agents = {} }: Settings, name: string): AgentDefinition =>
+  (Object.hasOwn(agents, name) && agents[name]) || {};
+
+const hasProgram = ({ command, use }: AgentDefinition): boolean => command !== undefined || use !== undefined;
+
+export const isRole = (settings: Settings, name: string): boolean =>
+  name !== 'claude' && name !== 'codex' && !hasProgram(definitionOf(settings, name));

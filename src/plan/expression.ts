@@ -68,10 +68,14 @@ function valuesFor(references: Reference[], scope: Scope): Record<string, unknow
     }
     return into;
   };
+  const found = new Map<string, Partial<Facts> | undefined>();
   for (const { variable, name, field } of references) {
     if (variable === 'self') copy(scope.self ?? {}, name, values.self);
     else if (variable === 'tasks' || variable === 'previous') {
-      const facts = name !== undefined && (variable === 'tasks' ? scope.task(name) : scope.previous?.(name));
+      if (name === undefined) continue;
+      const key = `${variable}.${name}`;
+      if (!found.has(key)) found.set(key, variable === 'tasks' ? scope.task(name) : scope.previous?.(name));
+      const facts = found.get(key);
       if (facts) values[variable].set(name, copy(facts, field, values[variable].get(name) ?? new Map()));
     } else if (Object.hasOwn(scope.variables ?? {}, variable) && !variables.has(variable)) {
       variables.set(variable, toCel(scope.variables?.[variable]?.()));

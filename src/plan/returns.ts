@@ -12,7 +12,7 @@ function compile(schema: JsonSchema): ValidateFunction {
     // Loaded on first use, as most plans have no schema.
     const load = createRequire(import.meta.url);
     const loaded: typeof import('ajv/dist/2020.js') = load('ajv/dist/2020.js');
-    ajv = new loaded.Ajv2020({ allErrors: true, strictTypes: false, strictTuples: false });
+    ajv = new loaded.Ajv2020({ allErrors: true, ownProperties: true, strictTypes: false, strictTuples: false });
     load('ajv-formats')(ajv);
   }
   // Each schema stands alone, whatever its `$id`, and is read as 2020-12, whichever draft it names.

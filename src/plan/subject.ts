@@ -1,33 +1,97 @@
 import type { NodeSpec, WorkSpec } from '../core/graph.ts';
-import type { Step, Workspace } from './plan.ts';
+import type { Node } from '../core/state.ts';
+import type { FullSettings } from './defaults.ts';
+import type { Cache, Conclusion, Construct, Planned, Settings, Step, Take, Tool, Workspace } from './plan.ts';
 import type { JsonSchema } from './returns.ts';
 
 /** What a node stands for, with every default filled in. The core carries it unread, and the journal stores it. */
 export interface Subject {
   title: string;
-  /** The author wrote it. Otherwise it is one of Slipway's own checks. */
+  /** The author wrote it. Otherwise it is one of Slipway's own checks, or a group that only holds others. */
   authored: boolean;
+  /** Its id in its body. Absent from the plan's own tasks. */
+  name?: string;
+  /** It is listed with the plan's own tasks, under this id. */
+  listedAs?: string;
   line?: number;
   /** The lines of the checklist that are ticked when it has landed. */
   ticks?: number[];
   steps?: Step[];
   action?: Action;
+  conclusion?: Conclusion;
+  frame?: Frame;
+  /** On a planner: its answer has to be a plan. */
+  plans?: Pick<Planned, 'format' | 'formatOptions' | 'maxTasks'> & { inputs: string[] };
+  /** On a judge: the groups or tasks that compete, and whether it has to pick one of them. */
+  judges?: { entries: string[]; picks: boolean };
+  construct?: Construct;
+  /** Where the children of a construct, or of a task that spawns, will stand. */
+  position?: Position;
+  /** A group's own limit on work at once. */
+  jobs?: number;
+  /** A group that only gives a competitor a tip of its own. */
+  wraps?: boolean;
   /** A group's last child, added once the others are done. */
   closing?: WorkSpec;
+  /** On the root. */
+  settings?: FullSettings;
 }
 
-export type Action = { workspace: Workspace; timeout: number; env: Record<string, string>; returns?: JsonSchema } & (
-  | { run: string | string[] }
-  | Prompt
-);
+/** What a body's expressions see, besides what those around it do. */
+export interface Frame {
+  /** What the ids of its own tasks start with, and those of the round before. */
+  names?: string;
+  previous?: string;
+  values?: Record<string, unknown>;
+  /** `items` are the values of these nodes. */
+  gathers?: string[];
+  /** It is a plan of its own, which sees nothing around it. */
+  inputs?: Record<string, unknown>;
+}
+
+/** What tasks take over from all that is around them. */
+export interface Position {
+  /** The group whose tip they work on. */
+  tip?: string;
+  /** Those of the groups around that limit their jobs. */
+  pools: string[];
+  /** The settings of the plans around, from the outermost sub-plan in. */
+  layers: Settings[];
+  /** How many of those plans an agent wrote. */
+  depth: number;
+  /** Goes before their paths, so that rivals do not wait for each other. */
+  lane?: string;
+  /** A task that may change nothing spawned them. */
+  readonly?: boolean;
+}
+
+export type Action = { workspace: Workspace; timeout: number; env: Record<string, string> } & Options &
+  ({ run: string | string[]; stdin?: string } | Prompt | { value: string });
+
+interface Options {
+  returns?: JsonSchema;
+  folder?: string;
+  idleTimeout?: number;
+  retryIf?: string;
+  cache?: Cache;
+  produces?: true | string[];
+  takes?: Take[];
+}
 
 export interface Prompt {
   prompt: string;
+  /** The agent whose program runs, and the name that the task asked for when that is another. */
   agent: string;
+  role?: string;
+  instructions?: string;
   model?: string;
   effort?: string;
   access: 'read' | 'edit' | 'full';
   allow: string[];
+  verbatim?: boolean;
+  tools?: Tool[];
+  afterSpawn?: 'continue' | 'finish';
+  protocol?: string;
 }
 
 export const subjectOf = (spec: NodeSpec): Subject => spec.task as Subject;
@@ -40,3 +104,15 @@ export const JOBS = 'jobs';
 export const AGENTS = 'agents';
 export const WORKTREES = 'worktrees';
 export const agentPool = (agent: string): string => `agent ${agent}`;
+export const namedPool = (name: string): string => `pool ${name}`;
+export const groupPool = (id: string): string => `group ${id}`;
+
+/** What the ids of the children that a node adds start with. No authored id starts with a bracket. */
+export const prefixOf = ({ spec: { id }, generation }: Node): string =>
+  generation === 1 ? `${id}/` : `${id}/(${generation})/`;
+
+/** The id of a group's closing child in this generation. */
+export function closingId(group: Node): string | undefined {
+  const { closing } = subjectOf(group.spec);
+  return closing && (group.generation === 1 ? closing.id : `${prefixOf(group)}(land)`);
+}

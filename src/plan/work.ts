@@ -1,7 +1,17 @@
 import type { LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
-import type { FullSettings } from './defaults.ts';
+import { definitionOf, type FullSettings, isRole } from './defaults.ts';
 import type { PromptTask, RunTask } from './plan.ts';
-import { type Action, AGENTS, agentPool, JOBS, type Subject, WORKTREES } from './subject.ts';
+import {
+  type Action,
+  AGENTS,
+  agentPool,
+  JOBS,
+  namedPool,
+  type Position,
+  type Prompt,
+  type Subject,
+  WORKTREES,
+} from './subject.ts';
 
 /** How often an attempt that was killed is continued. */
 const RESTARTS = 3;
@@ -9,25 +19,34 @@ const RESTARTS = 3;
 const ESTIMATES = { agent: 300, other: 30 };
 
 /** What every kind of node has. */
-export type Common = Pick<NodeSpec, 'id' | 'parent' | 'needs' | 'if' | 'done'> & { task: Subject };
+export type Common = Omit<NodeSpec, 'kind' | 'task'> & { task: Subject };
+
+/** `settings.agent` makes Slipway's own repairs, and is absent from a plan that pays no agent. */
+export interface Place extends Position {
+  settings: FullSettings;
+}
 
 type Details<Task> = Partial<Omit<Task, 'kind'>>;
 type Doing = (Details<PromptTask> & { prompt: string }) | (Details<RunTask> & Pick<RunTask, 'run'>);
 
 /** A prompt or a command, with the settings filling in what it leaves open. */
-export function work(settings: FullSettings, common: Common, doing: Doing, tip: string | undefined): WorkSpec {
+export function work({ settings, tip, pools, lane, readonly }: Place, common: Common, asked: Doing): WorkSpec {
+  const doing = readonly ? { ...asked, readonly } : asked;
   const action = actionOf(settings, doing);
   const inWorktree = action.workspace === 'worktree';
+  const lands = inWorktree && !doing.readonly && !doing.scratch;
   // Running a command again can settle a conflict, but it cannot answer a red check.
   const mends: LandingRules['mends'] = 'agent' in action ? ['conflict', 'red'] : ['conflict'];
   return {
     ...common,
     kind: 'work',
     task: { ...common.task, action },
-    estimate: 'agent' in action ? ESTIMATES.agent : ESTIMATES.other,
+    estimate: estimate(settings, 'agent' in action ? 'agent' : 'other'),
     claim: {
-      pools: 'agent' in action ? [JOBS, AGENTS, agentPool(action.agent)] : [JOBS],
-      paths: doing.paths ?? [],
+      pools: [JOBS, ...('agent' in action ? agentPools(settings, action) : []), ...pools].concat(
+        [...new Set(doing.uses)].map(namedPool),
+      ),
+      paths: (doing.paths ?? []).map((path) => (lane ? `${lane}/${path}` : path)),
       seat: inWorktree ? WORKTREES : undefined,
     },
     budgets: {
@@ -36,56 +55,96 @@ export function work(settings: FullSettings, common: Common, doing: Doing, tip: 
       restarts: RESTARTS,
     },
     backoff: doing.backoff ?? settings.backoff,
+    backoffFactor: doing.backoffFactor ?? settings.backoffFactor,
     tip: inWorktree ? tip : undefined,
-    landing: inWorktree && !doing.readonly ? { mends, red: settings.check ? doing.red : undefined } : undefined,
+    landing: lands ? { mends, red: settings.check ? doing.red : undefined } : undefined,
   };
+}
+
+/** With no estimates, ties go to the first written. */
+const estimate = ({ priority }: FullSettings, kind: keyof typeof ESTIMATES): number =>
+  priority === 'written' ? 0 : ESTIMATES[kind];
+
+function agentPools(settings: FullSettings, { agent, role }: Prompt): string[] {
+  const { use } = definitionOf(settings, agent);
+  const limited = [role, use].filter((name) => name !== undefined && definitionOf(settings, name).jobs !== undefined);
+  return [AGENTS, ...Array.from(new Set([agent, ...limited]), (name) => agentPool(name ?? agent))];
+}
+
+const UNCLAIMED = {
+  kind: 'work',
+  claim: { pools: [], paths: [] },
+  budgets: { retries: 0, repairs: 0, restarts: RESTARTS },
+  backoff: 0,
+} satisfies Partial<WorkSpec>;
+
+/** It starts no process, so it takes no slot. */
+export function valueWork(common: Common, value: string): WorkSpec {
+  const action: Action = { value, workspace: 'here', timeout: 0, env: {} };
+  return { ...common, ...UNCLAIMED, estimate: 0, task: { ...common.task, action } };
 }
 
 /** Work that starts in the landing queue. If it is turned back, the run's agent gets `prompt`; without either, it is blocked. */
 export function queuedWork(
-  settings: FullSettings,
+  place: Place,
   common: Common,
-  tip: string,
   prompt?: string,
   checkpoint?: LandingRules['checkpoint'],
 ): WorkSpec {
+  const { settings, tip } = place;
   const rules = { checkpoint, upFront: {} };
-  if (prompt !== undefined && settings.agent !== undefined) {
-    const repair = work(settings, common, { prompt, workspace: 'worktree' }, tip);
-    return { ...repair, estimate: ESTIMATES.other, landing: { ...rules, mends: ['conflict', 'red'] } };
-  }
-  return {
-    ...common,
-    kind: 'work',
-    estimate: ESTIMATES.other,
-    claim: { pools: [], paths: [] },
-    budgets: { retries: 0, repairs: 0, restarts: RESTARTS },
-    backoff: 0,
-    tip,
-    landing: { ...rules, mends: [] },
-  };
+  const spec: Omit<WorkSpec, 'estimate'> =
+    prompt !== undefined && settings.agent !== undefined
+      ? work({ ...place, readonly: false }, common, {
+          prompt,
+          workspace: 'worktree',
+          verbatim: false,
+          cache: false,
+          tools: [],
+        })
+      : { ...common, ...UNCLAIMED, tip };
+  const mends: LandingRules['mends'] = spec.claim.seat ? ['conflict', 'red'] : [];
+  return { ...spec, estimate: estimate(settings, 'other'), landing: { ...rules, mends } };
 }
 
 function actionOf(settings: FullSettings, doing: Doing): Action {
-  const where = {
+  const { returns, folder, retryIf, produces, takes } = doing;
+  const shared = {
     workspace: doing.workspace ?? settings.workspace,
     timeout: doing.timeout ?? settings.timeout,
+    idleTimeout: doing.idleTimeout ?? settings.idleTimeout,
+    cache: (doing.cache ?? settings.cache) || undefined,
     env: doing.env ?? {},
-    returns: doing.returns,
+    ...{ returns, folder, retryIf, produces, takes },
   };
-  if ('run' in doing) return { ...where, run: doing.run };
-  const agent = doing.agent ?? settings.agent ?? '';
-  // A model that was chosen for one agent means nothing to another.
-  const inherited = agent === settings.agent ? settings : undefined;
+  if ('run' in doing) return { ...shared, run: doing.run, stdin: doing.stdin };
+  const { prompt, afterSpawn, protocol } = doing;
   return {
-    ...where,
-    prompt: doing.prompt,
-    agent,
-    model: doing.model ?? inherited?.model,
-    effort: doing.effort ?? inherited?.effort,
+    ...shared,
+    ...{ prompt, afterSpawn, protocol },
+    ...casting(settings, doing),
     access: doing.readonly ? 'read' : (doing.permissions ?? settings.permissions),
     allow: [settings.setup, settings.check, ...(settings.allow ?? []), ...(doing.allow ?? [])].flatMap(
       (line) => line || [],
     ),
+    verbatim: protocol !== undefined || (doing.verbatim ?? settings.verbatim),
+    tools: doing.tools ?? settings.tools,
+  };
+}
+
+function casting(settings: FullSettings, doing: Details<PromptTask>) {
+  const { main = settings.agent ?? '' } = settings;
+  const name = doing.agent ?? settings.agent ?? main;
+  const agent = settings.hasStandIn || isRole(settings, name) ? main : name;
+  const { instructions, ...definition } = definitionOf(settings, name);
+  const role = agent === name ? undefined : definition;
+  // A model that was chosen for one agent means nothing to another.
+  const inherited = name === settings.agent || agent === settings.agent ? settings : undefined;
+  return {
+    agent,
+    role: role && name,
+    instructions: [instructions, doing.instructions].filter(Boolean).join('\n\n') || undefined,
+    model: doing.model ?? role?.model ?? inherited?.model,
+    effort: doing.effort ?? role?.effort ?? inherited?.effort,
   };
 }

@@ -2,7 +2,7 @@ import type { Event, Input, Refusal } from '../core/events.ts';
 import { type Database, openDatabase } from '../system/sqlite.ts';
 
 /** Raise it with every change to the tables, the events or a run's record, and add a migration. */
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 const TABLES = `
   CREATE TABLE run (record TEXT NOT NULL) STRICT;
@@ -54,6 +54,8 @@ export class Journal<RunRecord> {
     return this.#transaction(() => {
       for (const [id, reply] of replies)
         this.#sql('UPDATE mail SET reply = ? WHERE id = ?').run(JSON.stringify(reply), id);
+      // Each format only adds to the one before, so an older journal is migrated by saying so, which shuts older releases out.
+      if (this.#version < FORMAT_VERSION) this.#database.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
       return events.length > 0 ? this.#insert(at, events) : undefined;
     });
   }

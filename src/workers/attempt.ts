@@ -1,4 +1,5 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { AgentFunction } from '../agents/function.ts';
 import { formatDuration } from '../system/duration.ts';
 import { readJson, writeJson, writeWhole } from '../system/files.ts';
@@ -36,20 +37,31 @@ async function act(
   { notes }: Prepared,
   agentFunction?: AgentFunction,
 ): Promise<AttemptReport> {
-  const { action, workspace, timeout } = job;
-  const cwd = 'folder' in workspace ? workspace.folder : workspace.path;
+  const { action, workspace, timeout, idleTimeout, subfolder = '.' } = job;
+  const cwd = resolve('folder' in workspace ? workspace.folder : workspace.path, subfolder);
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    return { verdict: { type: 'failed', reason: `its folder ${subfolder} does not exist` } };
+  }
   const denied = new Set<string>();
+  let watchdog: NodeJS.Timeout | undefined;
+  let fellSilent = false;
   const log: Shift['log'] = (activity) => {
     if (activity.type === 'denied') denied.add(activity.text.slice(0, 300));
+    watchdog?.refresh();
     shift.log(activity);
   };
   const { result, expired } = await withDeadline(shift, timeout, (halt) => {
+    const giveUp = () => {
+      fellSilent ||= !halt.signal.aborted;
+      halt.abort();
+    };
+    if (idleTimeout) watchdog = setTimeout(giveUp, idleTimeout);
     const stage = { shift: { ...shift, log }, job, cwd, halt, agentFunction };
-    if ('argv' in action) return runCommand(stage, action.argv);
+    if ('argv' in action) return runCommand(stage, action.argv, action.stdin);
     const prompt = [action.prompt, ...notes].join('\n\n');
     writeFileSync(shift.files.prompt, prompt);
     return runAgent(stage, { ...action, prompt });
-  });
+  }).finally(() => clearTimeout(watchdog));
 
   const { verdict, ...rest } = result;
   const spent = { ...rest, denied: [...denied].slice(0, MOST_DENIALS) };
@@ -59,6 +71,16 @@ async function act(
   }
   if (expired)
     return { ...spent, verdict: { type: 'failed', reason: `it timed out after ${formatDuration(timeout)}` } };
+  if (fellSilent) {
+    return {
+      ...spent,
+      verdict: { type: 'failed', reason: `it printed nothing for ${formatDuration(idleTimeout ?? 0)}` },
+    };
+  }
+  if (verdict.type === 'failed' && verdict.printed !== undefined && !shift.stop.aborted) {
+    writeWhole(shift.files.answer, verdict.printed);
+    return { ...spent, verdict: { type: 'failed', reason: verdict.reason } };
+  }
   if (shift.stop.aborted) return { ...spent, verdict: { type: 'interrupted' } };
   return {
     ...spent,

@@ -15,10 +15,13 @@ export interface AttemptJob {
   action: Action;
   env: Record<string, string>;
   timeout: number;
+  idleTimeout?: number;
   workspace: { folder: string } | TaskWorktree;
+  /** Where it starts, relative to the workspace. */
+  subfolder?: string;
 }
 
-export type Action = { argv: string[] } | AgentAction;
+export type Action = { argv: string[]; stdin?: string } | AgentAction;
 
 export interface AgentAction extends Omit<Turn, 'cwd' | 'scratch'> {
   agent: Agent;
@@ -62,8 +65,14 @@ export interface TaskWorktree extends Bench {
 }
 
 export interface AttemptReport {
-  /** An answer itself is in the job's folder. */
-  verdict: Exclude<Verdict, { type: 'answered' | 'forgotten' }> | { type: 'answered' } | Mishap;
+  /** An answer itself is in the job's folder, as is what a failed command printed. */
+  verdict:
+    | Exclude<Verdict, { type: 'answered' | 'forgotten' }>
+    | { type: 'answered'; result?: unknown }
+    | { type: 'asked'; question: string; options?: string[] }
+    /** `to` is the target's id as the task's author wrote it. */
+    | { type: 'sentBack'; to: string; reason: string }
+    | Mishap;
   usage?: Usage;
   conversation?: Conversation;
   /** Tool calls that the agent was not allowed. */

@@ -22,8 +22,8 @@ const unusable = (reason: string): TurnResult => ({
   usage: { ...UNKNOWN_COST, usd: 0 },
 });
 
-export const runCommand = (stage: Stage, argv: string[]): Promise<TurnResult> =>
-  drive(stage, commandTranscript('command'), argv);
+export const runCommand = (stage: Stage, argv: string[], stdin?: string): Promise<TurnResult> =>
+  drive(stage, commandTranscript('command'), argv, stdin);
 
 export async function runAgent(stage: Stage, { agent, ...request }: AgentAction): Promise<TurnResult> {
   if (agent.type === 'function') return callFunction(stage, request.prompt);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../src/core/graph.ts';
 import { emptyTally, judge } from '../../src/core/join.ts';
-import { nextInGroup } from '../../src/plan/policies.ts';
+import { nextInGroup } from './support/ports.ts';
 import { FAILURE, Scene } from './support/scene.ts';
 import { edit, group, needing, wait, work } from './support/specs.ts';
 

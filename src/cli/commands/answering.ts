@@ -1,5 +1,3 @@
-import type { Amounts } from '../../core/graph.ts';
-import { RefusalError } from '../../engine/errors.ts';
 import { findProject } from '../../engine/home.ts';
 import * as people from '../../engine/people.ts';
 import { Run } from '../../engine/run.ts';
@@ -14,25 +12,42 @@ interface Item {
   task?: string;
   kind: 'question' | 'blocked' | 'grant';
   text: string;
+  options?: string[];
+  approvers?: string[];
+  generation?: number;
+}
+
+interface AnswerOptions extends Options {
+  as?: string;
+  generation?: number;
 }
 
 export async function inbox(options: Options): Promise<void> {
   const runs = options.run === undefined ? Run.all(await findProject(process.cwd())) : [await openRun(options.run)];
   const statuses = runs.map((one) => ({ ...statusOf(one), spent: budgetProblem(one.state) }));
-  const items = statuses.flatMap(({ run, tasks, checks, problems, spent }): Item[] => {
-    const ofTasks = [...tasks, ...checks].flatMap(({ id, status, question = '', reason = '' }): Item[] => {
-      if (status === 'waiting') return [{ run, task: id, kind: 'question', text: question }];
-      return status === 'blocked' ? [{ run, task: id, kind: 'blocked', text: reason }] : [];
+  const items = statuses.flatMap(({ run, tasks, parts, checks, problems, spent }): Item[] => {
+    const ofTasks = [...tasks, ...parts, ...checks].flatMap((task): Item[] => {
+      const { id, status, question = '', reason = '', options, approvers, generation, needsGrant, passedOver } = task;
+      if (status === 'waiting')
+        return [{ run, task: id, kind: 'question', text: question, options, approvers, generation }];
+      return status === 'blocked' && !passedOver
+        ? [{ run, task: id, kind: needsGrant ? 'grant' : 'blocked', text: reason }]
+        : [];
     });
     return [...ofTasks, ...problems.map((text): Item => ({ run, kind: text === spent ? 'grant' : 'blocked', text }))];
   });
   show(options, items, (view, paint) => {
-    const cards = view.map(({ run, task, kind, text }) => {
+    const cards = view.map(({ run, task, kind, text, options: choices, approvers, generation }) => {
       const target = `${shellWord(task ?? '')} --run ${run}`;
+      const signed = `${generation ? ` --generation ${generation}` : ''}${approvers?.length ? ` --as ${approvers.map(shellWord).join('|')}` : ''}`;
       const remedy = {
-        question: `approve ${target}   (or reject, or answer with text)`,
+        question: choices
+          ? `answer ${target}${signed} OPTION   (${choices.map(shellWord).join(', ')})`
+          : `approve ${target}${signed}   (or reject, or answer with text)`,
         blocked: task ? `retry ${target}` : `resume ${run}`,
-        grant: `grant ${grantFlags(statuses.find((status) => status.run === run)?.budget ?? [])} --run ${run}`,
+        grant: task
+          ? `grant ${target}`
+          : `grant ${grantFlags(statuses.find((status) => status.run === run)?.budget ?? [])} --run ${run}`,
       }[kind];
       const title = `${task ? `${task} in run` : 'Run'} ${run} ${kind === 'question' ? 'asks' : 'is blocked'}`;
       return `${paint('bold', title)}\n${indent(text, 2)}\n${paint('dim', `  slipway ${remedy}`)}`;
@@ -41,22 +56,21 @@ export async function inbox(options: Options): Promise<void> {
   });
 }
 
-export const answer = (task: string, text: string, options: Options) =>
-  tell(task, options, 'is answered', (run) => people.answer(run, task, text));
-export const approve = (task: string, options: Options) =>
-  tell(task, options, 'is approved', (run) => people.approve(run, task));
-export const reject = (task: string, reason: string | undefined, options: Options) =>
-  tell(task, options, 'is rejected', (run) => people.reject(run, task, reason));
+const signature = ({ as: by, generation }: AnswerOptions) => ({ by, generation });
+
+export const answer = (task: string, text: string, options: AnswerOptions) =>
+  tell(task, options, 'is answered', (run) => people.answer(run, task, text, signature(options)));
+export const approve = (task: string, note: string | undefined, options: AnswerOptions) =>
+  tell(task, options, 'is approved', (run) => people.approve(run, task, note, signature(options)));
+export const reject = (task: string, reason: string | undefined, options: AnswerOptions) =>
+  tell(task, options, 'is rejected', (run) => people.reject(run, task, reason, signature(options)));
 export const retry = (task: string, options: Options) =>
   tell(task, options, 'gets another attempt', (run) => people.retry(run, task));
 
-export async function grant({ usd, tokens, calls, ...options }: Options & Amounts): Promise<void> {
-  const amounts = Object.fromEntries(
-    Object.entries({ usd, tokens, calls }).filter(([, amount]) => amount !== undefined),
-  );
-  if (Object.keys(amounts).length === 0) throw new RefusalError('Say how much more, with --usd, --tokens or --calls.');
+export async function grant(task: string | undefined, options: Options & people.Grant): Promise<void> {
+  const { usd, tokens, calls, rounds, sendBacks } = options;
   const run = await openRun(options.run);
-  await people.grant(run, amounts);
+  await people.grant(run, { task, usd, tokens, calls, rounds, sendBacks });
   const { budget } = statusOf(run);
   show(options, { run: run.record.id, budget }, () => `The budget is raised. ${whatNext(run)}`);
 }

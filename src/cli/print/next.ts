@@ -12,13 +12,14 @@ export function listSteps(steps: (Step | false | undefined)[], paint: Paint): st
   return lines.length > 0 && [paint('bold', 'Next'), ...lines].join('\n');
 }
 
-export const isStuck = ({ status }: TaskStatus): boolean => status === 'failed' || status === 'blocked';
+export const isStuck = ({ status, passedOver }: TaskStatus): boolean =>
+  (status === 'failed' || status === 'blocked') && !passedOver;
 
 /** The commands that are worth typing now. */
 export function nextSteps(report: Report): (Step | false | undefined)[] {
   const { run, status, isLatest, plan, problems, stillWorking } = report;
   const [id, flag] = isLatest ? ['', ''] : [` ${run}`, ` --run ${run}`];
-  const all = [...report.checks, ...report.tasks];
+  const all = [...report.checks, ...report.parts, ...report.tasks];
   const on = (task: TaskStatus) => `${shellWord(task.id)}${flag}`;
   const asking = all.find((task) => task.status === 'waiting');
   const stuck = all.find(isStuck);
@@ -26,7 +27,10 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
 
   const spent = grantFlags(report.budget);
   const isUnspent =
-    report.neverStarted || (problems.length > 0 && spent === '' && !all.some((task) => task.commit || task.ref));
+    report.neverStarted ||
+    (problems.length > 0 &&
+      spent === '' &&
+      !all.some((task) => task.commit || task.ref || (task.status === 'done' && task.attempts > 0)));
   if (isUnspent)
     return [
       logs,
@@ -34,14 +38,20 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
       [`run ${shellWord(plan)} …`, 'or start again with other settings'],
     ];
 
-  const working = report.tasks.find((task) => task.status === 'running' && task.kind === 'task');
+  const working = [...report.tasks, ...report.parts].find((task) => task.status === 'running' && task.kind === 'task');
   const hasLanded = all.some((task) => task.onBranch);
   const isRunning = status === 'running';
   return [
     spent !== '' && [`grant ${spent}${flag}`, 'allow that much more'],
-    asking && [`approve ${on(asking)}`, 'or reject it, or answer it with text'],
+    asking &&
+      (asking.options
+        ? [`answer ${on(asking)} OPTION`, asking.options.join(', ')]
+        : [`approve ${on(asking)}`, 'or reject it, or answer it with text']),
     logs,
-    stuck && [`retry ${on(stuck)}`, 'give it another attempt'],
+    stuck &&
+      (stuck.needsGrant
+        ? [`grant ${on(stuck)}`, `allow one more ${stuck.needsGrant === 'rounds' ? 'round' : 'send-back'}`]
+        : [`retry ${on(stuck)}`, 'give it another attempt']),
     isRunning && working && [`logs ${on(working)} --follow`, 'watch it work'],
     !isRunning && status !== 'done' && [`resume${id}`, stuck ? 'go on; --retry retries all that failed' : 'go on'],
     (isRunning || stillWorking > 0) && [`stop${id}`, 'stop the agents, and save their work'],

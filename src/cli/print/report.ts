@@ -19,6 +19,8 @@ export interface Report extends RunStatus {
   /** Why each unfinished task is where it is. */
   reasons: [id: string, reason: string][];
   isLatest: boolean;
+  /** The text is what the run is for. */
+  showsOutput: boolean;
   neverStarted: boolean;
   /** How many attempts have outlived the coordinator. */
   stillWorking: number;
@@ -26,7 +28,7 @@ export interface Report extends RunStatus {
 
 /** The tasks that this run has to do: not containers, and not what was ticked before it. */
 const workOf = (status: RunStatus): TaskStatus[] =>
-  status.tasks.filter((task) => task.kind === 'task' && !task.doneBefore);
+  status.tasks.filter((task) => (task.kind === 'task' || task.construct) && !task.doneBefore);
 
 export const progressOf = (status: RunStatus): string => {
   const work = workOf(status);
@@ -37,8 +39,13 @@ export const progressOf = (status: RunStatus): string => {
 /** What landed, what did not and why, and the next command to type. */
 export function describeReport(report: Report, paint: Paint, detail: 'summary' | 'all'): string {
   const reasons = new Map(report.reasons);
+  // A group is told by what is in it, unless it has nothing in it or a trouble of its own.
+  const holders = new Set(report.parts.map((part) => part.group));
+  const speaksForItself = ({ id, kind, construct, status }: TaskStatus) =>
+    kind === 'task' || (construct && !holders.has(id)) || ['waiting', 'blocked', 'failed'].includes(status);
+  const parts = report.parts.filter((part) => detail === 'all' || !part.passedOver || part.status !== 'done');
   const tasks = [
-    ...report.tasks.filter((task) => !task.doneBefore && (task.kind === 'task' || isStuck(task))),
+    ...[...report.tasks, ...parts].filter((task) => !task.doneBefore && speaksForItself(task)),
     ...report.checks.filter((check) => isStuck(check) || check.status === 'running' || check.commit),
   ];
   const width = widest(tasks.map((task) => task.id));
@@ -46,7 +53,11 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
     const facts = joined(
       task.commit?.slice(0, 7),
       task.outcome !== 'changed' && task.outcome,
-      task.repairs ? count(task.repairs, 'repair') : task.attempts > 1 && `${task.attempts} attempts`,
+      task.cached && 'from the cache',
+      task.generation !== undefined && `generation ${task.generation}`,
+      task.repairs
+        ? count(task.repairs, 'repair')
+        : task.attempts > (task.generation ?? 1) && `${task.attempts} attempts`,
       task.usage.knownUsd > 0 && cost(task.usage),
     );
     const details = [
@@ -69,6 +80,8 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
 
   const done = tasks.filter((task) => task.status === 'done');
   const isWaiting = ({ status }: TaskStatus) => status === 'pending' || status === 'ready';
+  const isDropped = ({ status, passedOver }: TaskStatus) =>
+    status === 'cancelled' || (passedOver === true && (status === 'failed' || status === 'blocked'));
   const before = report.tasks.filter((task) => task.doneBefore && task.kind === 'task').length;
   const [colour, headline] = HEADLINES[report.status];
   return [
@@ -91,12 +104,16 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
       tasks.filter((task) => task.status === 'skipped'),
       10,
     ),
+    section('Not needed', tasks.filter(isDropped), 10),
     section(
       'Not done',
-      tasks.filter((task) => !isWaiting(task) && task.status !== 'done' && task.status !== 'skipped'),
+      tasks.filter(
+        (task) => !isWaiting(task) && !isDropped(task) && task.status !== 'done' && task.status !== 'skipped',
+      ),
     ),
     section('Still to do', tasks.filter(isWaiting), 5),
     denials(tasks, paint),
+    report.showsOutput && !!report.output?.trim() && `${paint('bold', 'Output')}\n${report.output.trimEnd()}`,
     report.problems.map((problem) => paint('red', problem)).join('\n'),
     [
       `${paint(['bold', colour], `Run ${report.run} ${headline}`)}: ${joined(progressOf(report), before > 0 && `${before} ticked before`, cost(report.usage), tokens(report.usage))}`,

@@ -1,5 +1,5 @@
 import type { Activity, Usage } from '../../agents/agent.ts';
-import { noSpend, type Spend } from '../../core/state.ts';
+import { isPassedOver, isStuck, noSpend, type Spend } from '../../core/state.ts';
 import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
 import { activityReader } from '../../workers/activity.ts';
 import { jobFiles } from '../../workers/folder.ts';
@@ -70,10 +70,10 @@ function underWay(run: Run) {
 
 function progressOf({ state }: Run): LiveStatus['progress'] {
   const work = [...state.nodes.values()].filter(
-    ({ spec }) => spec.kind !== 'group' && !spec.done && subjectOf(spec).authored,
+    ({ spec, children }) => (spec.kind !== 'group' || children.length === 0) && !spec.done && subjectOf(spec).authored,
   );
-  const having = (...statuses: string[]) => work.filter(({ status }) => statuses.includes(status)).length;
-  return { total: work.length, done: having('done', 'skipped'), stuck: having('failed', 'blocked') };
+  const done = work.filter(isPassedOver).length;
+  return { total: work.length, done, stuck: work.filter((node) => isStuck(node) && !isPassedOver(node)).length };
 }
 
 /** What is journaled, and what the running turns have reported. */

@@ -1,4 +1,4 @@
-import { known, type Node } from '../../core/state.ts';
+import { known, lineage, type Node } from '../../core/state.ts';
 import { readFrom } from '../../system/files.ts';
 import { activityReader, type Logged } from '../../workers/activity.ts';
 import { jobFiles } from '../../workers/folder.ts';
@@ -12,24 +12,29 @@ export function promptOf(run: Run, node: Node): string | undefined {
   return readFrom(jobFiles(run.layout.attempt(node, node.attempts)).prompt, 0).toString() || undefined;
 }
 
-/** Each call gives what the task's attempts, and the landings that it was in, have logged since the call before. */
+/** Each call gives what was logged since the call before, by the attempts and landings of the task and of all in it. */
 export function logReader(run: Run, node: Node): () => LogEntry[] {
   const jobs: { job: string; read: () => Logged[] }[] = [];
   const follow = (job: string, folder: string) => jobs.push({ job, read: activityReader(jobFiles(folder).activity) });
-  const batches = new Map<string, number>();
-  let attempts = 0;
+  const counts = new Map<string, number>();
+  const next = (key: string) => counts.set(key, (counts.get(key) ?? 0) + 1).get(key) ?? 1;
+  const nodeOf = (id: string) => known(run.state.nodes, id);
+  const isInside = (id: string) => lineage(nodeOf(id)).some(({ spec }) => spec.id === node.spec.id);
   let seen = 0;
   return () => {
-    for (const { seq, events } of run.journal.entriesAfter(seen)) {
+    const entries = [...run.journal.entriesAfter(seen)];
+    run.refresh();
+    for (const { seq, events } of entries) {
       seen = seq;
       for (const event of events) {
-        if (event.type === 'started' && event.id === node.spec.id)
-          follow(`attempt ${++attempts}`, run.layout.attempt(node, attempts));
+        if (event.type === 'started' && isInside(event.id)) {
+          const attempt = next(`attempt ${event.id}`);
+          const whose = event.id === node.spec.id ? '' : `${event.id} `;
+          follow(`${whose}attempt ${attempt}`, run.layout.attempt(nodeOf(event.id), attempt));
+        }
         if (event.type !== 'batched') continue;
-        const batch = (batches.get(event.tip) ?? 0) + 1;
-        batches.set(event.tip, batch);
-        if (event.ids.includes(node.spec.id))
-          follow(`landing ${batch}`, run.layout.batch(known(run.state.nodes, event.tip), batch));
+        const batch = next(`batch ${event.tip}`);
+        if (event.ids.some(isInside)) follow(`landing ${batch}`, run.layout.batch(nodeOf(event.tip), batch));
       }
     }
     return jobs.flatMap(({ job, read }) => read().map((entry) => ({ job, ...entry })));

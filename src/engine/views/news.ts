@@ -4,6 +4,7 @@ import { isWork, known, type Node } from '../../core/state.ts';
 import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
 import type { Entry } from '../../store/journal.ts';
 import { formatDuration } from '../../system/duration.ts';
+import { memoOf } from '../attempt.ts';
 import { briefly } from '../batch.ts';
 import type { Run } from '../run.ts';
 import { usageOf } from './status.ts';
@@ -11,7 +12,17 @@ import type { UsageStatus } from './types.ts';
 
 /** Something that a person who watches the run would want to be told. */
 export interface News {
-  kind: 'running' | 'checking' | 'setback' | 'warning' | 'waiting' | 'blocked' | 'done' | 'failed' | 'skipped';
+  kind:
+    | 'running'
+    | 'checking'
+    | 'setback'
+    | 'warning'
+    | 'waiting'
+    | 'blocked'
+    | 'done'
+    | 'failed'
+    | 'skipped'
+    | 'cancelled';
   task?: string;
   text: string;
   /** Of a task that is done. */
@@ -22,13 +33,16 @@ export interface News {
 export function newsOf(run: Run, { events, at }: Entry): News[] {
   return events.flatMap((event, index) => {
     if (!('id' in event)) return aboutRun(run, event, at, events[index - 1]?.type === 'unbatched') ?? [];
+    if (event.id === ROOT) return [];
     const news = aboutNode(run, known(run.state.nodes, event.id), event, at);
     return news ? { task: news.kind === 'warning' ? undefined : event.id, ...news } : [];
   });
 }
 
 function aboutNode(run: Run, node: Node, event: Event, at: number): News | undefined {
-  const { title, authored } = subjectOf(node.spec);
+  const { title, authored, construct } = subjectOf(node.spec);
+  // A group that only holds others has no news of its own.
+  if (!authored && node.spec.kind === 'group' && event.type !== 'blocked') return undefined;
   switch (event.type) {
     case 'started':
       return { kind: 'running', text: node.attempts > 1 || !authored ? `attempt ${node.attempts}` : title };
@@ -41,13 +55,20 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
     case 'objected':
       if (node.status !== 'done') return { kind: 'setback', text: `was turned back: ${event.objection.reason}` };
       return event.id === PREFLIGHT ? { kind: 'warning', text: redAtStart(run, event.objection) } : undefined;
+    case 'superseded': {
+      const { feedback } = event;
+      return feedback && { kind: 'setback', text: `is sent back by ${feedback.from}: ${feedback.reason}` };
+    }
+    case 'delegated':
+      return { kind: 'running', text: 'waits for its sub-tasks' };
     case 'asked':
       return { kind: 'waiting', text: `asks: ${event.question}` };
     case 'blocked':
       return { kind: 'blocked', text: `is blocked: ${event.reason}` };
     case 'settled': {
       if (event.status !== 'done') return { kind: event.status, text: `${event.status}: ${event.reason}` };
-      if (node.spec.kind === 'group' || (!authored && node.attempts === 0)) return undefined;
+      if ((node.spec.kind === 'group' && !construct) || (!authored && node.attempts === 0 && !node.landedAs))
+        return undefined;
       const result = { took: at - (node.startedAt ?? at), usage: usageOf(node.spend), landing: landingOf(run, node) };
       return { kind: 'done', text: title, result };
     }
@@ -66,9 +87,10 @@ function redAtStart({ landing: { newProject, setup } }: Run, objection: Objectio
 }
 
 function landingOf({ state }: Run, node: Node): string | undefined {
+  if (memoOf(node).cached) return 'from the cache';
   if (!isWork(node) || !node.landedAs) return undefined;
   const tip = known(state.tips, node.spec.tip);
-  if (tip.id !== ROOT) return `merged into ${tip.id}`;
+  if (tip.id !== ROOT) return known(state.nodes, tip.id).spec.spare ? 'entered' : `merged into ${tip.id}`;
   return tip.unproven.has(node.spec.id) ? 'merged, for a later check' : 'landed';
 }
 

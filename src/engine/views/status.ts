@@ -1,12 +1,24 @@
 import { unpublished } from '../../core/effects.ts';
 import { ROOT } from '../../core/graph.ts';
-import { canMove } from '../../core/schedule.ts';
-import { budgetKey, isWork, known, type Node, type Spend, type State, type Status } from '../../core/state.ts';
+import { canMove, haltedBy } from '../../core/schedule.ts';
+import {
+  budgetKey,
+  isPassedOver,
+  isStuck,
+  isWork,
+  known,
+  lineage,
+  type Node,
+  noSpend,
+  type Spend,
+  type State,
+  type Status,
+} from '../../core/state.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { memoOf } from '../attempt.ts';
+import { outputOf } from '../deliveries.ts';
 import { reportedOutcome } from '../outcome.ts';
 import type { Run } from '../run.ts';
-import { outputOf } from '../scope.ts';
 import { budgetOf, budgetProblem } from './budget.ts';
 import type { RunStatus, TaskStatus, UsageStatus } from './types.ts';
 
@@ -15,12 +27,19 @@ export function statusOf(run: Run): RunStatus {
   const { isDriven } = run;
   run.refresh();
   const { state, record } = run;
-  const nodes = [...state.nodes.values()].filter(({ spec }) => spec.id !== ROOT);
+  const root = known(state.nodes, ROOT);
+  const nodes = [...state.nodes.values()].filter((node) => node !== root);
   const authored = nodes.filter(({ spec }) => subjectOf(spec).authored);
-  const last = authored.findLast((node) => node.status === 'done' && node.output);
+  const last = root.output
+    ? root
+    : authored.findLast((node) => isPlansOwn(node) && node.status === 'done' && node.output);
   const pauses = [...state.pools].flatMap(([pool, { pause }]) =>
     pause && pause.until === undefined ? `${pool}: ${pause.reason}` : [],
   );
+  const ownTrouble =
+    root.status === 'blocked' || root.members.failed + root.members.stuck === 0 ? root.reason : undefined;
+  const spends = spendsWithParts(nodes);
+  const listed = (node: Node) => ({ ...taskOf(run, node), usage: usageOf(spends.get(node) ?? node.spend) });
   return {
     run: record.id,
     status: overall(run, isDriven),
@@ -29,54 +48,96 @@ export function statusOf(run: Run): RunStatus {
     tip: state.tips.get(ROOT)?.head ?? null,
     check: record.check ?? null,
     output: last ? outputOf(run.layout, last) : null,
-    tasks: authored.map((node) => taskOf(run, node)),
-    checks: nodes.filter((node) => !subjectOf(node.spec).authored).map((node) => taskOf(run, node)),
+    tasks: authored.filter((node) => isPlansOwn(node) || listedId(node)).map(listed),
+    parts: authored.filter((node) => !isPlansOwn(node) && !listedId(node)).map(listed),
+    checks: nodes.filter((node) => !subjectOf(node.spec).authored && (isWork(node) || hasOwnTrouble(node))).map(listed),
     usage: usageOf(state.spend),
     budget: budgetOf(state),
-    problems: [...pauses, budgetProblem(state), state.published?.problem].flatMap((problem) => problem ?? []),
+    problems: [...pauses, budgetProblem(state), state.published?.problem, ownTrouble].flatMap(
+      (problem) => problem ?? [],
+    ),
     notes: record.notes,
     startedAt: new Date(record.createdAt).toISOString(),
   };
 }
 
-function overall({ state, ports }: Run, isDriven: boolean): RunStatus['status'] {
-  if (canMove(state, ports) || unpublished(state)) return isDriven ? 'running' : 'stopped';
-  if (known(state.nodes, ROOT).status === 'done') return state.published?.problem ? 'blocked' : 'done';
-  const has = (status: Status) => [...state.nodes.values()].some((node) => node.status === status);
-  return has('waiting') ? 'waiting' : has('failed') ? 'failed' : 'blocked';
+const isPlansOwn = ({ spec }: Node): boolean => subjectOf(spec).name === undefined;
+const isRetired = (node: Node): boolean => lineage(node).some((one) => one.isRetired);
+const listedId = (node: Node) => (isRetired(node) ? undefined : subjectOf(node.spec).listedAs);
+const hasOwnTrouble = ({ status }: Node): boolean => status === 'blocked';
+
+function spendsWithParts(nodes: Node[]): Map<Node, Spend> {
+  const spends = new Map<Node, Spend>();
+  for (const node of nodes) {
+    const owner = node.attempts > 0 ? lineage(node).find((one) => isPlansOwn(one) && !listedId(one)) : undefined;
+    if (!owner) continue;
+    const total = spends.get(owner) ?? noSpend();
+    for (const measure of Object.keys(total) as (keyof Spend)[]) total[measure] += node.spend[measure];
+    spends.set(owner, total);
+  }
+  return spends;
 }
 
-function taskOf(run: Run, node: Node): TaskStatus {
+function overall({ state, ports }: Run, isDriven: boolean): RunStatus['status'] {
+  if (canMove(state, ports) || unpublished(state)) return isDriven ? 'running' : 'stopped';
+  const { status } = known(state.nodes, ROOT);
+  if (status === 'done') return state.published?.problem ? 'blocked' : 'done';
+  if (status === 'blocked' || status === 'failed') return status;
+  // What a contest can do without is not why the run stands still.
+  const matters = (node: Node) =>
+    !isPassedOver(node) && !(isStuck(node) && lineage(node).some(({ spec }) => spec.spare));
+  const has = (wanted: Status) => [...state.nodes.values()].some((node) => node.status === wanted && matters(node));
+  if (has('waiting') && !haltedBy(state)) return 'waiting';
+  return has('failed') ? 'failed' : 'blocked';
+}
+
+function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
   const { state } = run;
-  const { id, parent, kind, done } = node.spec;
-  const { title, steps } = subjectOf(node.spec);
-  const { denied } = memoOf(node);
+  const { id, kind, done } = node.spec;
+  const { title, steps, construct } = subjectOf(node.spec);
+  const { denied, cached } = memoOf(node);
+  const asked = node.status === 'waiting' ? node : undefined;
   return {
-    id,
+    id: listedId(node) ?? id,
     title,
     status: node.status,
     attempts: node.attempts,
     kind: kind === 'group' ? 'group' : 'task',
-    group: parent === ROOT ? undefined : parent,
+    construct: construct?.kind,
+    generation: node.generation > 1 ? node.generation : undefined,
+    passedOver: (isStuck(node) ? isPassedOver(node) : isRetired(node)) || undefined,
+    needsGrant: node.wants?.allowance,
+    cached: (node.status === 'done' && cached) || undefined,
+    group: lineage(node).find((one) => one !== node && subjectOf(one.spec).authored)?.spec.id,
     steps: steps?.map((step) => step.id),
     doneBefore: done || undefined,
     repairs: state.budgets.get(budgetKey(id, 'repairs'))?.spent,
-    outcome: node.status === 'done' ? reportedOutcome(outputOf(run.layout, node))?.word : undefined,
+    outcome: node.status === 'done' && isWork(node) ? reportedOutcome(outputOf(run.layout, node))?.word : undefined,
     reason: node.reason,
-    question: node.status === 'waiting' ? node.question : undefined,
+    question: asked?.question,
+    options: asked?.choice?.options,
+    approvers: asked?.choice?.approvers,
     commit: node.landedAs,
     onBranch: node.landedAs === undefined ? undefined : isOnBranch(state, node),
     ref: node.work && node.attempts > 0 && !node.landedAs ? run.layout.workRef(node) : undefined,
     denied: denied?.length ? denied : undefined,
-    usage: usageOf(node.spend),
   };
 }
 
-function isOnBranch(state: State, node: Node | undefined): boolean {
-  if (!node || !isWork(node) || node.status !== 'done') return false;
+/** Undefined for the work of a competitor that has not won. */
+function isOnBranch(state: State, node: Node): boolean | undefined {
+  if (!isWork(node) || node.status !== 'done') return false;
   const tip = known(state.tips, node.spec.tip);
   if (tip.id === ROOT) return !tip.unproven.has(node.spec.id) && !state.published?.problem;
-  return isOnBranch(state, state.nodes.get(subjectOf(known(state.nodes, tip.id).spec).closing?.id ?? ''));
+  const owner = known(state.nodes, tip.id);
+  const lander = landerOf(owner, tip.head);
+  return lander ? isOnBranch(state, lander) : owner.spec.spare ? undefined : false;
+}
+
+/** The node that takes a group's own tip, at this head, to the tip around it. */
+function landerOf(owner: Node, head: string): Node | undefined {
+  const lander = (owner.spec.spare ? owner.parent : owner)?.children.at(-1);
+  return lander && isWork(lander) && lander.spec.landing?.upFront?.commit === head ? lander : undefined;
 }
 
 export function usageOf({ inputTokens, outputTokens, usd, unpriced }: Spend): UsageStatus {

@@ -10,9 +10,11 @@ export interface RunStatus {
   tip: string | null;
   /** Null when the work is unchecked. */
   check: string | null;
-  /** That of the last finished task, in the order written. */
+  /** The plan's own `output`, or else that of the last finished task, in the order written. */
   output: string | null;
   tasks: TaskStatus[];
+  /** What constructs and agents have added: items, rounds' tasks, competitors, sub-tasks. */
+  parts: TaskStatus[];
   /** Slipway's own steps: the preflight, the checkpoints, and the landings of atomic groups. */
   checks: TaskStatus[];
   usage: UsageStatus;
@@ -40,6 +42,16 @@ export interface TaskStatus {
     | 'cancelled';
   attempts: number;
   kind: 'task' | 'group';
+  /** What kind of group it is, if it is no plain one. */
+  construct?: 'forEach' | 'reduce' | 'parallel' | 'loop' | 'race' | 'tournament' | 'plan' | 'planner';
+  /** Above 1 when it has been done again after a send-back. */
+  generation?: number;
+  /** The run has gone on without it: it was optional, lost a contest, or belongs to an earlier generation. */
+  passedOver?: boolean;
+  /** It is blocked until `grant` gives it more of these. */
+  needsGrant?: 'rounds' | 'sendBacks';
+  /** It was not run, as the cache had its outcome. */
+  cached?: boolean;
   /** The group that it is in. */
   group?: string;
   /** The ids of the boxes that are parts of it. */
@@ -53,6 +65,9 @@ export interface TaskStatus {
   /** Why it failed, is blocked or was skipped. */
   reason?: string;
   question?: string;
+  /** The only answers that it takes, and the only people that it takes one from. */
+  options?: string[];
+  approvers?: string[];
   /** The commit that it landed as, and whether the branch has got that far. */
   commit?: string;
   onBranch?: boolean;
@@ -60,6 +75,7 @@ export interface TaskStatus {
   ref?: string;
   /** The latest tool calls that its agent was not allowed. */
   denied?: string[];
+  /** That of one of the plan's own tasks covers its parts. */
   usage: UsageStatus;
 }
 

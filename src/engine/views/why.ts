@@ -1,6 +1,6 @@
-import { closedPool, pathHolder } from '../../core/schedule.ts';
-import { isWork, known, type Node, type Work } from '../../core/state.ts';
-import { AGENTS, JOBS, WORKTREES } from '../../plan/subject.ts';
+import { closedPool, haltedBy, pathHolder } from '../../core/schedule.ts';
+import { isStuck, isWork, known, type Node, type Work } from '../../core/state.ts';
+import { AGENTS, JOBS, subjectOf, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
 import type { Run } from '../run.ts';
 import { budgetOf, budgetProblem, grantFlags } from './budget.ts';
@@ -15,6 +15,7 @@ export function why(run: Run, node: Node): string[] {
   const flags =
     cause.status === 'ready' && closedPool(run.state, cause as Work) === AGENTS && grantFlags(budgetOf(run.state));
   if (flags) return [...lines, `Allow more with: slipway grant ${flags} --run ${run.record.id}`];
+  if (cause.wants) return [...lines, `Allow one more with: slipway grant --run ${run.record.id}`];
   const needsCoordinator = cause.status === 'ready' || cause.status === 'running' || cause.status === 'pending';
   return needsCoordinator && !run.isDriven
     ? [...lines, `Nothing is driving the run. Go on with: slipway resume ${run.record.id}`]
@@ -24,15 +25,17 @@ export function why(run: Run, node: Node): string[] {
 /** The nodes that it is waiting for, stuck ones first. */
 function awaited({ state }: Run, node: Node): Node[] {
   const unfinished = (nodes: Node[]) =>
-    nodes
-      .filter(({ outcome }) => outcome !== 'done' && outcome !== 'skipped')
-      .sort((a, b) => Number(a.outcome === 'open') - Number(b.outcome === 'open'));
+    nodes.filter(({ outcome }) => outcome !== 'done' && outcome !== 'skipped').sort((a, b) => urgency(a) - urgency(b));
   if (node.status === 'running') return unfinished(node.children);
+  if (node.status === 'failed') return node.children.filter(isStuck);
   if (node.status !== 'pending') return [];
-  if (node.parent && node.parent.status !== 'running') return [node.parent];
+  if (node.parent && !node.parent.wasOpened && node.parent.status !== 'running') return [node.parent];
   const needs = unfinished(node.spec.needs.map((edge) => known(state.nodes, edge.from)));
   return needs.length > 0 ? needs : ahead(state.nodes, node);
 }
+
+/** A competitor that is out holds nothing up. */
+const urgency = (node: Node): number => (node.spec.spare && isStuck(node) ? 2 : Number(node.outcome === 'open'));
 
 /** Those before it on its paths that can still move. */
 function ahead(nodes: Map<string, Node>, node: Node): Node[] {
@@ -61,9 +64,10 @@ export function ownReason(run: Run, node: Node): string {
     case 'ready':
       return `is ready, and ${readyReason(run, node as Work)}`;
     case 'running':
-      return isWork(node) ? runningReason(run, node) : `is a group, and waits for ${named(awaited(run, node))}`;
+      if (isWork(node) && !node.isDelegating) return runningReason(run, node);
+      return `${groupPhase(node)}, and waits for ${named(awaited(run, node)) || 'what was cancelled in it to end'}`;
     case 'waiting':
-      return `waits for an answer: ${node.question}`;
+      return `waits for ${node.about === 'approval' ? 'approval' : 'an answer'}${node.choice?.options ? ` (${node.choice.options.join(', ')})` : ''}: ${node.question}`;
     case 'done':
       if (node.spec.done) return 'was done before the run';
       return node.landedAs ? `is done, and landed as ${node.landedAs.slice(0, 10)}` : 'is done';
@@ -74,7 +78,13 @@ export function ownReason(run: Run, node: Node): string {
   }
 }
 
+function groupPhase(node: Node): string {
+  if (node.isDelegating) return 'has spawned sub-tasks';
+  return subjectOf(node.spec).construct?.kind === 'loop' ? `is in round ${node.children.length}` : 'is a group';
+}
+
 function pendingReason(run: Run, node: Node): string {
+  if (node.isRecalled) return 'starts again once its last attempt has ended';
   if (node.wakeAt !== undefined) {
     const failure = node.ending && 'reason' in node.ending ? ` The last attempt failed: ${node.ending.reason}` : '';
     return `will be retried in ${formatDuration(node.wakeAt - Date.now())}.${failure}`;
@@ -85,7 +95,9 @@ function pendingReason(run: Run, node: Node): string {
   return `goes after ${named(others)}, because their paths overlap`;
 }
 
-function readyReason({ state, ports, record }: Run, node: Work): string {
+function readyReason({ state, ports }: Run, node: Work): string {
+  const halt = haltedBy(state);
+  if (halt) return `nothing starts while ${halt.spec.id} is ${halt.status}`;
   const name = closedPool(state, node);
   const pause = state.pools.get(name ?? '')?.pause;
   if (pause?.until !== undefined)
@@ -96,8 +108,10 @@ function readyReason({ state, ports, record }: Run, node: Work): string {
   const holder = pathHolder(state, ports, node);
   if (holder) return `waits for ${named([holder])} to land, because their paths overlap`;
   if (name === WORKTREES) return 'waits for a worktree: they all hold work that has yet to land';
-  if (name !== undefined)
-    return `waits for a slot (jobs is ${record.jobs}): ${named([...known(state.pools, JOBS).holders])}`;
+  if (name !== undefined) {
+    const { limit, holders } = known(state.pools, name);
+    return `waits for a slot (${name === JOBS ? `jobs is ${limit}` : `the ${name} has ${limit}`}): ${named([...holders])}`;
+  }
   return state.stopped ? 'starts when the run is resumed' : 'starts next';
 }
 

@@ -4,8 +4,8 @@ import { mergeSettings } from '../../../src/plan/defaults.ts';
 import { lower, usesWorktrees } from '../../../src/plan/lower.ts';
 import { pathOrder } from '../../../src/plan/order.ts';
 import type { Plan, Task } from '../../../src/plan/plan.ts';
-import { nextInGroup } from '../../../src/plan/policies.ts';
 import { PATHS, pairsAsWritten } from './naive-order.ts';
+import { nextInGroup } from './ports.ts';
 import type { Random } from './random.ts';
 import { checkpoint, edit, group, needing, root, START, wait, work } from './specs.ts';
 

@@ -4,8 +4,8 @@ import { type Amounts, type NodeSpec, ROOT } from '../../../src/core/graph.ts';
 import type { Ports } from '../../../src/core/ports.ts';
 import { emptyState, known } from '../../../src/core/state.ts';
 import { step } from '../../../src/core/step.ts';
-import { nextInGroup } from '../../../src/plan/policies.ts';
 import { nests } from './naive-order.ts';
+import { nextInGroup } from './ports.ts';
 import { root, START } from './specs.ts';
 
 export const PORTS: Ports = {

@@ -1,0 +1,44 @@
+import type { Event, Input, Refusal } from './events.ts';
+import { sendBack } from './generations.ts';
+import type { Node, State } from './state.ts';
+
+/** What a person's word does to a node that waits for it. */
+export function afterAnswer(
+  state: State,
+  node: Node,
+  input: Extract<Input, { type: 'answer' | 'reject' }>,
+): Event[] | Refusal {
+  const { id } = node.spec;
+  const { options, approving, approvers } = node.choice ?? {};
+  const { by, generation = node.generation } = input;
+  if (node.status !== 'waiting') return { refused: `${id} is not waiting for an answer: it is ${node.status}.` };
+  if (generation !== node.generation) {
+    return { refused: `That question of ${id} is out of date: the work before it has been done again since.` };
+  }
+  if (approvers?.length && !approvers.includes(by ?? '')) {
+    return { refused: `Only ${approvers.join(' or ')} can answer ${id}, and you are ${by ?? 'not named'}.` };
+  }
+  if (input.type === 'reject') return rejection(state, node, input.reason, by);
+
+  const text = options ? optionMeant(options, input.text) : input.text;
+  if (text === undefined) return { refused: `${id} takes one of these answers: ${options?.join(', ')}.` };
+  if (node.about === 'work' && text.trim() === '') return { refused: `The answer to ${id} is blank.` };
+  if (approving && !approving.includes(text)) return rejection(state, node, `rejected: ${text}`, by);
+  const answered: Event = { type: 'answered', id, text, by };
+  return node.about ? [answered] : [answered, { type: 'settled', id, status: 'done', output: { text } }];
+}
+
+const optionMeant = (options: string[], text: string): string | undefined =>
+  options.find((option) => option === text) ??
+  options.find((option) => option.toLowerCase() === text.trim().toLowerCase());
+
+function rejection(state: State, node: Node, reason: string, by: string | undefined): Event[] {
+  const { spec, about } = node;
+  const { id } = spec;
+  if (about || spec.kind !== 'wait') return [{ type: 'settled', id, status: 'failed', reason }];
+  const answered: Event = { type: 'answered', id, text: reason, by };
+  if (spec.sendBack) return [answered, ...sendBack(state, node, { to: spec.sendBack.to, reason })];
+  return spec.takesRejection
+    ? [answered, { type: 'settled', id, status: 'done', output: { text: reason } }]
+    : [answered, { type: 'settled', id, status: 'failed', reason }];
+}

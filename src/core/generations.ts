@@ -1,0 +1,92 @@
+import { block } from './block.ts';
+import { cancel } from './cancel.ts';
+import type { Event, Feedback, SendBack } from './events.ts';
+import { type BudgetName, ROOT } from './graph.ts';
+import { drawn, type Group, isStuck, isWork, known, lineage, type Node, type State } from './state.ts';
+
+/** Has the targets, and all that comes after them, done again. Over budget, the sender waits for a grant. */
+export function sendBack(state: State, sender: Node, request: SendBack): Event[] {
+  const { id, sendBack: rules } = sender.spec;
+  const stranger = request.to.find((target) => !rules?.to.includes(target));
+  if (stranger !== undefined) return [block(sender, `it may not send work back to ${stranger}`, request.output)];
+  const [spent] = spentAllowances(state, sender, request);
+  if (!spent) return carryOut(state, sender, request);
+  const whose = spent.id === id ? `its send-backs to ${spent.to}` : "the run's send-backs";
+  const reason = `${whose} are used up, and it still objects: ${request.reason}`;
+  return [block(sender, reason, request.output, { allowance: 'sendBacks', request })];
+}
+
+/** Those that leave no room for the request: a pair's, or the run's. */
+export function spentAllowances(state: State, sender: Node, { to }: SendBack): { id: string; to?: string }[] {
+  const root = known(state.nodes, ROOT) as Group;
+  const { id, sendBack: rules } = sender.spec;
+  const pairs = to.filter((target) => drawn(state, sender, 'sendBacks', target) >= (rules?.limit ?? 0));
+  const isRunSpent = drawn(state, root, 'sendBacks') >= (root.spec.sendBacks ?? Infinity);
+  return [...pairs.map((target) => ({ id, to: target })), ...(isRunSpent ? [{ id: ROOT }] : [])];
+}
+
+export function carryOut(state: State, sender: Node, { to, reason, output }: SendBack): Event[] {
+  const from = sender.spec.id;
+  const targets = to.map((id) => known(state.nodes, id));
+  return [
+    ...to.map((target): Event => ({ type: 'spent', id: from, budget: 'sendBacks', to: target, amount: 1 })),
+    { type: 'spent', id: ROOT, budget: 'sendBacks', amount: 1 },
+    ...startOver(state, [...targets, sender], always, (node) =>
+      targets.includes(node) ? { from, reason, output } : undefined,
+    ),
+  ];
+}
+
+const always = () => true;
+
+/** After a failure is reopened, what was skipped because of it gets its turn again. */
+export function revive(state: State, reopened: Node[]): Event[] {
+  const isSkipped = ({ status }: Node) => status === 'skipped';
+  return startOver(state, reopened.flatMap(dependentsOf).filter(isSkipped), isSkipped, () => undefined);
+}
+
+const dependentsOf = ({ dependents }: Node): Node[] => dependents.map(({ node }) => node);
+
+/** Supersedes `first`, and as much after it as `spreadsTo` allows. A group that had ended around them goes on. */
+function startOver(
+  state: State,
+  first: Node[],
+  spreadsTo: (node: Node) => boolean,
+  feedbackFor: (node: Node) => Feedback | undefined,
+): Event[] {
+  const reached = new Set(first);
+  const around = new Set<Node>();
+  const reach = (nodes: Node[]) => {
+    for (const node of nodes) if (spreadsTo(node) && !node.spec.done) reached.add(node);
+  };
+  for (const node of reached) {
+    reach(dependentsOf(node));
+    reach(node.children.filter(({ isAdded }) => !isAdded));
+    for (const group of lineage(node).slice(1)) {
+      if (around.has(group) || !group.wasOpened || !(group.status === 'done' || isStuck(group))) continue;
+      around.add(group);
+      reach(dependentsOf(group));
+    }
+  }
+
+  const hasMoved = (node: Node) => node.status !== 'pending' || node.startedAt !== undefined || feedbackFor(node);
+  return [
+    ...[...around].filter((group) => !reached.has(group)).map(({ spec: { id } }): Event => ({ type: 'reopened', id })),
+    ...[...reached]
+      .filter(hasMoved)
+      .flatMap((node): Event[] => [
+        ...node.children.flatMap((child) => (child.isAdded ? cancel(child, `${node.spec.id} starts over`) : [])),
+        ...refill(state, node),
+        { type: 'superseded', id: node.spec.id, feedback: feedbackFor(node) },
+      ]),
+  ];
+}
+
+/** Gives a node its retries, repairs and restarts anew. */
+export function refill(state: State, node: Node): Event[] {
+  if (!isWork(node)) return [];
+  return (Object.keys(node.spec.budgets) as BudgetName[]).flatMap((budget): Event[] => {
+    const amount = drawn(state, node, budget);
+    return amount > 0 ? [{ type: 'granted', id: node.spec.id, budget, amount }] : [];
+  });
+}

@@ -1,0 +1,47 @@
+import type { Event, Refusal } from './events.ts';
+import { carryOut, refill, revive, spentAllowances } from './generations.ts';
+import { isOver, isPassedOver, isStuck, lineage, type Node, type State, subtree } from './state.ts';
+
+/** Another try for a node, or for what is stuck in a group. */
+export function retry(state: State, node: Node): Event[] | Refusal {
+  const { id } = node.spec;
+  if (!isStuck(node)) return { refused: `Only a failed or blocked task can be retried, and ${id} is ${node.status}.` };
+  if (isPassedOver(node)) return passedOver(node);
+  if (needsRounds(node)) return { refused: `${id} has used its rounds, so it takes a grant, not a retry.` };
+  const stuck = subtree(node).filter((one) => isStuck(one) && !isPassedOver(one) && !needsRounds(one));
+  return [...stuck.flatMap((one) => refill(state, one)), ...reopen(state, node, stuck)];
+}
+
+/** More rounds for a loop, or more send-backs. It goes on from where it stopped. */
+export function extend(state: State, node: Node, amount: number): Event[] | Refusal {
+  const { wants, spec } = node;
+  if (!wants) return { refused: `${spec.id} is not waiting for more rounds or send-backs.` };
+  if (isPassedOver(node)) return passedOver(node);
+  if (!(Number.isSafeInteger(amount) && amount > 0)) return { refused: 'A grant must be a whole number above zero.' };
+  if (wants.allowance === 'rounds') {
+    return [{ type: 'granted', id: spec.id, budget: 'rounds', amount }, ...reopen(state, node, [node])];
+  }
+  const grants = spentAllowances(state, node, wants.request).map(
+    (owner): Event => ({ type: 'granted', ...owner, budget: 'sendBacks', amount }),
+  );
+  return [
+    ...grants,
+    ...(spec.sendBack?.asksAgain ? reopen(state, node, [node]) : carryOut(state, node, wants.request)),
+  ];
+}
+
+const needsRounds = ({ wants }: Node): boolean => wants?.allowance === 'rounds';
+
+function passedOver(node: Node): Refusal {
+  const { id, parent } = node.spec;
+  return { refused: isOver(node) ? `The run has gone on without ${id}.` : `${id} is in ${parent}, which has ended.` };
+}
+
+/** With the groups around `node` that had given up. */
+function reopen(state: State, node: Node, nodes: Node[]): Event[] {
+  const around = lineage(node).filter((group) => group !== node && group.wasOpened && isStuck(group));
+  const reopened = [...around.reverse(), ...nodes];
+  const ids = new Set(reopened.map(({ spec }) => spec.id));
+  const revived = revive(state, reopened).filter((event) => !(event.type === 'reopened' && ids.has(event.id)));
+  return [...Array.from(ids, (id): Event => ({ type: 'reopened', id })), ...revived];
+}

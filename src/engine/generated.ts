@@ -1,0 +1,30 @@
+import { lineage, type Node } from '../core/state.ts';
+import { settingsAt } from '../plan/constructs/policy.ts';
+import type { Plan } from '../plan/plan.ts';
+import { PlanError } from '../plan/problem.ts';
+import { subjectOf } from '../plan/subject.ts';
+import type { Run } from './run.ts';
+
+const MOST_TASKS = 50;
+
+/** What a plan that this node writes has to keep to. */
+export function planningLimits(run: Run, node: Node) {
+  const { format, formatOptions, maxTasks = MOST_TASKS } = subjectOf(node.spec).plans ?? {};
+  const { depth = 0, layers = [] } = lineage(node).flatMap(({ spec }) => subjectOf(spec).position ?? [])[0] ?? {};
+  const { agents = {}, pools = {}, hasStandIn } = settingsAt(run.world, { layers });
+  const running = run.record.agents.map(({ name }) => name);
+  const isUsable = (name: string) => hasStandIn || running.includes(name) || !['claude', 'codex'].includes(name);
+  const names = [...(hasStandIn ? ['claude', 'codex'] : running), ...Object.keys(agents).filter(isUsable)];
+  return { format, formatOptions, maxTasks, depth: depth + 1, agents: [...new Set(names)], pools: Object.keys(pools) };
+}
+
+/** The plan in a planner's answer, or all that is wrong with it. */
+export async function planIn(run: Run, node: Node, answer: string): Promise<Plan | string> {
+  const { readGenerated } = await import('../formats/generated.ts');
+  try {
+    return await readGenerated(answer, planningLimits(run, node));
+  } catch (error) {
+    if (!(error instanceof PlanError)) throw error;
+    return `its plan is not valid:\n${error.problems.map(({ line, message }) => `line ${line}: ${message}`).join('\n')}`;
+  }
+}

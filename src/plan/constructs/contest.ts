@@ -1,0 +1,144 @@
+import type { NodeSpec } from '../../core/graph.ts';
+import type { GroupStep } from '../../core/ports.ts';
+import { isSettled, type Node } from '../../core/state.ts';
+import { asReason } from '../conclusion.ts';
+import type { Surroundings } from '../delivery.ts';
+import type { Facts } from '../expression.ts';
+import { someInWorktree } from '../lower.ts';
+import { checkpoint, landing, own, type Site } from '../nodes.ts';
+import type { Race, Task, Tournament } from '../plan.ts';
+import { factsOf, isDone, partsOf } from '../scope.ts';
+import { subjectOf } from '../subject.ts';
+import { end, passedOn, rests } from './ending.ts';
+import { offering } from './group.ts';
+import { adding, instance, type Policy, siteIn } from './policy.ts';
+
+const STOCK_JUDGE: Task = {
+  kind: 'prompt',
+  id: 'judge',
+  title: 'Judge the entries',
+  needs: [],
+  paths: [],
+  prompt:
+    'Several entries answer the same task. Weigh them by whether they are right, complete and simple, in that order.',
+};
+
+export const race: Policy<Race> = (world, group, { body, cancelLosers = true }) => {
+  const entries = partsOf(group);
+  if (entries.length === 0) return enter(world, group, body);
+  const [winner] = finishers(entries).sort((a, b) => (a.settledAt ?? 0) - (b.settledAt ?? 0));
+  const isThrough = entries.every((entry) => rests(entry, true));
+  if (winner && (cancelLosers || isThrough)) return crown(world, group, winner);
+  return isThrough ? noWinner(world, group) : undefined;
+};
+
+export const tournament: Policy<Tournament> = (world, group, task) => {
+  const entries = partsOf(group);
+  if (entries.length === 0) return enter(world, group, task.body);
+  const judge = group.children.find(({ spec }) => subjectOf(spec).judges);
+  if (!judge && !entries.every((entry) => rests(entry, true))) return undefined;
+  const [first, second] = finishers(entries);
+  if (!first) return noWinner(world, group);
+  if (!second) return crown(world, group, first);
+  if (!judge) return appoint(world, group, task);
+
+  if (!isSettled(judge)) return undefined;
+  if (judge.outcome === 'failed') return end(world, group, { failure: `its judge failed: ${judge.reason}` });
+  if (!isDone(judge)) return crown(world, group, first);
+  if (task.combine) return crown(world, group, judge);
+  const facts = entries.map((entry) => factsOf(world, entry));
+  const winner = entries[pickOf(factsOf(world, judge), facts) ?? -1];
+  return winner
+    ? crown(world, group, winner)
+    : end(world, group, { failure: 'its judge named no entry that finished' });
+};
+
+/** A group around a competitor is done too when that was skipped. */
+const finishers = (entries: Node[]): Node[] => entries.filter((entry) => isDone(entry) && isDone(competitorIn(entry)));
+
+const competitorIn = (entry: Node): Node => (subjectOf(entry.spec).wraps && entry.children[0]) || entry;
+
+const edits = ({ tip, settings }: Site, tasks: Task[]): boolean =>
+  tip !== undefined &&
+  someInWorktree(
+    tasks,
+    settings.workspace,
+    (task) => !('readonly' in task && task.readonly) && !('scratch' in task && task.scratch),
+  );
+
+function enter(world: Surroundings, group: Node, competitors: Task[]): GroupStep {
+  const site = siteIn(world, group);
+  const nodes = competitors.flatMap((task, index): NodeSpec[] => {
+    const { id: name, title } = task;
+    const apart: Site = { ...site, lane: `${site.lane ?? ''}/rival-${group.index}-${index}` };
+    if (!site.tip || !edits(site, [task])) {
+      const [first, ...inside] = instance(world, group, apart, task, { name });
+      return [{ ...first, spare: true }, ...inside];
+    }
+    // It works on a tip of its own, which has to pass the check. Its own agent makes the repairs.
+    const id = `${site.prefix}${name}/(tip)`;
+    const inside: Site = { ...apart, parent: id, tip: id };
+    const agent = task.kind === 'prompt' && task.agent !== undefined ? { agent: task.agent, model: task.model } : {};
+    const repairs = { ...inside, settings: { ...site.settings, ...agent } };
+    const closing = checkpoint(own(`${site.prefix}${name}/(check)`, id, `The check of ${name}`), repairs, {});
+    const subject = { title, authored: false, name, wraps: true, closing };
+    const tip = { checkAt: site.settings.checkAt, start: { tip: site.tip } };
+    return [
+      { ...own(id, site.parent, title), kind: 'group', spare: true, task: subject, tip },
+      ...instance(world, group, inside, task, { name }),
+    ];
+  });
+  return adding(world, site, nodes);
+}
+
+function appoint(world: Surroundings, group: Node, { body, judge = STOCK_JUDGE, combine }: Tournament): GroupStep {
+  const site = siteIn(world, group);
+  const entries = partsOf(group);
+  const names = finishers(entries).map((entry) => subjectOf(entry.spec).name ?? '');
+  const onlyLooks = !(combine && edits(site, body));
+  const task =
+    judge.kind === 'ask'
+      ? { options: combine ? undefined : names, ...judge }
+      : judge.kind === 'prompt' || judge.kind === 'run'
+        ? { readonly: onlyLooks && (judge.workspace ?? site.settings.workspace) === 'worktree', ...judge }
+        : judge;
+  const judges = { entries: entries.map(({ spec }) => spec.id), picks: !combine };
+  return adding(world, site, instance(world, group, site, task, { name: 'judge', judges }));
+}
+
+const WINNER = /^[ \t*_`#]*winner[ *_`]*:[ *_`#]*(.+?)[ *_`.]*(?: [-–—] .*)?$/gim;
+
+/** The place of the entry that a judge names, by id or by number, if that entry finished. */
+export function pickOf({ result, output }: Pick<Facts, 'result' | 'output'>, entries: Facts[]): number | undefined {
+  const stated = typeof result === 'object' ? (result as { winner?: unknown } | null)?.winner : result;
+  const named = String(stated ?? [...output.matchAll(WINNER)].at(-1)?.[1] ?? output).trim();
+  const byId = [named, named.toLowerCase()].map((id, at) =>
+    entries.findIndex((entry) => (at === 0 ? entry.id : entry.id.toLowerCase()) === id),
+  );
+  const place = typeof stated === 'number' ? stated - 1 : (byId.find((found) => found >= 0) ?? Number(named) - 1);
+  return entries[place]?.status === 'done' ? place : undefined;
+}
+
+/** The others are cancelled, and only this one's work lands. */
+function crown(world: Surroundings, group: Node, winner: Node): GroupStep | undefined {
+  const losers = partsOf(group).filter((entry) => !isSettled(entry));
+  if (losers.length > 0) return { cancel: losers, reason: `${subjectOf(winner.spec).name} won` };
+
+  const site = siteIn(world, group);
+  const id = `${site.prefix}(land)`;
+  const delivery = passedOn(world, winner);
+  const lander = world.state.nodes.get(id);
+  if (lander && !isSettled(lander)) return undefined;
+  if (lander) return end(world, group, { delivery, failure: isDone(lander) ? undefined : lander.reason });
+  const tip = world.state.tips.get(winner.spec.id);
+  const title = `${subjectOf(group.spec).title} (by ${subjectOf(winner.spec).name})`;
+  return end(world, group, { delivery, closing: tip && offering(landing(site, id, site.parent, title), tip) });
+}
+
+function noWinner(world: Surroundings, group: Node): GroupStep {
+  const fates = partsOf(group).map((entry) => {
+    const { id, status, error } = factsOf(world, entry);
+    return `${id}: ${error || status}`;
+  });
+  return end(world, group, { failure: asReason(`no competitor finished (${fates.join('; ')})`) });
+}

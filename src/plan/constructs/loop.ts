@@ -1,0 +1,35 @@
+import { drawn, isSettled } from '../../core/state.ts';
+import { holds, quoted } from '../expression.ts';
+import type { GroupTask, Loop } from '../plan.ts';
+import { scopeOf } from '../scope.ts';
+import { end, passedOn } from './ending.ts';
+import { adding, instance, type Policy, siteIn } from './policy.ts';
+
+const ROUNDS = 5;
+
+/** Each round is a group of its own, and the next is added when it has ended. */
+export const loop: Policy<Loop> = (world, group, task) => {
+  const { until, converge, rounds = ROUNDS, atLimit = until !== undefined || converge ? 'block' : 'done' } = task;
+  const count = group.children.length;
+  const [before, last] = [group.children[count - 2], group.children[count - 1]];
+  if (last) {
+    if (!isSettled(last)) return undefined;
+    const summary = { delivery: passedOn(world, last), viewpoint: last };
+    if (last.status === 'failed') return end(world, group, { ...summary, failure: last.reason });
+    const hasConverged = converge && before && passedOn(world, before).text === summary.delivery.text;
+    if ((until !== undefined && holds(until, scopeOf(world, last))) || hasConverged) return end(world, group, summary);
+
+    if (count >= rounds - drawn(world.state, group, 'rounds')) {
+      const unmet = until === undefined ? 'its output still changes' : `${quoted(until)} is still false`;
+      const reason = `after ${count} ${count === 1 ? 'round' : 'rounds'}, ${unmet}`;
+      if (atLimit === 'block') return { finish: 'blocked', reason, wants: { allowance: 'rounds' } };
+      return end(world, group, { ...summary, failure: atLimit === 'fail' ? reason : undefined });
+    }
+  }
+
+  const site = siteIn(world, group);
+  const round = count + 1;
+  const body: GroupTask = { kind: 'group', id: `${round}`, title: `Round ${round}`, needs: [], tasks: task.body };
+  const frame = { values: { round }, previous: `${site.prefix}${count}/` };
+  return adding(world, site, instance(world, group, site, body, { name: body.id, authored: false, frame }));
+};

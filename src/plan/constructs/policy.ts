@@ -1,0 +1,56 @@
+import type { NodeSpec } from '../../core/graph.ts';
+import { ROOT } from '../../core/graph.ts';
+import type { GroupStep } from '../../core/ports.ts';
+import { known, type Node } from '../../core/state.ts';
+import { type FullSettings, mergeAgents, mergeSettings } from '../defaults.ts';
+import type { Surroundings } from '../delivery.ts';
+import { patchOf } from '../lower.ts';
+import { lowerBody, type Site } from '../nodes.ts';
+import type { Construct, Task } from '../plan.ts';
+import { scopeOf } from '../scope.ts';
+import { type Frame, type Position, prefixOf, type Subject, subjectOf } from '../subject.ts';
+import { render } from '../template.ts';
+
+/** It keeps no state of its own: all that it needs to know is in the group's children. */
+export type Policy<Kind extends Construct> = (world: Surroundings, group: Node, task: Kind) => GroupStep | undefined;
+
+/** Where the children that `node` adds will stand. */
+export function siteIn(world: Surroundings, node: Node, change: Partial<Position> = {}): Site {
+  const position = { ...(subjectOf(node.spec).position as Position), ...change };
+  return {
+    ...position,
+    parent: node.spec.id,
+    prefix: prefixOf(node),
+    settings: settingsAt(world, position),
+    render: (template) => render(template, scopeOf(world, node)),
+  };
+}
+
+export function settingsAt({ state }: Surroundings, { layers }: Pick<Position, 'layers'>): FullSettings {
+  const outermost = subjectOf(known(state.nodes, ROOT).spec).settings as FullSettings;
+  if (layers.length === 0) return outermost;
+  const merged = mergeSettings(outermost, ...layers);
+  return { ...merged, agents: mergeAgents(merged.agents, outermost.agents) };
+}
+
+/** One making of a body, as the child `name` of `group`. */
+export function instance(
+  world: Surroundings,
+  group: Node,
+  site: Site,
+  body: Task,
+  subject: Partial<Subject> & { name: string; frame?: Frame },
+  names = `${site.prefix}${subject.name}/`,
+): [NodeSpec, ...NodeSpec[]] {
+  const inside: Site = {
+    ...site,
+    prefix: names,
+    render: (template) => render(template, scopeOf(world, group, subject.frame)),
+  };
+  return lowerBody(body, inside, site.prefix + subject.name, subject);
+}
+
+export function adding({ state }: Surroundings, { settings }: Site, nodes: NodeSpec[]): GroupStep {
+  const { pools } = patchOf(nodes, settings, state);
+  return { add: nodes, pools };
+}

@@ -1,0 +1,213 @@
+import type { Choice, LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
+import { allTasks, type Conclusion, type GroupTask, type Question, type Task } from './plan.ts';
+import { redTasksBefore } from './red.ts';
+import { groupPool, type Position, type Subject } from './subject.ts';
+import { literal } from './template.ts';
+import { type Common, type Place, queuedWork, valueWork, work } from './work.ts';
+
+const MEND_THE_CHECK =
+  "The project's check fails on the work that has landed so far. Find the cause and mend it. Do not delete, skip or weaken tests.";
+
+/** Where tasks are being lowered. */
+export interface Site extends Place {
+  parent: string;
+  /** Goes before their ids. It is empty for the plan's own tasks. */
+  prefix: string;
+  listAs?: string;
+  /** In a body, fills in titles and paths. */
+  render?(template: string): string;
+}
+
+/** What is known of one plan's or body's tasks together. */
+interface Company {
+  redBefore(checkpoint: Task): string[];
+  expendable: Set<string>;
+}
+
+/** The tasks of one plan or body. */
+export function lowerTasks(tasks: Task[], site: Site): NodeSpec[] {
+  const company = companyOf(tasks);
+  return tasks.flatMap((task) => lowerTask(task, site, company, site.prefix + task.id));
+}
+
+/** A task that is a whole body, under the id that its construct gives it. */
+export function lowerBody(task: Task, site: Site, id: string, subject: Partial<Subject>): [NodeSpec, ...NodeSpec[]] {
+  const [first, ...rest] = lowerTask(task, site, companyOf([task]), id) as [NodeSpec];
+  const frame = { ...subject.frame, names: task.kind === 'group' ? site.prefix : undefined };
+  return [{ ...first, task: { ...(first.task as Subject), listedAs: undefined, ...subject, frame } }, ...rest];
+}
+
+function companyOf(tasks: Task[]): Company {
+  const all = allTasks(tasks);
+  const byId = new Map(all.map((task) => [task.id, task]));
+  const needsOf = (task: Task | undefined) => task?.needs.map(({ id }) => id) ?? [];
+  const expendable = new Set(all.flatMap((task) => (task.cancelUnneeded === true ? needsOf(task) : [])));
+  for (const id of expendable) for (const source of needsOf(byId.get(id))) expendable.add(source);
+  for (const { cancelUnneeded } of all)
+    for (const id of Array.isArray(cancelUnneeded) ? cancelUnneeded : []) expendable.add(id);
+  return { redBefore: redTasksBefore(all), expendable };
+}
+
+/** For a node that Slipway adds by itself. */
+export const own = (id: string, parent: string, title: string): Common => ({
+  id,
+  parent,
+  needs: [],
+  task: { title, authored: false },
+});
+
+export function conclusionOf({ expect, output, result, gate }: Conclusion): Conclusion | undefined {
+  return (expect ?? output ?? result ?? gate) === undefined ? undefined : { expect, output, result, gate };
+}
+
+function lowerTask(task: Task, site: Site, company: Company, id: string): NodeSpec[] {
+  const common = commonOf(task, site, company, id);
+  const withSubject = (more: Partial<Subject>): Common => ({ ...common, task: { ...common.task, ...more } });
+  switch (task.kind) {
+    case 'ask':
+      return [
+        { ...common, kind: 'wait', ...questionOf(task), takesRejection: task.onReject === 'continue' || undefined },
+      ];
+    case 'checkpoint': {
+      const covers = company.redBefore(task).map((red) => site.prefix + red);
+      return [checkpoint(common, site, { covers, lenient: task.inferred })];
+    }
+    case 'value':
+      return [valueWork(common, task.value)];
+    case 'prompt':
+    case 'run': {
+      const paths = site.render ? task.paths.map(site.render) : task.paths;
+      const spawns = task.kind === 'prompt' && (task.tools ?? site.settings.tools)?.includes('spawn');
+      return [work(site, spawns ? withSubject({ position: positionOf(site) }) : common, { ...task, paths })];
+    }
+    case 'group':
+      return group(withSubject({ jobs: task.jobs }), task, within(site, id, task.jobs), company);
+    default: {
+      const position = positionOf(within(site, id, task.jobs));
+      return [{ ...withSubject({ construct: task, position, jobs: task.jobs }), kind: 'group' }];
+    }
+  }
+}
+
+function commonOf(
+  task: Task,
+  { parent, prefix, listAs, settings, render }: Site,
+  company: Company,
+  id: string,
+): Common {
+  const { line, steps, box, approval, sendBack } = task;
+  const isPart = prefix !== '';
+  const boxes = isPart ? [] : [...(box && line ? [{ line, ...box }] : []), ...(steps ?? [])];
+  const ticks = boxes.filter(({ ticked }) => !ticked).map((open) => open.line);
+  const needs = new Map(task.needs.map((need) => [need.id, { from: prefix + need.id, if: need.if }]));
+  return {
+    id,
+    parent,
+    needs: [...needs.values()],
+    join: task.join,
+    if: task.if,
+    done: task.done,
+    optional: task.optional,
+    expendable: company.expendable.has(task.id) || undefined,
+    approval: approval && approvalOf(approval),
+    sendBack: sendBack?.length
+      ? {
+          to: sendBack.map((target) => prefix + target),
+          limit: task.sendBacks ?? settings.sendBacks,
+          asksAgain: ('protocol' in task && task.protocol !== undefined) || undefined,
+        }
+      : undefined,
+    task: {
+      title: render ? titleOf(task, render) : task.title,
+      authored: !(task.kind === 'checkpoint' && task.inferred),
+      name: isPart ? task.id : undefined,
+      listedAs: listAs === undefined ? undefined : listAs + task.id,
+      line,
+      steps,
+      ticks: ticks.length > 0 ? ticks : undefined,
+      conclusion: task.kind === 'ask' || task.kind === 'checkpoint' ? undefined : conclusionOf(task),
+    },
+  };
+}
+
+const LONGEST_TITLE = 100;
+
+/** A title may be the cut first line of a prompt, which reads tasks that have not run. It then stays as it is. */
+function titleOf({ title }: Task, render: (template: string) => string): string {
+  try {
+    const line = render(title).trim().replace(/\s+/g, ' ');
+    return line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE - 1)}…` : line;
+  } catch {
+    return title;
+  }
+}
+
+function questionOf({ ask, options, approving, approvers }: Question): { question: string; choice?: Choice } {
+  return { question: ask, choice: (options ?? approvers) && { options, approving, approvers } };
+}
+
+/** It always has options, so that no free text can be taken for a yes. */
+function approvalOf({ options = ['approve', 'reject'], approving, ...question }: Question) {
+  return questionOf({
+    ...question,
+    options,
+    approving: approving ?? (options.includes('approve') ? ['approve'] : options.slice(0, 1)),
+  });
+}
+
+const positionOf = ({ tip, pools, layers, depth, lane, readonly }: Position): Position => ({
+  tip,
+  pools,
+  layers,
+  depth,
+  lane,
+  readonly,
+});
+
+const within = (site: Site, id: string, jobs: number | undefined): Site =>
+  jobs === undefined ? site : { ...site, pools: [...site.pools, groupPool(id)] };
+
+function group(common: Common, { title, tasks, atomic, checkAt }: GroupTask, site: Site, company: Company): NodeSpec[] {
+  const { id } = common;
+  const { settings, tip, prefix } = site;
+  const childrenAt = (inside: Site) =>
+    tasks.flatMap((child) => lowerTask(child, { ...inside, parent: id }, company, prefix + child.id));
+  if (atomic && tip) {
+    const layers = [...site.layers, { workspace: 'worktree' as const }];
+    const closing = landing(site, prefix === '' ? `${id}/land` : `${id}/(land)`, id, title);
+    return [
+      {
+        ...common,
+        kind: 'group',
+        task: { ...common.task, closing },
+        tip: { checkAt: checkAt ?? settings.checkAt, start: { tip } },
+      },
+      ...childrenAt({ ...site, tip: id, layers, settings: { ...settings, workspace: 'worktree' } }),
+    ];
+  }
+  const children = childrenAt(site);
+  // A container's box is ticked with the last of its tasks. When none is left to run, the tick lands by itself.
+  if (tip && common.task.ticks && tasks.every((child) => child.done)) {
+    children.push(queuedWork(site, own(`${id}/tick`, id, title)));
+  }
+  return [{ ...common, kind: 'group' }, ...children];
+}
+
+/** Brings the work on a tip of its own to the tip of `place`. The commit is filled in when it is added. */
+export function landing(place: Place, id: string, parent: string, title: string): WorkSpec {
+  const prompt = literal(`Your worktree holds the finished work of "${title}", which has to land as one change.`);
+  return queuedWork(place, own(id, parent, title), prompt);
+}
+
+export function checkpoint(common: Common, place: Place, rules: LandingRules['checkpoint']): WorkSpec {
+  const { tip, settings } = place;
+  if (tip) return queuedWork(place, common, MEND_THE_CHECK, rules);
+  // With no tip, the work was done in place, and so is the check.
+  const { check, checkTimeout: timeout } = settings;
+  return work({ ...place, settings: { ...settings, idleTimeout: undefined } }, common, {
+    run: check || 'true',
+    workspace: 'here',
+    timeout,
+    cache: false,
+  });
+}
