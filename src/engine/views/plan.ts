@@ -1,17 +1,47 @@
 import type { FullSettings } from '../../plan/defaults.ts';
 import { lower } from '../../plan/lower.ts';
-import { allTasks, type Plan, type Task } from '../../plan/plan.ts';
+import { allTasks, bodyOf, isConstruct, type Plan, type Task } from '../../plan/plan.ts';
 
-export interface PlanView {
+export interface PlanView extends Pick<Plan, 'expect' | 'gate'> {
   format: string;
-  /** For a checklist, one for each box. */
+  /** The plan's own, without those inside constructs. For a checklist, one for each box. */
   tasks: PlanEntry[];
   /** Those that Slipway placed. */
   checkpoints: { id: string; after: string[] }[];
   notes: string[];
 }
 
-export interface PlanEntry {
+/** The fields that steer a task, which its entry has as the plan gives them. */
+const STEERING = [
+  'join',
+  'cancelUnneeded',
+  'optional',
+  'approval',
+  'expect',
+  'gate',
+  'sendBack',
+  'agent',
+  'uses',
+  'takes',
+  'produces',
+  'options',
+  'atomic',
+  'jobs',
+  'items',
+  'as',
+  'batch',
+  'until',
+  'rounds',
+  'converge',
+  'atLimit',
+  'combine',
+  'maxTasks',
+] as const;
+
+type FieldOf<Owner, Field> = Owner extends unknown ? (Field extends keyof Owner ? Owner[Field] : never) : never;
+type Steering = { [Field in (typeof STEERING)[number]]?: FieldOf<Task, Field> };
+
+export interface PlanEntry extends Steering {
   id: string;
   title: string;
   needs: string[];
@@ -28,12 +58,32 @@ export interface PlanEntry {
   after: string[];
   red: boolean;
   if?: string;
+  /** Those of its needs that count only on a condition. */
+  conditions?: { id: string; if: string }[];
+  /** What a construct makes its tasks from, under ids of their own. */
+  body?: PlanEntry[];
+  /** The file that a sub-plan was read from. */
+  file?: string;
 }
 
 /** What would run, in what order, and why. */
 export function planView(plan: Plan, settings: FullSettings): PlanView {
-  const tasks = allTasks(plan.tasks);
-  const specs = new Map(lower(plan, settings).nodes.map((spec) => [spec.id, spec]));
+  const hasPaths = allTasks(plan.tasks).some((task) => 'paths' in task && task.paths.length > 0);
+  const after = new Map(hasPaths ? lower(plan, settings).nodes.map((spec) => [spec.id, spec.after]) : []);
+  const { format, notes, expect, gate, file } = plan;
+  return { format, ...listing(plan.tasks, file, after), notes, expect, gate };
+}
+
+/** Of one plan or body, which was read from `file`. */
+function listing(
+  written: Task[],
+  file: string,
+  after = new Map<string, string[] | undefined>(),
+): Pick<PlanView, 'tasks' | 'checkpoints'> {
+  const tasks = allTasks(written);
+  const groupOf = new Map(
+    tasks.flatMap((task) => (task.kind === 'group' ? task.tasks.map((member) => [member, task.id] as const) : [])),
+  );
   const isPlaced = (task: Task) => task.kind === 'checkpoint' && task.inferred === true;
   const hasBoxes = tasks.some((task) => task.box || task.steps?.length);
   const isListed = (task: Task) => !isPlaced(task) && (!hasBoxes || task.box !== undefined);
@@ -52,7 +102,8 @@ export function planView(plan: Plan, settings: FullSettings): PlanView {
   const entries = tasks.flatMap((task): PlanEntry[] => {
     const { id, title, kind, line, section = [] } = task;
     const members = task.kind === 'group' ? task.tasks : [];
-    const parent = specs.get(id)?.parent ?? '';
+    const conditions = task.needs.flatMap((need) => (need.if === undefined ? [] : { id: need.id, if: need.if }));
+    const innerFile = task.kind === 'plan' ? task.plan.file : file;
     const entry: PlanEntry = {
       id,
       title,
@@ -60,15 +111,19 @@ export function planView(plan: Plan, settings: FullSettings): PlanView {
       paths: 'paths' in task ? task.paths : [],
       done: task.box?.ticked ?? task.done ?? false,
       kind,
-      partOf: byId.has(parent) ? parent : undefined,
+      partOf: groupOf.get(task),
       line,
       section,
       inferred: task.needs.flatMap(({ id: need, inferred: reason }) =>
         reason ? entriesFor(need).map((one) => ({ id: one, reason })) : [],
       ),
-      after: specs.get(id)?.after?.flatMap(entriesFor) ?? [],
+      after: after.get(id)?.flatMap(entriesFor) ?? [],
       red: 'red' in task && task.red === true,
       if: task.if,
+      ...Object.fromEntries(Object.entries(task).filter(([field]) => STEERING.some((steering) => steering === field))),
+      ...(conditions.length > 0 && { conditions }),
+      ...(isConstruct(task) && { body: listing(bodyOf(task), innerFile).tasks }),
+      ...(innerFile !== file && { file: innerFile }),
     };
     const steps = (task.steps ?? []).map(
       ({ ticked, ...step }): PlanEntry => ({ ...entry, ...step, done: ticked, kind: 'step', partOf: id }),
@@ -78,10 +133,5 @@ export function planView(plan: Plan, settings: FullSettings): PlanView {
   const checkpoints = tasks
     .filter(isPlaced)
     .map(({ id, needs }) => ({ id, after: needs.flatMap((need) => entriesFor(need.id)) }));
-  return {
-    format: plan.format,
-    tasks: entries.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
-    checkpoints,
-    notes: plan.notes,
-  };
+  return { tasks: hasBoxes ? entries.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) : entries, checkpoints };
 }

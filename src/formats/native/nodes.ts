@@ -62,7 +62,7 @@ export class Converter {
       else if (written.has(key.text)) {
         const message = `duplicate key ${shown(key.text)}, first used at line ${written.get(key.text)}`;
         this.#findings.report('', key, `${message}; rename or remove one`);
-      } else if (key.text === '<<') this.#merge(value, entries);
+      } else if (key.text === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') this.#merge(value, entries);
       else {
         written.set(key.text, keyLine);
         entries.set(key.text, value);

@@ -1,0 +1,86 @@
+import type { PlanEntry, PlanView } from '../../engine/views/plan.ts';
+import { constructText, gateText, steeringTexts } from './steering.ts';
+import { clip, count, type Paint, widest } from './terminal.ts';
+import { joined } from './words.ts';
+
+export function tally(tasks: PlanEntry[]): string {
+  const done = tasks.filter((task) => task.done).length;
+  return `${count(tasks.length, 'task')}${done > 0 ? `, ${done} of them ticked` : ''}`;
+}
+
+export function describePlan({ format, tasks, checkpoints, notes, gate }: PlanView, paint: Paint): string {
+  const lines = [
+    ...rowsOf(tasks, checkpoints, 2, paint),
+    ...(gate ? [paint('cyan', `  ◆ at the end, ${gateText(gate)}`)] : []),
+  ];
+  return [...lines, '', `${tally(tasks)} (${format}).`, ...notes].join('\n').replace(/^\n/, '');
+}
+
+/** Of one plan or body, `margin` columns in. */
+function rowsOf(tasks: PlanEntry[], checkpoints: PlanView['checkpoints'], margin: number, paint: Paint): string[] {
+  const lead = ' '.repeat(margin);
+  const width = widest(tasks.map((task) => task.id));
+  // A task's rows end with its last step.
+  const lineOf = new Map(tasks.map((task, index) => [task.id, index]));
+  for (const [index, { kind, partOf = '' }] of tasks.entries()) if (kind === 'step') lineOf.set(partOf, index);
+  const checkpointsAt = new Map(
+    checkpoints.map(({ id, after }) => [Math.max(...after.map((need) => lineOf.get(need) ?? 0)), id]),
+  );
+  const groupOf = new Map(tasks.map(({ id, partOf }) => [id, partOf]));
+  return tasks.flatMap((task, index) => {
+    const previous = tasks[index - 1];
+    const heading = task.section.join(' › ');
+    const construct = constructText(task);
+    // A construct's id is its title, unless it is given one.
+    const isUntitled = construct !== undefined && task.title === task.id;
+    const text = isUntitled ? construct : clip(task.title, 100);
+    const title = `${lead}${task.done ? '✓' : '·'} ${task.id.padEnd(width)}  ${task.partOf ? '  ' : ''}${text}`;
+    const repeatsItsTask =
+      task.kind === 'step' &&
+      (previous?.id === task.partOf ||
+        (previous?.kind === 'step' && previous.partOf === task.partOf && !previous.done));
+    const own = [
+      ...(construct && !isUntitled ? [construct] : []),
+      ...detailsOf(task, (id) => groupOf.get(id) === task.id),
+    ];
+    const details = task.done || repeatsItsTask ? [] : own;
+    return [
+      ...(heading && heading !== previous?.section.join(' › ') ? ['', lead.slice(2) + paint('bold', heading)] : []),
+      task.done ? paint('dim', title) : title,
+      ...details.map((detail) => paint('dim', `${lead}${' '.repeat(width + 6)}${detail}`)),
+      ...(task.body ? rowsOf(task.body, [], margin + 4, paint) : []),
+      ...(checkpointsAt.has(index)
+        ? [paint('cyan', `${lead}◆ ${checkpointsAt.get(index)}: the check runs here, unless it has already passed`)]
+        : []),
+    ];
+  });
+}
+
+function detailsOf(task: PlanEntry, isMember: (id: string) => boolean): string[] {
+  const { kind, partOf, needs, join = 'all', conditions = [], inferred, after, paths, red, if: condition } = task;
+  const stated = needs
+    .filter((id) => !isMember(id) && !inferred.some((need) => need.id === id))
+    .map((id) => [id, ...conditions.flatMap((need) => (need.id === id ? `(if ${clip(need.if, 80)})` : []))].join(' '));
+  const howMany = typeof join === 'object' ? `${join.quorum} of ` : join === 'any' ? 'any of ' : '';
+  const byReason = [...new Set(inferred.map(({ reason }) => reason))].map(
+    (reason) =>
+      `needs ${inferred.flatMap((need) => (need.reason === reason ? need.id : [])).join(', ')} (inferred: ${reason})`,
+  );
+  const onlyOrdered = after.filter((id) => !needs.includes(id));
+  return [
+    kind === 'group' && 'a container: it gets no agent, and is done when its tasks are',
+    kind === 'checkpoint' && 'the check runs here, unless it has already passed',
+    kind === 'step' && `these steps are one task, ${partOf}`,
+    joined(
+      stated.length > 0 && `needs ${howMany}${stated.join(', ')}${join === 'settled' ? ', however they end' : ''}`,
+      ...byReason,
+      onlyOrdered.length > 0 && `after ${onlyOrdered.join(', ')} (paths overlap)`,
+    ),
+    joined(
+      !!condition && `if ${clip(condition, 200)}`,
+      red && 'tests first: expected to fail for now',
+      paths.length > 0 && `paths: ${paths.join(', ')}`,
+    ),
+    ...steeringTexts(task),
+  ].flatMap((detail) => detail || []);
+}

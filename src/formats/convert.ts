@@ -1,0 +1,63 @@
+import { Document, isScalar, Scalar, visit } from 'yaml';
+import { deepTasks, type Plan } from '../plan/plan.ts';
+import { documentOf } from './native/document.ts';
+
+const WIDTH = 120;
+const LONGEST_INLINE = 80;
+
+/** Any plan in the native form, and what is worth knowing about the difference. */
+export function convertPlan(plan: Plan, syntax: 'yaml' | 'json'): { text: string; notes: string[] } {
+  const document = documentOf(plan);
+  const text = syntax === 'yaml' ? yamlOf(document) : `${jsonOf(document, '')}\n`;
+  // Both put these in double quotes, and leave them for a terminal to obey.
+  const escaped = text.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+  return { text: escaped, notes: [...plan.notes, ...losses(plan)] };
+}
+
+function losses({ checklist, tasks }: Plan): string[] {
+  const all = deepTasks(tasks);
+  return [
+    checklist &&
+      'A native plan has no boxes: running it ticks nothing, and a command agent that changes nothing counts as done.',
+    checklist &&
+      `It does not bring ${['the checklist', ...checklist.documents].join(', ')} into the run, so commit what its prompts name.`,
+    all.some((task) => task.done) && 'Each ticked task has become an empty `value`, which is done at once.',
+    all.some((task) => task.kind === 'checkpoint' && task.inferred) &&
+      'The checkpoints that Slipway placed are written out, so they hold the run even if the check has never passed.',
+  ].flatMap((note) => note || []);
+}
+
+function yamlOf(value: unknown): string {
+  const document = new Document(value, { aliasDuplicateObjects: false });
+  const isWord = (node: unknown) => isScalar(node) && /^[\w./*-]*$/.test(String(node.value));
+  visit(document, {
+    Seq(_, list) {
+      list.flow = list.items.every(isWord) && list.items.join(', ').length <= LONGEST_INLINE;
+    },
+    Scalar(place, scalar) {
+      const { value: text } = scalar;
+      if (typeof text !== 'string') return;
+      if (place === 'key' && text === '<<') scalar.type = Scalar.QUOTE_DOUBLE;
+      else if (place === 'key') return;
+      // The library loses text in a block that is blank, or folded and indented.
+      else if (/^\s*$/.test(text)) scalar.type = Scalar.QUOTE_DOUBLE;
+      else if (text.includes('\n')) scalar.type = Scalar.BLOCK_LITERAL;
+      else if (text.length > LONGEST_INLINE) scalar.type = /^\s/.test(text) ? Scalar.QUOTE_DOUBLE : Scalar.BLOCK_FOLDED;
+    },
+  });
+  return document.toString({ lineWidth: WIDTH, flowCollectionPadding: false, doubleQuotedAsJSON: true });
+}
+
+/** JSON.stringify would put ids such as `2` and `1` in numeric order. */
+function jsonOf(value: unknown, indent: string): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  const inner = `${indent}  `;
+  const [open, close] = Array.isArray(value) ? '[]' : '{}';
+  const lines = Array.isArray(value)
+    ? value.map((item) => jsonOf(item, inner))
+    : Array.from(
+        value instanceof Map ? value : Object.entries(value),
+        ([key, item]) => `${JSON.stringify(key)}: ${jsonOf(item, inner)}`,
+      );
+  return lines.length > 0 ? `${open}\n${inner}${lines.join(`,\n${inner}`)}\n${indent}${close}` : `${open}${close}`;
+}
