@@ -21,7 +21,7 @@ export function checkNodes(nodes: Draft[], isBody = false): Find {
   const find: Find = (id, owner, path) => {
     const where = isBody ? " in the loop's body" : '';
     if (!byId.has(id))
-      owner.report(path, `there is no node ${shown(id)}${where}; ${remedy(nearest(id), 'name one that is')}`);
+      owner.report(path, `there is no node ${shown(id)}${where}; ${remedy(nearest(id), 'add it, or name another')}`);
     return byId.get(id);
   };
 
