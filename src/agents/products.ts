@@ -16,6 +16,16 @@ export interface Product {
   /** Empty for a folder. */
   sha256: string;
   preview?: string;
+  /** The id in the run of the task that made it, which tells apart those of a construct. */
+  task?: string;
+}
+
+/** What an attempt has left. With a `fault`, its answer is invalid. */
+export interface Products {
+  files?: Product[];
+  /** The file that lists them. */
+  manifest?: string;
+  fault?: string;
 }
 
 /** What a task is handed of the products of others. */

@@ -1,4 +1,4 @@
-import type { Product, Taken } from './products.ts';
+import type { Products, Taken } from './products.ts';
 
 /** Another tool's contract with its workers: how one is told its task, and how it reports. */
 export type Protocol = (assignment: Assignment) => Contract;
@@ -38,22 +38,22 @@ export interface Contract {
   folder: string;
   /** Gets a copy of what the worker prints. */
   log: string;
-  /** A command that has written this file has finished, whether or not it exits. */
-  lastFile: string;
-  /** Tells a command to end. */
-  signal: NodeJS.Signals;
+  ending: Ending;
   /** What the worker has reported, given that it ended well. */
   read(): Promise<Delivery>;
 }
 
-export interface Products {
-  files: Product[];
-  /** The file that lists them. */
-  manifest: string;
+/** How a command comes to its end. */
+export interface Ending {
+  /** Once it has written this file it has finished, whether or not it exits. */
+  lastFile: string;
+  /** Tells it to end. */
+  signal: NodeJS.Signals;
 }
 
 export type Delivery =
   | { type: 'answered'; answer: string; result: unknown; products: Products }
   | { type: 'sentBack'; to: string; reason: string; answer: string; products: Products }
   | { type: 'asked'; question: string; options?: string[] }
-  | { type: 'failed' | 'blocked'; reason: string };
+  | { type: 'failed'; reason: string }
+  | { type: 'blocked'; reason: string };

@@ -60,7 +60,7 @@ function subTasks({ world }: Run, node: Work): string | undefined {
     : undefined;
 }
 
-function turnedBack({ type, reason, log }: Objection): string {
+export function turnedBack({ type, reason, log }: Objection): string {
   if (type === 'invalid') return `## Answer again\nThe task was sent back, because ${reason}.`;
   const heading = `## Repair needed\nThe work could not land: ${reason}.`;
   if (type === 'conflict') return heading;

@@ -6,7 +6,7 @@ import { render } from '../plan/template.ts';
 import { outputOf } from './deliveries.ts';
 import { entriesFor } from './entries.ts';
 import { planningLimits } from './generated.ts';
-import { history, quote, redoing } from './history.ts';
+import { history, quote, redoing, turnedBack } from './history.ts';
 import { HOW_TO_REPORT, howToSendBack } from './outcome.ts';
 import type { Run } from './run.ts';
 import { mustAccount, targetsOf } from './verdict.ts';
@@ -25,7 +25,8 @@ export async function promptFor(
   sections: string[] = [],
 ): Promise<string> {
   const written = render(action.prompt, scopeOf(run.world, node));
-  if (action.protocol !== undefined) return written;
+  // A protocol has its own ways to tell the rest.
+  if (action.protocol !== undefined) return node.objection ? `${written}\n\n${turnedBack(node.objection)}` : written;
   const parts = [
     written,
     ...(action.verbatim ? [] : await briefing(run, node, action)),

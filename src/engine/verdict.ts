@@ -13,7 +13,6 @@ import { jobFiles } from '../workers/folder.ts';
 import type { AttemptReport, Saved } from '../workers/job.ts';
 import { planIn } from './generated.ts';
 import { reportedOutcome, requestedSendBack } from './outcome.ts';
-import { productsOf } from './products.ts';
 import type { Run } from './run.ts';
 import { requestOf } from './tools.ts';
 
@@ -35,6 +34,7 @@ export function targetsOf({ state }: Run, { spec }: Work): Map<string, string> {
 /** What an attempt's report means for its task. */
 export async function judge(run: Run, node: Work, action: Action, report: AttemptReport): Promise<Verdict> {
   const { verdict, saved } = report;
+  const { fault, ...products } = report.products ?? {};
   const isAgent = 'agent' in action;
   const text = readFrom(jobFiles(run.layout.attempt(node, node.attempts)).answer, 0).toString();
   switch (verdict.type) {
@@ -42,7 +42,7 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
     case 'unusable':
       return isAgent ? { ...verdict, pool: agentPool(action.agent) } : { type: 'failed', reason: verdict.reason };
     case 'failed':
-      return failure(run, node, action, verdict.reason, { text });
+      return failure(run, node, action, verdict.reason, { text, ...products });
     case 'asked':
       return asking(verdict.question, verdict.options);
     case 'answered':
@@ -54,12 +54,11 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
 
   const request = isAgent ? await requestOf(run, node) : {};
   if (request.question) return asking(request.question.ask, request.question.options);
-  const { files, fault } = await productsOf(run, node, action, report);
   const raw: Delivery = {
     text,
     result: verdict.type === 'answered' ? verdict.result : undefined,
     ...request.report,
-    files,
+    ...products,
   };
   if (request.spawn)
     return { type: 'delegated', patch: spawning(run.world, node, request.spawn), output: run.world.keep(raw) };
@@ -152,7 +151,7 @@ function failure({ world }: Run, node: Work, action: Action, reason: string, pri
   const scope = () => ({ ...scopeOf(world, node), self: factsOf(world, node, printed, reason) });
   const final =
     !canSpend(world.state, node, 'retries') || (action.retryIf !== undefined && !holds(action.retryIf, scope()));
-  const output = printed.text === '' ? undefined : world.keep(printed);
+  const output = printed.text === '' && !printed.files ? undefined : world.keep(printed);
   const { sendBack } = node.spec;
   return final && sendBack && 'run' in action
     ? { type: 'sentBack', to: sendBack.to, reason: asReason(reason), output }

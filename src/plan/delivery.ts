@@ -1,3 +1,4 @@
+import type { Product } from '../agents/products.ts';
 import type { Output } from '../core/events.ts';
 import type { Node, State } from '../core/state.ts';
 import type { Plan } from './plan.ts';
@@ -8,16 +9,10 @@ export interface Delivery {
   /** Absent when it is whatever the text holds. */
   result?: unknown;
   files?: Product[];
+  /** The file that lists them. */
+  manifest?: string;
   /** What a planner wrote, checked. */
   plan?: Plan;
-}
-
-export interface Product {
-  name: string;
-  /** As its producer listed it, and in full. */
-  path: string;
-  file: string;
-  [detail: string]: unknown;
 }
 
 /** A run, as expressions and policies see it. */

@@ -15,8 +15,13 @@ interface Process {
 /**
  * Ends every process that was started with `marker` in its environment or is in `group`, with their descendants, and
  * waits until they are gone. Agents' shells make process groups of their own, and an id alone is no identity.
+ * With `notice`, only those that are there now are told, so that they can start others to tidy up.
  */
-export async function endProcesses(marker: string, group?: number): Promise<void> {
+export async function endProcesses(
+  marker: string,
+  group?: number,
+  notice?: { signal: NodeJS.Signals; grace: number },
+): Promise<void> {
   const began = performance.now();
   let doomed = new Set<number>();
   while (performance.now() - began < PATIENCE) {
@@ -24,8 +29,8 @@ export async function endProcesses(marker: string, group?: number): Promise<void
     doomed = family(list(marker), (one) => one.marked || one.group === group || warned.has(one.pid));
     if (doomed.size === 0) return;
     for (const pid of doomed) {
-      if (performance.now() - began > GRACE) signal(pid, 'SIGKILL');
-      else if (!warned.has(pid)) signal(pid, 'SIGTERM');
+      if (performance.now() - began > (notice?.grace ?? GRACE)) signal(pid, 'SIGKILL');
+      else if (notice ? warned.size === 0 : !warned.has(pid)) signal(pid, notice?.signal ?? 'SIGTERM');
     }
     await sleep(15);
   }

@@ -6,6 +6,8 @@ import { readJson, writeJson, writeWhole } from '../system/files.ts';
 import { activityReader } from './activity.ts';
 import type { AttemptJob, AttemptReport } from './job.ts';
 import { type Shift, withDeadline } from './process.ts';
+import { listProducts, prepareProducts } from './products.ts';
+import { openContract, readReport, runWorker } from './protocol.ts';
 import { runAgent, runCommand } from './turn.ts';
 import { type Prepared, prepareWorktree, saveWork } from './workspace.ts';
 
@@ -13,12 +15,16 @@ const MOST_DENIALS = 10;
 
 /** Prepare, act, save. Each step leaves a file, from which `recoverAttempt` can go on. */
 export async function runAttempt(shift: Shift, job: AttemptJob, agentFunction?: AgentFunction): Promise<AttemptReport> {
-  const { workspace } = job;
+  const { workspace, production } = job;
   if ('folder' in workspace) mkdirSync(workspace.folder, { recursive: true });
   const prepared = 'folder' in workspace ? { conflicts: [], notes: [] } : await prepareWorktree(shift, workspace);
   shift.stop.throwIfAborted();
   writeJson(shift.files.prepared, prepared);
+  if (production) prepareProducts(shift.files, production);
   const acted = await act(shift, job, prepared, agentFunction);
+  if (production && ['answered', 'failed'].includes(acted.verdict.type)) {
+    acted.products = await listProducts(shift.files, job.task, production);
+  }
   writeJson(shift.files.acted, acted);
   return save(shift, job, prepared, acted);
 }
@@ -42,6 +48,8 @@ async function act(
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     return { verdict: { type: 'failed', reason: `its folder ${subfolder} does not exist` } };
   }
+  const prompt = 'argv' in action ? '' : [action.prompt, ...notes].join('\n\n');
+  const contract = await openContract(job, prompt);
   const denied = new Set<string>();
   let watchdog: NodeJS.Timeout | undefined;
   let fellSilent = false;
@@ -58,14 +66,14 @@ async function act(
     if (idleTimeout) watchdog = setTimeout(giveUp, idleTimeout);
     const stage = { shift: { ...shift, log }, job, cwd, halt, agentFunction };
     if ('argv' in action) return runCommand(stage, action.argv, action.stdin);
-    const prompt = [action.prompt, ...notes].join('\n\n');
     writeFileSync(shift.files.prompt, prompt);
-    return runAgent(stage, { ...action, prompt });
+    return contract ? runWorker(stage, action, contract) : runAgent(stage, { ...action, prompt });
   }).finally(() => clearTimeout(watchdog));
 
   const { verdict, ...rest } = result;
   const spent = { ...rest, denied: [...denied].slice(0, MOST_DENIALS) };
   if (verdict.type === 'answered') {
+    if (contract) return { ...spent, ...(await readReport(shift, contract)) };
     writeWhole(shift.files.answer, verdict.answer);
     return { ...spent, verdict: { type: 'answered' } };
   }

@@ -19,6 +19,10 @@ export function jobFiles(folder: string) {
     activity: join(folder, 'activity.jsonl'),
     prompt: join(folder, 'prompt.md'),
     answer: join(folder, 'answer.txt'),
+    /** What it is handed of other tasks' products, its own, and their list. */
+    taken: join(folder, 'taken.json'),
+    products: join(folder, 'products'),
+    manifest: join(folder, 'products.json'),
     /** The end of what a failed setup or check printed. */
     evidence: join(folder, 'evidence.txt'),
     /** Work that git could not take. */

@@ -1,5 +1,7 @@
 import type { Conversation, Turn, Usage, Verdict } from '../agents/agent.ts';
 import type { AdapterName } from '../agents/index.ts';
+import type { Products } from '../agents/products.ts';
+import type { Assignment } from '../agents/protocol.ts';
 import type { Candidate, Offer } from '../git/candidate.ts';
 import type { Conflict, Unresolved } from '../git/conflicts.ts';
 import type { WorktreeSite } from '../git/worktree.ts';
@@ -19,6 +21,16 @@ export interface AttemptJob {
   workspace: { folder: string } | TaskWorktree;
   /** Where it starts, relative to the workspace. */
   subfolder?: string;
+  production?: Production;
+  /** The rest of the assignment is in the action. */
+  protocol?: { name: string; assignment: Omit<Assignment, 'prompt' | 'instructions'> };
+}
+
+export interface Production {
+  /** The products that it has to leave. */
+  required: string[];
+  /** The folders of the earlier attempts that it goes on from. */
+  earlier: string[];
 }
 
 export type Action = { argv: string[]; stdin?: string } | AgentAction;
@@ -78,6 +90,7 @@ export interface AttemptReport {
   /** Tool calls that the agent was not allowed. */
   denied?: string[];
   saved?: Saved;
+  products?: Products;
 }
 
 export interface Saved extends Unresolved {

@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
+import { statSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Activity, Exit } from '../agents/agent.ts';
+import type { Ending } from '../agents/protocol.ts';
 import { inheritedEnvironment } from '../git/git.ts';
 import { endProcesses } from '../system/processes.ts';
 import type { JobFiles } from './folder.ts';
@@ -21,12 +23,15 @@ interface Launch {
   env?: Record<string, string | undefined>;
   stdin?: string;
   signal: AbortSignal;
+  ending?: Ending;
   onStdout(line: string): void;
   onStderr(line: string): void;
 }
 
 /** How long a program has to wind up after SIGTERM. */
 const GRACE = 5000;
+/** How long a last file has to stay as it is. */
+const SETTLING = 1000;
 const LONGEST_LINE = 32 << 20;
 const STDERR_KEPT = 4000;
 const CUT_SHORT = { code: null, signal: 'SIGTERM' };
@@ -39,6 +44,7 @@ export async function runProcess({ marker }: Shift, launch: Launch): Promise<Exi
     argv: [program = '', ...args],
     cwd,
     signal,
+    ending,
   } = launch;
   if (signal.aborted) return { ...CUT_SHORT, stderr: '' };
   const env = { ...inheritedEnvironment(), PWD: cwd, ...launch.env, [marker]: '1' };
@@ -55,12 +61,24 @@ export async function runProcess({ marker }: Shift, launch: Launch): Promise<Exi
   child.stdin.on('error', () => {}).end(launch.stdin);
 
   let force: NodeJS.Timeout | undefined;
+  let sweep: Promise<void> | undefined;
   const terminate = () => {
+    if (ending) {
+      sweep ??= endProcesses(marker, child.pid, { signal: ending.signal, grace: GRACE });
+      return;
+    }
     // To the process alone: an agent then ends its own commands, and saves its conversation.
     child.kill('SIGTERM');
     force = setTimeout(() => child.kill('SIGKILL'), GRACE);
   };
   signal.addEventListener('abort', terminate);
+  let hasFinished = false;
+  const watch =
+    ending &&
+    watchUntilSettled(ending.lastFile, () => {
+      hasFinished ||= !signal.aborted;
+      terminate();
+    });
   const exit = await new Promise<Omit<Exit, 'stderr'>>((resolve) => {
     // One that exits 0 when told to end has still not finished its work.
     child.once('exit', (code, name) => resolve(code === 0 && signal.aborted ? CUT_SHORT : { code, signal: name }));
@@ -71,12 +89,24 @@ export async function runProcess({ marker }: Shift, launch: Launch): Promise<Exi
   });
   signal.removeEventListener('abort', terminate);
   clearTimeout(force);
+  clearInterval(watch);
 
+  await sweep;
   await endProcesses(marker, child.pid);
   // A process that hid from the sweep may still hold the pipes.
   await Promise.race([drained, sleep(GRACE, undefined, { ref: false })]);
   for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
-  return { ...exit, stderr };
+  return hasFinished ? { code: 0, signal: null, stderr } : { ...exit, stderr };
+}
+
+function watchUntilSettled(file: string, settled: () => void): NodeJS.Timeout {
+  let before: string | undefined;
+  return setInterval(() => {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    const now = stats && `${stats.size} ${stats.mtimeMs}`;
+    if (now !== undefined && now === before) settled();
+    before = now;
+  }, SETTLING);
 }
 
 /** Unlike `readline`, it bounds a line, so that output without line ends cannot fill the memory. */

@@ -3,6 +3,7 @@ import type { Transcript, TurnResult, Usage } from '../agents/agent.ts';
 import { commandTranscript } from '../agents/command.ts';
 import type { AgentFunction } from '../agents/function.ts';
 import { adapters } from '../agents/index.ts';
+import type { Ending } from '../agents/protocol.ts';
 import { findProgram } from '../system/programs.ts';
 import type { AgentAction, AttemptJob } from './job.ts';
 import { runProcess, type Shift, shellLine } from './process.ts';
@@ -13,6 +14,7 @@ export interface Stage {
   cwd: string;
   halt: AbortController;
   agentFunction?: AgentFunction;
+  ending?: Ending;
 }
 
 const UNKNOWN_COST = { inputTokens: 0, outputTokens: 0, usd: null };
@@ -45,7 +47,7 @@ export async function runAgent(stage: Stage, { agent, ...request }: AgentAction)
 }
 
 async function drive(
-  { shift, job, cwd, halt }: Stage,
+  { shift, job, cwd, halt, ending }: Stage,
   transcript: Transcript,
   argv: string[],
   stdin?: string,
@@ -57,6 +59,7 @@ async function drive(
     stdin,
     env: { ...env, ...job.env },
     signal: halt.signal,
+    ending,
     onStdout(line) {
       for (const activity of transcript.read(line)) shift.log(activity);
       if (transcript.hopeless()) halt.abort();

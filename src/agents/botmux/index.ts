@@ -27,8 +27,7 @@ export const botmux: Protocol = (assignment) => {
     },
     folder: site.folder,
     log: site.log,
-    lastFile: site.manifest,
-    signal: 'SIGINT',
+    ending: { lastFile: site.manifest, signal: 'SIGINT' },
     read: () => readDelivery(site, assignment),
   };
 };

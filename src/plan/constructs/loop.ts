@@ -1,15 +1,20 @@
-import { drawn, isSettled } from '../../core/state.ts';
+import { drawn, isSettled, type Node, type State } from '../../core/state.ts';
 import { holds, quoted } from '../expression.ts';
 import type { GroupTask, Loop } from '../plan.ts';
 import { scopeOf } from '../scope.ts';
+import { subjectOf } from '../subject.ts';
 import { end, passedOn } from './ending.ts';
 import { adding, instance, type Policy, siteIn } from './policy.ts';
 
 const ROUNDS = 5;
 
+/** Those that were granted included. */
+export const allowedRounds = (state: State, group: Node): number =>
+  ((subjectOf(group.spec).construct as Loop).rounds ?? ROUNDS) - drawn(state, group, 'rounds');
+
 /** Each round is a group of its own, and the next is added when it has ended. */
 export const loop: Policy<Loop> = (world, group, task) => {
-  const { until, converge, rounds = ROUNDS, atLimit = until !== undefined || converge ? 'block' : 'done' } = task;
+  const { until, converge, atLimit = until !== undefined || converge ? 'block' : 'done' } = task;
   const count = group.children.length;
   const [before, last] = [group.children[count - 2], group.children[count - 1]];
   if (last) {
@@ -19,7 +24,7 @@ export const loop: Policy<Loop> = (world, group, task) => {
     const hasConverged = converge && before && passedOn(world, before).text === summary.delivery.text;
     if ((until !== undefined && holds(until, scopeOf(world, last))) || hasConverged) return end(world, group, summary);
 
-    if (count >= rounds - drawn(world.state, group, 'rounds')) {
+    if (count >= allowedRounds(world.state, group)) {
       const unmet = until === undefined ? 'its output still changes' : `${quoted(until)} is still false`;
       const reason = `after ${count} ${count === 1 ? 'round' : 'rounds'}, ${unmet}`;
       if (atLimit === 'block') return { finish: 'blocked', reason, wants: { allowance: 'rounds' } };
