@@ -81,8 +81,8 @@ function* kindFaults(task: Task, { depth, format = 'native' }: GeneratedLimits):
 function* fieldFaults(owner: Settings | Task, { depth, format = 'native' }: GeneratedLimits): Generator<Fault> {
   const fault = (field: string, message: string) => ({ message: `${CANNOT} ${message}`, line: lineOf(owner, [field]) });
   const fields = new Map(Object.entries(owner));
-  // A translated plan's folder comes from `formatOptions`. Its reader refuses one that the agent wrote.
-  if (format !== 'native') fields.delete('folder');
+  // A translated plan's place comes from `formatOptions`. Its reader refuses one that the agent wrote.
+  for (const field of format === 'native' ? [] : ['folder', 'workspace']) fields.delete(field);
   for (const field of FORBIDDEN) {
     if (fields.has(field) && !(field === 'cache' && !fields.get(field)))
       yield fault(field, `set \`${field}\`; remove it`);

@@ -11,6 +11,8 @@ import type { Problem } from './problem.ts';
 import { lineOf, type Path } from './source.ts';
 
 const RUN_FIELDS = ['id', 'cwd', 'temp', 'data'];
+/** Their conclusions see their own tasks: a loop's those of its latest round. */
+const CONCLUDE_INSIDE = ['loop', 'parallel', 'race', 'tournament'];
 
 /** Where an expression is evaluated, which decides what it sees of `body`. With no task, the whole body has run. */
 interface Vantage {
@@ -25,7 +27,9 @@ type Report = (message: string) => void;
 export function referenceProblems(graphs: Map<Body, TaskGraph>, isMadeLater: (body: Body) => boolean): Problem[] {
   const problems: Problem[] = [];
   const sights = new Map(Array.from(graphs, ([body, graph]) => [body, new Sight(body, graph)]));
-  const inner = new Map(Array.from(graphs.keys(), (body) => [body.holder?.task as Task | undefined, body]));
+  const inner = new Map(
+    Array.from(graphs.keys(), (body) => [body.holder?.task as Task | undefined, body.judged ?? body]),
+  );
 
   /** The task that `id` means from `from`: the one in the nearest body that has it. */
   function find(id: string, from: Vantage, report: Report): Task | undefined {
@@ -49,7 +53,8 @@ export function referenceProblems(graphs: Map<Body, TaskGraph>, isMadeLater: (bo
   }
 
   function findPrevious(id: string, from: Vantage, report: Report): Task | undefined {
-    const round = outwards(from).find(({ body }) => body.holder?.task.kind === 'loop')?.body;
+    const rounds = outwards(from).flatMap(({ body }) => (body.holder?.task.kind === 'loop' ? body : []));
+    const round = rounds.find(({ byId }) => byId.has(id)) ?? rounds[0];
     const task = round?.byId.get(id);
     if (!round) report('`previous` exists only in a `loop`; remove it');
     else if (!task)
@@ -91,8 +96,7 @@ export function referenceProblems(graphs: Map<Body, TaskGraph>, isMadeLater: (bo
       problems.push(problemIn(body, task, `in \`${String(path[0])}\`, ${message}`, lineOf(owner, path, offset)));
     for (const formula of formulasOf(owner, isMadeLater(body))) {
       const { when, path } = formula;
-      // These conclude from inside: a loop from its latest round.
-      const inside = when === 'end' && (task?.kind === 'loop' || task?.kind === 'parallel') && inner.get(task);
+      const inside = when === 'end' && task && CONCLUDE_INSIDE.includes(task.kind) && inner.get(task);
       const from = inside ? { body: inside, when } : { body, task, when };
       for (const { references, fault, offset } of readingsOf(formula, sights.get(from.body)?.variables ?? [])) {
         const report = reporter(path, offset);

@@ -195,6 +195,8 @@ describe('what an expression sees', () =>
       tasks('a: { run: x }', `b: { needs: a, parallel: { a: { run: x }, c: { ${reads('tasks.a.output')} } } }`),
       /"b\/c": .*may not have run yet/,
     ],
+    [tasks('a: { tournament: { b: { run: x }, c: { run: x } }, judge: { run: x }, result: tasks.b.result }')],
+    [tasks('a: { loop: { b: { loop: { c: { run: x, if: previous.b.output == previous.c.output } } } } }')],
     [tasks('planner: { run: x }', `b: { needs: planner, planner: { ${reads('tasks.planner.output')} } }`)],
     [tasks('a: { loop: { b: { run: x } } }', `c: { needs: a, ${reads('tasks.b.output')} }`), /"b" is inside "a"/],
     [

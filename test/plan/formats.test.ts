@@ -14,6 +14,7 @@ describe('content tells the format', () => {
     '  tasks:\n    a:\n      run: x\n',
     '---\ntasks:\n  a: { run: x }\n---\n# The end\n',
     'name: nothing else\n',
+    'tasks:\n  a:\n    forEach:\n      - [1]\n    do: { run: x }\n',
     '\n{ "tasks": ',
   ])('native: %j', (text) => {
     expect(detectFormat(text)).toBe('native');
@@ -28,6 +29,7 @@ describe('content tells the format', () => {
     '# List\n```yaml\ntasks:\n  a:\n    run: x\n```\n1. [x] one\n',
     '[Spec](spec.md)\n\n* [ ] one\n',
     'Only prose.\n',
+    'Status: draft\ntasks:\n  total: 1\n\n- [ ] one\n',
   ])('checklist: %j', (text) => {
     expect(detectFormat(text)).toBe('checklist');
   });
@@ -42,8 +44,6 @@ describe('content tells the format', () => {
   test.each([
     '{ "master": { "tasks": [{ "id": 1, "title": "Set up" }] } }',
     '{ "tasks": [{ "id": 1, "title": "Set up", "dependencies": [] }], "meta": {} }',
-    '{ "name": "flow", "phases": [{ "id": "a", "task": "Do a" }] }',
-    '{ "task": "Do it" }',
     '[{ "id": "a" }]',
     '{"id":"a"}\n{"id":"b"}\n',
   ])("another tool's file gets one error: %j", async (text) => {

@@ -68,8 +68,7 @@ export interface PlanEntry extends Steering {
 
 /** What would run, in what order, and why. */
 export function planView(plan: Plan, settings: FullSettings): PlanView {
-  const hasPaths = allTasks(plan.tasks).some((task) => 'paths' in task && task.paths.length > 0);
-  const after = new Map(hasPaths ? lower(plan, settings).nodes.map((spec) => [spec.id, spec.after]) : []);
+  const after = new Map(lower(plan, settings).nodes.map((spec) => [spec.id, spec.after]));
   const { format, notes, expect, gate, file } = plan;
   return { format, ...listing(plan.tasks, file, after), notes, expect, gate };
 }
