@@ -54,6 +54,7 @@ const planCommand = (usage: string, summary: string) =>
 program.commandsGroup('Run:');
 planCommand('run <plan>', 'run a checklist or a plan file')
   .option('--id <run>', 'a name for the run and its branch')
+  .option('--no-cache', 'run every task, even one that the cache has')
   .option('-y, --yes', "ask nothing before starting: take the project's obvious setup and check")
   .option('--detach', 'leave the run going in the background')
   .action(async (plan, options) => (await running()).run(plan, options));

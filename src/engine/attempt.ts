@@ -5,6 +5,7 @@ import type { AgentFunction } from '../agents/function.ts';
 import type { Ending, Verdict } from '../core/events.ts';
 import { known, lineage, type Node, type Work } from '../core/state.ts';
 import type { Conflict } from '../git/conflicts.ts';
+import type { Delivery } from '../plan/delivery.ts';
 import { scopeOf } from '../plan/scope.ts';
 import { type Action, type Prompt, subjectOf } from '../plan/subject.ts';
 import { render } from '../plan/template.ts';
@@ -14,6 +15,7 @@ import type { AttemptJob } from '../workers/job.ts';
 import { runJob } from '../workers/local.ts';
 import { shellLine } from '../workers/process.ts';
 import { benchOf } from './bench.ts';
+import { recall } from './cache/index.ts';
 import { combine, type Equipment } from './equipment.ts';
 import { handOver } from './products.ts';
 import { promptFor } from './prompt.ts';
@@ -51,10 +53,14 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
   }
 
   const folder = run.layout.attempt(node, node.attempts);
-  let job: AttemptJob;
+  // A job that has begun is joined as it is, whatever has changed around it since.
+  let job = readJson<AttemptJob>(jobFiles(folder).job);
+  const judgeAnew = (delivery: Delivery, changed: boolean) =>
+    atOnce(() => judgeAnswer(run, node, action, delivery, changed));
+  const cached = job ? undefined : await recall(run, node, action, judgeAnew);
+  if (cached) return cached;
   try {
-    // A job that has begun is joined as it is, whatever has changed around it since.
-    job = readJson<AttemptJob>(jobFiles(folder).job) ?? (await describe(run, node, action));
+    job ??= await describe(run, node, action);
   } catch (error) {
     return { type: 'failed', reason: (error as Error).message, free: true };
   }

@@ -29,6 +29,7 @@ export interface Request {
   settings: FullSettings;
   inputs?: Record<string, InputValue>;
   id?: string;
+  ignoresCache?: boolean;
   /** Replaces the agent of every prompt. */
   standIn?: Agent;
 }
@@ -75,6 +76,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       inputs,
       agents,
       check: check || undefined,
+      ignoresCache: request.ignoresCache,
       notes,
       landing,
     };

@@ -49,6 +49,7 @@ export function layoutOf(project: Project, id: string) {
     folder,
     journal: join(folder, 'journal.db'),
     lock: join(folder, 'coordinator.lock'),
+    cache: join(project.folder, 'cache.db'),
     worktreeLock: join(project.folder, 'worktrees.lock'),
     worktrees: join(folder, 'worktrees'),
     temp: join(folder, 'temp'),

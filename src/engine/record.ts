@@ -15,6 +15,8 @@ export interface RunRecord {
   inputs: Record<string, InputValue>;
   agents: { name: string; agent: Agent; model?: string; effort?: string }[];
   check?: string;
+  /** It takes nothing from the cache, and still adds to it. */
+  ignoresCache?: boolean;
   /** What the user was told at the start. */
   notes: string[];
   /** Absent when no task works in a worktree. */

@@ -11,6 +11,7 @@ import { type Action, agentPool, type Prompt, subjectOf } from '../plan/subject.
 import { readFrom } from '../system/files.ts';
 import { jobFiles } from '../workers/folder.ts';
 import type { AttemptReport, Saved } from '../workers/job.ts';
+import { remember } from './cache/index.ts';
 import { planIn } from './generated.ts';
 import { reportedOutcome, requestedSendBack } from './outcome.ts';
 import type { Run } from './run.ts';
@@ -85,11 +86,13 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
   const judged = await judgeAnswer(run, node, action, raw, saved?.changed);
   const neededNoChange = (outcome?.word === 'verified' || outcome?.word === 'already done') && outcome.evidence !== '';
   const isExcused = saved?.changed || neededNoChange || node.spec.landing?.upFront || node.children.length > 0;
-  if (judged.type !== 'succeeded' || !isAgent || isExcused || !mustAccount(run, node, action)) return judged;
-  return {
-    type: 'failed',
-    reason: 'the agent changed nothing, and did not report the task as verified or already done, with evidence',
-  };
+  if (judged.type !== 'succeeded') return judged;
+  if (isAgent && !isExcused && mustAccount(run, node, action)) {
+    const reason = 'the agent changed nothing, and did not report the task as verified or already done, with evidence';
+    return { type: 'failed', reason };
+  }
+  await remember(run, node, raw, saved);
+  return judged;
 }
 
 /** Takes an answer through all that the plan asks of it. */

@@ -82,7 +82,18 @@ export function withWorkingFiles(place: Place, tree: string, paths: string[]): P
   return editTree(place, tree, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], input);
 }
 
-async function editTree(place: Place, tree: string, edit: string[], input: string): Promise<string> {
+/** What a commit changes from its parent, binary files included. */
+export async function patchOf(place: Place, commit: string): Promise<Buffer> {
+  return (await runGit(place, ['diff-tree', '-r', '--binary', '--full-index', '--no-commit-id', commit])).stdout;
+}
+
+/** A child of `parent` with the patch applied. Throws when it does not apply. */
+export async function commitWithPatch(place: Place, parent: string, patch: Buffer, message: string): Promise<string> {
+  const tree = await editTree(place, parent, ['apply', '--cached', '--whitespace=nowarn'], patch);
+  return commitTree(place, tree, [parent], message);
+}
+
+async function editTree(place: Place, tree: string, edit: string[], input: string | Buffer): Promise<string> {
   const folder = mkdtempSync(join(tmpdir(), 'slipway-index-'));
   try {
     const env = { GIT_INDEX_FILE: join(folder, 'index') };

@@ -18,6 +18,8 @@ export interface Subject {
   ticks?: number[];
   steps?: Step[];
   action?: Action;
+  /** Its author says that it changes nothing. */
+  readonly?: boolean;
   conclusion?: Conclusion;
   frame?: Frame;
   /** On a planner: its answer has to be a plan. */

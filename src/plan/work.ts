@@ -40,7 +40,7 @@ export function work({ settings, tip, pools, lane, readonly }: Place, common: Co
   return {
     ...common,
     kind: 'work',
-    task: { ...common.task, action },
+    task: { ...common.task, action, readonly: doing.readonly },
     estimate: estimate(settings, 'agent' in action ? 'agent' : 'other'),
     claim: {
       pools: [JOBS, ...('agent' in action ? agentPools(settings, action) : []), ...pools].concat(

@@ -15,6 +15,8 @@ export function jobFiles(folder: string) {
     prepared: join(folder, 'prepared.json'),
     /** The agent or command has ended; only the saving is left. */
     acted: join(folder, 'acted.json'),
+    /** What the cache was asked, and what it said. */
+    lookup: join(folder, 'cache.json'),
     report: join(folder, 'report.json'),
     activity: join(folder, 'activity.jsonl'),
     prompt: join(folder, 'prompt.md'),

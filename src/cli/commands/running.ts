@@ -32,6 +32,7 @@ interface DriveOptions extends Options {
 
 export interface RunOptions extends PlanOptions, DriveOptions {
   id?: string;
+  cache?: boolean;
 }
 
 export async function run(file: string, options: RunOptions): Promise<void> {
@@ -43,7 +44,15 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   const given = await settingsFor(project, plan, flagSettings(options));
   const settings = { ...given, ...(await offer(commandsToOffer(project, plan, given), options)) };
   const standIn = agentCommand === undefined ? undefined : ({ type: 'command', command: agentCommand } as const);
-  const created = await createRun(project, { plan, isFile: true, settings, inputs, id, standIn });
+  const created = await createRun(project, {
+    plan,
+    isFile: true,
+    settings,
+    inputs,
+    id,
+    standIn,
+    ignoresCache: options.cache === false || undefined,
+  });
   introduce(created.run, 'Run');
   for (const note of created.run.record.notes) say(`  ${plain(note)}`);
   await drive(created.run, created.charge, options);

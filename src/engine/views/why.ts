@@ -2,6 +2,7 @@ import { closedPool, haltedBy, pathHolder } from '../../core/schedule.ts';
 import { isStuck, isWork, known, type Node, type Work } from '../../core/state.ts';
 import { AGENTS, JOBS, subjectOf, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
+import { cacheAccount } from '../cache/index.ts';
 import type { Run } from '../run.ts';
 import { budgetOf, budgetProblem, grantFlags } from './budget.ts';
 
@@ -12,6 +13,8 @@ export function why(run: Run, node: Node): string[] {
   let cause = node;
   for (let next = awaited(run, cause)[0]; next; next = awaited(run, cause)[0]) cause = next;
   const lines = [...new Set([node, cause])].map((one) => `${one.spec.id} ${ownReason(run, one)}`);
+  const account = cacheAccount(run, node);
+  if (account) lines.push(`${node.spec.id} ${account}`);
   const flags =
     cause.status === 'ready' && closedPool(run.state, cause as Work) === AGENTS && grantFlags(budgetOf(run.state));
   if (flags) return [...lines, `Allow more with: slipway grant ${flags} --run ${run.record.id}`];
