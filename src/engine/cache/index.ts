@@ -76,7 +76,7 @@ async function find(run: Run, node: Work, { cache }: Action, ingredients: Ingred
   if (changed.length > 0) throw new Error(`${changed.join(' and ')} changed since run ${entry.run.id}`);
   const age = Date.now() - at;
   if (age > (cache?.ttl ?? Infinity)) throw new Error(`its entry is ${formatDuration(age)} old, past its \`ttl\``);
-  if (entry.delivery.files?.some(({ file }) => !existsSync(file))) throw new Error('its products are gone');
+  if (entry.delivery.files?.some(({ path }) => !existsSync(path))) throw new Error('its products are gone');
   if (!patch || !node.spec.landing) return { entry };
 
   const { repository } = run.landing;

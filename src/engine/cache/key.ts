@@ -29,7 +29,13 @@ export async function ingredientsOf(run: Run, node: Work, action: Action): Promi
     : { folder: resolve(run.record.cwd, folder) };
   const taken = action.takes?.map((take) => {
     const source = sourceOf(run.world, node, take);
-    return [take, source && run.world.load(source.output, source).files?.map(({ file: _, ...product }) => product)];
+    return [
+      take,
+      source &&
+        run.world
+          .load(source.output, source)
+          .files?.map(({ name, relativePath, sha256, path }) => [name, relativePath, sha256 || path]),
+    ];
   });
   return {
     ...requestOf(run, node, action),
