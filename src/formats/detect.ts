@@ -59,8 +59,9 @@ export function fencedBlocks(markdown: string): Block[] {
   const lines = markdown.split(/\r\n?|\n/);
   let open: { fence: string; indent: string; language: string; line: number } | undefined;
   for (const [index, line] of lines.entries()) {
-    const [, indent = '', fence = '', language = ''] =
-      /^( {0,3})(`{3,}|~{3,})\s*([^\s`]*)[^`]*$/.exec(line.slice(0, 200)) ?? [];
+    const [, indent = '', fence = '', language = ''] = /^( {0,3})(`{3,}|~{3,})\s*(\S*)/.exec(line) ?? [];
+    // Code within a line of prose may start with three backticks too.
+    if (line.includes('`', indent.length + fence.length)) continue;
     if (!open) open = fence ? { fence, indent, language: language.toLowerCase(), line: index + 2 } : undefined;
     else if (fence.startsWith(open.fence) && !language && indent.length <= open.indent.length) {
       blocks.push({ language: open.language, line: open.line, text: lines.slice(open.line - 1, index).join('\n') });

@@ -6,8 +6,8 @@ export interface ForeignFormat {
   name: string;
   /** Told by the top level alone, so that a broken file still gets its own format's errors. */
   recognises(root: Source): boolean;
-  /** Undefined when it has reported a fault. */
-  translate(root: Source, findings: Findings): Promise<Translation | undefined>;
+  /** `cwd` is the folder that the plan is to run in. Undefined when it has reported a fault. */
+  translate(root: Source, findings: Findings, cwd: string): Promise<Translation | undefined>;
   /** For a plan that an agent wrote. Throws a PlanError with its faults. */
   translateGenerated?(answer: string, options: Record<string, unknown>): Promise<Translation>;
 }

@@ -17,21 +17,28 @@ import { fileError, readText } from './text.ts';
 import { translatedPlan } from './translated.ts';
 
 /** Other tools' formats by name, in the order that they are tried. None is loaded for a native plan. */
-export const FOREIGN: Record<string, () => Promise<ForeignFormat>> = {
+const FOREIGN: Record<string, () => Promise<ForeignFormat>> = {
   botmux: async () => (await import('./botmux/index.ts')).botmux,
   taskflow: async () => (await import('./taskflow/index.ts')).taskflow,
 };
 
-/** Reads a plan of any format, told by its content. Throws a PlanError that holds every fault. */
-export async function readPlan(file: string): Promise<Plan> {
-  return completed(await readDraft(file, false), { folder: dirname(file), file });
+interface Reading {
+  file: string;
+  /** The folder that the plan is to run in. */
+  cwd: string;
+  isInner: boolean;
 }
 
-/** Reads a native plan that was built in code, with the same checks. Its sub-plans' paths are relative to `folder`. */
-export async function planFromObject(value: unknown, folder = '.'): Promise<Plan> {
+/** Reads a plan of any format, told by its content, to run in `cwd`. Throws a PlanError that holds every fault. */
+export async function readPlan(file: string, cwd = process.cwd()): Promise<Plan> {
+  return completed(await readDraft({ file, cwd, isInner: false }), cwd, file);
+}
+
+/** Reads a native plan that was built in code, with the same checks. Its sub-plans' paths are relative to `cwd`. */
+export async function planFromObject(value: unknown, cwd = process.cwd()): Promise<Plan> {
   const findings = new Findings('(plan)');
   const plan = nativePlan(sourceOfObject(value, findings.file), findings);
-  return completed({ plan, problems: findings.problems }, { folder });
+  return completed({ plan, problems: findings.problems }, cwd);
 }
 
 /** Reads `slipway.yaml`, which may be absent or empty. */
@@ -45,19 +52,21 @@ export async function readSettings(file: string): Promise<Settings> {
   return settings;
 }
 
-async function completed({ plan, problems }: Draft, place: { folder: string; file?: string }): Promise<Plan> {
-  const included = await includeSubPlans(plan, place, (file) => readDraft(file, true));
+async function completed({ plan, problems }: Draft, cwd: string, file?: string): Promise<Plan> {
+  const place = { folder: file ? dirname(file) : cwd, file };
+  const included = await includeSubPlans(plan, place, (inner) => readDraft({ file: inner, cwd, isInner: true }));
   throwAny([...problems, ...included, ...planProblems(plan), ...(await formatProblems(plan))]);
   return plan;
 }
 
-async function readDraft(file: string, isInner: boolean): Promise<Draft> {
+async function readDraft(reading: Reading): Promise<Draft> {
+  const { file, isInner } = reading;
   const text = await readText(file);
   if (text === undefined) throw fileError(file, 'there is no such file; check the path');
   if (text.trim() === '') throw fileError(file, 'this file is empty; write a Markdown checklist or a YAML plan in it');
   const format = detectFormat(text);
   if (format === 'json-lines') throw notAPlan(file, 'it is JSON Lines');
-  const foreign = looksLikeJson(text) && (await foreignDraft({ text, line: 1 }, file, isInner));
+  const foreign = looksLikeJson(text) && (await foreignDraft({ text, line: 1 }, reading));
   if (foreign) return foreign;
   try {
     if (format === 'checklist') {
@@ -70,7 +79,7 @@ async function readDraft(file: string, isInner: boolean): Promise<Draft> {
   } catch (error) {
     // Only a file that is no plan by itself may be the page around one.
     for (const block of error instanceof PlanError ? jsonBlocks(text) : []) {
-      const fenced = await foreignDraft(block, file, isInner);
+      const fenced = await foreignDraft(block, reading);
       if (fenced) return fenced;
     }
     throw error;
@@ -80,8 +89,7 @@ async function readDraft(file: string, isInner: boolean): Promise<Draft> {
 /** Nothing, if no format recognises the JSON. */
 async function foreignDraft(
   json: { text: string; line: number },
-  file: string,
-  isInner: boolean,
+  { file, cwd, isInner }: Reading,
 ): Promise<Draft | undefined> {
   const { sourceOfJson } = await import('./json.ts');
   const findings = new Findings(file);
@@ -91,7 +99,7 @@ async function foreignDraft(
     const format = await load();
     if (!format.recognises(root)) continue;
     throwAny(findings.problems);
-    const translation = await format.translate(root, findings);
+    const translation = await format.translate(root, findings, cwd);
     if (!translation) throw new PlanError(findings.problems);
     return { plan: translatedPlan(format.name, translation, findings, isInner), problems: findings.problems };
   }
@@ -109,11 +117,11 @@ export async function formatProblems(plan: Plan): Promise<Problem[]> {
   const problems: Problem[] = [];
   for (const body of bodiesOf(plan)) {
     for (const task of body.tasks) {
-      if (task.kind !== 'planner' || !task.format || task.format === 'native' || (await generatedReader(task.format)))
-        continue;
+      const name = (task.kind === 'planner' && task.format) || 'native';
+      if (name === 'native' || (await generatedReader(name))) continue;
       const others = await Promise.all(Object.keys(FOREIGN).map(generatedReader));
       const names = ['native', ...others.flatMap((format) => format?.name ?? [])].join(' or ');
-      const message = `a planner cannot answer in the format ${shown(task.format)}; use ${names}`;
+      const message = `a planner cannot answer in the format ${shown(name)}; use ${names}`;
       problems.push(problemIn(body, task, message, lineOf(task, ['format'])));
     }
   }

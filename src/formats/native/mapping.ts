@@ -88,13 +88,19 @@ export function likelyField(field: string, known: string[]): string | undefined 
 export function asLists<Field extends string>(
   fields: Record<Field, string | string[] | undefined>,
 ): Partial<Record<Field, string[]>> {
-  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(given.map(([field, value]) => [field, [value].flat()])) as Record<Field, string[]>;
+  const lists: Partial<Record<Field, string[]>> = {};
+  for (const field in fields) {
+    const value: string | string[] | undefined = fields[field];
+    if (value !== undefined) lists[field] = typeof value === 'string' ? [value] : value;
+  }
+  return lists;
 }
 
 /** Without the fields that are undefined, since a Plan is plain JSON. */
 export function present<Fields extends object>(fields: Fields): Fields {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
+  const kept = {} as Fields;
+  for (const field in fields) if (fields[field] !== undefined) kept[field] = fields[field];
+  return kept;
 }
 
 function unknownField(field: string, known: string[], where = ''): string {

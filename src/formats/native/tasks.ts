@@ -41,7 +41,7 @@ function taskOf(id: string, source: Source, place: Place): Task {
     ...asLists({ sendBack }),
     ...conclusionOf({ expect, output, result, gate }),
   };
-  const task = present({ ...common, ...ownFields(kind, own, id, mapping ?? NOTHING, place) }) as Task;
+  const task = present(Object.assign(common, ownFields(kind, own, id, mapping ?? NOTHING, place))) as Task;
   task.title = title ? title.trim().replace(/\s+/g, ' ') : defaultTitle(task, place.isBody);
   return readFrom(source, task);
 }
