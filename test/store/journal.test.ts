@@ -53,7 +53,7 @@ test('a reply and its events are stored together, or not at all', () => {
 
 test('a journal of a newer format is refused', () => {
   const file = scratch('journal.db');
-  sql(file, 'PRAGMA user_version = 2');
+  sql(file, 'PRAGMA user_version = 3');
   expect(() => new Journal(file)).toThrow(/newer release/);
 });
 
