@@ -9,13 +9,21 @@ const MOST_TASKS = 50;
 
 /** What a plan that this node writes has to keep to. */
 export function planningLimits(run: Run, node: Node) {
-  const { format, formatOptions, maxTasks = MOST_TASKS } = subjectOf(node.spec).plans ?? {};
+  const { format, formatOptions, inputs, maxTasks = MOST_TASKS } = subjectOf(node.spec).plans ?? {};
   const { depth = 0, layers = [] } = lineage(node).flatMap(({ spec }) => subjectOf(spec).position ?? [])[0] ?? {};
   const { agents = {}, pools = {}, hasStandIn } = settingsAt(run.world, { layers });
   const running = run.record.agents.map(({ name }) => name);
   const isUsable = (name: string) => hasStandIn || running.includes(name) || !['claude', 'codex'].includes(name);
   const names = [...(hasStandIn ? ['claude', 'codex'] : running), ...Object.keys(agents).filter(isUsable)];
-  return { format, formatOptions, maxTasks, depth: depth + 1, agents: [...new Set(names)], pools: Object.keys(pools) };
+  return {
+    format,
+    formatOptions,
+    inputs,
+    maxTasks,
+    depth: depth + 1,
+    agents: [...new Set(names)],
+    pools: Object.keys(pools),
+  };
 }
 
 /** The plan in a planner's answer, or all that is wrong with it. */

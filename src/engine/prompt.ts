@@ -47,7 +47,7 @@ async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<
       `## Read first\n${checklist.documents.map((path) => `- ${path}`).join('\n')}`,
     checklist && reports(run, node),
     judges && (await entriesFor(run, judges)),
-    plans && (await import('../formats/generated.ts')).planningGuide(planningLimits(run, node), plans.inputs),
+    plans && (await import('../formats/generated.ts')).planningGuide(planningLimits(run, node)),
     action.returns &&
       `## Result\nYour answer must hold one JSON value, in a \`\`\`json block, that fits this JSON Schema:\n${JSON.stringify(action.returns)}`,
     mustAccount(run, node, action) && rules(run, node, action),

@@ -5,7 +5,14 @@ import { fencedBlocks } from './detect.ts';
 import { Findings } from './native/findings.ts';
 import { nativePlan } from './native/plan.ts';
 import { formatProblems, generatedReader, throwAny } from './read.ts';
-import { FORBIDDEN, type GeneratedLimits, MOST, MOST_DEPTH, restrictionProblems } from './restrictions.ts';
+import {
+  FORBIDDEN,
+  type GeneratedLimits,
+  hasInputPatterns,
+  MOST,
+  MOST_DEPTH,
+  restrictionProblems,
+} from './restrictions.ts';
 import { fileError } from './text.ts';
 import { translatedPlan } from './translated.ts';
 
@@ -26,14 +33,23 @@ export async function readGenerated(answer: string, limits: GeneratedLimits): Pr
   const { length } = format === 'native' ? deepTasks(plan.tasks) : plan.tasks;
   if (length > maxTasks)
     findings.report('', {}, `the plan has ${length} tasks, and may have ${maxTasks}; merge or drop some`);
-  const restricted = restrictionProblems(plan, limits);
-  // Checking a default against a pattern would run the regular expression that has just been refused.
-  const hasPatterns = [plan, ...deepTasks(plan.tasks).flatMap((task) => (task.kind === 'plan' ? task.plan : []))].some(
-    ({ inputs }) => Object.values(inputs).some(({ pattern }) => pattern !== undefined),
-  );
-  const invalid = hasPatterns ? [] : [...planProblems(plan, true), ...(await formatProblems(plan))];
-  throwAny([...findings.problems, ...restricted, ...invalid]);
+  if (format === 'native') giveInputs(plan, limits.inputs ?? [], findings);
+  const invalid = hasInputPatterns(plan) ? [] : [...planProblems(plan, true), ...(await formatProblems(plan))];
+  throwAny([...findings.problems, ...restrictionProblems(plan, limits), ...invalid]);
   return plan;
+}
+
+/** The author need not declare what it is given, and cannot ask for more. */
+function giveInputs(plan: Plan, given: string[], findings: Findings): void {
+  for (const [name, input] of Object.entries(plan.inputs)) {
+    if (given.includes(name) || input.default !== undefined || input.required === false) continue;
+    findings.report(
+      `input ${shown(name)}`,
+      input,
+      'nobody gives it a value; give it a `default`, or write the value out',
+    );
+  }
+  plan.inputs = { ...Object.fromEntries(given.map((name) => [name, { type: 'any' } as const])), ...plan.inputs };
 }
 
 async function native(answer: string, findings: Findings): Promise<Plan> {
@@ -63,9 +79,9 @@ async function foreign(
   return translatedPlan(name, translation, findings, true);
 }
 
-/** What a planner is told besides its own prompt. `inputs` are the names that its `with` gives. */
-export function planningGuide(limits: GeneratedLimits, inputs: string[] = []): string {
-  const { format = 'native', maxTasks, depth, agents, pools } = limits;
+/** What a planner is told besides its own prompt. */
+export function planningGuide(limits: GeneratedLimits): string {
+  const { format = 'native', maxTasks, depth, agents, pools, inputs = [] } = limits;
   if (format !== 'native') {
     return `End your answer with the plan in the ${format} format, as one fenced json block. It may have ${maxTasks} tasks at most, and cannot run commands or name folders.`;
   }
@@ -80,8 +96,7 @@ export function planningGuide(limits: GeneratedLimits, inputs: string[] = []): s
     '- A task may also have `if` (a bare expression), `readonly: true`, `optional: true`, `retries`, and `sendBack` (earlier tasks that it may have done again).',
     '- In place of `prompt`, a task may have `ask` (a question for a person), or `loop` (tasks by id) with `until` and `rounds`.',
     "- The plan's output is that of its last task.",
-    inputs.length > 0 &&
-      `- These inputs are given, to read as \`inputs.NAME\`: ${inputs.join(', ')}. Put \`moreInputs: true\` above \`tasks\`.`,
+    inputs.length > 0 && `- These inputs are given, to read as \`inputs.NAME\`: ${inputs.join(', ')}.`,
     agents.length > 0 && `- \`agent\` on a prompt may be one of: ${agents.join(', ')}. Leave it out for the usual one.`,
     pools.length > 0 && `- \`uses\` on a prompt may list these shared resources: ${pools.join(', ')}.`,
     `- Not allowed: \`run\`, \`checkpoint\`, plan files,${depth >= MOST_DEPTH ? ' `planner`,' : ''} regular expressions, \`jobs\` above ${MOST.jobs}, and the fields ${FORBIDDEN.join(', ')}.`,

@@ -19,6 +19,8 @@ export interface GeneratedLimits {
   /** The names that the run has. */
   agents: string[];
   pools: string[];
+  /** The names that its planner's `with` gives. */
+  inputs?: string[];
 }
 
 export const MOST_DEPTH = 5;
@@ -27,6 +29,10 @@ export const MOST = { jobs: 16, rounds: 100, retries: 20, repairs: 20, sendBacks
 export const FORBIDDEN = ['folder', 'workspace', 'env', 'allow', 'permissions', 'protocol', 'cache', ...RUN_WIDE];
 
 const CANNOT = 'a generated plan cannot';
+
+/** Checking a default against a pattern would run a regular expression, so such a plan is checked no further. */
+export const hasInputPatterns = (plan: Plan): boolean =>
+  bodiesOf(plan).some((body) => Object.values(body.plan.inputs).some(({ pattern }) => pattern !== undefined));
 
 /** What a plan does that one written by an agent may not: reach the machine, or cost without bound. */
 export function restrictionProblems(plan: Plan, limits: GeneratedLimits): Problem[] {

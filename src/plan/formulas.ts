@@ -1,5 +1,5 @@
 import type { Conclusion, Need, Plan, Task } from './plan.ts';
-import type { Path } from './source.ts';
+import { isWritten, type Path } from './source.ts';
 
 /** A field that holds an expression or a template. */
 export interface Formula {
@@ -36,7 +36,7 @@ export function formulasOf(owner: Plan | Task, isMadeLater: boolean): Formula[] 
   end('value', result, 'result');
   if (!('kind' in owner)) return formulas;
 
-  if (isMadeLater) made('template', owner.title, 'title');
+  if (isMadeLater && isWritten(owner, 'title')) made('template', owner.title, 'title');
   for (const [index, need] of owner.needs.entries()) adder(need)('condition', need.if, 'needs', index, 'if');
   start('condition', owner.if, 'if');
   start('template', owner.approval?.ask, 'approval', 'ask');

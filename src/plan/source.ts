@@ -53,3 +53,9 @@ export function lineOf(owner: object, path: Path = [], offset?: number): number 
   const within = source.kind === 'scalar' && source.block && offset !== undefined;
   return (source.line ?? 1) + (within ? source.text.slice(0, offset).split('\n').length : 0);
 }
+
+/** Whether the author gave a field, which may otherwise hold a default. */
+export function isWritten(owner: object, field: string): boolean {
+  const root = sources.get(owner);
+  return root?.kind === 'mapping' && root.entries.has(field);
+}

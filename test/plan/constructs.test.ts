@@ -197,6 +197,7 @@ describe('what an expression sees', () =>
     ],
     [tasks('a: { tournament: { b: { run: x }, c: { run: x } }, judge: { run: x }, result: tasks.b.result }')],
     [tasks('a: { loop: { b: { loop: { c: { run: x, if: previous.b.output == previous.c.output } } } } }')],
+    [tasks('a: { forEach: [1], do: { run: x, title: "${{ round }}" } }'), /in `title`, .*only in a `loop`/],
     [tasks('planner: { run: x }', `b: { needs: planner, planner: { ${reads('tasks.planner.output')} } }`)],
     [tasks('a: { loop: { b: { run: x } } }', `c: { needs: a, ${reads('tasks.b.output')} }`), /"b" is inside "a"/],
     [

@@ -167,6 +167,12 @@ describe('expressions', () =>
 
 describe('YAML', () =>
   each([
+    [
+      tasks('a: { prompt: Write it, test it, and say so., retries: 1 }'),
+      /^2: .*a comma ends the text.*"test it"/,
+      /"and say so."/,
+    ],
+    [tasks('a: { prompt: x, remarks: }'), /unknown field "remarks"; remove it, or see/],
     [tasks('a:', '  prompt: Fix: this'), /^3: invalid YAML: .*quote text/],
     ['name:\u00a0x\ntasks:\n  a: { run: x }\n', /^1: .*no-break space/],
     ['// A plan\n{\n  "tasks": {}\n}\n', /^1: .*a comment starts with #/],

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { planningGuide, readGenerated } from '../../src/formats/generated.ts';
 import { FUNCTIONS } from '../../src/plan/functions.ts';
+import { resolveWith } from '../../src/plan/inputs.ts';
 import { matching, thrownBy } from './helpers.ts';
 
 const LIMITS = { maxTasks: 5, depth: 1, agents: ['claude'], pools: ['database'] };
@@ -20,7 +21,7 @@ test.each([
 });
 
 test("the guide's example is a plan that the limits allow", async () => {
-  const guide = planningGuide(LIMITS, ['goal']);
+  const guide = planningGuide({ ...LIMITS, inputs: ['goal'] });
   expect((await readGenerated(guide, LIMITS)).tasks).toHaveLength(3);
   for (const word of ['5 tasks', 'claude', 'database', 'goal']) expect(guide).toContain(word);
 });
@@ -75,4 +76,12 @@ test('planners and spawning end at the fifth level', async () => {
   const answer = `tools: true\n${task('planner: { prompt: x }')}`;
   expect(await faultsOf(answer, { depth: 4 })).toEqual([]);
   expect(await faultsOf(answer, { depth: 5 })).toEqual(matching(/spawn at this depth/, /`planner` at this depth/));
+});
+
+test('it reads what `with` gives without declaring it, and can ask for nothing else', async () => {
+  const reads = task('prompt: "Do ${{ inputs.goal }}"');
+  const plan = await readGenerated(reads, { ...LIMITS, inputs: ['goal'] });
+  expect(resolveWith(plan, { goal: [1] })).toEqual({ goal: [1] });
+  expect(await faultsOf(reads)).toEqual(matching(/unknown input "goal"/));
+  expect(await faultsOf(`inputs: { goal: { type: string } }\n${reads}`)).toEqual(matching(/nobody gives it a value/));
 });

@@ -3,6 +3,8 @@ import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { type Mapping, type Path, type Source, sourceAt } from '../../plan/source.ts';
 import type { Findings } from './findings.ts';
 
+const MOST_LISTED = 12;
+
 /** What other tools call our fields, which no edit distance would find. */
 const SYNONYMS: [RegExp, string][] = [
   [/^(depends.?on|dependencies|deps|after|requires)$/i, 'needs'],
@@ -104,8 +106,11 @@ export function present<Fields extends object>(fields: Fields): Fields {
 }
 
 function unknownField(field: string, known: string[], where = ''): string {
-  const all = known.filter((name) => name !== '$schema').join(', ');
-  return `unknown field ${shown(field)}${where}; ${remedy(likelyField(field, known), `the fields here are ${all}`)}`;
+  const all =
+    known.length > MOST_LISTED
+      ? "remove it, or see the fields in Slipway's docs/plans.md"
+      : `the fields here are ${known.join(', ')}`;
+  return `unknown field ${shown(field)}${where}; ${remedy(likelyField(field, known), all)}`;
 }
 
 function plain(source: Source): unknown {

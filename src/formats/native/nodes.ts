@@ -54,12 +54,18 @@ export class Converter {
   #mapping(node: YAMLMap, line: number, depth: number): Mapping {
     const entries = new Map<string, Source>();
     const written = new Map<string, number>();
+    let last: unknown;
     for (const pair of node.items) {
       const keyLine = this.#lineOf(pair.key, line);
       const key = this.convert(pair.key, keyLine, depth + 1);
       const value = this.convert(pair.value, keyLine, depth + 1);
+      const isCutOff = node.flow && pair.value === null && isScalar(last) && last.type === 'PLAIN';
+      last = pair.value ?? last;
       if (key.kind !== 'scalar') this.#findings.report('', key, 'a key must be plain text; put it in quotes');
-      else if (written.has(key.text)) {
+      else if (isCutOff) {
+        const message = `inside { } a comma ends the text, so YAML takes ${shown(key.text)} for a key; ${QUOTE_IT}`;
+        this.#findings.report('', key, message);
+      } else if (written.has(key.text)) {
         const message = `duplicate key ${shown(key.text)}, first used at line ${written.get(key.text)}`;
         this.#findings.report('', key, `${message}; rename or remove one`);
       } else if (key.text === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') this.#merge(value, entries);
