@@ -132,14 +132,17 @@ function commonOf(
 
 const LONGEST_TITLE = 100;
 
-/** A title may be the cut first line of a prompt, which reads tasks that have not run. It then stays as it is. */
+/** A title may be the first line of a prompt, and read tasks that have not run. What is not known yet becomes dots. */
 function titleOf({ title }: Task, render: (template: string) => string): string {
-  try {
-    const line = render(title).trim().replace(/\s+/g, ' ');
-    return line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE - 1)}…` : line;
-  } catch {
-    return title;
-  }
+  const filled = title.replace(/\$\{\{.*?\}\}/g, (placeholder) => {
+    try {
+      return render(placeholder);
+    } catch {
+      return '…';
+    }
+  });
+  const line = filled.trim().replace(/\s+/g, ' ');
+  return line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE - 1)}…` : line;
 }
 
 function questionOf({ ask, options, approving, approvers }: Question): { question: string; choice?: Choice } {

@@ -56,6 +56,7 @@ test('a judge sees the changes that passed, is asked again for a readable pick, 
     ['answer', 'plan.yaml'],
     'short\n',
   ]);
+  expect(byPart(json, 'passedOver')).toMatchObject({ 'best/a': true, 'best/c': undefined });
   expect(byPart(json, 'onBranch')).toMatchObject({ 'best/a': undefined, 'best/c': true });
 });
 

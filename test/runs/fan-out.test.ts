@@ -136,7 +136,7 @@ test('agents, roles and named pools each keep to their limit within the one `job
   expect(first[0].env).toMatchObject({ SLIPWAY_AGENT: 'critic', SLIPWAY_INSTRUCTIONS: 'Be strict.' });
   await first[2].finish();
   await (await puppets.next('others/2')).finish();
-  await running.prints(/others others/);
+  await running.prints(/✓ others /);
   expect((await world.slipway('why', 'loads/2')).stdout).toContain('the pool database has 1');
   expect((await world.slipway('why', 'critics/2')).stdout).toContain('the agent critic has 1');
   for (const call of first.slice(0, 2)) await call.finish();

@@ -10,5 +10,5 @@ export function newsLine({ kind, task, text, result }: News, paint: Paint): stri
   if (!result)
     return start + clip(kind === 'waiting' ? text : text.replace(/\n.*/s, ''), kind === 'running' ? 100 : 500);
   const facts = joined(formatDuration(result.took), result.usage.knownUsd > 0 && cost(result.usage), result.landing);
-  return `${start}${clip(text, 60)}  ${paint('dim', plain(facts))}`;
+  return `${start}${text === task ? '' : clip(text, 60)}  ${paint('dim', plain(facts))}`;
 }

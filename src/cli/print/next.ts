@@ -44,9 +44,9 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   return [
     spent !== '' && [`grant ${spent}${flag}`, 'allow that much more'],
     asking &&
-      (asking.options
+      (asking.options && !asking.approving
         ? [`answer ${on(asking)} OPTION`, asking.options.join(', ')]
-        : [`approve ${on(asking)}`, 'or reject it, or answer it with text']),
+        : [`approve ${on(asking)}`, asking.options ? 'or reject it' : 'or reject it, or answer it with text']),
     logs,
     stuck &&
       (stuck.needsGrant

@@ -43,9 +43,12 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
   const holders = new Set(report.parts.map((part) => part.group));
   const speaksForItself = ({ id, kind, construct, status }: TaskStatus) =>
     kind === 'task' || (construct && !holders.has(id)) || ['waiting', 'blocked', 'failed'].includes(status);
-  const parts = report.parts.filter((part) => detail === 'all' || !part.passedOver || part.status !== 'done');
+  const owners = new Map(report.tasks.map(({ id }, place) => [id, place]));
+  const placeOf = ({ id }: TaskStatus) => owners.get(id) ?? owners.get(id.slice(0, id.indexOf('/'))) ?? 0;
   const tasks = [
-    ...[...report.tasks, ...parts].filter((task) => !task.doneBefore && speaksForItself(task)),
+    ...[...report.tasks, ...report.parts]
+      .filter((task) => !task.doneBefore && speaksForItself(task))
+      .sort((a, b) => placeOf(a) - placeOf(b)),
     ...report.checks.filter((check) => isStuck(check) || check.status === 'running' || check.commit),
   ];
   const width = widest(tasks.map((task) => task.id));
@@ -66,7 +69,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
       task.ref && task.status !== 'done' && `Its work is saved on ${task.ref}`,
     ];
     const line =
-      `  ${mark(paint, task.status)} ${task.id.padEnd(width)}  ${clip(task.title, TITLE_WIDTH)}  ${paint('dim', facts)}`.trimEnd();
+      `  ${mark(paint, task.status)} ${task.id.padEnd(width)}  ${task.title === task.id ? '' : clip(task.title, TITLE_WIDTH)}  ${paint('dim', facts)}`.trimEnd();
     return [line, ...details.flatMap((text) => (text ? paint('dim', indent(text, width + 6)) : []))].join('\n');
   };
   const section = (title: string, members: TaskStatus[], most = Infinity) => {
@@ -78,10 +81,10 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
     return members.length > 0 && [paint('bold', title), ...shown.map(row), ...rest].join('\n');
   };
 
-  const done = tasks.filter((task) => task.status === 'done');
+  const isDropped = ({ status, passedOver, onBranch }: TaskStatus) =>
+    status === 'cancelled' || (passedOver === true && !onBranch);
+  const done = tasks.filter((task) => task.status === 'done' && !isDropped(task));
   const isWaiting = ({ status }: TaskStatus) => status === 'pending' || status === 'ready';
-  const isDropped = ({ status, passedOver }: TaskStatus) =>
-    status === 'cancelled' || (passedOver === true && (status === 'failed' || status === 'blocked'));
   const before = report.tasks.filter((task) => task.doneBefore && task.kind === 'task').length;
   const [colour, headline] = HEADLINES[report.status];
   return [
@@ -101,7 +104,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
     ),
     section(
       'Skipped',
-      tasks.filter((task) => task.status === 'skipped'),
+      tasks.filter((task) => task.status === 'skipped' && !isDropped(task)),
       10,
     ),
     section('Not needed', tasks.filter(isDropped), 10),
@@ -111,7 +114,11 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
         (task) => !isWaiting(task) && !isDropped(task) && task.status !== 'done' && task.status !== 'skipped',
       ),
     ),
-    section('Still to do', tasks.filter(isWaiting), 5),
+    section(
+      'Still to do',
+      tasks.filter((task) => isWaiting(task) && !isDropped(task)),
+      5,
+    ),
     denials(tasks, paint),
     report.showsOutput && !!report.output?.trim() && `${paint('bold', 'Output')}\n${report.output.trimEnd()}`,
     report.problems.map((problem) => paint('red', problem)).join('\n'),

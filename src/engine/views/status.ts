@@ -3,6 +3,7 @@ import { ROOT } from '../../core/graph.ts';
 import { canMove, haltedBy } from '../../core/schedule.ts';
 import {
   budgetKey,
+  isOver,
   isPassedOver,
   isStuck,
   isWork,
@@ -49,7 +50,7 @@ export function statusOf(run: Run): RunStatus {
     check: record.check ?? null,
     output: last ? outputOf(run.layout, last) : null,
     tasks: authored.filter((node) => isPlansOwn(node) || listedId(node)).map(listed),
-    parts: authored.filter((node) => !isPlansOwn(node) && !listedId(node)).map(listed),
+    parts: inTreeOrder(authored.filter((node) => !isPlansOwn(node) && !listedId(node))).map(listed),
     checks: nodes.filter((node) => !subjectOf(node.spec).authored && (isWork(node) || hasOwnTrouble(node))).map(listed),
     usage: usageOf(state.spend),
     budget: budgetOf(state),
@@ -65,6 +66,21 @@ const isPlansOwn = ({ spec }: Node): boolean => subjectOf(spec).name === undefin
 const isRetired = (node: Node): boolean => lineage(node).some((one) => one.isRetired);
 const listedId = (node: Node) => (isRetired(node) ? undefined : subjectOf(node.spec).listedAs);
 const hasOwnTrouble = ({ status }: Node): boolean => status === 'blocked';
+
+/** Each after its group, and before that group's next sibling. */
+function inTreeOrder(nodes: Node[]): Node[] {
+  const placeOf = (node: Node) => lineage(node).reduce((place, { index }) => String(index).padStart(9) + place, '');
+  return nodes
+    .map((node) => ({ node, place: placeOf(node) }))
+    .sort((a, b) => (a.place < b.place ? -1 : 1))
+    .map(({ node }) => node);
+}
+
+/** Its changes went to the tip of a competitor that has lost. */
+function hasLost(state: State, node: Node): boolean {
+  const isDecided = lineage(node).some(({ spec, parent }) => spec.spare && parent && isOver(parent));
+  return isDecided && node.landedAs !== undefined && isOnBranch(state, node) === undefined;
+}
 
 function spendsWithParts(nodes: Node[]): Map<Node, Spend> {
   const spends = new Map<Node, Spend>();
@@ -105,7 +121,7 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
     kind: kind === 'group' ? 'group' : 'task',
     construct: construct?.kind,
     generation: node.generation > 1 ? node.generation : undefined,
-    passedOver: (isStuck(node) ? isPassedOver(node) : isRetired(node)) || undefined,
+    passedOver: (isStuck(node) ? isPassedOver(node) : isRetired(node) || hasLost(state, node)) || undefined,
     needsGrant: node.wants?.allowance,
     cached: (node.status === 'done' && cached) || undefined,
     group: lineage(node).find((one) => one !== node && subjectOf(one.spec).authored)?.spec.id,
@@ -115,8 +131,7 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
     outcome: node.status === 'done' && isWork(node) ? reportedOutcome(outputOf(run.layout, node))?.word : undefined,
     reason: node.reason,
     question: asked?.question,
-    options: asked?.choice?.options,
-    approvers: asked?.choice?.approvers,
+    ...asked?.choice,
     commit: node.landedAs,
     onBranch: node.landedAs === undefined ? undefined : isOnBranch(state, node),
     ref: node.work && node.attempts > 0 && !node.landedAs ? run.layout.workRef(node) : undefined,

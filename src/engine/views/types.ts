@@ -65,8 +65,9 @@ export interface TaskStatus {
   /** Why it failed, is blocked or was skipped. */
   reason?: string;
   question?: string;
-  /** The only answers that it takes, and the only people that it takes one from. */
+  /** The only answers that it takes, those of them that say yes, and the only people that it takes one from. */
   options?: string[];
+  approving?: string[];
   approvers?: string[];
   /** The commit that it landed as, and whether the branch has got that far. */
   commit?: string;
