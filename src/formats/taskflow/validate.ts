@@ -13,15 +13,19 @@ import { type Flow, flowSchema } from './schema.ts';
 export function validFlow(root: Source, findings: Findings, mostPhases?: number): Flow | undefined {
   const { data: flow, error } = flowSchema.safeParse(plain(root));
   const found = error?.issues.flatMap((issue) => described(issue, root)) ?? [];
-  if (flow) {
-    const graph = new Graph(flow.phases);
-    const generated = mostPhases === undefined ? [] : generatedFindings(flow, graph, mostPhases);
-    for (const finding of [...flowFindings(flow, graph), ...generated]) found.push(finding);
+  const readable = flow ?? withoutFaults(root, found);
+  if (readable) {
+    const graph = new Graph(readable.phases);
+    const generated = mostPhases === undefined ? [] : generatedFindings(readable, graph, mostPhases);
+    const incomplete = new Set(found.map(({ path }) => path[1]));
+    for (const finding of [...flowFindings(readable, graph), ...generated]) {
+      if (!incomplete.has(finding.path[1])) found.push(finding);
+    }
   }
   let isValid = true;
   for (const { path, message, isWarning } of found) {
     const subject = subjectAt(root, path);
-    if (isWarning && !flow?.strictInterpolation) findings.notes.push(`${subject}: ${message}`);
+    if (isWarning && !readable?.strictInterpolation) findings.notes.push(`${subject}: ${message}`);
     else {
       findings.report(
         subject,
@@ -32,6 +36,17 @@ export function validFlow(root: Source, findings: Findings, mostPhases?: number)
     }
   }
   return isValid ? flow : undefined;
+}
+
+/** The flow less its phases' faulty fields, so that the other phases are still checked. Its order must be whole. */
+function withoutFaults(root: Source, faults: Finding[]): Flow | undefined {
+  const flow = plain(root) as { phases: Record<PropertyKey, unknown>[] };
+  for (const { path } of faults) {
+    const [top, index, field] = path;
+    if (top !== 'phases' || field === undefined || field === 'dependsOn' || field === 'from') return undefined;
+    delete flow.phases[Number(index)]?.[field];
+  }
+  return flowSchema.safeParse(flow).data;
 }
 
 function plain(source: Source): unknown {

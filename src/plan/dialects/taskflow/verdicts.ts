@@ -54,7 +54,8 @@ function verdictOf({ verdict, result, output }: Gate): Verdict {
   if (verdict) return verdict;
   // A scored gate's verdict is in its structured value, whatever its judge wrote.
   const pass = isObject(result) ? statedVerdict(result) : undefined;
-  return pass === undefined ? verdictIn(output) : { pass, reason: reasonIn(fieldsIn(output)) };
+  if (pass === undefined) return verdictIn(output);
+  return { pass, reason: /^BLOCK \((.*)\)/.exec(output)?.[1] ?? reasonIn(fieldsIn(output)) };
 }
 
 export const blocker = (gates: Gate[]) => gates.find((gate) => isDone(gate) && !verdictOf(gate).pass);
