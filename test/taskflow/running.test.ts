@@ -115,7 +115,7 @@ describe('child flows', () => {
     };
     const phases = [
       { id: 'a', type: 'flow', use: 'broken' },
-      { id: 'b', type: 'flow', use: 'typed', with: { n: '4' } },
+      { id: 'b', type: 'flow', use: 'typed', with: { n: 'four' } },
       { id: 'c', task: 'C' },
     ];
     const { json } = await stage(flowOf(phases), { files }).run();

@@ -12,6 +12,7 @@ export type Written = Record<string, unknown>;
 export interface Heritage {
   /** The folder that holds `.pi`. */
   project?: string;
+  hasGit?: boolean;
   agentScope?: Flow['agentScope'];
   /** The flows around it, which it may not run again. */
   callers: string[];

@@ -1,11 +1,10 @@
 import { homedir } from 'node:os';
-import { dirname } from 'node:path';
 import { type Source, sourceAt } from '../../plan/source.ts';
 import type { ForeignFormat } from '../foreign.ts';
 import { fileError } from '../text.ts';
 import { type DefOptions, definedFlow, recursionIn } from './children.ts';
 import { planOf } from './flow.ts';
-import type { Shared, Written } from './frame.ts';
+import type { Heritage, Shared, Written } from './frame.ts';
 import { nearest, readLibrary } from './library.ts';
 import { modelChoice } from './roles.ts';
 import { GENERATED } from './rules.ts';
@@ -28,13 +27,13 @@ export const taskflow: ForeignFormat = {
     );
   },
 
-  async translate(written, findings) {
+  async translate(written, findings, cwd = process.cwd()) {
     const root = expandShorthand(written);
     const flow = validFlow(root, findings);
     if (!flow) return undefined;
-    const [project, { agentScope }] = [projectOf(process.cwd()) ?? projectOf(dirname(findings.file)), flow];
-    const shared = await sharedFor({ project, agentScope });
-    const plan = planOf(flow, { project, agentScope, callers: [], trail: [], depth: 0 }, shared);
+    const heritage = { ...outermost(cwd), agentScope: flow.agentScope ?? 'user' };
+    const shared = await sharedFor(heritage);
+    const plan = planOf(flow, heritage, shared);
     for (const note of new Set([...shared.notes, ...shared.library.unread.agents])) findings.notes.push(note);
     const document = {
       name: flow.name.trim() || undefined,
@@ -48,15 +47,7 @@ export const taskflow: ForeignFormat = {
   },
 
   async translateGenerated(answer, given) {
-    // A flow that an agent spawns comes without options.
-    const defaults = { name: 'subflow', mostPhases: GENERATED.phases, callers: [], trail: ['subflow'], depth: 1 };
-    const options: DefOptions = {
-      project: projectOf(process.cwd()),
-      ...defaults,
-      ...given,
-      isLate: true,
-      cache: false,
-    };
+    const options: DefOptions = { ...spawned(), ...given, isLate: true, cache: false };
     const flow = definedFlow(answer, options);
     const recursion = recursionIn(flow, options);
     if (recursion) throw fileError('(def)', recursion);
@@ -64,13 +55,20 @@ export const taskflow: ForeignFormat = {
   },
 };
 
-/** The `.pi` in the home folder is the user's, not a project's. */
-function projectOf(folder: string): string | undefined {
-  const project = nearest(folder, '.pi');
-  return project === homedir() ? undefined : project;
+function outermost(cwd: string): Heritage {
+  const project = nearest(cwd, '.pi');
+  const hasGit = nearest(cwd, '.git') !== undefined;
+  // The `.pi` in the home folder is the user's, not a project's.
+  return { project: project === homedir() ? undefined : project, hasGit, callers: [], trail: [], depth: 0 };
 }
 
-async function sharedFor({ project, agentScope }: Pick<DefOptions, 'project' | 'agentScope'>): Promise<Shared> {
+/** For a flow that no `def` calls for. It may name any agent, of which the run refuses those that it lacks. */
+function spawned(): DefOptions {
+  const name = 'subflow';
+  return { ...outermost(process.cwd()), agentScope: 'both', name, trail: [name], depth: 1, mostPhases: GENERATED.phases };
+}
+
+async function sharedFor({ project, agentScope }: Heritage): Promise<Shared> {
   return { library: await readLibrary(project, agentScope), notes: [], roles: new Set(), sendBacks: 0 };
 }
 

@@ -1,7 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import { computed, concatenation, constant, listOf, member, type Part, template } from './cel.ts';
 import { CONTEXT_INPUT, ROOT_INPUT, type Written } from './frame.ts';
-import { nearest } from './library.ts';
 import { folderArgument, WORKSPACES } from './placeholders.ts';
 import type { Scope } from './scope.ts';
 
@@ -11,7 +10,7 @@ const rootOf = ({ frame }: Scope) => (frame.heritage.hasRoot ? member('inputs', 
 
 /** Outside a repository, a temporary folder stands in. */
 export function isInWorktree({ frame, phase }: Scope): boolean {
-  if (phase.cwd === 'worktree') return nearest(process.cwd(), '.git') !== undefined;
+  if (phase.cwd === 'worktree') return frame.heritage.hasGit === true;
   return frame.heritage.inWorktree === true && !WORKSPACES.includes(phase.cwd ?? '');
 }
 
