@@ -65,7 +65,14 @@ function outermost(cwd: string): Heritage {
 /** For a flow that no `def` calls for. It may name any agent, of which the run refuses those that it lacks. */
 function spawned(): DefOptions {
   const name = 'subflow';
-  return { ...outermost(process.cwd()), agentScope: 'both', name, trail: [name], depth: 1, mostPhases: GENERATED.phases };
+  return {
+    ...outermost(process.cwd()),
+    agentScope: 'both',
+    name,
+    trail: [name],
+    depth: 1,
+    mostPhases: GENERATED.phases,
+  };
 }
 
 async function sharedFor({ project, agentScope }: Heritage): Promise<Shared> {
