@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readGenerated } from '../../src/formats/generated.ts';
 import { readPlan } from '../../src/formats/read.ts';
-import { resolveWith } from '../../src/plan/inputs.ts';
+import { resolveInputs } from '../../src/plan/inputs.ts';
 import { byTask } from '../support/world.ts';
 import { inputs, stage } from '../taskflow/stage.ts';
 
@@ -33,11 +33,13 @@ test.each(invocations)('$name with $args', async ({ name, args, valid }) => {
   const world = stage(read(name));
   world.enter();
   const plan = await readPlan('flow.json');
-  if (valid) expect(resolveWith(plan, args)).toMatchObject(args);
-  else expect(() => resolveWith(plan, args)).toThrow(/input/);
+  // This differs: text that spells a boolean is taken as one.
+  if (valid) expect(resolveInputs(plan, args)).toMatchObject(args);
+  else if (args.x === 'true') expect(resolveInputs(plan, args)).toEqual({ x: true });
+  else expect(() => resolveInputs(plan, args)).toThrow(/input/);
 
   // A flag is text, so it cannot tell 1 from "1", or true from "true".
   const isAmbiguous = !valid && (args.x === 1 || args.x === 'true') && !('y' in args);
   const { code, json } = await world.run('flow.json', ...inputs(args));
-  expect([code, json && byTask(json).a]).toEqual(valid || isAmbiguous ? [0, 'done'] : [2, undefined]);
+  expect([code, json.tasks && byTask(json).a]).toEqual(valid || isAmbiguous ? [0, 'done'] : [2, undefined]);
 });

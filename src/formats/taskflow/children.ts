@@ -1,6 +1,8 @@
 import { isAbsolute } from 'node:path';
 import { isObject, jsonIn } from '../../plan/dialects/taskflow/json.ts';
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
+import { withFaults } from '../../plan/inputs.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { literal } from '../../plan/template.ts';
 import { sourceOfJson } from '../json.ts';
@@ -49,8 +51,15 @@ export function child(scope: Scope, planOf: (flow: Flow, heritage: Heritage) => 
     ...(context.length > 0 && { [CONTEXT_INPUT]: template(context) }),
   };
   const nesting = { with: Object.keys(given).length > 0 ? given : undefined, listAs: graft, ...unstructured(scope) };
+  const fails = (reason: string) => {
+    scope.note(`it will fail: ${reason}`);
+    return { value: '', expect: { pass: 'false', reason: literal(reason) } };
+  };
   const inline = (flow: Flow) => {
     const plan = planOf(flow, heritage);
+    // Natively this would make the whole file invalid.
+    const misfits = withFaults({ ...plan, inputs: plan.inputs ?? {} } as Plan, given).map(([, message]) => message);
+    if (misfits.length > 0) return fails(misfits.join('; '));
     frame.widest = Math.max(frame.widest, Number(plan.jobs));
     return { plan, ...nesting };
   };
@@ -65,10 +74,6 @@ export function child(scope: Scope, planOf: (flow: Flow, heritage: Heritage) => 
     return { planner, format: 'taskflow', formatOptions: options, maxTasks: mostPhases, ...nesting };
   }
 
-  const fails = (reason: string) => {
-    scope.note(`it will fail: ${reason}`);
-    return { value: '', expect: { pass: 'false', reason: literal(reason) } };
-  };
   try {
     const flow = isSaved ? savedFlow(scope, heritage) : definedFlow(parts ? fixedText(parts) : phase.def, options);
     if (typeof flow === 'string') return fails(flow);

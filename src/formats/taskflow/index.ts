@@ -27,7 +27,7 @@ export const taskflow: ForeignFormat = {
     );
   },
 
-  async translate(written, findings, cwd = process.cwd()) {
+  async translate(written, findings, cwd) {
     const root = expandShorthand(written);
     const flow = validFlow(root, findings);
     if (!flow) return undefined;

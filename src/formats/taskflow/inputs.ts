@@ -40,7 +40,7 @@ export function inputsOf(frame: Frame): Written {
   }
   if (hasRoot) inputs.set(ROOT_INPUT, { type: 'string' });
   if (hasContext) inputs.set(CONTEXT_INPUT, { type: 'string' });
-  return { inputs: inputs.size > 0 ? inputs : undefined, moreInputs: takesMore || undefined };
+  return { inputs: inputs.size > 0 ? Object.fromEntries(inputs) : undefined, moreInputs: takesMore || undefined };
 }
 
 function typeOf(argument?: Argument, isLate = false): Written {
