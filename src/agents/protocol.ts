@@ -12,7 +12,7 @@ export const protocols: Record<string, () => Promise<Protocol>> = {
 export interface Assignment {
   /** The task's own, which all its attempts share. */
   folder: string;
-  /** The plan's name, or else the run's id. */
+  /** The name of the plan that has the task, or else the run's id. */
   plan: string;
   /** As the plan has it. */
   task: string;
@@ -31,6 +31,8 @@ export interface Assignment {
 
 /** One attempt under a protocol, with its files in place. */
 export interface Contract {
+  /** All that the worker is told, which the prompt points to. */
+  brief: string;
   /** For a command agent, and for one that has no commands of the other tool's. */
   prompt: { command: string; plain: string };
   env: Record<string, string>;

@@ -1,7 +1,6 @@
 import { dirname } from 'node:path';
 import type { Taken } from '../agents/products.ts';
-import { ROOT } from '../core/graph.ts';
-import { known, type Work } from '../core/state.ts';
+import { known, lineage, type Node, type Work } from '../core/state.ts';
 import { allowedRounds } from '../plan/constructs/loop.ts';
 import { subjectOf } from '../plan/subject.ts';
 import { readJson } from '../system/files.ts';
@@ -20,7 +19,7 @@ export function assignmentOf(
   const answer = node.answers.findLast(({ about }) => about === 'work');
   return {
     folder: dirname(layout.attempt(node, node.attempts)),
-    plan: subjectOf(known(state.nodes, ROOT).spec).settings?.name ?? record.id,
+    plan: lineage(node).map(planName).find(Boolean) ?? record.id,
     task: localId(node),
     generation: node.generation,
     loop: round && loop ? { id: localId(loop), round, rounds: allowedRounds(state, loop) } : undefined,
@@ -28,6 +27,11 @@ export function assignmentOf(
     taken,
     answer: answer && isUnheard(layout, node, answer.attempt) ? { text: answer.text, by: answer.by ?? '' } : undefined,
   };
+}
+
+function planName({ spec }: Node): string | undefined {
+  const { construct, settings } = subjectOf(spec);
+  return (construct?.kind === 'plan' ? construct.plan.settings : settings)?.name;
 }
 
 /** Whether every attempt since the one that asked was cut short. */

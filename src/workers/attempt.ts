@@ -66,14 +66,14 @@ async function act(
     if (idleTimeout) watchdog = setTimeout(giveUp, idleTimeout);
     const stage = { shift: { ...shift, log }, job, cwd, halt, agentFunction };
     if ('argv' in action) return runCommand(stage, action.argv, action.stdin);
-    writeFileSync(shift.files.prompt, prompt);
+    writeFileSync(shift.files.prompt, contract?.brief ?? prompt);
     return contract ? runWorker(stage, action, contract) : runAgent(stage, { ...action, prompt });
   }).finally(() => clearTimeout(watchdog));
 
   const { verdict, ...rest } = result;
   const spent = { ...rest, denied: [...denied].slice(0, MOST_DENIALS) };
   if (verdict.type === 'answered') {
-    if (contract) return { ...spent, ...(await readReport(shift, contract)) };
+    if (contract) return { ...spent, ...(await readReport(shift, job, contract)) };
     writeWhole(shift.files.answer, verdict.answer);
     return { ...spent, verdict: { type: 'answered' } };
   }

@@ -47,10 +47,10 @@ export async function runWorker(stage: Stage, action: AgentAction, contract: Con
 }
 
 /** What a worker that ended well has reported. */
-export async function readReport({ files }: Shift, contract: Contract): Promise<AttemptReport> {
+export async function readReport(shift: Shift, { task }: AttemptJob, contract: Contract): Promise<AttemptReport> {
   const delivery = await contract.read();
   if (!('products' in delivery)) return { verdict: delivery };
   const { answer, products, ...verdict } = delivery;
-  writeWhole(files.answer, answer);
-  return { verdict, products };
+  writeWhole(shift.files.answer, answer);
+  return { verdict, products: { ...products, files: products.files?.map((file) => ({ ...file, task })) } };
 }

@@ -16,7 +16,7 @@ import { startModelServer } from './model-server.mjs';
 
 const INSTALLED = fileURLToPath(new URL('node_modules/.bin', import.meta.url));
 const TOOLS = `npm npx git sh bash env awk basename cat chmod cp cut date diff dirname echo false find grep head id
-  kill ln ls mkdir mkfifo mktemp mv printf ps pwd readlink rm sed sleep sort tail tee test touch tr true uname wc xargs`.split(
+  kill ln ls mkdir mkfifo mktemp mv printf ps pwd readlink rm sed sleep sort tail tee test touch tr true uname wc xargs sha256sum`.split(
   /\s+/,
 );
 

@@ -179,3 +179,50 @@ test("in a loop, a task takes from outside and from the round before; the loop o
   await second.produce({ plant: '2' });
   expect(contents((await next('reap')).taken.files)).toEqual(['plant=2']);
 });
+
+test("a for-each offers all its items' products, each with the task that made it", async () => {
+  const { next } = await begin({
+    each: { forEach: ['x', 'y'], do: { ...make('out', '$ITEM'), env: { ITEM: '${{ item }}' } } },
+    sum: { needs: 'each', takes: [{ from: 'each', name: 'out' }], prompt: 'Sum.' },
+  });
+  const { taken, prompt } = await next('sum');
+  expect([contents(taken.files), taken.files.map(({ task }) => task)]).toEqual([
+    ['out=x', 'out=y'],
+    ['each/1', 'each/2'],
+  ]);
+  expect(prompt).toContain('from each/2, out: ');
+});
+
+test('a command that fails sends its products back with the work', async () => {
+  const { next } = await begin({
+    code: { prompt: 'Code.' },
+    test: { needs: 'code', run: `${make('log', 'red').run}; false`, produces: ['log', 'coverage'], sendBack: ['code'] },
+  });
+  await (await next('code')).finish();
+  expect(contents((await next('code')).taken.sentBack.files)).toEqual(['log=red']);
+});
+
+test('a cached task offers its products again, and one that takes other bytes runs again', async () => {
+  const use = {
+    needs: 'seed',
+    takes: ['seed'],
+    readonly: true,
+    run: 'node -p "fs.readFileSync(require(process.env.SLIPWAY_TAKEN).files[0].path, \'utf8\') + Math.random()"',
+  };
+  const world = makeWorld({}, { git: false });
+  const outputWith = async (content, more = {}) => {
+    world.write({
+      'plan.json': JSON.stringify({
+        cache: true,
+        tasks: { seed: { ...make('seed', content), readonly: true }, use: { ...use, ...more } },
+      }),
+    });
+    return (await world.slipway('run', 'plan.json', '--json')).json.output;
+  };
+  const first = await outputWith('old');
+  expect([await outputWith('old'), await outputWith('old', { cache: false }), await outputWith('new')]).toEqual([
+    first,
+    expect.stringMatching(/^old/),
+    expect.stringMatching(/^new/),
+  ]);
+});

@@ -8,10 +8,12 @@ import { nodeId, openSite } from './site.ts';
 /** The contract between botmux v3 and its workers. */
 export const botmux: Protocol = (assignment) => {
   const { site, earlier } = openSite(assignment);
-  writeFileSync(site.goal, goalText(assignment, site));
+  const brief = goalText(assignment, site);
+  writeFileSync(site.goal, brief);
   writeInputs(assignment, site, earlier);
   const plain = `Read ${site.goal} and do what it says. You have finished once you have written ${site.manifest}`;
   return {
+    brief,
     prompt: { command: `/goal ${plain}`, plain },
     env: {
       BOTMUX_GOAL_PATH: site.goal,
