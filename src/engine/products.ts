@@ -20,7 +20,11 @@ export async function handOver(run: Run, node: Work, action: Action): Promise<Eq
   const readable = foldersOf([...taken.files, ...files, ...earlier]);
   if ('agent' in action && action.protocol !== undefined) {
     const assignment = assignmentOf(run, node, taken);
-    const protocol = { name: action.protocol, assignment: { ...assignment, returns: action.returns } };
+    const protocol = {
+      name: action.protocol,
+      assignment: { ...assignment, returns: action.returns },
+      required: requiredBy(action),
+    };
     return { job: { protocol }, turn: { readable: [...readable, assignment.folder] } };
   }
 
@@ -31,6 +35,8 @@ export async function handOver(run: Run, node: Work, action: Action): Promise<Eq
   );
   return 'agent' in action && action.verbatim ? { ...equipment, sections: undefined } : equipment;
 }
+
+const requiredBy = ({ produces }: Action): string[] => (Array.isArray(produces) ? produces : []);
 
 /** The folders that the products were listed in. */
 function foldersOf(products: Product[]): string[] {
@@ -80,7 +86,7 @@ function listed(heading: string, lines: string[] = []): string | undefined {
 function producing({ layout }: Run, node: Work, action: Action): Equipment {
   const folderOf = (attempt: number) => jobFiles(layout.attempt(node, attempt)).products;
   const folder = folderOf(node.attempts);
-  const required = Array.isArray(action.produces) ? action.produces : [];
+  const required = requiredBy(action);
   // An agent's earlier work was paid for. A command starts afresh.
   const first = 'agent' in action ? (node.earlier?.attempts ?? 0) + 1 : node.attempts;
   const earlier = Array.from({ length: node.attempts - first }, (_, index) => folderOf(first + index));

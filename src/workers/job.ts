@@ -23,7 +23,7 @@ export interface AttemptJob {
   subfolder?: string;
   production?: Production;
   /** The rest of the assignment is in the action. */
-  protocol?: { name: string; assignment: Omit<Assignment, 'prompt' | 'instructions'> };
+  protocol?: { name: string; assignment: Omit<Assignment, 'prompt' | 'instructions'>; required: string[] };
 }
 
 export interface Production {

@@ -47,10 +47,17 @@ export async function runWorker(stage: Stage, action: AgentAction, contract: Con
 }
 
 /** What a worker that ended well has reported. */
-export async function readReport(shift: Shift, { task }: AttemptJob, contract: Contract): Promise<AttemptReport> {
+export async function readReport(
+  shift: Shift,
+  { task, protocol }: AttemptJob,
+  contract: Contract,
+): Promise<AttemptReport> {
   const delivery = await contract.read();
   if (!('products' in delivery)) return { verdict: delivery };
   const { answer, products, ...verdict } = delivery;
   writeWhole(shift.files.answer, answer);
-  return { verdict, products: { ...products, files: products.files?.map((file) => ({ ...file, task })) } };
+  const files = products.files?.map((file) => ({ ...file, task }));
+  const missing = protocol?.required.filter((name) => !files?.some((file) => file.name === name)) ?? [];
+  const fault = missing.map((name) => `its manifest lists no product named ${JSON.stringify(name)}`).join('; ');
+  return { verdict, products: { ...products, files, fault: fault || undefined } };
 }

@@ -1,9 +1,7 @@
-import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { byTask, makeWorld } from '../support/world.ts';
-import { after, dagOf, GREEN, goal, loop, returning, when } from './dag.ts';
+import { after, dagOf, GREEN, goal, loop, returning, WORKER, when } from './dag.ts';
 
-const WORKER = `node ${fileURLToPath(new URL('../support/botmux-worker.mjs', import.meta.url))}`;
 const giving = (...results) => ({ goal: `Keep \${{ this }}:\n  # and this\n${JSON.stringify(results)}` });
 
 const NODES = [
@@ -81,4 +79,14 @@ test('a dag.json runs as a sub-plan, under its own runId, and its products reach
   const { json } = await world.slipway('run', 'plan.json', '--json', '--agent-command', WORKER);
   expect([json.output, JSON.parse(world.read('calls.log'))]).toMatchObject(['{"n":7}', { id: 'a', run: 'flow' }]);
   expect((await world.slipway('logs', 'sub/a', '--prompt')).stdout).toContain('## How to complete this node');
+});
+
+test('in a native plan, a worker that misses a named product is told so in its next goal', async () => {
+  const tasks = { a: { prompt: 'Do a.', protocol: 'botmux', produces: ['result', 'report'], repairs: 1 } };
+  const world = makeWorld({ 'plan.json': JSON.stringify({ tasks }), 'calls.log': '' });
+  const { json } = await world.slipway('run', 'plan.json', '--json', '--agent-command', WORKER);
+  expect(json.tasks).toMatchObject([{ status: 'blocked', attempts: 2 }]);
+  expect((await world.slipway('logs', 'a', '--prompt')).stdout).toContain(
+    'because its manifest lists no product named "report".',
+  );
 });

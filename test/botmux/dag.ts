@@ -1,8 +1,12 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { startPuppets } from '../support/puppets.ts';
 import { makeWorld, writeFiles } from '../support/world.ts';
+
+/** A worker that needs no test to play it. */
+export const WORKER = `node ${fileURLToPath(new URL('../support/botmux-worker.mjs', import.meta.url))}`;
 
 export const goal = (id, more = {}) => ({ id, type: 'goal', goal: `Do ${id}.`, ...more });
 /** A goal node on a bot of its own, which can therefore work beside others. */

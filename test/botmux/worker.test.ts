@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { dirname, join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { byTask, makeWorld, writeFiles } from '../support/world.ts';
-import { after, dagOf, entryOf, goal, peer, returning, startDag } from './dag.ts';
+import { after, dagOf, entryOf, goal, peer, returning, startDag, WORKER } from './dag.ts';
 
 const headings = (text) => text.match(/^#+ .*/gm);
 const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
@@ -262,9 +262,9 @@ describe('a node fails, with no second attempt, on', () => {
     expect(json.tasks[0].reason).toMatch(reason);
   });
 
-  test('a timeout', async () => {
-    const world = makeWorld({ 'dag.json': dagOf([goal('a', { timeoutSec: 0.25 })]) });
-    const { json } = await world.slipway('run', 'dag.json', '--json', '--agent-command', 'sleep 1000');
+  test('a timeout, even with a valid manifest', async () => {
+    const world = makeWorld({ 'dag.json': dagOf([goal('a', { timeoutSec: 0.9 })]), 'calls.log': '' });
+    const { json } = await world.slipway('run', 'dag.json', '--json', '--agent-command', `${WORKER}; sleep 1000`);
     expect(json.tasks).toMatchObject([{ status: 'failed', attempts: 1, reason: expect.stringContaining('timed out') }]);
   });
 });
