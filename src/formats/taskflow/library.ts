@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parse as parseLeniently } from 'jsonc-parser';
@@ -62,10 +62,11 @@ export async function readLibrary(project: string | undefined, scope: Flow['agen
 
 const fieldsOf = (value: unknown) => (isObject(value) ? value : {});
 const textOf = (value: unknown) => (typeof value === 'string' ? value : undefined);
+const isFolder = (path: string) => existsSync(path) && statSync(path).isDirectory();
 
 /** One bad file must not stop the flows that never use it, so it only goes into `unread`. */
 async function* filesIn(homes: string[], name: string, pattern: RegExp, unread: string[]) {
-  for (const folder of homes.map((home) => join(home, name)).filter(existsSync)) {
+  for (const folder of homes.map((home) => join(home, name)).filter(isFolder)) {
     for (const entry of readdirSync(folder).sort()) {
       const file = join(folder, entry);
       const text = pattern.test(entry) && (await readText(file).catch(({ message }) => void unread.push(message)));

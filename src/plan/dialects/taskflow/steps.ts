@@ -11,7 +11,7 @@ export const isDone = ({ status }: Step) => status === 'done';
 /** A failed call's error as the agent gave it. */
 export const bareError = ({ error }: Step) => error.replace(/^the agent exited \d+: /, '');
 
-export const timedOut = ({ error }: Step) => error.startsWith('it timed out');
+const timedOut = ({ error }: Step) => error.startsWith('it timed out');
 
 /** What later phases read of a phase. One that has not run has nothing. */
 export function outputOf(step: Step): string | undefined {
