@@ -14,7 +14,8 @@ const MAY_IMPORT = {
   git: ['system'],
   workers: ['agents', 'git', 'system'],
   engine: ['core', 'plan', 'formats', 'store', 'git', 'agents', 'workers', 'system'],
-  cli: ['engine', 'formats', 'system'],
+  mcp: ['engine'],
+  cli: ['engine', 'mcp', 'formats', 'system'],
 };
 
 const sources = (folder) =>

@@ -13,6 +13,7 @@ const finishing = () => import('./commands/finishing.ts');
 export const program = new Command('slipway')
   .description('make for coding agents: a plan goes in, agents work in parallel, a green branch comes out')
   .version(version)
+  .enablePositionalOptions()
   .exitOverride()
   .showHelpAfterError('Add --help for the usage.')
   .addHelpText(
@@ -140,3 +141,13 @@ command('init', "write a slipway.yaml with the project's obvious setup and check
 command('doctor', 'check git, the agents and the settings').action(async (options) =>
   (await import('./commands/doctor.ts')).doctor(options),
 );
+
+program.commandsGroup('For agents:');
+program
+  .command('task [tool] [words...]')
+  .description("call one of a working task's tools; `task --help` lists them")
+  // It sorts its own words, as they are an agent's text.
+  .helpOption(false)
+  .allowUnknownOption()
+  .passThroughOptions()
+  .action(async (_tool, _words, _options, { args }) => (await import('./commands/tools.ts')).task(args));

@@ -20,7 +20,7 @@ import { combine, type Equipment } from './equipment.ts';
 import { handOver } from './products.ts';
 import { promptFor } from './prompt.ts';
 import type { Run } from './run.ts';
-import { equip } from './tools.ts';
+import { equip, withTools } from './tools.ts';
 import { judge, judgeAnswer } from './verdict.ts';
 
 /** What one attempt of a task leaves for the next. */
@@ -65,7 +65,7 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
     return { type: 'failed', reason: (error as Error).message, free: true };
   }
 
-  const report = await runJob(folder, job, agentFunction);
+  const report = await runJob(folder, job, agentFunction && withTools(run, node, agentFunction));
   const { usage, saved } = report;
   const verdict = node.isRecalled
     ? ({ type: 'interrupted' } as const)
@@ -94,7 +94,7 @@ type Process = Exclude<Action, { value: string }>;
 async function describe(run: Run, node: Work, action: Process): Promise<AttemptJob> {
   const scope = scopeOf(run.world, node);
   const filled = (template: string) => render(template, scope);
-  const equipment = combine(await handOver(run, node, action), 'agent' in action ? await equip(run, node, action) : {});
+  const equipment = combine(await handOver(run, node, action), 'agent' in action ? equip(run, node, action) : {});
   const argvOf = (command: string | string[]) =>
     typeof command === 'string' ? shellLine(command) : command.map(filled);
   const env = {

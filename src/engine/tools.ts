@@ -1,22 +1,52 @@
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { TOOL_SERVER } from '../agents/agent.ts';
+import type { AgentFunction, TaskTools } from '../agents/function.ts';
 import type { Work } from '../core/state.ts';
-import type { Task } from '../plan/plan.ts';
-import type { Action, Prompt } from '../plan/subject.ts';
+import type { Prompt } from '../plan/subject.ts';
+import { readFrom, writeWhole } from '../system/files.ts';
 import type { Equipment } from './equipment.ts';
 import type { Run } from './run.ts';
+import { callerOf, toolsOf } from './toolbox/caller.ts';
 
-/** What an attempt asked for with its tools. */
-export interface Request {
-  question?: { ask: string; options?: string[] };
-  /** `to` is the target's id as the task's author wrote it. */
-  sendBack?: { to: string; reason: string };
-  report?: { text: string; result?: unknown };
-  spawn?: Task[];
+const COMMAND = [process.execPath, fileURLToPath(new URL('../cli/main.js', import.meta.url)), 'task'];
+
+/** What lets the agent of the node's current attempt reach its tools. */
+export function equip(run: Run, node: Work, { agent, tools, verbatim }: Prompt): Equipment {
+  const names = toolsOf(run, node);
+  const { type } = run.agent(agent).agent;
+  if (names.length === 0 || type === 'function') return {};
+  const env = { SLIPWAY_CALLER: callerOf(run, node).folder };
+  const telling = (how: string) =>
+    tools?.length && !verbatim ? [`## Tools\nSlipway gives you these tools: ${names.join(', ')}. ${how}`] : [];
+
+  if (type === 'adapter') {
+    const toolServer = { argv: [...COMMAND, 'mcp'], env };
+    return { turn: { toolServer }, sections: telling(`They are on the MCP server "${TOOL_SERVER}".`) };
+  }
+  return {
+    env: { ...env, SLIPWAY_TOOL: launcher(run) },
+    sections: telling('They are shell commands. Run `"$SLIPWAY_TOOL" --help` to see how to call them.'),
+  };
 }
 
-export async function equip(_run: Run, _node: Work, _action: Action & Prompt): Promise<Equipment> {
-  return {};
+/** One file that starts this very Node and Slipway, whatever is on the agent's PATH. */
+function launcher({ layout }: Run): string {
+  const file = join(layout.folder, 'slipway-task');
+  const words = COMMAND.map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
+  const script = `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`;
+  // A run may be resumed by another installation.
+  if (readFrom(file, 0).toString() !== script) writeWhole(file, script, 0o755);
+  return file;
 }
 
-export async function requestOf(_run: Run, _node: Work): Promise<Request> {
-  return {};
+/** The function, with the tools of the node's current attempt in each request. */
+export function withTools(run: Run, node: Work, agent: AgentFunction): AgentFunction {
+  return (request) => {
+    const caller = callerOf(run, node);
+    const call = async (name: string, input: unknown) =>
+      (await import('./toolbox/definitions.ts')).callTool(caller, name, input);
+    const tools = toolsOf(run, node).map((name) => [name, (input: unknown) => call(name, input)]);
+    return agent({ ...request, tools: Object.fromEntries(tools) as Partial<TaskTools> });
+  };
 }

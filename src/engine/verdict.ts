@@ -15,7 +15,7 @@ import { remember } from './cache/index.ts';
 import { planIn } from './generated.ts';
 import { reportedOutcome, requestedSendBack } from './outcome.ts';
 import type { Run } from './run.ts';
-import { requestOf } from './tools.ts';
+import { requestOf } from './toolbox/requests.ts';
 
 /** Whether ending with no change takes a reported outcome. Outside a checklist, a command's exit status is its word. */
 export function mustAccount(run: Run, node: Work, { agent, verbatim }: Prompt): boolean {
@@ -53,7 +53,7 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
       return verdict;
   }
 
-  const request = isAgent ? await requestOf(run, node) : {};
+  const request = isAgent ? requestOf(run, node) : {};
   if (request.question) return asking(request.question.ask, request.question.options);
   const raw: Delivery = {
     text,

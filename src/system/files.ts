@@ -1,9 +1,9 @@
 import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, renameSync, writeFileSync } from 'node:fs';
 
 /** Readers see the whole file or none of it, also after a crash. */
-export function writeWhole(file: string, content: string): void {
+export function writeWhole(file: string, content: string, mode?: number): void {
   const draft = `${file}.${process.pid}`;
-  writeFileSync(draft, content, { flush: true });
+  writeFileSync(draft, content, { flush: true, mode });
   renameSync(draft, file);
 }
 

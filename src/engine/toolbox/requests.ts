@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import type { Node } from '../../core/state.ts';
+import type { Task } from '../../plan/plan.ts';
+import { readJson, writeJson } from '../../system/files.ts';
+import { jobFiles } from '../../workers/folder.ts';
+import type { AttemptJob, AttemptReport } from '../../workers/job.ts';
+import { RefusalError } from '../errors.ts';
+import type { Run } from '../run.ts';
+import type { Caller } from './caller.ts';
+
+/** What an agent's calls ask of Slipway once its turn has ended. Beside a report, there is at most one of the others. */
+export interface Request {
+  question?: { ask: string; options?: string[] };
+  sendBack?: { to: string; reason: string };
+  spawn?: Task[];
+  report?: { text: string; result?: unknown };
+}
+
+const PENDING = {
+  question: 'You have asked a question',
+  sendBack: 'You have sent work back',
+  spawn: 'You have spawned sub-tasks',
+};
+
+const fileIn = (folder: string) => join(folder, 'request.json');
+
+/**
+ * What the node's latest attempt has asked for. An agent that was cut short, and goes on with its conversation,
+ * remembers its calls and will not repeat them, so they still hold.
+ */
+export function requestOf({ layout }: Run, node: Node): Request {
+  const first = (node.earlier?.attempts ?? 0) + 1;
+  for (let attempt = node.attempts; ; attempt--) {
+    const folder = layout.attempt(node, attempt);
+    const request = readJson<Request>(fileIn(folder));
+    if (request || attempt <= first) return request ?? {};
+    const { action } = readJson<AttemptJob>(jobFiles(folder).job) ?? {};
+    const before = readJson<AttemptReport>(jobFiles(layout.attempt(node, attempt - 1)).report);
+    if (!action || !('agent' in action && action.conversation) || before?.verdict.type === 'answered') return {};
+  }
+}
+
+export function addRequest<Kind extends keyof Request>(caller: Caller, kind: Kind, value: Request[Kind]): void {
+  const request = requestOf(caller.run, caller.node);
+  for (const [other, what] of Object.entries(PENDING)) {
+    const isCompatible = kind === 'report' || (kind === 'spawn' && other === 'spawn');
+    if (other in request && !isCompatible) throw new RefusalError(`${what} in this turn. End your turn first.`);
+  }
+  writeJson(fileIn(caller.folder), { ...request, [kind]: value });
+}
