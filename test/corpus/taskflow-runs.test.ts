@@ -44,7 +44,7 @@ function unworded({ status, finalOutput, phases, prompts }, side: 0 | 1) {
   return { status, finalOutput: bare(finalOutput), phases, prompts: prompts.map(bare).sort() };
 }
 
-/** The recorded and our outcome, as taskflow would have had them but for a difference that docs/taskflow.md lists. */
+/** What a difference that docs/taskflow.md lists changes in a recording. Those that change more have their own tests. */
 const DIFFERENCES = {
   'gate-unparseable': ['emphasis does not hide a verdict', { status: 'completed', finalOutput: '**VERDICT**: PASS' }],
 };

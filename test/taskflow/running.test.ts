@@ -306,3 +306,23 @@ test('a phase that shares context spawns a flow, with an agent from a file', asy
   expect((await world.run()).json.output).toMatch(/^led\n[\s\S]*### spawned child 1 \(\(subflow\)\)\nSUB$/);
   expect(world.calls().find(({ prompt }) => prompt === 'SUB').agent).toBe('poet');
 });
+
+test("what a spawned child spawns is in its reply, and a spawned flow falls back on the phase's agent", async () => {
+  const replies = [
+    { match: 'LEAD', outputs: ['led'], spawn: [{ task: 'KID' }] },
+    { match: 'KID', outputs: ['kid'], spawn: [{ subflow: [{ id: 's', task: 'SUB' }] }] },
+  ];
+  const world = stage(flowOf([{ id: 'a', task: 'LEAD', agent: 'executor', shareContext: true }]), { replies });
+  expect((await world.run()).json.output).toMatch(/^led\n[\s\S]*\(executor\)\nkid\n[\s\S]*\(\(subflow\)\)\nSUB$/);
+  expect(world.calls().map(({ agent }) => agent)).toEqual(['executor', 'executor', 'executor']);
+});
+
+test('a later phase reads the notes of an earlier one', async () => {
+  const phases = [
+    { id: 'a', task: 'note_write colour teal' },
+    { id: 'b', dependsOn: ['a'], task: 'note_read colour' },
+  ];
+  const world = stage(flowOf(phases, { contextSharing: true }));
+  const { json } = await world.slipway('run', 'flow.json', '--agent-command', '"$SLIPWAY_TOOL" $(cat)', '--json');
+  expect(json).toMatchObject({ status: 'done', output: expect.stringContaining('teal') });
+});

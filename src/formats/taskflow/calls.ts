@@ -25,7 +25,8 @@ interface Call {
 /** The task for one of a phase's calls. */
 export function callOf(scope: Scope, { prompt, agent = scope.phase.agent, cwd, isJudge }: Call): Written {
   const { frame, phase } = scope;
-  const role = roleOf(scope, agent);
+  const { isSpawned, agent: fallback = isSpawned ? undefined : DEFAULT_ROLE } = frame.heritage;
+  const role = roleOf(scope, agent ?? fallback);
   const misfit = phase.expect && !isJudge && `taskflowMisfit(self.output, ${constant(phase.expect)})`;
   const isSharing =
     shares(scope) && !['loop', 'race'].includes(phase.type) && !(isJudge && phase.type === 'tournament');
@@ -34,7 +35,7 @@ export function callOf(scope: Scope, { prompt, agent = scope.phase.agent, cwd, i
     agent: role,
     prompt: template([...(isJudge && phase.type === 'tournament' ? [] : contextOf(scope)), ...prompt]),
     ...modelChoice(phase),
-    readonly: isReadOnly(phase.tools ?? frame.shared.library.roles.get(role)?.tools) || undefined,
+    readonly: isReadOnly(phase.tools ?? frame.shared.library.roles.get(role ?? '')?.tools) || undefined,
     ...placeOf(scope, cwd),
     ...retriesOf(scope),
     timeout: timeLimit(phase.timeout),
@@ -52,7 +53,8 @@ export function declareEveryRole({ frame: { shared } }: Scope): void {
   for (const name of shared.library.roles.keys()) shared.roles.add(name);
 }
 
-function roleOf(scope: Scope, name = DEFAULT_ROLE): string {
+function roleOf(scope: Scope, name: string | undefined): string | undefined {
+  if (name === undefined) return undefined;
   const { library, roles } = scope.frame.shared;
   const isKnown = library.roles.has(name);
   if (!isKnown) {

@@ -20,6 +20,9 @@ export interface Heritage {
   trail: string[];
   /** How many `def`s it stands in. */
   depth: number;
+  /** An agent spawned it. Phases that name no agent get `agent`, or else the spawning one. */
+  isSpawned?: boolean;
+  agent?: string;
   /** It is read during the run, and so held to the limits of a generated plan too. */
   isLate?: boolean;
   /** It has the inputs ROOT_INPUT and CONTEXT_INPUT. */

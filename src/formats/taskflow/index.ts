@@ -47,7 +47,7 @@ export const taskflow: ForeignFormat = {
   },
 
   async translateGenerated(answer, given) {
-    const options: DefOptions = { ...spawned(), ...given, isLate: true, cache: false };
+    const options: DefOptions = { ...spawned(), isSpawned: !('depth' in given), ...given, isLate: true, cache: false };
     const flow = definedFlow(answer, options);
     const recursion = recursionIn(flow, options);
     if (recursion) throw fileError('(def)', recursion);

@@ -40,7 +40,8 @@ export function winner(reply: string, entries: Step[]): number {
 export function withSpawned({ output, parts }: Step): string {
   if (parts.length === 0) return output;
   const reports = parts.map((child, index) => {
-    const reply = isDone(child) ? child.output : `(spawned child failed: ${bareError(child)})`;
+    const whole = child.agent ? withSpawned(child) : child.output;
+    const reply = isDone(child) ? whole : `(spawned child failed: ${bareError(child)})`;
     return `### spawned child ${index + 1} (${child.agent || '(subflow)'})\n${reply}`;
   });
   return `${output}\n\n<!-- ctx_spawn: ${parts.length} child report(s) -->\n${reports.join('\n\n')}`;
