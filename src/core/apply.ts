@@ -46,6 +46,7 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
     case 'delegated':
       node.isDelegating = true;
       releaseHold(state, work);
+      refresh(state, node);
       break;
     case 'ready':
       setStatus(state, node, 'ready');
@@ -108,7 +109,8 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
     }
     case 'reopened':
       node.settledAt = undefined;
-      node.output = undefined;
+      // Work that only has to land gets no further attempt, so its answer stands.
+      if (!node.offered) node.output = undefined;
       if (isWork(node) && node.spec.landing?.upFront && node.attempts === 0) node.offered = true;
       setStatus(state, node, node.wasOpened ? 'running' : 'pending');
       break;
@@ -197,9 +199,9 @@ function startOver(node: Node, feedback: Feedback | undefined): void {
     node.generation++;
     node.earlier = { output: node.output, attempts: node.attempts, landedAs: node.landedAs };
   }
-  // Work that has not landed was paid for, so the next generation starts from it.
-  if (node.status === 'done') node.work = undefined;
   node.offered = isWork(node) && node.spec.landing?.upFront !== undefined;
+  // Work that has not landed was paid for, so the next attempt starts from it. With no attempt, it would land as it is.
+  if (node.status === 'done' || node.offered) node.work = undefined;
   node.feedback = feedback ?? (node.status === 'done' ? undefined : node.feedback);
   node.answers = [];
   for (const field of PER_GENERATION) node[field] = undefined;
@@ -232,7 +234,7 @@ function endAttempt(state: State, node: Work, ending: Ending): void {
     else if (ending.type === 'succeeded') pool.strikes = 0;
   }
   if (ending.usage) for (const spend of [node.spend, state.spend]) addUsage(spend, ending.usage);
-  node.work = ending.work ?? node.work;
+  if (!node.offered) node.work = ending.work ?? node.work;
   node.memo = ending.memo ?? node.memo;
   if (node.isRecalled) {
     node.isRecalled = undefined;

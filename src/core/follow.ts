@@ -1,11 +1,11 @@
 import { block } from './block.ts';
-import { cancel } from './cancel.ts';
+import { cancel, dismissal } from './cancel.ts';
 import type { Event } from './events.ts';
 import { sendBack } from './generations.ts';
 import type { Question } from './graph.ts';
 import type { Context, GroupStep } from './ports.ts';
 import { prospect } from './readiness.ts';
-import { type Group, known, lineage, type Node, type State } from './state.ts';
+import { type Group, known, type Node, type State } from './state.ts';
 import { patchFault } from './validate.ts';
 
 const failure = ({ spec: { id } }: Node, error: unknown): Event => ({
@@ -27,6 +27,7 @@ export function admit({ state, ports }: Context, node: Node): Event {
     question: ports.render(question, state, node),
     choice,
   });
+  if (node.status !== 'pending') return dismissal(node, whySkipped(state, node));
   if (prospect(node) === 'skip') return skip(whySkipped(state, node));
   try {
     if (spec.if !== undefined && !ports.holds(spec.if, state, node)) return skip(`its condition is false: ${spec.if}`);
@@ -67,7 +68,7 @@ function eventsOf(state: State, group: Node, step: GroupStep): Event[] {
     return [{ type: 'patched', patch }];
   }
   // A cancelled attempt may still be changing a folder that the next task works in.
-  if ([...state.attempting].some((node) => lineage(node).includes(group))) return [];
+  if (group.motions.moving > 0) return [];
   const { output } = step;
   switch (step.finish) {
     case 'done':

@@ -2,7 +2,7 @@ import { block } from './block.ts';
 import { cancel } from './cancel.ts';
 import type { Event, Feedback, SendBack } from './events.ts';
 import { type BudgetName, ROOT } from './graph.ts';
-import { drawn, type Group, isStuck, isWork, known, lineage, type Node, type State } from './state.ts';
+import { drawn, type Group, isOver, isStuck, isWork, known, lineage, type Node, type State } from './state.ts';
 
 /** Has the targets, and all that comes after them, done again. Over budget, the sender waits for a grant. */
 export function sendBack(state: State, sender: Node, request: SendBack): Event[] {
@@ -31,7 +31,7 @@ export function carryOut(state: State, sender: Node, { to, reason, output }: Sen
   return [
     ...to.map((target): Event => ({ type: 'spent', id: from, budget: 'sendBacks', to: target, amount: 1 })),
     { type: 'spent', id: ROOT, budget: 'sendBacks', amount: 1 },
-    ...startOver(state, [...targets, sender], always, (node) =>
+    ...startOver(state, [...targets, ...targets.flatMap(groupsAround).filter(isGivenUp), sender], always, (node) =>
       targets.includes(node) ? { from, reason, output } : undefined,
     ),
   ];
@@ -41,13 +41,27 @@ const always = () => true;
 
 /** After a failure is reopened, what was skipped because of it gets its turn again. */
 export function revive(state: State, reopened: Node[]): Event[] {
-  const isSkipped = ({ status }: Node) => status === 'skipped';
+  const isSkipped = (node: Node) => node.status === 'skipped' && !groupsAround(node).some(isSealed);
   return startOver(state, reopened.flatMap(dependentsOf).filter(isSkipped), isSkipped, () => undefined);
 }
 
 const dependentsOf = ({ dependents }: Node): Node[] => dependents.map(({ node }) => node);
 
-/** Supersedes `first`, and as much after it as `spreadsTo` allows. A group that had ended around them goes on. */
+const groupsAround = (node: Node): Node[] => lineage(node).slice(1);
+
+const isGivenUp = (group: Node): boolean => isOver(group) && group.status !== 'done';
+
+/** It cannot go on from where it stopped: it has given up what was left in it, or has begun to hand over its tip. */
+function isSealed(group: Node): boolean {
+  const { spec, children, wasOpened } = group;
+  const isHandingOver = spec.kind === 'group' && spec.tip && children.at(-1)?.isAdded;
+  return Boolean(wasOpened && (isGivenUp(group) || isHandingOver));
+}
+
+/**
+ * Supersedes `first`, and as much after it as `spreadsTo` allows. A group that had ended around them goes on, or starts
+ * over if it cannot.
+ */
 function startOver(
   state: State,
   first: Node[],
@@ -62,7 +76,8 @@ function startOver(
   for (const node of reached) {
     reach(dependentsOf(node));
     reach(node.children.filter(({ isAdded }) => !isAdded));
-    for (const group of lineage(node).slice(1)) {
+    reach(groupsAround(node).filter(isSealed));
+    for (const group of groupsAround(node)) {
       if (around.has(group) || !group.wasOpened || !(group.status === 'done' || isStuck(group))) continue;
       around.add(group);
       reach(dependentsOf(group));

@@ -16,6 +16,10 @@ export class Heap<T> {
     return this.#items[0];
   }
 
+  has(item: T): boolean {
+    return this.#places.has(item);
+  }
+
   add(item: T): void {
     this.#sink(item, this.#rise(item, this.#items.length));
   }

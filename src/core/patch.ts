@@ -19,7 +19,11 @@ export function applyPatch(state: State, { nodes: specs, pools = [], by }: Patch
 
   const moments = sequence(specs);
   rank(state, moments);
-  for (const { spec, isStart } of moments) if (isStart) refresh(state, known(state.nodes, spec.id));
+  for (const { spec } of moments.filter(({ isStart }) => isStart)) {
+    const node = known(state.nodes, spec.id);
+    node.depth = node.parent ? node.parent.depth + 1 : 0;
+    refresh(state, node);
+  }
 }
 
 /** Nodes from earlier patches keep their ranks. */
@@ -39,6 +43,7 @@ function newNode(spec: NodeSpec, index: number): Node {
   const node: Node = {
     spec,
     index,
+    depth: 0,
     rank: 0,
     tail: 0,
     status: spec.done ? 'done' : 'pending',
@@ -49,8 +54,10 @@ function newNode(spec: NodeSpec, index: number): Node {
     followers: [],
     needs: emptyTally(),
     members: emptyTally(),
+    motions: { moving: 0, blocked: 0, still: 0 },
     heldBy: 0,
     outcome: 'open',
+    motion: 'still',
     holds: true,
     attempts: 0,
     spend: noSpend(),
@@ -66,6 +73,7 @@ function connect(state: State, node: Node, by: string | undefined): void {
     if (parent === by) node.isAdded = true;
     node.parent.children.push(node);
     node.parent.members[node.outcome]++;
+    node.parent.motions[node.motion]++;
   }
   for (const edge of needs) {
     const source = known(state.nodes, edge.from);

@@ -1,5 +1,5 @@
 import { judge, type Outcome } from './join.ts';
-import { isOver, type Node, type State } from './state.ts';
+import { isOver, isStuck, lineage, type Motion, type Node, type State } from './state.ts';
 
 /** What a pending node's group and needs make of it. */
 export function prospect({ spec, parent, needs }: Node): 'go' | 'wait' | 'stuck' | 'skip' {
@@ -14,9 +14,6 @@ export function refresh(state: State, changed: Node): void {
   const work = new Set([changed, ...changed.children]);
   for (const node of work) {
     work.delete(node);
-    if (isDue(node)) state.due.add(node);
-    else state.due.delete(node);
-
     const before = node.outcome;
     node.outcome = outcomeOf(node);
     if (node.outcome !== before) {
@@ -34,6 +31,18 @@ export function refresh(state: State, changed: Node): void {
       if (node.status === 'pending') for (const child of node.children) work.add(child);
     }
 
+    const motion = motionOf(node);
+    if (node.parent && motion !== node.motion) {
+      node.parent.motions[node.motion]--;
+      node.parent.motions[motion]++;
+      work.add(node.parent);
+    }
+    node.motion = motion;
+
+    keep(state.due, node, isDue(node));
+    keep(state.stuck, node, isStuck(node));
+    keep(state.troubles, node, isTrouble(node));
+
     // One that holds nobody itself still passes on the hold of those before it.
     const holds = node.outcome === 'open' || node.heldBy > 0;
     if (holds === node.holds) continue;
@@ -45,10 +54,31 @@ export function refresh(state: State, changed: Node): void {
   }
 }
 
+function keep(index: Set<Node>, node: Node, belongs: boolean): void {
+  if (belongs) index.add(node);
+  else index.delete(node);
+}
+
+const isTrouble = (node: Node): boolean =>
+  isStuck(node) && !isOver(node) && !lineage(node).some(({ spec }) => spec.optional || spec.spare);
+
+/** What is left in a group that is over has to end too, or those who need it would wait for ever. */
+const isLeftOver = (node: Node): boolean => node.parent !== undefined && isOver(node.parent) && !isOver(node);
+
 function isDue(node: Node): boolean {
+  if (isLeftOver(node)) return true;
   if (node.status !== 'pending' || node.wakeAt !== undefined || node.isRecalled) return false;
   const verdict = prospect(node);
   return verdict === 'skip' || (verdict === 'go' && node.heldBy === 0);
+}
+
+function motionOf(node: Node): Motion {
+  const { status, motions } = node;
+  if (node.isRecalled || motions.moving > 0 || status === 'ready' || status === 'waiting') return 'moving';
+  if (status === 'pending') return node.outcome === 'open' ? 'moving' : 'still';
+  if (status !== 'running') return status === 'blocked' ? 'blocked' : 'still';
+  if (node.spec.kind === 'work' && !node.isDelegating) return 'moving';
+  return motions.blocked > 0 ? 'blocked' : 'still';
 }
 
 function outcomeOf(node: Node): Outcome {

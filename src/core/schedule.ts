@@ -3,7 +3,7 @@ import type { Event } from './events.ts';
 import { ROOT } from './graph.ts';
 import { nextBatch } from './landing.ts';
 import type { Context, Ports } from './ports.ts';
-import { isPassedOver, known, lineage, type Node, outranks, type State, type Work, wantedPools } from './state.ts';
+import { known, type Node, outranks, type State, type Work, wantedPools } from './state.ts';
 
 /** The next thing to wake or start, if there is one. */
 export function dispatch({ state, ports, now }: Context): Event[] {
@@ -35,12 +35,9 @@ function nextToStart(state: State, ports: Ports): Work | undefined {
 }
 
 /** In a run that fails fast, the node that keeps all others from starting. */
-export function haltedBy({ nodes, stuck }: State): Node | undefined {
+export function haltedBy({ nodes, troubles }: State): Node | undefined {
   const root = nodes.get(ROOT)?.spec;
-  if (root?.kind !== 'group' || !root.failFast) return undefined;
-  return [...stuck].find(
-    (node) => !isPassedOver(node) && !lineage(node).some(({ spec }) => spec.optional || spec.spare),
-  );
+  return root?.kind === 'group' && root.failFast ? troubles.values().next().value : undefined;
 }
 
 /** A pool that the node wants, and that is full, paused or at its cap. */

@@ -5,10 +5,15 @@ import type { Outcome, Tally } from './join.ts';
 
 export type Status = 'pending' | 'ready' | 'running' | 'waiting' | 'blocked' | Settled;
 
+/** A node is `moving` while something in it can happen with no retry or grant. A question is always waited for. */
+export type Motion = 'moving' | 'blocked' | 'still';
+
 export interface Node<Spec extends NodeSpec = NodeSpec> {
   readonly spec: Spec;
   /** Its place in the order written. */
   readonly index: number;
+  /** How many groups are around it. */
+  depth: number;
   /** The longest estimated path to the end of the run, from its start and from its end. */
   rank: number;
   tail: number;
@@ -45,10 +50,13 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   /** How its needs, and its children, stand. */
   readonly needs: Tally;
   readonly members: Tally;
+  /** Retired children count too, as their attempts may still be ending. */
+  readonly motions: Record<Motion, number>;
   /** How many of the nodes that it is ordered after still hold it. */
   heldBy: number;
   /** What its neighbours have counted it as. */
   outcome: Outcome;
+  motion: Motion;
   holds: boolean;
 
   attempts: number;
@@ -159,7 +167,7 @@ export interface State {
   stopped: boolean;
 
   // Indexes, so that no decision scans the graph.
-  /** Pending nodes whose next status can be decided now. */
+  /** Nodes whose next status can be decided now. */
   readonly due: Set<Node>;
   /** Ready nodes, best first, in one queue for each set of pools that they wait for. */
   readonly ready: Map<string, Heap<Work>>;
@@ -169,6 +177,8 @@ export interface State {
   readonly holding: Set<Work>;
   /** Nodes that are failed or blocked. */
   readonly stuck: Set<Node>;
+  /** Those of them that the run cannot do without. */
+  readonly troubles: Set<Node>;
   /** Tips with a queue or a batch. */
   readonly busyTips: Set<Tip>;
 }
@@ -187,6 +197,7 @@ export function emptyState(): State {
     attempting: new Set(),
     holding: new Set(),
     stuck: new Set(),
+    troubles: new Set(),
     busyTips: new Set(),
   };
 }

@@ -1,6 +1,6 @@
 import { Heap } from './heap.ts';
 import { refresh } from './readiness.ts';
-import { isStuck, isWork, type Node, outranks, type State, type Status, type Work, wantedPools } from './state.ts';
+import { isWork, type Node, outranks, type State, type Status, type Work, wantedPools } from './state.ts';
 
 /** The one place that sets a status, and keeps the indexes true to it. */
 export function setStatus(state: State, node: Node, status: Status, reason?: string): void {
@@ -8,8 +8,6 @@ export function setStatus(state: State, node: Node, status: Status, reason?: str
   node.status = status;
   node.reason = reason;
   node.wants = undefined;
-  if (isStuck(node)) state.stuck.add(node);
-  else state.stuck.delete(node);
   refresh(state, node);
 }
 

@@ -1,8 +1,9 @@
 import { apply } from './apply.ts';
-import { dismiss, unneededSources } from './cancel.ts';
+import { cancel, unneededSources } from './cancel.ts';
 import { decide } from './decide.ts';
 import type { Event, Input, Refusal } from './events.ts';
 import { admit, consult, testEdgesFrom, testEdgesTo } from './follow.ts';
+import { Heap } from './heap.ts';
 import type { Context } from './ports.ts';
 import { dispatch } from './schedule.ts';
 import { known, lineage, type Node } from './state.ts';
@@ -20,7 +21,12 @@ export function step(context: Context, input: Input): Event[] | Refusal {
   if ('refused' in decided) return decided;
 
   const events: Event[] = [];
-  const [added, moved, toConsult] = [new Set<Node>(), new Set<Node>(), new Set<Node>()];
+  const [added, moved] = [new Set<Node>(), new Set<Node>()];
+  // The innermost first, so that a group which seems to be at rest has had its say.
+  const toConsult = new Heap<Node>((a, b) => (b.depth - a.depth || a.index - b.index) < 0);
+  const tell = (node: Node): void => {
+    for (const group of lineage(node)) if (!toConsult.has(group)) toConsult.add(group);
+  };
   const record = (event: Event): void => {
     apply(state, event, now);
     events.push(event);
@@ -28,7 +34,7 @@ export function step(context: Context, input: Input): Event[] | Refusal {
     if (!('id' in event)) return;
     const node = known(state.nodes, event.id);
     if (event.type === 'reopened' || event.type === 'superseded') added.add(node);
-    if (NEWS_FOR_GROUPS.has(event.type)) for (const group of lineage(node)) toConsult.add(group);
+    if (NEWS_FOR_GROUPS.has(event.type)) tell(node);
     if (event.type === 'settled' && node.outcome === 'done') testEdgesFrom(context, node).forEach(record);
     if (node.status !== 'pending') moved.add(node);
   };
@@ -37,12 +43,17 @@ export function step(context: Context, input: Input): Event[] | Refusal {
   for (let recorded = -1; recorded < events.length; ) {
     recorded = events.length;
     for (const node of drain(added)) {
-      if (node.spec.done && node.parent) toConsult.add(node.parent);
+      if (node.spec.done && node.parent) tell(node.parent);
       if (node.status === 'pending') testEdgesTo(context, node).forEach(record);
     }
     for (const node of state.due) record(admit(context, node));
-    for (const node of drain(moved)) for (const source of unneededSources(state, node)) dismiss(source).forEach(record);
-    for (const node of drain(toConsult)) consult(context, node).forEach(record);
+    for (const node of drain(moved)) {
+      for (const source of unneededSources(state, node)) cancel(source, 'nothing needs it any more').forEach(record);
+    }
+    for (let group = toConsult.first; group && recorded === events.length; group = toConsult.first) {
+      toConsult.delete(group);
+      consult(context, group).forEach(record);
+    }
     if (input.type === 'dispatch' && recorded === events.length) dispatch(context).forEach(record);
   }
   return events;

@@ -6,11 +6,12 @@ type Lookup = (id: string | undefined) => NodeSpec | undefined;
 
 /** Why the patch cannot be applied, if it cannot. */
 export function patchFault(state: State, { nodes, pools = [], by }: Patch): string | undefined {
-  const poolNames = new Set(state.pools.keys());
+  const newPools = new Set<string>();
+  const isPool = (name: string) => state.pools.has(name) || newPools.has(name);
   for (const { name, limit } of pools) {
-    if (poolNames.has(name)) return `the pool ${name} is defined twice`;
+    if (isPool(name)) return `the pool ${name} is defined twice`;
     if (!(limit >= 1)) return `the pool ${name} has no room`;
-    poolNames.add(name);
+    newPools.add(name);
   }
 
   const added = new Map<string, NodeSpec>();
@@ -31,7 +32,7 @@ export function patchFault(state: State, { nodes, pools = [], by }: Patch): stri
     const target = spec.sendBack?.to.find((name) => !specOf(name));
     if (target !== undefined) return `${id} sends back to ${target}, which does not exist`;
     const claimed = spec.kind === 'work' ? [...spec.claim.pools, spec.claim.seat] : [];
-    const pool = claimed.find((name) => name !== undefined && !poolNames.has(name));
+    const pool = claimed.find((name) => name !== undefined && !isPool(name));
     if (pool !== undefined) return `${id} claims the pool ${pool}, which does not exist`;
   }
 

@@ -1,6 +1,6 @@
 import type { NodeSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
-import { isSettled, type Node } from '../../core/state.ts';
+import { isOver, isSettled, type Node } from '../../core/state.ts';
 import { asReason } from '../conclusion.ts';
 import type { Surroundings } from '../delivery.ts';
 import type { Facts } from '../expression.ts';
@@ -9,7 +9,7 @@ import { checkpoint, landing, own, type Site } from '../nodes.ts';
 import type { Race, Task, Tournament } from '../plan.ts';
 import { factsOf, isDone, partsOf } from '../scope.ts';
 import { subjectOf } from '../subject.ts';
-import { end, passedOn, rests } from './ending.ts';
+import { end, passedOn } from './ending.ts';
 import { offering } from './group.ts';
 import { adding, instance, type Policy, siteIn } from './policy.ts';
 
@@ -27,7 +27,7 @@ export const race: Policy<Race> = (world, group, { body, cancelLosers = true }) 
   const entries = partsOf(group);
   if (entries.length === 0) return enter(world, group, body);
   const [winner] = finishers(entries).sort((a, b) => (a.settledAt ?? 0) - (b.settledAt ?? 0));
-  const isThrough = entries.every((entry) => rests(entry, true));
+  const isThrough = group.motion !== 'moving';
   if (winner && (cancelLosers || isThrough)) return crown(world, group, winner);
   return isThrough ? noWinner(world, group) : undefined;
 };
@@ -36,11 +36,11 @@ export const tournament: Policy<Tournament> = (world, group, task) => {
   const entries = partsOf(group);
   if (entries.length === 0) return enter(world, group, task.body);
   const judge = group.children.find(({ spec }) => subjectOf(spec).judges);
-  if (!judge && !entries.every((entry) => rests(entry, true))) return undefined;
+  if (!judge && group.motion === 'moving') return undefined;
   const [first, second] = finishers(entries);
   if (!first) return noWinner(world, group);
   if (!second) return crown(world, group, first);
-  if (!judge) return appoint(world, group, task);
+  if (!judge) return dropOthers(group, 'it did not finish in time for the judge') ?? appoint(world, group, task);
 
   if (!isSettled(judge)) return undefined;
   if (judge.outcome === 'failed') return end(world, group, { failure: `its judge failed: ${judge.reason}` });
@@ -68,7 +68,9 @@ const edits = ({ tip, settings }: Site, tasks: Task[]): boolean =>
 
 function enter(world: Surroundings, group: Node, competitors: Task[]): GroupStep {
   const site = siteIn(world, group);
-  const nodes = competitors.flatMap((task, index): NodeSpec[] => {
+  const nodes = competitors.flatMap((written, index): NodeSpec[] => {
+    // The contest can do without any of them, and if it fails, a retry has to reach them all.
+    const task = { ...written, optional: undefined };
     const { id: name, title } = task;
     const apart: Site = { ...site, lane: `${site.lane ?? ''}/rival-${group.index}-${index}` };
     if (!site.tip || !edits(site, [task])) {
@@ -119,10 +121,16 @@ export function pickOf({ result, output }: Pick<Facts, 'result' | 'output'>, ent
   return entries[place]?.status === 'done' ? place : undefined;
 }
 
-/** The others are cancelled, and only this one's work lands. */
+/** Cancels those that have not finished. No retry can bring one in afterwards, which could change the winner. */
+function dropOthers(group: Node, reason: string): GroupStep | undefined {
+  const others = partsOf(group).filter((entry) => !isOver(entry));
+  return others.length > 0 ? { cancel: others, reason } : undefined;
+}
+
+/** Only this one's work lands. */
 function crown(world: Surroundings, group: Node, winner: Node): GroupStep | undefined {
-  const losers = partsOf(group).filter((entry) => !isSettled(entry));
-  if (losers.length > 0) return { cancel: losers, reason: `${subjectOf(winner.spec).name} won` };
+  const dropping = dropOthers(group, `${subjectOf(winner.spec).name} won`);
+  if (dropping) return dropping;
 
   const site = siteIn(world, group);
   const id = `${site.prefix}(land)`;
@@ -130,7 +138,7 @@ function crown(world: Surroundings, group: Node, winner: Node): GroupStep | unde
   const lander = world.state.nodes.get(id);
   if (lander && !isSettled(lander)) return undefined;
   if (lander) return end(world, group, { delivery, failure: isDone(lander) ? undefined : lander.reason });
-  const tip = world.state.tips.get(winner.spec.id);
+  const tip = subjectOf(winner.spec).wraps ? world.state.tips.get(winner.spec.id) : undefined;
   const title = `${subjectOf(group.spec).title} (by ${subjectOf(winner.spec).name})`;
   return end(world, group, { delivery, closing: tip && offering(landing(site, id, site.parent, title), tip) });
 }

@@ -48,18 +48,6 @@ export function end(world: Surroundings, group: Node, { delivery, failure, viewp
     : { finish: 'done', output };
 }
 
-/** Whether nothing more happens in it unless a person acts. A question is always waited for. */
-export function rests(node: Node, whenBlocked = false): boolean {
-  if (node.status === 'pending') return node.outcome !== 'open';
-  if (node.status === 'blocked') return whenBlocked;
-  if (node.status !== 'running') return node.status !== 'ready' && node.status !== 'waiting';
-  const isHeld = node.children.some(
-    ({ spec, outcome }) => !spec.spare && (outcome === 'stuck' || outcome === 'failed'),
-  );
-  const isAboutToFail = () => mayFail(node) && node.children.every((child) => rests(child));
-  return isHeld && node.children.every((child) => rests(child, whenBlocked)) && !isAboutToFail();
-}
-
 /** A plain group stays open around a failure, as its other tasks may need what is outside it. */
 function mayFail({ spec }: Node): boolean {
   const { construct, frame, conclusion, wraps } = subjectOf(spec);
@@ -70,7 +58,7 @@ function mayFail({ spec }: Node): boolean {
 export function standing(group: Node): { failure?: string } | undefined {
   const { open, stuck, failed } = group.members;
   if (open + stuck + failed === 0) return {};
-  if (open > 0 || !mayFail(group) || !group.children.every((child) => rests(child))) return undefined;
+  if (group.motion !== 'still' || !mayFail(group)) return undefined;
   const [first, ...others] = failuresIn(group);
   if (!first) return undefined;
   const more = others.length > 0 ? ` (and ${others.length} more)` : '';

@@ -22,7 +22,7 @@ export const forEach: Policy<ForEach> = (world, group, { items, as = 'item', bod
 };
 
 export const parallel: Policy<Parallel> = (world, group, { body }) => {
-  if (group.children.length > 0) {
+  if (group.children.length > 0 || body.length === 0) {
     return collect(world, group, (done) => Object.fromEntries(done.map((part) => [part.id, valueIn(part)])));
   }
   const site = siteIn(world, group);
