@@ -50,8 +50,8 @@ describe('needs', () => {
     const scene = new Scene([wait('q'), ...branches, work('end', { ...needing('yes', 'no'), join: 'any' })]);
     expect(scene.send({ type: 'answer', id: 'q', text: '' })).toEqual([
       'done q',
+      'failed bad',
       'skipped no',
-      'skipped bad',
       'started yes',
     ]);
     expect(scene.end('yes')).toEqual(['done yes', 'started end']);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ROOT } from '../../src/core/graph.ts';
 import { pathOrder } from '../../src/plan/order.ts';
-import { FAILURE, Scene } from './support/scene.ts';
+import { backTo, FAILURE, Scene } from './support/scene.ts';
 import { claiming, needing, work } from './support/specs.ts';
 
 const SIZE = 50_000;
@@ -19,6 +19,31 @@ test.for([
   scene.send({ type: 'retry', id: first.id });
   for (const { spec } of scene.state.attempting) scene.end(spec.id);
   expect(scene.node(ROOT).status).toBe('done');
+});
+
+test('a send-back runs down a chain of 50,000 nodes', () => {
+  const review = work('review', { ...needing(ids[SIZE - 1]), sendBack: { to: ['t0'], limit: 1 } });
+  const scene = new Scene([...chain(), review]);
+  for (const id of ids) scene.end(id);
+  expect(scene.end('review', backTo('t0')).length).toBe(SIZE + 2);
+  expect(scene.node(ROOT).members.open).toBe(SIZE + 1);
+});
+
+const job = { run: 'true' };
+
+test.for([
+  { body: 'a task', task: job },
+  { body: 'a group', task: { tasks: { first: job, second: job } } },
+])('a for-each of 50,000 items, each $body, fails with half of them, and finishes after a retry', async ({ task }) => {
+  // In a loop, so that a group around it is asked at every step too.
+  const each = { forEach: ids, do: task };
+  const scene = await Scene.of({ tasks: { loop: { rounds: 1, loop: { each } } } });
+  let count = 0;
+  for (const { spec } of scene.state.attempting) scene.end(spec.id, count++ % 2 ? undefined : FAILURE);
+  expect(scene.node('loop').status).toBe('failed');
+  scene.retry('loop');
+  for (const { spec } of scene.state.attempting) scene.end(spec.id);
+  expect(scene.node('loop').output.result).toHaveLength(SIZE);
 });
 
 test('a skip runs down a chain of 50,000 nodes', () => {

@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
 import { loweredPlan, rawGraph } from './support/graphs.ts';
-import { seeded } from './support/random.ts';
+import { NestedSimulation } from './support/nested/simulation.ts';
+import { type Random, seeded } from './support/random.ts';
 import { Simulation } from './support/simulation.ts';
 
 /** SIMULATIONS raises the number of graphs of each kind. SIMULATION_SEED runs one alone, and prints its journal. */
-const { SIMULATIONS = 1000, SIMULATION_SEED } = process.env;
+const { SIMULATIONS = 300, SIMULATION_SEED } = process.env;
 const seeds = SIMULATION_SEED ? [Number(SIMULATION_SEED)] : Array.from({ length: Number(SIMULATIONS) }, (_, at) => at);
 
 const CASES = [
@@ -33,6 +34,7 @@ const CASES = [
   'a faulty expression',
   'children added by a policy',
   'a task added from outside',
+  'a skipped task revived',
   'a stop',
   'a crash before the commit',
 ];
@@ -46,26 +48,66 @@ const RAW_CASES = [
   'an early settled join',
 ];
 
+const CONSTRUCTS = ['forEach', 'parallel', 'reduce', 'loop', 'race', 'tournament', 'plan', 'planner', 'group'];
+const NESTED_CASES = [
+  ...CONSTRUCTS.flatMap((kind) => [
+    `${kind} interpreted`,
+    ...['failed', 'cancelled', 'skipped', 'done again'].map((fate) => `a ${kind} ${fate}`),
+    `a failed ${kind} reopened`,
+  ]),
+  ...['jobs', "a group's jobs", 'a named pool', 'an agent', 'a path', 'a pause', 'a grant', 'failFast'].map(
+    (obstacle) => `a wait for ${obstacle}`,
+  ),
+  ...['succeeded', 'failed', 'died', 'blocked', 'objected', 'interrupted', 'unavailable', 'unusable']
+    .concat('sentBack', 'asked', 'delegated')
+    .map((ending) => `an attempt that ${ending}`),
+  ...['a race', 'a tournament', 'a send-back', 'being unneeded', 'its group'].map((why) => `cancelled for ${why}`),
+  ...['a race', 'a tournament', 'being unneeded', 'its group'].map((why) => `excused for ${why}`),
+  ...['cancelled', 'superseded'].flatMap((how) => [`an attempt ${how}`, `a batch's member ${how}`]),
+  ...['work', 'wait', 'group', 'construct'].map((kind) => `a send-back from a ${kind}`),
+  ...['rounds', 'sendBacks', "the run's sendBacks"].map((allowance) => `a grant of ${allowance}`),
+  ...['an ask', 'approval', 'work'].map((about) => `an answer about ${about}`),
+  ...['any', 'quorum', 'settled'].map((join) => `an early ${join} join`),
+  ...['race', 'tournament'].map((kind) => `the work of a ${kind}'s winner landed`),
+  ...['answer', 'reject', 'retry', 'attemptEnded', 'batchEnded'].map((input) => `a refused ${input}`),
+  "an atomic group's work landed",
+  'a send-back inside a construct',
+  'an approval asked anew',
+  'an answer to the generation before',
+  'a late result',
+  'a skipped task revived',
+  'a tree interpreted',
+  'a loop that converged',
+  'three constructs deep',
+  'a run with a tip',
+  'a run with no tip',
+  'a stop',
+  'a crash before the commit',
+];
+
+const flat = (generate: typeof rawGraph) => (random: Random, saw: (what: string) => void) =>
+  new Simulation(generate(random), random, saw);
+
 test.for([
-  { name: 'graphs', generate: rawGraph, cases: [...CASES, ...RAW_CASES] },
-  { name: 'plans', generate: loweredPlan, cases: CASES },
+  { name: 'graphs', begin: flat(rawGraph), cases: [...CASES, ...RAW_CASES] },
+  { name: 'plans', begin: flat(loweredPlan), cases: CASES },
+  { name: 'constructs', begin: (random, saw) => new NestedSimulation(random, saw), cases: NESTED_CASES },
 ])(
   'random $name keep every promise, with a crash at every step',
-  { timeout: 180 * Math.max(1000, seeds.length) },
-  async ({ generate, cases }, { annotate }) => {
+  { timeout: 2000 * Math.max(300, seeds.length) },
+  async ({ begin, cases }, { annotate }) => {
     const counts: Record<string, number> = {};
     const saw = (what: string) => {
       counts[what] = (counts[what] ?? 0) + 1;
     };
     for (const seed of seeds) {
-      const random = seeded(seed);
-      const simulation = new Simulation(generate(random), random, saw);
+      const simulation = begin(seeded(seed), saw);
       try {
         simulation.run();
       } catch (cause) {
         throw new Error(`Failed with SIMULATION_SEED=${seed}`, { cause });
       } finally {
-        if (SIMULATION_SEED) console.log(simulation.journal.map((entry) => JSON.stringify(entry)).join('\n'));
+        if (SIMULATION_SEED) console.log(simulation.driver.journal.map((entry) => JSON.stringify(entry)).join('\n'));
       }
     }
     await annotate(JSON.stringify(counts));

@@ -12,6 +12,7 @@ export interface Entry {
   wakeAt?: number;
   work?: string;
   hasLanded?: boolean;
+  wasOpened?: boolean;
   ending?: Ending;
   /** Setbacks since a person last retried it. */
   setbacks: { retries: number; restarts: number; repairs: number };
@@ -29,9 +30,10 @@ const PHASES: Partial<Record<Event['type'], string>> = {
   queued: 'queued',
   blocked: 'blocked',
   reopened: 'pending',
+  superseded: 'pending',
 };
 
-export const isOver = ({ phase }: Entry) => phase === 'done' || phase === 'skipped';
+export const isOver = ({ phase }: Entry) => ['done', 'skipped', 'excused'].includes(phase);
 
 /** A run as its events tell it. It keeps no counts and no indexes: every question is answered by looking at it all. */
 export class Model {
@@ -84,6 +86,9 @@ export class Model {
 
   #noteOn(entry: Entry, event: Event): void {
     entry.phase = event.type === 'settled' ? event.status : (PHASES[event.type] ?? entry.phase);
+    if (event.type === 'reopened' && entry.wasOpened) entry.phase = 'running';
+    if (event.type === 'opened' || event.type === 'superseded') entry.wasOpened = event.type === 'opened';
+    if (event.type === 'excused') entry.phase = 'excused';
     if (!['ready', 'attempting', 'ended', 'queued'].includes(entry.phase)) entry.isHolding = false;
     if (event.type === 'started') Object.assign(entry, { isHolding: true, seat: event.seat });
     const { pools } = (entry.spec as WorkSpec).claim ?? {};
@@ -110,7 +115,7 @@ export class Model {
 
   /** `stuck`: it cannot end without a person. */
   outcome(entry: Entry): string {
-    if (isOver(entry)) return entry.phase;
+    if (isOver(entry)) return entry.phase === 'done' ? 'done' : 'skipped';
     if (entry.phase === 'failed') return 'failed';
     if (entry.phase === 'waiting' || entry.phase === 'blocked') return 'stuck';
     if (entry.phase === 'pending') return this.prospect(entry) === 'stuck' ? 'stuck' : 'open';

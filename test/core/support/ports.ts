@@ -1,11 +1,12 @@
+import type { Surroundings } from '../../../src/plan/delivery.ts';
 import { portsOf } from '../../../src/plan/policies.ts';
 
-/** The real ports, with every delivery kept whole in the journal. */
-export const realPorts = portsOf({
+/** Every delivery is kept whole in the journal. */
+export const surroundings = (): Omit<Surroundings, 'state'> => ({
   inputs: {},
   run: { id: 'run', cwd: '/', temp: '/temp', data: '/data' },
   load: (output) => output ?? { text: '' },
   keep: (delivery) => delivery,
 });
 
-export const nextInGroup = realPorts.next;
+export const nextInGroup = portsOf(surroundings()).next;

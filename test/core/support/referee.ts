@@ -47,7 +47,7 @@ export class Referee {
   /** The core's own account agrees with the model's. */
   compare({ nodes, tips }: State): void {
     for (const { spec, phase } of this.model.entries) {
-      const status = phase === 'attempting' || phase === 'queued' ? 'running' : phase;
+      const status = { attempting: 'running', queued: 'running', excused: 'failed' }[phase] ?? phase;
       equal(nodes.get(spec.id)?.status, status, 'statuses follow the events');
     }
     for (const [id, { green }] of tips) {
@@ -57,7 +57,9 @@ export class Referee {
 
   #judgeNode(entry: Entry, event: Event, input: Input, now: number): void {
     const { model } = this;
-    ok(event.type === 'unmet' || !isOver(entry), 'nothing happens to a node that is over');
+    if (event.type === 'superseded' || (event.type === 'reopened' && isOver(entry))) this.#judgeRevival(entry, input);
+    else if (event.type !== 'granted')
+      ok(event.type === 'unmet' || !isOver(entry), 'nothing happens to a node that is over');
     if (entry.phase === 'pending' && ['opened', 'asked', 'ready', 'queued'].includes(event.type))
       this.#judgeBeginning(entry);
     if (event.type === 'started') this.#judgeStart(entry, event.seat, input);
@@ -82,6 +84,12 @@ export class Referee {
     );
     const tip = model.tips.get(ROOT);
     ok(!tip || this.repository.passed.has(tip.head), 'a run ends on a green head');
+  }
+
+  #judgeRevival({ spec, phase }: Entry, input: Input): void {
+    equal(input.type, 'retry', 'only a retry revives');
+    ok(phase === 'skipped' || spec.kind === 'group', 'finished work is not done again');
+    this.saw(phase === 'skipped' ? 'a skipped task revived' : 'a finished group reopened');
   }
 
   #judgeBeginning(entry: Entry): void {

@@ -1,3 +1,5 @@
+import type { BatchResult } from '../../../src/core/events.ts';
+import type { Tip } from '../../../src/core/state.ts';
 import { START } from './specs.ts';
 
 /** What one attempt changed. */
@@ -61,6 +63,22 @@ export class Repository {
     return this.passed.has(commit);
   }
 
+  /** Merges a batch onto `start`, and checks it. */
+  batch(start: string, batch: NonNullable<Tip['batch']>): BatchResult {
+    const result: BatchResult = { type: 'merged', head: start, merged: [], conflicts: [] };
+    for (const { spec, work } of batch.members) {
+      if (this.conflicts(result.head, work)) {
+        result.conflicts.push({ id: spec.id, objection: { type: 'conflict', reason: 'a conflict' } });
+        continue;
+      }
+      const head = this.merge(result.head, work);
+      result.merged.push({ id: spec.id, commit: head === result.head ? undefined : head });
+      result.head = head;
+    }
+    const isRed = batch.checked && result.merged.length > 0 && !this.check(result.head);
+    return isRed ? { ...result, red: { type: 'red', reason: 'the check failed' } } : result;
+  }
+
   /** From now on, no change so far conflicts or fails the check. */
   forgive(): void {
     for (const change of [...this.#commits.values()].flat()) {
@@ -69,6 +87,7 @@ export class Repository {
   }
 
   #missing(commit?: string, other?: string): Change[] {
-    return this.changes(other).filter((change) => !this.changes(commit).includes(change));
+    const held = new Set(this.changes(commit));
+    return this.changes(other).filter((change) => !held.has(change));
   }
 }

@@ -1,11 +1,15 @@
 import { apply } from '../../../src/core/apply.ts';
 import type { Event, Input, Verdict } from '../../../src/core/events.ts';
-import { type Amounts, type NodeSpec, ROOT } from '../../../src/core/graph.ts';
+import { type Amounts, type NodeSpec, type Patch, ROOT } from '../../../src/core/graph.ts';
 import type { Ports } from '../../../src/core/ports.ts';
 import { emptyState, known } from '../../../src/core/state.ts';
 import { step } from '../../../src/core/step.ts';
+import { planFromObject } from '../../../src/formats/read.ts';
+import { mergeSettings } from '../../../src/plan/defaults.ts';
+import { lower, usesWorktrees } from '../../../src/plan/lower.ts';
+import { portsOf } from '../../../src/plan/policies.ts';
 import { nests } from './naive-order.ts';
-import { nextInGroup } from './ports.ts';
+import { nextInGroup, surroundings } from './ports.ts';
 import { root, START } from './specs.ts';
 
 export const PORTS: Ports = {
@@ -16,6 +20,9 @@ export const PORTS: Ports = {
 };
 
 const SUCCESS: Verdict = { type: 'succeeded', output: { text: '' }, lands: true };
+export const saying = (text: string): Verdict => ({ ...SUCCESS, output: { text } });
+export const backTo = (...to: string[]): Verdict => ({ type: 'sentBack', to, reason: 'not yet' });
+export const BLOCK: Verdict = { type: 'blocked', reason: 'cannot do' };
 export const FAILURE: Verdict = { type: 'failed', reason: 'exit 1' };
 
 /** A run that a test moves by hand. Each move ends with a dispatch, and returns the trace of both. */
@@ -24,17 +31,25 @@ export class Scene {
   readonly opening: string[];
   now = 0;
 
+  /** A plan as written, through the real reader, lowering and ports. By default its tasks work in place. */
+  static async of(written: object): Promise<Scene> {
+    const plan = await planFromObject(written);
+    const settings = mergeSettings({ agent: 'claude', workspace: 'here' }, plan.settings);
+    const patch = lower(plan, settings, usesWorktrees(plan, settings) ? START : undefined);
+    return new Scene(patch, portsOf(surroundings()));
+  }
+
   constructor(
-    nodes: NodeSpec[],
-    readonly options: { jobs?: number; caps?: Amounts; isGreen?: boolean; next?: Ports['next'] } = {},
+    nodes: NodeSpec[] | Patch,
+    readonly options: { jobs?: number; caps?: Amounts; isGreen?: boolean } & Partial<Ports> = {},
   ) {
     const pools = ['jobs', 'agent'].map((name) => ({
       name,
       limit: options.jobs ?? 8,
       caps: name === 'agent' ? options.caps : undefined,
     }));
-    this.#take({ type: 'patch', patch: { nodes: [root(), ...nodes], pools } });
-    if (options.isGreen ?? true)
+    this.#take({ type: 'patch', patch: Array.isArray(nodes) ? { nodes: [root(), ...nodes], pools } : nodes });
+    if (this.state.tips.has(ROOT) && (options.isGreen ?? true))
       apply(this.state, { type: 'landed', tip: ROOT, head: START, passed: true, merged: [] }, 0);
     this.opening = this.send();
   }
@@ -66,23 +81,30 @@ export class Scene {
     );
   }
 
+  retry(id: string): string[] {
+    return this.send({ type: 'retry', id });
+  }
+
   /** Ends the batch. The check fails if it runs on a candidate with the `culprit`. */
-  check({ culprit = '', conflicting = '' } = {}): string[] {
-    const { batch, batches } = this.tip;
+  check({ culprit = '', conflicting = '', tip = ROOT } = {}): string[] {
+    const { batch, batches } = known(this.state.tips, tip);
     const ids = batch?.members.map(({ spec }) => spec.id) ?? [];
     const merged = ids.filter((id) => id !== conflicting).map((id) => ({ id, commit: `commit-${id}` }));
     const objection = { type: 'conflict', reason: 'a conflict' } as const;
     const conflicts = ids.includes(conflicting) ? [{ id: conflicting, objection }] : [];
     const red = batch?.checked && ids.includes(culprit) ? ({ type: 'red', reason: 'red' } as const) : undefined;
-    const result = { type: 'merged', head: `head-${batches}`, merged, conflicts, red } as const;
-    return this.send({ type: 'batchEnded', tip: ROOT, batch: batches, result });
+    const result = {
+      type: 'merged',
+      head: `${tip === ROOT ? 'head' : tip}-${batches}`,
+      merged,
+      conflicts,
+      red,
+    } as const;
+    return this.send({ type: 'batchEnded', tip, batch: batches, result });
   }
 
   #take(input: Input): string[] {
-    const result = step(
-      { state: this.state, ports: { ...PORTS, next: this.options.next ?? PORTS.next }, now: this.now },
-      input,
-    );
+    const result = step({ state: this.state, ports: { ...PORTS, ...this.options }, now: this.now }, input);
     return 'refused' in result ? [`refused: ${result.refused}`] : result.flatMap(lineOf);
   }
 }
@@ -93,6 +115,8 @@ function lineOf(event: Event): string | string[] {
     case 'opened':
     case 'asked':
     case 'started':
+    case 'superseded':
+    case 'excused':
       return `${event.type} ${event.id}`;
     case 'settled':
       return `${event.status} ${event.id}`;

@@ -85,17 +85,6 @@ export class World {
 
   #batch({ tip, batch }: Extract<Effect, { type: 'batch' }>): BatchResult {
     if (this.#goesWrong(0.3)) return { type: this.random.pick(['died', 'blocked', 'interrupted']), reason: 'bad luck' };
-    const result: BatchResult = { type: 'merged', head: tip.head, merged: [], conflicts: [] };
-    for (const { spec, work } of batch.members) {
-      if (this.repository.conflicts(result.head, work)) {
-        result.conflicts.push({ id: spec.id, objection: { type: 'conflict', reason: 'a conflict' } });
-        continue;
-      }
-      const head = this.repository.merge(result.head, work);
-      result.merged.push({ id: spec.id, commit: head === result.head ? undefined : head });
-      result.head = head;
-    }
-    const isRed = batch.checked && result.merged.length > 0 && !this.repository.check(result.head);
-    return isRed ? { ...result, red: { type: 'red', reason: 'the check failed' } } : result;
+    return this.repository.batch(tip.head, batch);
   }
 }
