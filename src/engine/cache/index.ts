@@ -11,6 +11,7 @@ import { readJson, writeJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Saved } from '../../workers/job.ts';
 import type { Run } from '../run.ts';
+import { usesNotes } from '../toolbox/notes.ts';
 import { digest } from './fingerprints.ts';
 import { type Ingredients, ingredientsOf, slotOf } from './key.ts';
 
@@ -91,7 +92,7 @@ async function find(run: Run, node: Work, { cache }: Action, ingredients: Ingred
 /** Keeps a good answer for later runs. The run does not depend on that, so a cache that cannot be written is let be. */
 export async function remember(run: Run, node: Work, delivery: Delivery, saved: Saved | undefined): Promise<void> {
   const ingredients = isCacheable(node) ? readJson<Lookup>(lookupFile(run, node))?.ingredients : undefined;
-  if (!ingredients) return;
+  if (!ingredients || usesNotes(run, node)) return;
   try {
     const work = node.spec.landing && saved?.changed ? saved.work : undefined;
     const patch = work === undefined ? undefined : await patchOf(run.landing.repository, work);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { parseJson, violation } from '../../plan/returns.ts';
+import { type JsonSchema, parseJson, violation } from '../../plan/returns.ts';
 import { withLock } from '../../system/lock.ts';
 import { RefusalError } from '../errors.ts';
 import { targetsOf } from '../verdict.ts';
@@ -84,9 +84,7 @@ export const TOOLS: Record<ToolName, Tool> = {
     fromWords: ([summary, result]) => ({ summary, result: result === undefined ? undefined : json(result) }),
     handle(caller, { summary, result }) {
       const { returns } = promptOf(caller.node);
-      const misfit = returns && (result === undefined ? 'none was given' : violation(returns, JSON.stringify(result)));
-      if (misfit) throw new RefusalError(`The result has to fit ${JSON.stringify(returns)}, but ${misfit}.`);
-      addRequest(caller, 'report', { text: summary, result });
+      addRequest(caller, 'report', { text: summary, result: returns ? fitted(returns, result) : result });
       return 'The report is kept.';
     },
   }),
@@ -134,6 +132,17 @@ function json(word: string): unknown {
   const value = parseJson(word);
   if (value === undefined) throw new RefusalError('The result is not JSON. Put text in double quotes.');
   return value;
+}
+
+/** The result, if it fits. The tool's own schema cannot give it a type, so it may come as JSON in a string. */
+function fitted(returns: JsonSchema, result: unknown): unknown {
+  const misfit = (value: unknown) =>
+    value === undefined ? 'none was given' : violation(returns, JSON.stringify(value));
+  if (!misfit(result)) return result;
+  const meant = (typeof result === 'string' ? parseJson(result) : undefined) ?? result;
+  const fault = misfit(meant);
+  if (fault) throw new RefusalError(`The result has to fit ${JSON.stringify(returns)}, but ${fault}.`);
+  return meant;
 }
 
 /** The tool, if the caller's task has it. */

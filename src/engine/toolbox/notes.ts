@@ -24,6 +24,9 @@ const fileName = (key: string) => `${createHash('sha256').update(key).digest('he
 const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 const filesOn = (shelf: string) => namesIn(shelf).filter((name) => name.endsWith('.json'));
 
+/** Whether it has written or read any. Its answer is then not all that it did, or not a matter of its prompt alone. */
+export const usesNotes = (run: Run, node: Node): boolean => existsSync(shelfOf(run, node));
+
 export function writeNote({ run, node }: Caller, note: Note): void {
   const shelf = shelfOf(run, node);
   const others = filesOn(shelf).filter((name) => name !== fileName(note.key));
@@ -35,6 +38,8 @@ export function writeNote({ run, node }: Caller, note: Note): void {
 
 /** The notes that the caller sees: all, or the one with this key. */
 export function readNotes(caller: Caller, key?: string): Map<string, unknown> {
+  // Even an empty shelf tells `usesNotes`.
+  mkdirSync(shelfOf(caller.run, caller.node), { recursive: true });
   const notes = authorsFor(caller).flatMap((author) => {
     const shelf = shelfOf(caller.run, author);
     const names = key === undefined ? filesOn(shelf) : [fileName(key)];
