@@ -112,7 +112,7 @@ describe('report', () => {
     expect(await a.call('report', 'Good.')).toEqual(refused('none was given'));
     expect(await a.call('report', 'Good.', 'seven')).toEqual(refused('not JSON'));
     expect(await a.call('report', 'Good.', '{"score":"seven"}')).toEqual(refused('/score must be integer'));
-    expect(await a.call('report', 'Fair.', '{"score":5}')).toEqual(accepted());
+    expect(await a.give('report', { summary: 'Fair.', result: '{"score":5}' })).toEqual(accepted());
     expect(await a.call('report', '-Very good:', '{"score":7}')).toEqual(accepted());
     await a.answer('That is all.');
     expect((await run.ended).json.output).toBe('-Very good: 7');
@@ -172,6 +172,22 @@ describe('notes', () => {
     await fast.call('note_write', 'won', 'fast');
     await fast.answer();
     expect(await (await next('reader')).notes()).toEqual({ won: 'fast' });
+  });
+
+  test('keep their writers and readers out of the cache', async () => {
+    const tasks = {
+      writer: { prompt: 'Write.' },
+      reader: { prompt: 'Read.', needs: ['writer'] },
+      plain: { prompt: 'Rest.' },
+    };
+    const world = makeWorld({ 'plan.json': JSON.stringify({ workspace: 'temp', cache: true, tasks }) }, { git: false });
+    const agent = `case $SLIPWAY_TASK in
+      writer) "$SLIPWAY_TOOL" note_write run "$SLIPWAY_RUN" ;;
+      reader) "$SLIPWAY_TOOL" note_read run >> ${world.repo}/seen ;;
+      plain) echo plain >> ${world.repo}/rested ;;
+    esac`;
+    for (const id of ['one', 'two']) await world.slipway('run', 'plan.json', '--id', id, '--agent-command', agent);
+    expect([world.read('seen'), world.read('rested')]).toEqual(['one\ntwo\n', 'plain\n']);
   });
 
   test('keep to their limits, and no key is a path', async () => {
@@ -292,6 +308,44 @@ describe('spawn', () => {
       expect(await agent.call('spawn', 'Go.')).toEqual(level < 5 ? accepted() : refused('5 levels'));
       if (level < 5) await agent.answer();
     }
+  });
+
+  test('gives no more access than the caller has', async () => {
+    const { world, run, next } = await running(
+      { workspace: 'worktree', tasks: { a: { prompt: 'Look.', tools: ['spawn'], readonly: true } } },
+      ...['--id', 'r'],
+    );
+    const a = await next('a');
+    const tasks = [{ prompt: 'Edit.', readonly: false }, { plan: 'tasks: { x: { prompt: Edit. } }' }];
+    expect(await a.give('spawn', { tasks })).toEqual(accepted());
+    await a.answer();
+    await (await next('a/1/1')).finish({ 'one.txt': '1' }, 'Edited.');
+    await (await next('a/1/2/x')).finish({ 'two.txt': '2' }, 'Edited.');
+    await (await next('a')).answer();
+    expect((await run.ended).code).toBe(0);
+    expect(world.files('slipway/r')).toEqual(['plan.json']);
+  });
+
+  test("reads a plan in the run's format, and casts it as asked", async () => {
+    const phases = [{ id: 'a', type: 'agent', task: 'Lead.', shareContext: true }];
+    const { run, next } = await running({
+      name: 'flow',
+      phases,
+      workspace: undefined,
+      check: undefined,
+      retries: undefined,
+    });
+    const a = await next('a');
+    const subflow = { name: 'inner', phases: [{ id: 'x', type: 'agent', task: 'Foreign.' }] };
+    const native = { plan: { tasks: { y: { prompt: 'Native.' } } }, format: 'native', agent: 'reviewer' };
+    expect(await a.give('spawn', { tasks: [{ subflow, defaultAgent: 'reviewer' }, native] })).toEqual(accepted());
+    await a.answer();
+    for (const id of ['a/1/1/x', 'a/1/2/y']) {
+      const agent = await next(id);
+      expect(agent.env.SLIPWAY_AGENT).toBe('reviewer');
+      await agent.answer(`From ${id}.`);
+    }
+    expect((await run.ended).json.output).toContain('From a/1/1/x.');
   });
 
   test("lands a sub-task's work, which its parent then has", async () => {
