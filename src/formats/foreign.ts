@@ -8,6 +8,8 @@ export interface ForeignFormat {
   recognises(root: Source): boolean;
   /** `cwd` is the folder that the plan is to run in. Undefined when it has reported a fault. */
   translate(root: Source, findings: Findings, cwd: string): Promise<Translation | undefined>;
+  /** Whether a plan that an agent wrote, in no stated format, can only be in this one. */
+  recognisesGenerated?(answer: string): boolean;
   /** For a plan that an agent wrote. Throws a PlanError with its faults. */
   translateGenerated?(answer: string, options: Record<string, unknown>): Promise<Translation>;
 }

@@ -112,6 +112,12 @@ export async function generatedReader(name: string): Promise<ForeignFormat | und
   return format?.translateGenerated && format;
 }
 
+/** The foreign format that a generated plan is plainly written in, if any. */
+export async function generatedFormat(answer: string): Promise<string | undefined> {
+  const formats = await Promise.all(Object.values(FOREIGN).map((load) => load()));
+  return formats.find((format) => format.recognisesGenerated?.(answer))?.name;
+}
+
 /** Planners that are to answer in a format that cannot be read. */
 export async function formatProblems(plan: Plan): Promise<Problem[]> {
   const problems: Problem[] = [];

@@ -298,12 +298,13 @@ test('a run that is killed in the middle of a loop goes on from there', async ()
   expect(world.read('calls')).toBe('1\n12\n123\n');
 });
 
-test('a phase that shares context spawns a flow, with an agent from a file', async () => {
+test('a converted phase that shares context spawns a flow, with an agent from a file', async () => {
   const spawn = [{ subflow: [{ id: 's', task: 'SUB' }], defaultAgent: 'poet' }];
   const files = { '.pi/agents/x.md': '---\nname: poet\ndescription: Rhymes\n---\nAnswer in verse.\n' };
   const flow = flowOf([{ id: 'a', task: 'LEAD' }], { contextSharing: true, agentScope: 'project' });
   const world = stage(flow, { files, replies: [{ match: 'LEAD', outputs: ['led'], spawn }] });
-  expect((await world.run()).json.output).toMatch(/^led\n[\s\S]*### spawned child 1 \(\(subflow\)\)\nSUB$/);
+  world.write({ 'plan.yaml': (await world.slipway('convert', 'flow.json')).stdout });
+  expect((await world.run('plan.yaml')).json.output).toMatch(/^led\n[\s\S]*### spawned child 1 \(\(subflow\)\)\nSUB$/);
   expect(world.calls().find(({ prompt }) => prompt === 'SUB').agent).toBe('poet');
 });
 

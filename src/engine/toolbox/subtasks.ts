@@ -97,13 +97,15 @@ async function taskOf(caller: Caller, item: Item, id: string): Promise<Task> {
 }
 
 async function planOf({ run, node }: Caller, { plan: given, format, agent }: Item): Promise<Plan> {
-  const [{ readGenerated }, { generatedReader }] = await Promise.all([
+  const [{ readGenerated }, { generatedFormat, generatedReader }] = await Promise.all([
     import('../../formats/generated.ts'),
     import('../../formats/read.ts'),
   ]);
-  const plan = await readGenerated(typeof given === 'string' ? given : JSON.stringify(given, null, 2), {
+  const written = typeof given === 'string' ? given : JSON.stringify(given, null, 2);
+  const plan = await readGenerated(written, {
     ...planningLimits(run, node),
-    format: format ?? ((await generatedReader(run.record.format)) && run.record.format),
+    format:
+      format ?? (await generatedFormat(written)) ?? ((await generatedReader(run.record.format)) && run.record.format),
     formatOptions: { agent },
     maxTasks: MOST_IN_A_PLAN,
   });

@@ -1,4 +1,6 @@
 import { homedir } from 'node:os';
+import { isObject } from '../../plan/dialects/taskflow/json.ts';
+import { parseJson } from '../../plan/returns.ts';
 import { type Source, sourceAt } from '../../plan/source.ts';
 import type { ForeignFormat } from '../foreign.ts';
 import { fileError } from '../text.ts';
@@ -44,6 +46,11 @@ export const taskflow: ForeignFormat = {
     };
     const lineOf = (index: number) => sourceAt(root, ['phases', index]).line ?? 1;
     return { document, lines: new Map([...plan.tasks.keys()].map((id, index) => [id, lineOf(index)])) };
+  },
+
+  recognisesGenerated(answer) {
+    const value = parseJson(answer);
+    return Array.isArray(isObject(value) ? value.phases : value);
   },
 
   async translateGenerated(answer, given) {
