@@ -1,3 +1,4 @@
+import { recordLanding } from './arrivals.ts';
 import type { Ending, Event, Feedback, Usage } from './events.ts';
 import { applyPatch } from './patch.ts';
 import { refresh } from './readiness.ts';
@@ -149,7 +150,7 @@ function applyToTip(state: State, event: Extract<Event, { tip: string }>, at: nu
       for (const { id, commit } of event.merged) {
         const node = known(state.nodes, id) as Work;
         const { red, checkpoint } = node.spec.landing ?? {};
-        node.landedAs = commit;
+        recordLanding(state, node, { by: id, tip: tip.id, commit });
         tip.unproven.add(id);
         if (red) tip.red.add(id);
         for (const covered of checkpoint?.covers ?? []) tip.red.delete(covered);
@@ -263,6 +264,6 @@ function openTip(state: State, { spec: { id, tip } }: Group): void {
   const { checkAt } = tip;
   // A later generation goes on counting batches, and the last one may still be ending.
   const earlier = state.tips.get(id) ?? { id, checkAt, queue: new Set<Work>(), batches: 0 };
-  const fresh = { start: head, head, green, red: new Set(red), unproven: new Set<string>(), suspects: 0 };
+  const fresh = { start: head, head, green, red: new Set(red), unproven: new Set<string>(), landings: [], suspects: 0 };
   state.tips.set(id, Object.assign(earlier, fresh));
 }

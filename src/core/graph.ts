@@ -95,6 +95,8 @@ export interface LandingRules {
     covers?: string[];
     /** On a tip that has never been green, a red check is no objection. */
     lenient?: boolean;
+    /** Nor is it on any other. */
+    advisory?: boolean;
   };
 }
 

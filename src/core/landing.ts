@@ -61,7 +61,8 @@ export function afterBatch(state: State, tip: Tip, batch: NonNullable<Tip['batch
   // Nothing lands from a red batch, so a conflict with one of its members is none: those stay in the queue.
   if (another) return [unbatch(members.length)];
   const node = nodeOf(culprit.id);
-  if (node.spec.landing?.checkpoint?.lenient && tip.green === undefined) {
+  const { lenient, advisory } = node.spec.landing?.checkpoint ?? {};
+  if (advisory || (lenient && tip.green === undefined)) {
     return [unbatch(0), { type: 'objected', id: culprit.id, objection: red }, ...land(tip, head, merged, false)];
   }
   return [unbatch(0), ...afterObjection(state, node, red)];

@@ -48,6 +48,7 @@ function newNode(spec: NodeSpec, index: number): Node {
     tail: 0,
     status: spec.done ? 'done' : 'pending',
     answers: [],
+    landings: [],
     generation: 1,
     children: [],
     dependents: [],

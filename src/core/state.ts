@@ -1,3 +1,4 @@
+import type { Landing } from './arrivals.ts';
 import type { Ending, Feedback, Objection, Output, Settled, Want } from './events.ts';
 import type { Allowance, Amounts, BudgetName, Choice, GroupSpec, Measure, NodeSpec, WorkSpec } from './graph.ts';
 import { Heap } from './heap.ts';
@@ -74,8 +75,9 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   seat?: number;
   work?: string;
   memo?: unknown;
-  /** The commit that it became on the tip. */
+  /** The commit that it became on its tip, in this generation. */
   landedAs?: string;
+  readonly landings: Landing[];
   readonly spend: Spend;
 }
 
@@ -148,6 +150,7 @@ export interface Tip {
   readonly red: Set<string>;
   /** Nodes that have landed since the check last passed. */
   readonly unproven: Set<string>;
+  readonly landings: Landing[];
   readonly queue: Set<Work>;
   /** It is recalled with any of its members, and nothing of it lands. */
   batch?: { members: Work[]; checked: boolean; at: number; isRecalled?: boolean };

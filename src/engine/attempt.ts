@@ -1,10 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
-import type { Conversation } from '../agents/agent.ts';
 import type { AgentFunction } from '../agents/function.ts';
 import type { Ending, Verdict } from '../core/events.ts';
-import { known, lineage, type Node, type Work } from '../core/state.ts';
-import type { Conflict } from '../git/conflicts.ts';
+import { known, lineage, type Work } from '../core/state.ts';
 import type { Delivery } from '../plan/delivery.ts';
 import { scopeOf } from '../plan/scope.ts';
 import { type Action, type Prompt, subjectOf } from '../plan/subject.ts';
@@ -17,23 +15,12 @@ import { shellLine } from '../workers/process.ts';
 import { benchOf } from './bench.ts';
 import { recall } from './cache/index.ts';
 import { combine, type Equipment } from './equipment.ts';
+import { type Memo, memoOf } from './memo.ts';
 import { handOver } from './products.ts';
 import { promptFor } from './prompt.ts';
 import type { Run } from './run.ts';
 import { equip, withTools } from './tools.ts';
 import { judge, judgeAnswer } from './verdict.ts';
-
-/** What one attempt of a task leaves for the next. */
-interface Memo {
-  conversation?: Conversation;
-  conflicts?: Conflict[];
-  denied?: string[];
-  /** Whether the attempt that spawned sub-tasks left something to land. */
-  changed?: boolean;
-  cached?: boolean;
-}
-
-export const memoOf = (node: Node): Memo => node.memo ?? {};
 
 /** Has a worker run the node's current attempt, and says what came of it. */
 export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentFunction): Promise<Ending> {
@@ -135,6 +122,7 @@ async function agentAction(
   equipment: Equipment,
 ): Promise<AttemptJob['action']> {
   const { agent, model, effort } = run.agent(action.agent);
+  const continued = run.state.nodes.get(subjectOf(node.spec).continues ?? '');
   const wasCutShort = ['died', 'interrupted', 'unavailable', 'asked', 'delegated'].includes(node.ending?.type ?? '');
   const startsFresh = action.protocol !== undefined || (action.verbatim && !wasCutShort);
   return {
@@ -145,7 +133,9 @@ async function agentAction(
     effort: action.effort ?? effort,
     access: action.access,
     allow: action.allow,
-    conversation: startsFresh ? undefined : memoOf(node).conversation,
+    conversation: startsFresh
+      ? undefined
+      : (memoOf(node).conversation ?? (continued && memoOf(continued).conversation)),
     ...equipment.turn,
   };
 }

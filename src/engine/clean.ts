@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { arrivals } from '../core/arrivals.ts';
 import { effects } from '../core/effects.ts';
 import { ROOT } from '../core/graph.ts';
 import { canMove } from '../core/schedule.ts';
@@ -87,7 +88,7 @@ export async function clean(run: Run, evenIfStopped: boolean): Promise<Cleaned> 
       green &&
       (await Promise.all(holders.map((holder) => holder && isAncestor(repository, green, holder)))).some(Boolean);
     const unlanded = [...run.state.nodes.values()]
-      .filter((node) => node.work && !node.landedAs)
+      .filter((node) => (node.work && !node.landedAs) || arrivals(node).some(({ tip }) => tip !== ROOT))
       .map((node) => run.layout.workRef(node));
     cleaned.refs = isSafe ? refs.filter((ref) => !unlanded.includes(ref)) : [];
     cleaned.kept = refs.filter((ref) => unlanded.includes(ref));

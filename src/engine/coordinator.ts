@@ -1,13 +1,14 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, statSync } from 'node:fs';
 import type { AgentFunction } from '../agents/function.ts';
 import { type Effect, effects } from '../core/effects.ts';
 import type { Input } from '../core/events.ts';
 import { ROOT } from '../core/graph.ts';
 import { nextWake } from '../core/schedule.ts';
-import { known } from '../core/state.ts';
+import { known, type Work } from '../core/state.ts';
 import { advanceBranch } from '../git/repository.ts';
 import { PREFLIGHT } from '../plan/subject.ts';
 import { type Lock, lock } from '../system/lock.ts';
+import { jobFiles } from '../workers/folder.ts';
 import { stopJob } from '../workers/local.ts';
 import { attemptEnding } from './attempt.ts';
 import { batchFolder, batchResult } from './batch.ts';
@@ -44,9 +45,19 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
     for (const folder of [run.layout.shared, run.layout.data]) mkdirSync(folder, { recursive: true });
     // Its cause lies outside the run, so going on means trying it again.
     const retry: Input[] = neverStarted(run) ? [{ type: 'retry', id: PREFLIGHT }] : [];
+    await collect(run);
     await coordinate(run, [{ type: 'resume' }, ...retry], driving);
   } finally {
     charge.release();
+  }
+}
+
+/** Takes in the attempts that ended with no coordinator there, in the order that they did, which decides a race. */
+async function collect(run: Run): Promise<void> {
+  const endOf = (node: Work) =>
+    statSync(jobFiles(run.layout.attempt(node, node.attempts)).report, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  for (const node of [...run.state.attempting].filter(endOf).sort((a, b) => endOf(a) - endOf(b))) {
+    run.commit([await carryOut(run, { type: 'attempt', key: '', node }, {})]);
   }
 }
 

@@ -1,7 +1,9 @@
 import { known, type Node } from '../core/state.ts';
 import { git } from '../git/git.ts';
-import { factsOf } from '../plan/scope.ts';
-import type { Subject } from '../plan/subject.ts';
+import { competitorIn } from '../plan/constructs/contest.ts';
+import { factsOf, scopeOf } from '../plan/scope.ts';
+import { type Subject, subjectOf } from '../plan/subject.ts';
+import { render } from '../plan/template.ts';
 import { quote } from './history.ts';
 import type { Run } from './run.ts';
 
@@ -14,6 +16,10 @@ export async function entriesFor(run: Run, { entries, picks }: NonNullable<Subje
     .map((id) => known(run.state.nodes, id))
     .map((node) => ({ node, facts: factsOf(run.world, node) }))
     .filter(({ facts }) => facts.status === 'done');
+  const tasks = [...new Set(finished.flatMap(({ node }) => taskOf(run, competitorIn(node)) ?? []))];
+  const asked =
+    tasks.length > 0 &&
+    `## What they were asked\n\n${tasks.map((one) => quote(one, LONGEST_ANSWER)).join('\n\nOr:\n\n')}\n\n`;
   const shown = await Promise.all(
     finished.map(async ({ node, facts }) =>
       [`### ${facts.id}`, facts.output.trim() && quote(facts.output, LONGEST_ANSWER), await changeOf(run, node)]
@@ -24,7 +30,12 @@ export async function entriesFor(run: Run, { entries, picks }: NonNullable<Subje
   const task = picks
     ? `End your answer with this line, by itself and without the leading dash:\n- WINNER: ID\nID is one of: ${finished.map(({ facts }) => facts.id).join(', ')}`
     : 'Combine the best of the entries into one. Only your own work is kept: no entry is applied for you.';
-  return `## The entries\n\n${shown.join('\n\n')}\n\n## Your part\n${task}`;
+  return `${asked || ''}## The entries\n\n${shown.join('\n\n')}\n\n## Your part\n${task}`;
+}
+
+function taskOf({ world }: Run, competitor: Node): string | undefined {
+  const { action } = subjectOf(competitor.spec);
+  return action && 'prompt' in action ? render(action.prompt, scopeOf(world, competitor)) : undefined;
 }
 
 async function changeOf(run: Run, { spec }: Node): Promise<string | undefined> {
@@ -42,5 +53,8 @@ async function changeOf(run: Run, { spec }: Node): Promise<string | undefined> {
     '--',
   ]);
   const rest = diff.length > LONGEST_DIFF ? `\n\nThe rest is cut. All of it: git diff ${range}` : '';
-  return `Its change, which passes the project's check if there is one:\n\n${diff.slice(0, LONGEST_DIFF).replace(/^/gm, '    ')}${rest}`;
+  const checked =
+    run.record.check &&
+    (tip.green === tip.head ? ', with which the check passes' : ', with which the check still fails');
+  return `Its change${checked ?? ''}:\n\n${diff.slice(0, LONGEST_DIFF).replace(/^/gm, '    ')}${rest}`;
 }

@@ -17,10 +17,14 @@ export function quote(text: string, longest = LONGEST_ANSWER): string {
 
 /** Why the task is being done again, with both sides' earlier answers. */
 export function redoing({ world }: Run, node: Work, { verbatim }: Prompt): string | undefined {
-  const feedback = lineage(node).find((one) => one.feedback)?.feedback;
-  const own = world.load(node.earlier?.output, node).text;
-  const yours = own.trim() && `Your earlier answer:\n${quote(own)}`;
-  const landed = node.earlier?.landedAs && 'Your earlier changes have landed and are in the worktree. Build on them.';
+  const target = lineage(node).find((one) => one.feedback);
+  const feedback = target?.feedback;
+  // The tasks of a construct are new in each generation, so what came before is the construct's.
+  const redone = node.earlier ? node : (target ?? node);
+  const own = world.load(redone.earlier?.output, redone).text;
+  const yours = own.trim() && `${redone === node ? 'Your' : 'The'} earlier answer:\n${quote(own)}`;
+  const hasLanded = redone === node ? node.earlier?.landedAs : node.spec.landing;
+  const landed = hasLanded && 'The earlier changes that have landed are in the worktree. Build on them.';
   const joined = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join('\n\n');
   if (!feedback) {
     if (verbatim || !node.earlier) return undefined;

@@ -1,3 +1,5 @@
+import { firstWord, lastMarker } from '../plan/markers.ts';
+
 export interface Outcome {
   /** `supersedes`: where the task conflicted with another, its own version is right. */
   word: 'changed' | 'verified' | 'already done' | 'cannot do' | 'supersedes';
@@ -23,14 +25,14 @@ export const HOW_TO_REPORT = `End your answer with a short report for the tasks 
 - OUTCOME: cannot do - what is in the way
 Write that line by itself, without the leading dash.`;
 
-const SEND_BACK = /^[ \t*_`#]*send[ -]?back[ *_`]*:[ *_`]*(\S+?)[*_`:,.]*(?:[ \t]+[-–—:]?(.*))?$/gim;
-
 /** The last send-back that an answer asks for. Its reason is all that follows, or else the rest of the answer. */
 export function requestedSendBack(answer: string): { to: string; reason: string } | undefined {
-  const match = [...answer.matchAll(SEND_BACK)].at(-1);
-  const [line = '', to, rest = ''] = match ?? [];
-  if (!match || to === undefined || /^(no|none|nothing|n\/a)$/i.test(to)) return undefined;
-  return { to, reason: (rest + answer.slice(match.index + line.length)).trim() || answer.slice(0, match.index).trim() };
+  const marker = lastMarker(answer, 'send[ -]?back');
+  const [to, rest] = firstWord(marker?.value ?? '');
+  if (!marker || /^(|no|none|nothing|n\/a)$/i.test(to)) return undefined;
+  const lines = answer.split(/\r?\n/);
+  const reason = [rest, ...lines.slice(marker.line + 1)].join('\n').trim();
+  return { to, reason: reason || lines.slice(0, marker.line).join('\n').trim() };
 }
 
 export const howToSendBack = (targets: string[]): string =>

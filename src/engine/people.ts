@@ -45,8 +45,22 @@ function userName(): string | undefined {
   }
 }
 
-export const retry = async (run: Run, task: string): Promise<void> =>
-  run.send({ type: 'retry', id: run.task(task).spec.id });
+export async function retry(run: Run, task: string): Promise<void> {
+  const { id } = run.task(task).spec;
+  await run.send({ type: 'retry', id });
+  const node = run.task(id);
+  if (
+    node.wasOpened &&
+    isStuck(node) &&
+    !subtree(node)
+      .slice(1)
+      .some((one) => isStuck(one) && !isPassedOver(one))
+  ) {
+    throw new RefusalError(
+      `${id} has nothing to run again, and is still ${node.status}: ${node.reason}\nCorrect the plan, and start a new run.`,
+    );
+  }
+}
 
 /** Every task that failed or is blocked, apart from those where a person said no, and those that wait for a grant. */
 export async function retryAll(run: Run): Promise<void> {
@@ -57,7 +71,8 @@ export async function retryAll(run: Run): Promise<void> {
   // A contest that is still open can do without a competitor that is out.
   const isSpare = (node: Node) => lineage(node).some(({ spec, parent }) => spec.spare && parent && !isStuck(parent));
   const stuck = [...run.state.stuck].filter((node) => isWorthIt(node) && !isSpare(node));
-  for (const node of stuck.sort((a, b) => a.index - b.index)) if (isStuck(node)) await retry(run, node.spec.id);
+  for (const node of stuck.sort((a, b) => a.index - b.index))
+    if (isStuck(node)) await run.send({ type: 'retry', id: node.spec.id });
 }
 
 export interface Grant extends Amounts {

@@ -29,9 +29,9 @@ export async function promptFor(
   if (action.protocol !== undefined) return node.objection ? `${written}\n\n${turnedBack(node.objection)}` : written;
   const parts = [
     written,
+    redoing(run, node, action),
     ...(action.verbatim ? [] : await briefing(run, node, action)),
     ...sections,
-    redoing(run, node, action),
     ...history(run, node, action),
   ];
   return parts.filter(Boolean).join('\n\n');

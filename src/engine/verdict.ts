@@ -124,7 +124,9 @@ export async function judgeAnswer(
       'its answer has no line "VERDICT: pass" or "VERDICT: block"') ||
     (judges?.picks &&
       pickOf(scope.self, entries) === undefined &&
-      'its answer has no line "WINNER: ID" that names an entry');
+      ('agent' in action
+        ? 'its answer has no line "WINNER: ID" that names an entry'
+        : 'its answer is not the id or number of an entry that finished'));
   if (unreadable) return invalid(run, node, action, unreadable, raw);
 
   const output = world.keep({ ...delivery, plan: typeof plan === 'object' ? plan : undefined });

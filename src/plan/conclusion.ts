@@ -1,5 +1,6 @@
 import type { Delivery } from './delivery.ts';
 import { evaluate, holds, quoted, type Scope } from './expression.ts';
+import { lastMarker, ownLines } from './markers.ts';
 import type { Conclusion, Scorer, Scoring, Test } from './plan.ts';
 import { resultIn, violation } from './returns.ts';
 import { render } from './template.ts';
@@ -33,14 +34,16 @@ export function objection({ gate }: Conclusion, scope: Scope): string | undefine
   return verdictIn(answer) === 'pass' ? undefined : asReason(answer);
 }
 
-// Agents like to dress the line in Markdown. A quoted or listed one is an echo of the prompt, and does not count.
-const VERDICT = /^[ \t*_`#]*verdict[ *_`]*:[ *_`]*(.*)$/gim;
-
-/** The last verdict of an answer. One that says anything but the word itself, before a dash or a stop, is unreadable. */
+/** The last verdict of an answer. A pass that is hedged, or followed by other words about a verdict, is unreadable. */
 export function verdictIn(answer: string): 'pass' | 'block' | undefined {
-  const stated = [...answer.matchAll(VERDICT)].at(-1)?.[1] ?? (resultIn(answer) as { verdict?: unknown })?.verdict;
-  const word = /^(pass(?=[ *_`]*(?:$|[.!]|[-–—:] ))|block\b)/i.exec(typeof stated === 'string' ? stated.trim() : '');
-  return word?.[1]?.toLowerCase() as 'pass' | 'block' | undefined;
+  const marker = lastMarker(answer, 'verdict');
+  const stated = marker?.value ?? (resultIn(answer) as { verdict?: unknown } | undefined)?.verdict;
+  const text = typeof stated === 'string' ? stated.trim() : '';
+  if (/^block\b/i.test(text)) return 'block';
+  const isTakenBack = ownLines(answer)
+    .slice(marker ? marker.line + 1 : 0)
+    .some((line) => /verdict\W+(is\W+)?(block|fail|reject)/i.test(line));
+  return /^pass[ *_`]*($|[.!]|[-–—:] )/i.test(text) && !isTakenBack ? 'pass' : undefined;
 }
 
 export const HOW_TO_GIVE_A_VERDICT = `End your answer with one of these lines, by itself and without the leading dash:

@@ -10,7 +10,13 @@ export interface ExpressionFunction {
 
 /** What expressions can call besides CEL's own. */
 export const FUNCTIONS: Record<string, ExpressionFunction> = {
-  lines: { call: (text: string) => text.split(/\r?\n/).filter((line) => line.trim() !== '') },
+  lines: { call: lines },
   json: { call: (text: string) => resultIn(text) ?? null },
   ...TASKFLOW_FUNCTIONS,
 };
+
+function lines(text: string): string[] {
+  // A list that has silently lost its start would make a run look done.
+  if (text.startsWith('[the start was cut]\n')) throw new Error('that output was too long to keep whole');
+  return text.split(/\r?\n/).filter((line) => line.trim() !== '');
+}

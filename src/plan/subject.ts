@@ -26,6 +26,8 @@ export interface Subject {
   plans?: Pick<Planned, 'format' | 'formatOptions' | 'maxTasks'> & { inputs: string[] };
   /** On a judge: the groups or tasks that compete, and whether it has to pick one of them. */
   judges?: { entries: string[]; picks: boolean };
+  /** The node whose conversation it goes on with. */
+  continues?: string;
   construct?: Construct;
   /** Where the children of a construct, or of a task that spawns, will stand. */
   position?: Position;

@@ -67,6 +67,7 @@ test('in a folder, each kind of fingerprint and the time to live has its own mis
   );
   const world = cachedWorld({
     'in/one': '1',
+    'in/first.md': '',
     'plan.yaml': `workspace: here\ntasks:\n${tasks.join('\n')}\n  brief: { prompt: x, cache: { ttl: 1ms } }`,
   });
   await world.run();
@@ -111,4 +112,44 @@ test('a cached change still has to pass the check, and is repaired when it does 
   );
   expect([json.status, json.tasks[0].repairs, json.tasks[0].cached]).toEqual(['done', 1, undefined]);
   expect(world.show(json.branch, 'a')).toBe('good\n');
+});
+
+const copying = 'use: { needs: last, join: settled, run: cat made, readonly: true }';
+const make = (more = '') => `run: [sh, -c, 'echo $0 > made', "\${{ inputs.v }}"]${more}`;
+
+const UPSTREAM = {
+  'another winner': `last: { tournament: { a: { run: echo a > made }, b: { run: echo b > made } }, judge: { value: "\${{ inputs.v }}" } }\n  ${copying}`,
+  'a task before it on its paths': `first: { ${make(', paths: made')} }\n  use: { run: cat made, paths: made, readonly: true }`,
+  'a skipped task in between': `first: { ${make()} }\n  last: { needs: first, if: "false", run: "true" }\n  ${copying}`,
+  'an earlier generation': `first: { run: [sh, -c, 'test -e made && touch fix || echo $0 > made', "\${{ inputs.v }}"] }\n  last: { needs: first, gate: tasks.first.generation > 1, sendBack: first }\n  ${copying}`,
+};
+
+test.each(Object.keys(UPSTREAM))('a change that reaches a task through %s is a miss', async (way) => {
+  const world = cachedWorld({
+    'plan.yaml': `cache: true\ninputs: { v: { type: string } }\ntasks:\n  ${UPSTREAM[way]}`,
+  });
+  const outputs = [];
+  for (const value of ['a', 'b']) outputs.push((await world.run('--input', `v=${value}`)).output);
+  expect(outputs).toEqual(['a', 'b']);
+});
+
+test('what ran in the folder, the setup and a fingerprint that names nothing are misses, and equal items stay apart', async () => {
+  const plan = (setup) => `
+    cache: true
+    setup: ${setup}
+    tasks:
+      ran: { run: "true", workspace: here, cache: false }
+      after: { needs: ran, prompt: a, workspace: temp }
+      trusting: { needs: ran, prompt: a, workspace: temp, cache: { fingerprint: [] } }
+      mistyped: { prompt: b, readonly: true, cache: { fingerprint: ["glob:scr/**"] } }
+      whole: { prompt: c, readonly: true, cache: { fingerprint: ["file:."] } }
+      built: { prompt: d, readonly: true }
+      votes: { forEach: [x, x], do: { run: echo $$, workspace: temp } }`;
+  const world = cachedWorld({ 'plan.yaml': plan('echo 1') });
+  const { output } = await world.run();
+  expect(await world.run()).toMatchObject({ calls: ['after', 'mistyped'], output });
+  expect(await world.why('mistyped')).toContain('glob:scr/** names no committed file');
+  world.commit({ 'plan.yaml': plan('echo 2') });
+  expect((await world.run()).calls).toEqual(['after', 'built', 'mistyped', 'whole']);
+  expect(await world.why('whole')).toContain('file:. changed');
 });

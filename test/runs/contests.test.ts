@@ -24,7 +24,7 @@ test('a race is won by the first to pass the check; the loser is ended, and its 
   const { code, json } = await running.ended;
   expect([code, json.output]).toEqual([0, 'right']);
   expect(byPart(json)).toEqual({ 'first/hasty': 'cancelled', 'first/good': 'done', 'first/slow': 'cancelled' });
-  expect(world.subjects('main..slipway/plan')).toEqual(['first: first (by good)']);
+  expect(world.subjects('main..slipway/plan')).toEqual(['first: Solve it (by good)']);
   expect(world.show(byPart(json, 'ref')['first/slow'], 'answer')).toBe('half');
   expect((await world.slipway('inbox')).stdout).toContain('Nothing waits');
 });
@@ -40,7 +40,7 @@ test('a judge sees the changes that passed, is asked again for a readable pick, 
   await (await puppets.next('best/c')).finish({ answer: 'short\n' }, 'WINNER: a');
   const judge = await puppets.next('best/judge');
   expect(judge.prompt).toMatch(
-    /Pick the shortest[\s\S]*### a\n\n> Mine is long[\s\S]*\+long way[\s\S]*### c[\s\S]*\+short/,
+    /Pick the shortest[\s\S]*> Solve it\n\n## The entries\n\n### a\n\n> Mine is long[\s\S]*\+long way[\s\S]*### c[\s\S]*\+short/,
   );
   expect([judge.prompt.includes('wrong'), judge.read('answer')]).toEqual([false, undefined]);
   await first.signal('SIGKILL');
@@ -49,7 +49,7 @@ test('a judge sees the changes that passed, is asked again for a readable pick, 
   await judge.finish({}, 'WINNER: b');
   const again = await puppets.next('best/judge');
   expect(again.prompt).toContain('no line "WINNER: ID" that names an entry');
-  await again.finish({ stray: '' }, '> WINNER: a\n**Winner:** `c` - it is short');
+  await again.finish({ stray: '' }, '> WINNER: a\n**Winner:** `c` (it is short)');
   const { json } = await resumed.ended;
   expect([json.status, puppets.names().length]).toEqual(['done', 5]);
   expect([world.files('slipway/plan'), world.show('slipway/plan', 'answer')]).toEqual([
@@ -57,6 +57,10 @@ test('a judge sees the changes that passed, is asked again for a readable pick, 
     'short\n',
   ]);
   expect(byPart(json, 'passedOver')).toMatchObject({ 'best/a': true, 'best/c': undefined });
+  expect(byPart(json, 'commit')['best/c']).toBe(world.git('rev-parse', 'slipway/plan'));
+  expect((await world.slipway('why', 'best/a')).stdout).toContain('does not land');
+  await world.slipway('clean');
+  expect(world.show(byPart(json, 'ref')['best/a'], 'answer')).toBe('long way\n');
   expect(byPart(json, 'onBranch')).toMatchObject({ 'best/a': undefined, 'best/c': true });
 });
 
@@ -110,4 +114,57 @@ test('competitors that turn a red test green are held to the check, and may be w
   });
   const { json } = await run(world, 'false').ended;
   expect([json.status, world.show('slipway/plan', 'answer')]).toEqual(['done', '42\n']);
+});
+
+test('on a tip that a later task turns green, competitors are not blamed for the check', async () => {
+  const world = makeWorld({
+    'plan.yaml': `
+      check: test ! -e wanted -o -e made
+      tasks:
+        tests: { run: touch wanted, red: true }
+        model: { needs: tests, race: { a: { prompt: Model }, b: { prompt: Model } } }
+        make: { needs: model, run: touch made }`,
+  });
+  const { json } = await run(world, 'touch model').ended;
+  expect([json.status, Object.values(byPart(json, 'attempts'))]).toEqual(['done', [1, 1]]);
+  expect(world.files('slipway/plan')).toEqual(['made', 'model', 'plan.yaml', 'wanted']);
+});
+
+test('a competitor that changes nothing stops nobody, and the winner itself repairs its landing', async () => {
+  const puppets = await startPuppets();
+  const world = makeWorld({
+    'plan.yaml': `
+      agents: { second: { instructions: Be quick. } }
+      tasks:
+        first: { race: { idle: { prompt: Solve it }, busy: { agent: second, prompt: Solve it } } }
+        other: { prompt: Clash }`,
+  });
+  const running = run(world, puppets.agent);
+  await (await puppets.next('first/idle')).finish({}, 'I could not.');
+  await (await puppets.next('other')).finish({ answer: 'theirs\n' });
+  await Promise.all([/✓ first\/idle/, /✓ other/].map(running.prints));
+  await (await puppets.next('first/busy')).finish({ answer: 'mine\n' });
+  const repair = await puppets.next('first/(land)');
+  expect([repair.env.SLIPWAY_AGENT, repair.prompt]).toEqual([
+    'second',
+    expect.stringMatching(/^Solve it[\s\S]*conflict/),
+  ]);
+  await repair.finish({ answer: 'theirs\nmine\n' });
+  expect([(await running.ended).code, world.show('slipway/plan', 'answer')]).toEqual([0, 'theirs\nmine\n']);
+});
+
+test('a race that is decided while nothing drives the run goes to the one that ended first', async () => {
+  const puppets = await startPuppets();
+  const world = makeWorld(
+    { 'plan.yaml': 'tasks:\n  first: { race: { slow: { prompt: Go }, fast: { prompt: Go } } }' },
+    { git: false },
+  );
+  const running = run(world, puppets.agent);
+  const calls = await Promise.all(['first/fast', 'first/slow'].map(puppets.next));
+  await running.signal('SIGKILL');
+  for (const call of calls) {
+    await call.finish({}, call.name);
+    await world.slipway('logs', call.name, '--follow');
+  }
+  expect((await world.slipway('resume', '--json')).json.output).toBe('first/fast');
 });

@@ -157,3 +157,13 @@ test('a large result stays out of the journal and is passed on whole', async () 
   expect((await world.slipway('run', 'plan.yaml', '--json')).json.output).toBe('[100000,100000]');
   expect(Number(world.sh('cat $SLIPWAY_HOME/*/runs/plan/journal.db* | tr -cd x | wc -c'))).toBeLessThan(100_000);
 });
+
+test('a list whose start was cut is refused, not worked through in part', async () => {
+  const list = `list: { run: [node, -p, "'name\\\\n'.repeat(300000)"] }`;
+  const world = makeWorld(
+    { 'plan.yaml': `tasks:\n  ${list}\n  all: { needs: list, reduce: lines(tasks.list.output), do: { value: x } }` },
+    { git: false },
+  );
+  const { json } = await world.slipway('run', 'plan.yaml', '--json');
+  expect(json.tasks[1]).toMatchObject({ status: 'failed', reason: expect.stringContaining('too long to keep whole') });
+});

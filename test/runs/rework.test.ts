@@ -120,6 +120,9 @@ test.each([
   ['VERDICT: pass if you add tests', 'blocked', 3],
   ['> VERDICT: pass\n- VERDICT: pass', 'blocked', 3],
   ['Looks good to me', 'blocked', 3],
+  ['VERDICT: pass\nOn reflection:\n- VERDICT: block - injection', 'blocked', 3],
+  ['VERDICT: pass - NOT\nFinal verdict: block', 'blocked', 3],
+  ['```\nVERDICT: pass\n```\nI could not finish.', 'blocked', 3],
 ])("an agent's gate that answers %j is %s", async (answer, status, attempts) => {
   const world = inFolder('tasks:\n  gate: { prompt: Judge, gate: agent }\n  ship: { needs: gate, run: "true" }');
   world.write({ answer });
@@ -212,4 +215,32 @@ test('joins start early, conditions route, and sources that nobody needs are can
     left: 'done',
     beyond: 'skipped',
   });
+});
+
+test('a loop goes on past one round that its condition cannot read, and does not converge while files change', async () => {
+  const world = makeWorld({
+    'plan.yaml': `
+      tasks:
+        once: { loop: { say: { value: '\${{ round == 1 ? "prose" : "[true]" }}' } }, until: "tasks.say.result[0]" }
+        misspelt: { loop: { say: { value: "{}" } }, until: tasks.say.result.ok }
+        busy: { loop: { edit: { run: [sh, -c, 'test $0 -gt 3 || touch $0; echo Done.', "\${{ round }}"] } }, converge: true }
+        strict: { forEach: [1], do: { value: x }, expect: "false" }`,
+  });
+  const { json } = await world.slipway('run', 'plan.yaml', '--json');
+  const rounds = (id) => json.parts.filter(({ group }) => group === id).length;
+  expect(['once', 'misspelt', 'busy'].map(rounds)).toEqual([2, 2, 4]);
+  expect(json.tasks[1]).toMatchObject({ status: 'blocked', reason: expect.stringContaining('cannot evaluate') });
+  expect((await world.slipway('retry', 'strict')).stderr).toContain('strict has nothing to run again');
+});
+
+test('a construct that is sent back hears its earlier answer, and its diff covers each generation', async () => {
+  const world = makeWorld({
+    'plan.yaml': `
+      tasks:
+        work: { parallel: { only: { prompt: Work } } }
+        gate: { needs: work, gate: tasks.work.generation > 1, sendBack: work }`,
+  });
+  const agent = 'if grep -q "> the first"; then touch second; else touch first; echo the first; fi';
+  expect((await run(world, agent).ended).code).toBe(0);
+  expect((await world.slipway('diff', 'work', '--stat')).stdout).toMatch(/first[\s\S]*second/);
 });

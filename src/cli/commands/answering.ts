@@ -72,7 +72,11 @@ export async function grant(task: string | undefined, options: Options & people.
   const run = await openRun(options.run);
   await people.grant(run, { task, usd, tokens, calls, rounds, sendBacks });
   const { budget } = statusOf(run);
-  show(options, { run: run.record.id, budget }, () => `The budget is raised. ${whatNext(run)}`);
+  show(
+    options,
+    { run: run.record.id, budget },
+    () => `${(usd ?? tokens ?? calls) === undefined ? 'Granted' : 'The budget is raised'}. ${whatNext(run)}`,
+  );
 }
 
 async function tell(task: string, options: Options, result: string, send: (run: Run) => Promise<void>): Promise<void> {

@@ -20,9 +20,12 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const { run, status, isLatest, plan, problems, stillWorking } = report;
   const [id, flag] = isLatest ? ['', ''] : [` ${run}`, ` --run ${run}`];
   const all = [...report.checks, ...report.parts, ...report.tasks];
-  const on = (task: TaskStatus) => `${shellWord(task.id)}${flag}`;
+  const on = ({ id: task, status: its, generation }: TaskStatus) =>
+    `${shellWord(task)}${flag}${its === 'waiting' && generation ? ` --generation ${generation}` : ''}`;
   const asking = all.find((task) => task.status === 'waiting');
   const stuck = all.find(isStuck);
+  // What is in a group is listed before it, so this one has nothing in it to run again.
+  const isFaultOfPlan = stuck?.kind === 'group' && report.parts.some(({ group }) => group === stuck.id);
   const logs: Step | undefined = stuck && [`logs ${on(stuck)}`, 'see what happened'];
 
   const spent = grantFlags(report.budget);
@@ -51,7 +54,7 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
     stuck &&
       (stuck.needsGrant
         ? [`grant ${on(stuck)}`, `allow one more ${stuck.needsGrant === 'rounds' ? 'round' : 'send-back'}`]
-        : [`retry ${on(stuck)}`, 'give it another attempt']),
+        : !isFaultOfPlan && [`retry ${on(stuck)}`, 'give it another attempt']),
     isRunning && working && [`logs ${on(working)} --follow`, 'watch it work'],
     !isRunning && status !== 'done' && [`resume${id}`, stuck ? 'go on; --retry retries all that failed' : 'go on'],
     (isRunning || stillWorking > 0) && [`stop${id}`, 'stop the agents, and save their work'],

@@ -43,13 +43,16 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
   const holders = new Set(report.parts.map((part) => part.group));
   const speaksForItself = ({ id, kind, construct, status }: TaskStatus) =>
     kind === 'task' || (construct && !holders.has(id)) || ['waiting', 'blocked', 'failed'].includes(status);
+  const told = new Set([...report.tasks, ...report.parts].map(({ commit }) => commit));
   const owners = new Map(report.tasks.map(({ id }, place) => [id, place]));
   const placeOf = ({ id }: TaskStatus) => owners.get(id) ?? owners.get(id.slice(0, id.indexOf('/'))) ?? 0;
   const tasks = [
     ...[...report.tasks, ...report.parts]
       .filter((task) => !task.doneBefore && speaksForItself(task))
       .sort((a, b) => placeOf(a) - placeOf(b)),
-    ...report.checks.filter((check) => isStuck(check) || check.status === 'running' || check.commit),
+    ...report.checks.filter(
+      (check) => isStuck(check) || check.status === 'running' || (check.commit && !told.has(check.commit)),
+    ),
   ];
   const width = widest(tasks.map((task) => task.id));
   const row = (task: TaskStatus) => {

@@ -26,8 +26,12 @@ export async function fingerprint(written: string, view: View): Promise<string> 
   if ('commit' in view) {
     const wanted = posix.join(view.folder, name).replace(/\/$/, '');
     const matches =
-      kind === 'glob' ? picomatch(wanted, { dot: true }) : (path: string) => `${path}/`.startsWith(`${wanted}/`);
-    return committedFiles(view.repository, view.commit, matches);
+      kind === 'glob'
+        ? picomatch(wanted, { dot: true })
+        : (path: string) => wanted === '.' || `${path}/`.startsWith(`${wanted}/`);
+    return digest(
+      nonEmpty(await committedFiles(view.repository, view.commit, matches), `${written} names no committed file`),
+    );
   }
   const isFolder = statSync(resolve(view.folder, name), { throwIfNoEntry: false })?.isDirectory();
   if (kind === 'file' && !isFolder) return contentOf(resolve(view.folder, name));
@@ -38,19 +42,25 @@ export async function fingerprint(written: string, view: View): Promise<string> 
   for (const path of (await glob(kind === 'file' ? '**' : name, { cwd, dot: true, ignore: '**/.git/**' })).sort()) {
     contents.push([path, await contentOf(resolve(cwd, path))]);
   }
-  return digest(contents);
+  return digest(kind === 'glob' ? nonEmpty(contents, `${written} matches no file`) : contents);
+}
+
+/** One that names nothing is most likely mistyped, and would never change. */
+function nonEmpty<T>(files: T[], fault: string): T[] {
+  if (files.length === 0) throw new Error(fault);
+  return files;
 }
 
 export async function committedFiles(
   place: Place,
   commit: string,
   matches: (path: string) => boolean,
-): Promise<string> {
+): Promise<string[]> {
   const entries = await gitList(place, ['ls-tree', '-rz', '--full-tree', commit]);
-  return digest(entries.filter((entry) => matches(entry.slice(entry.indexOf('\t') + 1))));
+  return entries.filter((entry) => matches(entry.slice(entry.indexOf('\t') + 1)));
 }
 
-async function contentOf(file: string): Promise<string> {
+export async function contentOf(file: string): Promise<string> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return 'absent';
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(file)) hash.update(chunk);

@@ -12,7 +12,7 @@ import { jobFiles } from '../../workers/folder.ts';
 import type { Saved } from '../../workers/job.ts';
 import type { Run } from '../run.ts';
 import { usesNotes } from '../toolbox/notes.ts';
-import { digest } from './fingerprints.ts';
+import { contentOf, digest } from './fingerprints.ts';
 import { type Ingredients, ingredientsOf, slotOf } from './key.ts';
 
 interface Entry {
@@ -56,7 +56,7 @@ export async function recall(
     const ending = await judge(entry.delivery, work !== undefined);
     if (ending.type !== 'succeeded') throw new Error('the cached answer no longer passes');
     lookup.account = `came from the cache, where run ${entry.run.id} left it`;
-    return { ...ending, work, memo: { cached: true } };
+    return { ...ending, work, memo: { cached: entry.run.createdAt } };
   } catch (miss) {
     lookup.account = `was not taken from the cache: ${(miss as Error).message}`;
     return undefined;
@@ -77,7 +77,10 @@ async function find(run: Run, node: Work, { cache }: Action, ingredients: Ingred
   if (changed.length > 0) throw new Error(`${changed.join(' and ')} changed since run ${entry.run.id}`);
   const age = Date.now() - at;
   if (age > (cache?.ttl ?? Infinity)) throw new Error(`its entry is ${formatDuration(age)} old, past its \`ttl\``);
-  if (entry.delivery.files?.some(({ path }) => !existsSync(path))) throw new Error('its products are gone');
+  for (const { name, path, sha256 } of entry.delivery.files ?? []) {
+    const isIntact = sha256 ? (await contentOf(path)) === sha256 : existsSync(path);
+    if (!isIntact) throw new Error(`its product ${name} is gone or has changed`);
+  }
   if (!patch || !node.spec.landing) return { entry };
 
   const { repository } = run.landing;

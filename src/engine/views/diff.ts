@@ -1,5 +1,5 @@
 import { ROOT } from '../../core/graph.ts';
-import { isWork, known, type Node } from '../../core/state.ts';
+import { isWork, lineage, type Node } from '../../core/state.ts';
 import { git } from '../../git/git.ts';
 import type { Run } from '../run.ts';
 
@@ -9,13 +9,20 @@ export async function diffOf(run: Run, node: Node | undefined, form: 'patch' | '
     git(run.landing.repository, ['diff', '--no-ext-diff', '--no-color', `--${form}`, range, '--']);
   const { base } = run.landing;
   if (!node) return diff(`${base}..${run.state.tips.get(ROOT)?.green ?? base}`);
-  if (node.landedAs) return diff(`${node.landedAs}^!`);
-  if (isWork(node)) return node.work ? diff(`${known(run.state.tips, node.spec.tip).head}...${node.work}`) : '';
 
-  // Work on a tip of its own counts once, as the landing of that tip. Before that, rivals' changes are not shown together.
-  const last = node.children.at(-1);
-  const lander = last && isWork(last) && last.spec.landing?.upFront?.commit ? [last] : undefined;
-  const members = lander ?? node.children.filter(({ spec }) => !spec.spare);
-  const parts = await Promise.all(members.map((part) => diffOf(run, part, form)));
+  // Work on a tip of its own counts once, as the landing of that tip. Rivals' changes are not shown together.
+  const inside = [...run.state.nodes.values()].filter((one) => lineage(one).includes(node));
+  const ids = new Set(inside.map(({ spec }) => spec.id));
+  const isRivals = (one: Node) => lineage(one).some((group) => group.spec.spare && !lineage(node).includes(group));
+  const ranges = inside
+    .filter((one) => !isRivals(one))
+    .flatMap((one) => {
+      const landed = one.landings.filter(({ commit, carrier }) => commit && !ids.has(carrier?.by ?? ''));
+      const saved =
+        isWork(one) && one.work && one.attempts > 0 && !one.landedAs && run.state.tips.get(one.spec.tip ?? '');
+      return [...landed.map(({ commit }) => `${commit}^!`), ...(saved ? [`${saved.head}...${one.work}`] : [])];
+    });
+  const parts: string[] = [];
+  for (const range of ranges) parts.push(await diff(range));
   return parts.filter(Boolean).join('\n');
 }

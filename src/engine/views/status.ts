@@ -1,9 +1,9 @@
+import { arrivals } from '../../core/arrivals.ts';
 import { unpublished } from '../../core/effects.ts';
 import { ROOT } from '../../core/graph.ts';
 import { canMove, haltedBy } from '../../core/schedule.ts';
 import {
   budgetKey,
-  isOver,
   isPassedOver,
   isStuck,
   isWork,
@@ -16,8 +16,8 @@ import {
   type Status,
 } from '../../core/state.ts';
 import { subjectOf } from '../../plan/subject.ts';
-import { memoOf } from '../attempt.ts';
 import { outputOf } from '../deliveries.ts';
+import { memoOf } from '../memo.ts';
 import { reportedOutcome } from '../outcome.ts';
 import type { Run } from '../run.ts';
 import { budgetOf, budgetProblem } from './budget.ts';
@@ -76,12 +76,6 @@ function inTreeOrder(nodes: Node[]): Node[] {
     .map(({ node }) => node);
 }
 
-/** Its changes went to the tip of a competitor that has lost. */
-function hasLost(state: State, node: Node): boolean {
-  const isDecided = lineage(node).some(({ spec, parent }) => spec.spare && parent && isOver(parent));
-  return isDecided && node.landedAs !== undefined && isOnBranch(state, node) === undefined;
-}
-
 function spendsWithParts(nodes: Node[]): Map<Node, Spend> {
   const spends = new Map<Node, Spend>();
   for (const node of nodes) {
@@ -112,6 +106,7 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
   const { id, kind, done } = node.spec;
   const { title, steps, construct } = subjectOf(node.spec);
   const { denied, cached } = memoOf(node);
+  const { commit, onBranch, stranded } = whereabouts(state, node);
   const asked = node.status === 'waiting' ? node : undefined;
   return {
     id: listedId(node) ?? id,
@@ -121,9 +116,9 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
     kind: kind === 'group' ? 'group' : 'task',
     construct: construct?.kind,
     generation: node.generation > 1 ? node.generation : undefined,
-    passedOver: (isStuck(node) ? isPassedOver(node) : isRetired(node) || hasLost(state, node)) || undefined,
+    passedOver: (isStuck(node) ? isPassedOver(node) : isRetired(node) || stranded) || undefined,
     needsGrant: node.wants?.allowance,
-    cached: (node.status === 'done' && cached) || undefined,
+    cached: (node.status === 'done' && cached !== undefined) || undefined,
     group: lineage(node).find((one) => one !== node && subjectOf(one.spec).authored)?.spec.id,
     steps: steps?.map((step) => step.id),
     doneBefore: done || undefined,
@@ -132,27 +127,24 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
     reason: node.reason,
     question: asked?.question,
     ...asked?.choice,
-    commit: node.landedAs,
-    onBranch: node.landedAs === undefined ? undefined : isOnBranch(state, node),
-    ref: node.work && node.attempts > 0 && !node.landedAs ? run.layout.workRef(node) : undefined,
+    commit,
+    onBranch,
+    ref: node.work && node.attempts > 0 && (!node.landedAs || stranded) ? run.layout.workRef(node) : undefined,
     denied: denied?.length ? denied : undefined,
   };
 }
 
-/** Undefined for the work of a competitor that has not won. */
-function isOnBranch(state: State, node: Node): boolean | undefined {
-  if (!isWork(node) || node.status !== 'done') return false;
-  const tip = known(state.tips, node.spec.tip);
-  if (tip.id === ROOT) return !tip.unproven.has(node.spec.id) && !state.published?.problem;
-  const owner = known(state.nodes, tip.id);
-  const lander = landerOf(owner, tip.head);
-  return lander ? isOnBranch(state, lander) : owner.spec.spare ? undefined : false;
-}
-
-/** The node that takes a group's own tip, at this head, to the tip around it. */
-function landerOf(owner: Node, head: string): Node | undefined {
-  const lander = (owner.spec.spare ? owner.parent : owner)?.children.at(-1);
-  return lander && isWork(lander) && lander.spec.landing?.upFront?.commit === head ? lander : undefined;
+/** Where its latest change has got to. It is `stranded` on a tip of its own that will never land. */
+export function whereabouts(state: State, node: Node): { commit?: string; onBranch?: boolean; stranded?: boolean } {
+  const { tip, commit, by } = (node.landedAs && arrivals(node).at(-1)) || {};
+  if (tip === undefined) return {};
+  if (tip !== ROOT) {
+    const owner = known(state.nodes, tip);
+    // A competitor is done before it is known whether it has won.
+    const isGivenUp = isPassedOver(owner.spec.spare && owner.status === 'done' ? (owner.parent ?? owner) : owner);
+    return isGivenUp ? { commit, stranded: true } : { commit, onBranch: false };
+  }
+  return { commit, onBranch: !known(state.tips, ROOT).unproven.has(by ?? '') && !state.published?.problem };
 }
 
 export function usageOf({ inputTokens, outputTokens, usd, unpriced }: Spend): UsageStatus {

@@ -1,3 +1,5 @@
+import { arrivals } from '../../core/arrivals.ts';
+import { ROOT } from '../../core/graph.ts';
 import { closedPool, haltedBy, pathHolder } from '../../core/schedule.ts';
 import { isStuck, isWork, known, type Node, type Work } from '../../core/state.ts';
 import { AGENTS, JOBS, subjectOf, WORKTREES } from '../../plan/subject.ts';
@@ -5,6 +7,7 @@ import { formatDuration } from '../../system/duration.ts';
 import { cacheAccount } from '../cache/index.ts';
 import type { Run } from '../run.ts';
 import { budgetOf, budgetProblem, grantFlags } from './budget.ts';
+import { whereabouts } from './status.ts';
 
 const MOST_NAMED = 6;
 
@@ -72,13 +75,21 @@ export function ownReason(run: Run, node: Node): string {
     case 'waiting':
       return `waits for ${node.about === 'approval' ? 'approval' : 'an answer'}${node.choice?.options ? ` (${node.choice.options.join(', ')})` : ''}: ${node.question}`;
     case 'done':
-      if (node.spec.done) return 'was done before the run';
-      return node.landedAs ? `is done, and landed as ${node.landedAs.slice(0, 10)}` : 'is done';
+      return node.spec.done ? 'was done before the run' : `is done${fateOf(run, node)}`;
     case 'failed':
       return `failed: ${node.reason}`;
     default:
       return `is ${node.status}: ${node.reason}`;
   }
+}
+
+function fateOf({ state }: Run, node: Node): string {
+  const { commit, stranded } = whereabouts(state, node);
+  if (commit === undefined) return '';
+  if (stranded) return `, and its work, ${commit.slice(0, 10)}, does not land`;
+  return arrivals(node).at(-1)?.tip === ROOT
+    ? `, and landed as ${commit.slice(0, 10)}`
+    : ', and its work waits on a tip of its own';
 }
 
 function groupPhase(node: Node): string {

@@ -96,6 +96,7 @@ export function cacheOf(scope: Scope): Written | undefined {
   const [, amount, unit = ''] = TTL.exec(ttl ?? '') ?? [];
   return {
     ttl: amount && duration(Number(amount) * (MILLISECONDS[unit.toLowerCase()] ?? 1)),
-    fingerprint: fingerprint?.map((entry) => entry.replace(/^glob!:/, 'glob:')),
+    // Even none says that the phases before it count by what they were asked.
+    fingerprint: (fingerprint ?? []).map((entry) => entry.replace(/^glob!:/, 'glob:')),
   };
 }

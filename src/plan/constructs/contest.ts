@@ -1,14 +1,15 @@
-import type { NodeSpec } from '../../core/graph.ts';
+import type { NodeSpec, WorkSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
-import { isOver, isSettled, type Node } from '../../core/state.ts';
+import { isOver, isSettled, known, type Node } from '../../core/state.ts';
 import { asReason } from '../conclusion.ts';
 import type { Surroundings } from '../delivery.ts';
 import type { Facts } from '../expression.ts';
 import { someInWorktree } from '../lower.ts';
+import { firstWord, lastMarker } from '../markers.ts';
 import { checkpoint, landing, own, type Site } from '../nodes.ts';
 import type { Race, Task, Tournament } from '../plan.ts';
 import { factsOf, isDone, partsOf } from '../scope.ts';
-import { subjectOf } from '../subject.ts';
+import { type Subject, subjectOf } from '../subject.ts';
 import { end, passedOn } from './ending.ts';
 import { offering } from './group.ts';
 import { adding, instance, type Policy, siteIn } from './policy.ts';
@@ -26,9 +27,12 @@ const STOCK_JUDGE: Task = {
 export const race: Policy<Race> = (world, group, { body, cancelLosers = true }) => {
   const entries = partsOf(group);
   if (entries.length === 0) return enter(world, group, body);
-  const [winner] = finishers(entries).sort((a, b) => (a.settledAt ?? 0) - (b.settledAt ?? 0));
+  const [winner] = finishers(world, entries).sort(
+    (a, b) => Number(isIdle(world, a)) - Number(isIdle(world, b)) || (a.settledAt ?? 0) - (b.settledAt ?? 0),
+  );
   const isThrough = group.motion !== 'moving';
-  if (winner && (cancelLosers || isThrough)) return crown(world, group, winner);
+  const isUnbeatable = winner && passes(world, winner) && !isIdle(world, winner);
+  if (winner && ((cancelLosers && isUnbeatable) || isThrough)) return crown(world, group, winner);
   return isThrough ? noWinner(world, group) : undefined;
 };
 
@@ -37,7 +41,7 @@ export const tournament: Policy<Tournament> = (world, group, task) => {
   if (entries.length === 0) return enter(world, group, task.body);
   const judge = group.children.find(({ spec }) => subjectOf(spec).judges);
   if (!judge && group.motion === 'moving') return undefined;
-  const [first, second] = finishers(entries);
+  const [first, second] = finishers(world, entries);
   if (!first) return noWinner(world, group);
   if (!second) return crown(world, group, first);
   if (!judge) return dropOthers(group, 'it did not finish in time for the judge') ?? appoint(world, group, task);
@@ -46,17 +50,38 @@ export const tournament: Policy<Tournament> = (world, group, task) => {
   if (judge.outcome === 'failed') return end(world, group, { failure: `its judge failed: ${judge.reason}` });
   if (!isDone(judge)) return crown(world, group, first);
   if (task.combine) return crown(world, group, judge);
-  const facts = entries.map((entry) => factsOf(world, entry));
-  const winner = entries[pickOf(factsOf(world, judge), facts) ?? -1];
+  const judged = (subjectOf(judge.spec).judges?.entries ?? []).map((id) => known(world.state.nodes, id));
+  const winner =
+    judged[
+      pickOf(
+        factsOf(world, judge),
+        judged.map((entry) => factsOf(world, entry)),
+      ) ?? -1
+    ];
   return winner
     ? crown(world, group, winner)
     : end(world, group, { failure: 'its judge named no entry that finished' });
 };
 
-/** A group around a competitor is done too when that was skipped. */
-const finishers = (entries: Node[]): Node[] => entries.filter((entry) => isDone(entry) && isDone(competitorIn(entry)));
+/** On a tip that was red to begin with, those that leave it red count only if all do. */
+function finishers(world: Surroundings, entries: Node[]): Node[] {
+  // A group around a competitor is done too when that was skipped.
+  const done = entries.filter((entry) => isDone(entry) && isDone(competitorIn(entry)));
+  const passing = done.filter((entry) => passes(world, entry));
+  return passing.length > 0 ? passing : done;
+}
 
-const competitorIn = (entry: Node): Node => (subjectOf(entry.spec).wraps && entry.children[0]) || entry;
+export const competitorIn = (entry: Node): Node => (subjectOf(entry.spec).wraps && entry.children[0]) || entry;
+
+const tipOf = ({ state }: Surroundings, { spec }: Node) =>
+  subjectOf(spec).wraps ? state.tips.get(spec.id) : undefined;
+const passes = (world: Surroundings, entry: Node) => tipOf(world, entry)?.green === tipOf(world, entry)?.head;
+
+/** It was there to change something, and has not. */
+function isIdle(world: Surroundings, entry: Node): boolean {
+  const tip = tipOf(world, entry);
+  return tip !== undefined && tip.head === tip.start;
+}
 
 const edits = ({ tip, settings }: Site, tasks: Task[]): boolean =>
   tip !== undefined &&
@@ -82,7 +107,9 @@ function enter(world: Surroundings, group: Node, competitors: Task[]): GroupStep
     const inside: Site = { ...apart, parent: id, tip: id };
     const agent = task.kind === 'prompt' && task.agent !== undefined ? { agent: task.agent, model: task.model } : {};
     const repairs = { ...inside, settings: { ...site.settings, ...agent } };
-    const closing = checkpoint(own(`${site.prefix}${name}/(check)`, id, `The check of ${name}`), repairs, {});
+    const { green, red } = known(world.state.tips, site.tip);
+    const advisory = green === undefined || red.size > 0 || undefined;
+    const closing = checkpoint(own(`${site.prefix}${name}/(check)`, id, `The check of ${name}`), repairs, { advisory });
     const subject = { title, authored: false, name, wraps: true, closing };
     const tip = { checkAt: site.settings.checkAt, start: { tip: site.tip } };
     return [
@@ -95,8 +122,11 @@ function enter(world: Surroundings, group: Node, competitors: Task[]): GroupStep
 
 function appoint(world: Surroundings, group: Node, { body, judge = STOCK_JUDGE, combine }: Tournament): GroupStep {
   const site = siteIn(world, group);
-  const entries = partsOf(group);
-  const names = finishers(entries).map((entry) => subjectOf(entry.spec).name ?? '');
+  const finished = finishers(world, partsOf(group));
+  const entries = partsOf(group).filter(
+    (entry) => finished.includes(entry) || !isDone(entry) || !isDone(competitorIn(entry)),
+  );
+  const names = finished.map((entry) => subjectOf(entry.spec).name ?? '');
   const onlyLooks = !(combine && edits(site, body));
   const task =
     judge.kind === 'ask'
@@ -108,12 +138,11 @@ function appoint(world: Surroundings, group: Node, { body, judge = STOCK_JUDGE, 
   return adding(world, site, instance(world, group, site, task, { name: 'judge', judges }));
 }
 
-const WINNER = /^[ \t*_`#]*winner[ *_`]*:[ *_`#]*(.+?)[ *_`.]*(?: [-–—] .*)?$/gim;
-
 /** The place of the entry that a judge names, by id or by number, if that entry finished. */
 export function pickOf({ result, output }: Pick<Facts, 'result' | 'output'>, entries: Facts[]): number | undefined {
   const stated = typeof result === 'object' ? (result as { winner?: unknown } | null)?.winner : result;
-  const named = String(stated ?? [...output.matchAll(WINNER)].at(-1)?.[1] ?? output).trim();
+  const marker = lastMarker(output, 'winner');
+  const named = String(stated ?? (marker ? firstWord(marker.value)[0] : output)).trim();
   const byId = [named, named.toLowerCase()].map((id, at) =>
     entries.findIndex((entry) => (at === 0 ? entry.id : entry.id.toLowerCase()) === id),
   );
@@ -138,9 +167,19 @@ function crown(world: Surroundings, group: Node, winner: Node): GroupStep | unde
   const lander = world.state.nodes.get(id);
   if (lander && !isSettled(lander)) return undefined;
   if (lander) return end(world, group, { delivery, failure: isDone(lander) ? undefined : lander.reason });
-  const tip = subjectOf(winner.spec).wraps ? world.state.tips.get(winner.spec.id) : undefined;
-  const title = `${subjectOf(group.spec).title} (by ${subjectOf(winner.spec).name})`;
-  return end(world, group, { delivery, closing: tip && offering(landing(site, id, site.parent, title), tip) });
+  const tip = tipOf(world, winner);
+  return end(world, group, { delivery, closing: tip && offering(landerOf(competitorIn(winner), site, id), tip) });
+}
+
+/** If the winner's work cannot land, a winner that is one task has another go at it. */
+function landerOf({ spec }: Node, site: Site, id: string): WorkSpec {
+  const { title, name, action } = subjectOf(spec);
+  const stock = landing(site, id, site.parent, `${title} (by ${name})`);
+  if (spec.kind !== 'work' || !spec.landing || !action) return stock;
+  const { claim, budgets, landing: rules } = spec;
+  const again = { ...action, returns: undefined, produces: undefined, cache: undefined, tools: [] };
+  const task: Subject = { ...subjectOf(stock), action: again, continues: spec.id };
+  return { ...stock, task, claim: { ...claim, paths: [] }, budgets, landing: { ...rules, upFront: {} } };
 }
 
 function noWinner(world: Surroundings, group: Node): GroupStep {

@@ -1,4 +1,5 @@
-import { drawn, isSettled, type Node, type State } from '../../core/state.ts';
+import { drawn, isSettled, type Node, type State, subtree } from '../../core/state.ts';
+import type { Surroundings } from '../delivery.ts';
 import { holds, quoted } from '../expression.ts';
 import type { GroupTask, Loop } from '../plan.ts';
 import { scopeOf } from '../scope.ts';
@@ -21,13 +22,21 @@ export const loop: Policy<Loop> = (world, group, task) => {
     if (!isSettled(last)) return undefined;
     const summary = { delivery: passedOn(world, last), viewpoint: last };
     if (last.status === 'failed') return end(world, group, { ...summary, failure: last.reason });
-    const hasConverged = converge && before && passedOn(world, before).text === summary.delivery.text;
-    if ((until !== undefined && holds(until, scopeOf(world, last))) || hasConverged) return end(world, group, summary);
-
-    if (count >= allowedRounds(world.state, group)) {
-      const unmet = until === undefined ? 'its output still changes' : `${quoted(until)} is still false`;
+    const hasConverged =
+      converge &&
+      before &&
+      passedOn(world, before).text === summary.delivery.text &&
+      !subtree(last).some(({ landedAs }) => landedAs);
+    const { isMet, fault } = exitTest(world, last, until);
+    if (isMet || hasConverged) return end(world, group, summary);
+    // One more round may give what the condition reads. After two it is more likely misspelt, and a person should look.
+    const isHopeless =
+      fault !== undefined && before && exitTest(world, before, until).fault && !drawn(world.state, group, 'rounds');
+    if (isHopeless || count >= allowedRounds(world.state, group)) {
+      const unmet = fault ?? (until === undefined ? 'its output still changes' : `${quoted(until)} is still false`);
       const reason = `after ${count} ${count === 1 ? 'round' : 'rounds'}, ${unmet}`;
-      if (atLimit === 'block') return { finish: 'blocked', reason, wants: { allowance: 'rounds' } };
+      if (atLimit === 'block' || fault !== undefined)
+        return { finish: 'blocked', reason, wants: { allowance: 'rounds' } };
       return end(world, group, { ...summary, failure: atLimit === 'fail' ? reason : undefined });
     }
   }
@@ -38,3 +47,11 @@ export const loop: Policy<Loop> = (world, group, task) => {
   const frame = { values: { round }, previous: `${site.prefix}${count}/` };
   return adding(world, site, instance(world, group, site, body, { name: body.id, authored: false, frame }));
 };
+
+function exitTest(world: Surroundings, round: Node, until: string | undefined): { isMet?: boolean; fault?: string } {
+  try {
+    return { isMet: until !== undefined && holds(until, scopeOf(world, round)) };
+  } catch (error) {
+    return { fault: (error as Error).message };
+  }
+}

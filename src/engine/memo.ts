@@ -1,0 +1,16 @@
+import type { Conversation } from '../agents/agent.ts';
+import type { Node } from '../core/state.ts';
+import type { Conflict } from '../git/conflicts.ts';
+
+/** What one attempt of a task leaves for the next. */
+export interface Memo {
+  conversation?: Conversation;
+  conflicts?: Conflict[];
+  denied?: string[];
+  /** Whether the attempt that spawned sub-tasks left something to land. */
+  changed?: boolean;
+  /** When the run began that really did the work, for an outcome from the cache. */
+  cached?: number;
+}
+
+export const memoOf = (node: Node): Memo => node.memo ?? {};
