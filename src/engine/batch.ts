@@ -7,9 +7,9 @@ import { jobFiles } from '../workers/folder.ts';
 import type { BatchJob } from '../workers/job.ts';
 import { runJob } from '../workers/local.ts';
 import { inBrief } from '../workers/step.ts';
+import { reportedOutcome } from './attempt/outcome.ts';
 import { benchOf } from './bench.ts';
 import { outputOf } from './deliveries.ts';
-import { reportedOutcome } from './outcome.ts';
 import type { Run } from './run.ts';
 
 const MOST_FILES_NAMED = 20;

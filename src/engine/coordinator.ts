@@ -10,7 +10,7 @@ import { PREFLIGHT } from '../plan/subject.ts';
 import { type Lock, lock } from '../system/lock.ts';
 import { jobFiles } from '../workers/folder.ts';
 import { stopJob } from '../workers/local.ts';
-import { attemptEnding } from './attempt.ts';
+import { attemptEnding } from './attempt/index.ts';
 import { batchFolder, batchResult } from './batch.ts';
 import { neverStarted, removeWorkspaces } from './clean.ts';
 import { RefusalError } from './errors.ts';

@@ -78,5 +78,7 @@ test.each(readdirSync(FIXTURES).filter((name) => name.endsWith('.sql')))(
     const expected = JSON.parse(readFileSync(new URL(name.replace('.sql', '.json'), FIXTURES), 'utf8'));
     expect((await world.slipway('status', 'stored', '--json')).json).toMatchObject(expected);
     expect((await world.slipway('approve', 'gate', '--run', 'stored')).code).toBe(0);
+    // Now that it holds today's events, an older release has to keep out.
+    expect(openDatabase(join(folder, 'journal.db'), 0).prepare('PRAGMA user_version').get().user_version).toBe(2);
   },
 );

@@ -3,8 +3,8 @@ import { isWork, lineage, type Node, type Work } from '../../core/state.ts';
 import { scopeOf } from '../../plan/scope.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
+import { takenBy } from '../attempt/taken.ts';
 import type { Run } from '../run.ts';
-import { takenBy } from '../taken.ts';
 import { committedFiles, contentOf, digest, fingerprint, type View } from './fingerprints.ts';
 import { workBefore } from './upstream.ts';
 

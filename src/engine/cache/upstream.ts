@@ -2,7 +2,7 @@ import { sourcesOf } from '../../core/graph.ts';
 import { known, lineage, type Node } from '../../core/state.ts';
 import { git } from '../../git/git.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
-import { memoOf } from '../memo.ts';
+import { memoOf } from '../attempt/memo.ts';
 import type { Run } from '../run.ts';
 import { digest } from './fingerprints.ts';
 

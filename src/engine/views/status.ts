@@ -16,9 +16,9 @@ import {
   type Status,
 } from '../../core/state.ts';
 import { subjectOf } from '../../plan/subject.ts';
+import { memoOf } from '../attempt/memo.ts';
+import { reportedOutcome } from '../attempt/outcome.ts';
 import { outputOf } from '../deliveries.ts';
-import { memoOf } from '../memo.ts';
-import { reportedOutcome } from '../outcome.ts';
 import type { Run } from '../run.ts';
 import { budgetOf, budgetProblem } from './budget.ts';
 import type { RunStatus, TaskStatus, UsageStatus } from './types.ts';
@@ -127,7 +127,7 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
     reason: node.reason,
     question: asked?.question,
     ...asked?.choice,
-    commit,
+    commit: isPlansOwn(node) ? node.landedAs : commit,
     onBranch,
     ref: node.work && node.attempts > 0 && (!node.landedAs || stranded) ? run.layout.workRef(node) : undefined,
     denied: denied?.length ? denied : undefined,

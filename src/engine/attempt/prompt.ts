@@ -1,14 +1,14 @@
-import { known, type Node, type Work } from '../core/state.ts';
-import { HOW_TO_GIVE_A_VERDICT } from '../plan/conclusion.ts';
-import { scopeOf } from '../plan/scope.ts';
-import { type Action, type Prompt, subjectOf } from '../plan/subject.ts';
-import { render } from '../plan/template.ts';
-import { outputOf } from './deliveries.ts';
+import { known, type Node, type Work } from '../../core/state.ts';
+import { HOW_TO_GIVE_A_VERDICT } from '../../plan/conclusion.ts';
+import { scopeOf } from '../../plan/scope.ts';
+import { type Action, type Prompt, subjectOf } from '../../plan/subject.ts';
+import { render } from '../../plan/template.ts';
+import { outputOf } from '../deliveries.ts';
+import { planningLimits } from '../generated.ts';
+import type { Run } from '../run.ts';
 import { entriesFor } from './entries.ts';
-import { planningLimits } from './generated.ts';
 import { history, quote, redoing, turnedBack } from './history.ts';
 import { HOW_TO_REPORT, howToSendBack } from './outcome.ts';
-import type { Run } from './run.ts';
 import { mustAccount, targetsOf } from './verdict.ts';
 
 const LONGEST_REPORT = 2000;
@@ -47,7 +47,7 @@ async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<
       `## Read first\n${checklist.documents.map((path) => `- ${path}`).join('\n')}`,
     checklist && reports(run, node),
     judges && (await entriesFor(run, judges)),
-    plans && (await import('../formats/generated.ts')).planningGuide(planningLimits(run, node)),
+    plans && (await import('../../formats/generated.ts')).planningGuide(planningLimits(run, node)),
     action.returns &&
       `## Result\nYour answer must hold one JSON value, in a \`\`\`json block, that fits this JSON Schema:\n${JSON.stringify(action.returns)}`,
     mustAccount(run, node, action) && rules(run, node, action),

@@ -1,9 +1,9 @@
-import type { Objection } from '../core/events.ts';
-import { lineage, type Work } from '../core/state.ts';
-import { factsOf } from '../plan/scope.ts';
-import type { Prompt } from '../plan/subject.ts';
-import { readFrom } from '../system/files.ts';
-import type { Run } from './run.ts';
+import type { Objection } from '../../core/events.ts';
+import { lineage, type Work } from '../../core/state.ts';
+import { factsOf } from '../../plan/scope.ts';
+import type { Prompt } from '../../plan/subject.ts';
+import { readFrom } from '../../system/files.ts';
+import type { Run } from '../run.ts';
 
 // The parts of a prompt that tell what has happened to the task so far.
 

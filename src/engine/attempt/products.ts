@@ -1,13 +1,13 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, normalize, sep } from 'node:path';
-import type { Origin, Product, Taken } from '../agents/products.ts';
-import type { Work } from '../core/state.ts';
-import type { Action } from '../plan/subject.ts';
-import { writeJson } from '../system/files.ts';
-import { jobFiles } from '../workers/folder.ts';
+import type { Origin, Product, Taken } from '../../agents/products.ts';
+import type { Work } from '../../core/state.ts';
+import type { Action } from '../../plan/subject.ts';
+import { writeJson } from '../../system/files.ts';
+import { jobFiles } from '../../workers/folder.ts';
+import type { Run } from '../run.ts';
 import { assignmentOf } from './assignment.ts';
 import { combine, type Equipment } from './equipment.ts';
-import type { Run } from './run.ts';
 import { takenBy } from './taken.ts';
 
 const MOST_LISTED = 50;

@@ -1,5 +1,5 @@
-import type { Turn } from '../agents/agent.ts';
-import type { AttemptJob } from '../workers/job.ts';
+import type { Turn } from '../../agents/agent.ts';
+import type { AttemptJob } from '../../workers/job.ts';
 
 /** What a feature adds to an attempt. */
 export interface Equipment {

@@ -1,21 +1,21 @@
-import type { Verdict } from '../core/events.ts';
-import { canSpend, known, type Work } from '../core/state.ts';
-import { asReason, complaint, objection, reshaped, verdictIn } from '../plan/conclusion.ts';
-import { pickOf } from '../plan/constructs/contest.ts';
-import { spawning } from '../plan/constructs/nested.ts';
-import type { Delivery } from '../plan/delivery.ts';
-import { holds } from '../plan/expression.ts';
-import { violation } from '../plan/returns.ts';
-import { factsOf, scopeOf } from '../plan/scope.ts';
-import { type Action, agentPool, type Prompt, subjectOf } from '../plan/subject.ts';
-import { readFrom } from '../system/files.ts';
-import { jobFiles } from '../workers/folder.ts';
-import type { AttemptReport, Saved } from '../workers/job.ts';
-import { remember } from './cache/index.ts';
-import { planIn } from './generated.ts';
+import type { Verdict } from '../../core/events.ts';
+import { canSpend, known, type Work } from '../../core/state.ts';
+import { asReason, complaint, objection, reshaped, verdictIn } from '../../plan/conclusion.ts';
+import { pickOf } from '../../plan/constructs/contest.ts';
+import { spawning } from '../../plan/constructs/nested.ts';
+import type { Delivery } from '../../plan/delivery.ts';
+import { holds } from '../../plan/expression.ts';
+import { violation } from '../../plan/returns.ts';
+import { factsOf, scopeOf } from '../../plan/scope.ts';
+import { type Action, agentPool, type Prompt, subjectOf } from '../../plan/subject.ts';
+import { readFrom } from '../../system/files.ts';
+import { jobFiles } from '../../workers/folder.ts';
+import type { AttemptReport, Saved } from '../../workers/job.ts';
+import { remember } from '../cache/index.ts';
+import { planIn } from '../generated.ts';
+import type { Run } from '../run.ts';
+import { requestOf } from '../toolbox/requests.ts';
 import { reportedOutcome, requestedSendBack } from './outcome.ts';
-import type { Run } from './run.ts';
-import { requestOf } from './toolbox/requests.ts';
 
 /** Whether ending with no change takes a reported outcome. Outside a checklist, a command's exit status is its word. */
 export function mustAccount(run: Run, node: Work, { agent, verbatim }: Prompt): boolean {

@@ -1,11 +1,11 @@
-import { known, type Node } from '../core/state.ts';
-import { git } from '../git/git.ts';
-import { competitorIn } from '../plan/constructs/contest.ts';
-import { factsOf, scopeOf } from '../plan/scope.ts';
-import { type Subject, subjectOf } from '../plan/subject.ts';
-import { render } from '../plan/template.ts';
+import { known, type Node } from '../../core/state.ts';
+import { git } from '../../git/git.ts';
+import { competitorIn } from '../../plan/constructs/contest.ts';
+import { factsOf, scopeOf } from '../../plan/scope.ts';
+import { type Subject, subjectOf } from '../../plan/subject.ts';
+import { render } from '../../plan/template.ts';
+import type { Run } from '../run.ts';
 import { quote } from './history.ts';
-import type { Run } from './run.ts';
 
 const LONGEST_ANSWER = 20_000;
 const LONGEST_DIFF = 30_000;

@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
-import type { Taken } from '../agents/products.ts';
-import { known, lineage, type Node, type Work } from '../core/state.ts';
-import { allowedRounds } from '../plan/constructs/loop.ts';
-import { subjectOf } from '../plan/subject.ts';
-import { readJson } from '../system/files.ts';
-import { jobFiles } from '../workers/folder.ts';
-import type { AttemptJob, AttemptReport } from '../workers/job.ts';
-import type { Run } from './run.ts';
+import type { Taken } from '../../agents/products.ts';
+import { known, lineage, type Node, type Work } from '../../core/state.ts';
+import { allowedRounds } from '../../plan/constructs/loop.ts';
+import { subjectOf } from '../../plan/subject.ts';
+import { readJson } from '../../system/files.ts';
+import { jobFiles } from '../../workers/folder.ts';
+import type { AttemptJob, AttemptReport } from '../../workers/job.ts';
+import type { Run } from '../run.ts';
 import { localId, roundOf } from './taken.ts';
 
 /** What a protocol may want to tell its worker of the run. */

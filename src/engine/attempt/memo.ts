@@ -1,6 +1,6 @@
-import type { Conversation } from '../agents/agent.ts';
-import type { Node } from '../core/state.ts';
-import type { Conflict } from '../git/conflicts.ts';
+import type { Conversation } from '../../agents/agent.ts';
+import type { Node } from '../../core/state.ts';
+import type { Conflict } from '../../git/conflicts.ts';
 
 /** What one attempt of a task leaves for the next. */
 export interface Memo {

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { TOOL_SERVER } from '../agents/agent.ts';
-import type { AgentFunction, TaskTools } from '../agents/function.ts';
-import type { Work } from '../core/state.ts';
-import type { Prompt } from '../plan/subject.ts';
-import { readFrom, writeWhole } from '../system/files.ts';
-import type { Equipment } from './equipment.ts';
-import type { Run } from './run.ts';
-import { callerOf, toolsOf } from './toolbox/caller.ts';
+import { TOOL_SERVER } from '../../agents/agent.ts';
+import type { AgentFunction, TaskTools } from '../../agents/function.ts';
+import type { Work } from '../../core/state.ts';
+import type { Prompt } from '../../plan/subject.ts';
+import { readFrom, writeWhole } from '../../system/files.ts';
+import type { Equipment } from '../attempt/equipment.ts';
+import type { Run } from '../run.ts';
+import { callerOf, toolsOf } from './caller.ts';
 
 const COMMAND = [process.execPath, fileURLToPath(new URL('../cli/main.js', import.meta.url)), 'task'];
 
@@ -45,7 +45,7 @@ export function withTools(run: Run, node: Work, agent: AgentFunction): AgentFunc
   return (request) => {
     const caller = callerOf(run, node);
     const call = async (name: string, input: unknown) =>
-      (await import('./toolbox/definitions.ts')).callTool(caller, name, input);
+      (await import('./definitions.ts')).callTool(caller, name, input);
     const tools = toolsOf(run, node).map((name) => [name, (input: unknown) => call(name, input)]);
     return agent({ ...request, tools: Object.fromEntries(tools) as Partial<TaskTools> });
   };

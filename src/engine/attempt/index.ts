@@ -1,0 +1,71 @@
+import type { AgentFunction } from '../../agents/function.ts';
+import type { Ending, Verdict } from '../../core/events.ts';
+import type { Work } from '../../core/state.ts';
+import type { Delivery } from '../../plan/delivery.ts';
+import { scopeOf } from '../../plan/scope.ts';
+import { subjectOf } from '../../plan/subject.ts';
+import { render } from '../../plan/template.ts';
+import { readJson } from '../../system/files.ts';
+import { jobFiles } from '../../workers/folder.ts';
+import type { AttemptJob } from '../../workers/job.ts';
+import { runJob } from '../../workers/local.ts';
+import { recall } from '../cache/index.ts';
+import type { Run } from '../run.ts';
+import { withTools } from '../toolbox/equip.ts';
+import { jobFor } from './job.ts';
+import { type Memo, memoOf } from './memo.ts';
+import { judge, judgeAnswer } from './verdict.ts';
+
+/** Has a worker run the node's current attempt, and says what came of it. */
+export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentFunction): Promise<Ending> {
+  const { action } = subjectOf(node.spec);
+  if (!action) throw new Error(`Broken invariant: ${node.spec.id} has nothing to run`);
+  const { world } = run;
+  const atOnce = async (verdict: () => Promise<Verdict>): Promise<Ending> => ({
+    ...(await orFailure(verdict)),
+    free: true,
+  });
+  if ('value' in action) {
+    return atOnce(() => judgeAnswer(run, node, action, { text: render(action.value, scopeOf(world, node)) }));
+  }
+  const last = node.ending;
+  if (last?.type === 'delegated' && 'agent' in action && action.afterSpawn === 'finish') {
+    return atOnce(() => judgeAnswer(run, node, action, world.load(last.output, node), memoOf(node).changed));
+  }
+
+  const folder = run.layout.attempt(node, node.attempts);
+  // A job that has begun is joined as it is, whatever has changed around it since.
+  let job = readJson<AttemptJob>(jobFiles(folder).job);
+  const judgeAnew = (delivery: Delivery, changed: boolean) =>
+    atOnce(() => judgeAnswer(run, node, action, delivery, changed));
+  const cached = job ? undefined : await recall(run, node, action, judgeAnew);
+  if (cached) return cached;
+  try {
+    job ??= await jobFor(run, node, action);
+  } catch (error) {
+    return { type: 'failed', reason: (error as Error).message, free: true };
+  }
+
+  const report = await runJob(folder, job, agentFunction && withTools(run, node, agentFunction));
+  const { usage, saved } = report;
+  const verdict = node.isRecalled
+    ? ({ type: 'interrupted' } as const)
+    : await orFailure(() => judge(run, node, action, report));
+  const before = memoOf(node);
+  const memo: Memo = {
+    conversation: report.conversation ?? before.conversation,
+    conflicts: verdict.type === 'succeeded' ? undefined : (saved?.conflicts ?? before.conflicts),
+    denied: [...new Set([...(before.denied ?? []), ...(report.denied ?? [])])].slice(-10),
+    changed: verdict.type === 'delegated' ? saved?.changed : undefined,
+  };
+  return { ...verdict, usage, work: saved?.work, memo };
+}
+
+/** A fault in the plan's own expressions would be there for a retry too. */
+async function orFailure(verdict: () => Promise<Verdict>): Promise<Verdict> {
+  try {
+    return await verdict();
+  } catch (error) {
+    return { type: 'failed', reason: (error as Error).message, final: true };
+  }
+}
