@@ -1,15 +1,11 @@
-import { spawn } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import * as coordinator from '../../engine/coordinator.ts';
 import { createRun } from '../../engine/create.ts';
+import { detach } from '../../engine/detach.ts';
 import { earlierRun } from '../../engine/earlier.ts';
 import { RefusalError } from '../../engine/errors.ts';
 import { findProject } from '../../engine/home.ts';
 import { retryAll } from '../../engine/people.ts';
-import { POLL, type Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run.ts';
 import { commandsToOffer, settingsFor } from '../../engine/settings.ts';
 import type { Commands } from '../../engine/tooling.ts';
 import { statusOf } from '../../engine/views/status.ts';
@@ -123,20 +119,4 @@ async function drive(run: Run, charge: Lock, options: DriveOptions): Promise<voi
   }
   const { status } = await reportRun(run, options, 'summary');
   process.exitCode = status === 'done' ? EXIT.done : status === 'waiting' ? EXIT.waiting : EXIT.notDone;
-}
-
-/** Hands the run to a coordinator of its own, and returns once that has taken over. */
-async function detach(run: Run, charge: Lock): Promise<void> {
-  run.refresh();
-  const { version } = run;
-  charge.release();
-  const log = openSync(join(run.layout.folder, 'coordinator.log'), 'a');
-  const main = fileURLToPath(new URL('../main.js', import.meta.url));
-  const child = spawn(process.execPath, [main, 'resume', '--', run.record.id], {
-    detached: true,
-    stdio: ['ignore', log, log],
-  });
-  closeSync(log);
-  for (; run.version === version && child.exitCode === null && child.signalCode === null; run.refresh())
-    await sleep(POLL);
 }
