@@ -77,8 +77,20 @@ export interface TurnResult {
   conversation?: Conversation;
 }
 
+/** How to talk to a program that reads its stdin throughout its turn. */
+export interface Dialogue {
+  /** What to write for the prompt or a note. `id` is a UUID. */
+  message(id: string, text: string): string;
+  /** Whether that message has become part of the conversation. */
+  hasRead(id: string): boolean;
+  /** True once stdin has to be closed. The program still works through what was written before. */
+  isOver(): boolean;
+}
+
 /** Translates one turn's stdout. It does no I/O. */
 export interface Transcript {
+  /** Without one, stdin takes the bare prompt. */
+  dialogue?: Dialogue;
   read(line: string): Activity[];
   /** The same for a line of stderr, where some denials and warnings appear. */
   readStderr?(line: string): Activity[];
@@ -99,6 +111,8 @@ export interface Adapter {
   loginStatus: string[];
   /** Variables whose presence bills an API key instead of a subscription. */
   keyVariables: string[];
+  /** A note can reach it in the middle of a turn: its transcripts have a `dialogue`. */
+  hearsNotes: boolean;
   /** `env` is laid over the caller's environment; an undefined value removes a variable. */
   launch(turn: Turn): { args: string[]; env?: Record<string, string | undefined> };
   transcript(turn: Turn): Transcript;

@@ -1,4 +1,4 @@
-import type { Activity, Exit, Transcript, Turn, TurnResult } from './agent.ts';
+import type { Activity, Dialogue, Exit, Transcript, Turn, TurnResult } from './agent.ts';
 import { ClaudeMeter } from './claude-meter.ts';
 import { judgeExit, judgeResult, refusedKey, type Trouble } from './claude-verdict.ts';
 import { note, say, shortPath } from './describe.ts';
@@ -23,6 +23,14 @@ export class ClaudeTranscript implements Transcript {
   #streamingMessage = '';
   #refusals = 0;
   #result: Fields | undefined;
+  #hadResult = false;
+  readonly #echoed = new Set<string>();
+
+  readonly dialogue: Dialogue = {
+    message: (uuid, content) => `${JSON.stringify({ type: 'user', uuid, message: { role: 'user', content } })}\n`,
+    hasRead: (id) => this.#echoed.has(id),
+    isOver: () => this.#hadResult,
+  };
 
   constructor(turn: Turn) {
     this.#turn = turn;
@@ -38,6 +46,9 @@ export class ClaudeTranscript implements Transcript {
         return this.#partial(asFields(event.event));
       case 'assistant':
         return this.#assistant(event);
+      case 'user':
+        if (event.isReplay) this.#echoed.add(asText(event.uuid));
+        return [];
       case 'rate_limit_event':
         return this.#limit(asFields(event.rate_limit_info));
       case 'result':
@@ -80,6 +91,8 @@ export class ClaudeTranscript implements Transcript {
   #system(event: Fields): Activity[] {
     switch (event.subtype) {
       case 'init': {
+        // A note that came too late for the last result starts another round.
+        this.#result = undefined;
         const id = asText(event.session_id);
         if (!id || id === this.#session) return [];
         this.#session = id;
@@ -139,6 +152,7 @@ export class ClaudeTranscript implements Transcript {
 
   #finish(result: Fields): Activity[] {
     this.#result = result;
+    this.#hadResult = true;
     this.#meter.result(result);
     const denials = asList(result.permission_denials).flatMap((denial) => this.#deny(denial));
     return [...denials, { type: 'usage', usage: this.#meter.usage() }];

@@ -25,6 +25,7 @@ export const claude: Adapter = {
   install: 'npm install --global @anthropic-ai/claude-code',
   loginStatus: ['auth', 'status'],
   keyVariables: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
+  hearsNotes: true,
 
   launch: (turn) => ({
     // Values are joined to their flags, so that none can be read as a flag.
@@ -32,6 +33,9 @@ export const claude: Adapter = {
       '--print',
       '--output-format=stream-json',
       '--verbose',
+      '--input-format=stream-json',
+      // It echoes a message when that joins the conversation.
+      '--replay-user-messages',
       // Only partial messages tell the output tokens of a turn that is cut short.
       '--include-partial-messages',
       ...accessArguments(turn),

@@ -26,6 +26,7 @@ export const codex: Adapter = {
   install: 'npm install --global @openai/codex',
   loginStatus: ['login', 'status'],
   keyVariables: ['CODEX_API_KEY'],
+  hearsNotes: false,
 
   launch: (turn) => ({
     // Values are joined to their flags, so that none can be read as a flag. All flags go before `resume`.

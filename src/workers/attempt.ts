@@ -1,27 +1,38 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { AgentFunction } from '../agents/function.ts';
+import { adapters } from '../agents/index.ts';
 import { formatDuration } from '../system/duration.ts';
 import { readJson, writeJson, writeWhole } from '../system/files.ts';
 import { activityReader } from './activity.ts';
 import type { AttemptJob, AttemptReport } from './job.ts';
+import { Ear } from './notes.ts';
 import { type Shift, withDeadline } from './process.ts';
 import { listProducts, prepareProducts } from './products.ts';
 import { openContract, readReport, runWorker } from './protocol.ts';
-import { runAgent, runCommand } from './turn.ts';
+import { runAgent, runCommand, type Stage } from './turn.ts';
 import { type Prepared, prepareWorktree, saveWork } from './workspace.ts';
 
 const MOST_DENIALS = 10;
 
+type Means = Pick<Stage, 'agentFunction' | 'ear'>;
+
+export function runAttempt(shift: Shift, job: AttemptJob, agentFunction?: AgentFunction): Promise<AttemptReport> {
+  const ear = new Ear(shift);
+  const agent = 'agent' in job.action ? job.action.agent : undefined;
+  if (agent?.type !== 'adapter' || !adapters[agent.use].hearsNotes) ear.close();
+  return takeSteps(shift, job, { agentFunction, ear }).finally(() => ear.close());
+}
+
 /** Prepare, act, save. Each step leaves a file, from which `recoverAttempt` can go on. */
-export async function runAttempt(shift: Shift, job: AttemptJob, agentFunction?: AgentFunction): Promise<AttemptReport> {
+async function takeSteps(shift: Shift, job: AttemptJob, means: Means): Promise<AttemptReport> {
   const { workspace, production } = job;
   if ('folder' in workspace) mkdirSync(workspace.folder, { recursive: true });
   const prepared = 'folder' in workspace ? { conflicts: [], notes: [] } : await prepareWorktree(shift, workspace);
   shift.stop.throwIfAborted();
   writeJson(shift.files.prepared, prepared);
   if (production) prepareProducts(shift.files, production);
-  const acted = await act(shift, job, prepared, agentFunction);
+  const acted = await act(shift, job, prepared, means);
   if (production && ['answered', 'failed'].includes(acted.verdict.type)) {
     acted.products = await listProducts(shift.files, job.task, production);
   }
@@ -37,12 +48,7 @@ export async function recoverAttempt(shift: Shift, job: AttemptJob): Promise<Att
   return save(shift, job, prepared, readJson<AttemptReport>(shift.files.acted) ?? { verdict, ...salvage(shift, job) });
 }
 
-async function act(
-  shift: Shift,
-  job: AttemptJob,
-  { notes }: Prepared,
-  agentFunction?: AgentFunction,
-): Promise<AttemptReport> {
+async function act(shift: Shift, job: AttemptJob, { notes }: Prepared, means: Means): Promise<AttemptReport> {
   const { action, workspace, timeout, idleTimeout, subfolder = '.' } = job;
   const cwd = resolve('folder' in workspace ? workspace.folder : workspace.path, subfolder);
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
@@ -64,7 +70,7 @@ async function act(
       halt.abort();
     };
     if (idleTimeout) watchdog = setTimeout(giveUp, idleTimeout);
-    const stage = { shift: { ...shift, log }, job, cwd, halt, agentFunction };
+    const stage = { shift: { ...shift, log }, job, cwd, halt, ...means };
     if ('argv' in action) return runCommand(stage, action.argv, action.stdin);
     writeFileSync(shift.files.prompt, contract?.brief ?? prompt);
     return contract ? runWorker(stage, action, contract) : runAgent(stage, { ...action, prompt });

@@ -15,6 +15,10 @@ export function jobFiles(folder: string) {
     prepared: join(folder, 'prepared.json'),
     /** The agent or command has ended; only the saving is left. */
     acted: join(folder, 'acted.json'),
+    /** Notes on their way to the agent. */
+    notes: join(folder, 'notes'),
+    /** No note can reach the agent any more. */
+    deaf: join(folder, 'deaf'),
     /** What the cache was asked, and what it said. */
     lookup: join(folder, 'cache.json'),
     report: join(folder, 'report.json'),

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Activity, Exit } from '../agents/agent.ts';
 import type { Ending } from '../agents/protocol.ts';
@@ -21,7 +21,8 @@ interface Launch {
   argv: string[];
   cwd: string;
   env?: Record<string, string | undefined>;
-  stdin?: string;
+  /** All of the input, or what writes it and ends it. */
+  stdin?: string | ((input: Writable) => void);
   signal: AbortSignal;
   ending?: Ending;
   onStdout(line: string): void;
@@ -58,7 +59,9 @@ export async function runProcess({ marker }: Shift, launch: Launch): Promise<Exi
     }),
   ]);
   // A program need not read its input.
-  child.stdin.on('error', () => {}).end(launch.stdin);
+  child.stdin.on('error', () => {});
+  if (typeof launch.stdin === 'function') launch.stdin(child.stdin);
+  else child.stdin.end(launch.stdin);
 
   let force: NodeJS.Timeout | undefined;
   let sweep: Promise<void> | undefined;

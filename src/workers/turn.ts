@@ -6,6 +6,7 @@ import { adapters } from '../agents/index.ts';
 import type { Ending } from '../agents/protocol.ts';
 import { findProgram } from '../system/programs.ts';
 import type { AgentAction, AttemptJob } from './job.ts';
+import type { Ear } from './notes.ts';
 import { runProcess, type Shift, shellLine } from './process.ts';
 
 export interface Stage {
@@ -15,6 +16,7 @@ export interface Stage {
   halt: AbortController;
   agentFunction?: AgentFunction;
   ending?: Ending;
+  ear?: Ear;
 }
 
 const UNKNOWN_COST = { inputTokens: 0, outputTokens: 0, usd: null };
@@ -47,27 +49,30 @@ export async function runAgent(stage: Stage, { agent, ...request }: AgentAction)
 }
 
 async function drive(
-  { shift, job, cwd, halt, ending }: Stage,
+  { shift, job, cwd, halt, ending, ear }: Stage,
   transcript: Transcript,
   argv: string[],
-  stdin?: string,
+  stdin = '',
   env?: Record<string, string | undefined>,
 ): Promise<TurnResult> {
+  const { dialogue } = transcript;
   const exit = await runProcess(shift, {
     argv,
     cwd,
-    stdin,
+    stdin: ear && dialogue ? (input) => ear.begin(dialogue, input, stdin) : stdin,
     env: { ...env, ...job.env },
     signal: halt.signal,
     ending,
     onStdout(line) {
       for (const activity of transcript.read(line)) shift.log(activity);
+      ear?.heed();
       if (transcript.hopeless()) halt.abort();
     },
     onStderr(text) {
       for (const activity of transcript.readStderr?.(text) ?? [{ type: 'output', text } as const]) shift.log(activity);
     },
   });
+  ear?.close();
   return transcript.end(exit);
 }
 

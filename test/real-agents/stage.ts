@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -30,7 +31,8 @@ export async function stage(adapter, scripts) {
       env: { ...harness.env, ...outer, ...env },
     });
     onTestFinished(() => void child.kill());
-    child.stdin.on('error', () => {}).end(prompt);
+    const { dialogue } = transcript;
+    child.stdin.on('error', () => {}).end(dialogue?.message(randomUUID(), prompt) ?? prompt);
 
     const activity = [];
     let stderr = '';

@@ -9,6 +9,7 @@ import { readJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob } from '../../workers/job.ts';
 import { runJob } from '../../workers/local.ts';
+import { inheritNotes } from '../../workers/notes.ts';
 import { recall } from '../cache/index.ts';
 import type { Run } from '../run.ts';
 import { withTools } from '../toolbox/equip.ts';
@@ -46,6 +47,7 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
     return { type: 'failed', reason: (error as Error).message, free: true };
   }
 
+  inheritNotes(run.layout.attempt(node, node.attempts - 1), folder);
   const report = await runJob(folder, job, agentFunction && withTools(run, node, agentFunction));
   const { usage, saved } = report;
   const verdict = node.isRecalled
