@@ -10,7 +10,10 @@ export interface Options {
 
 export interface PlanOptions
   extends Options,
-    Pick<Settings, 'agent' | 'model' | 'effort' | 'setup' | 'check' | 'copy' | 'allow' | 'newProject' | 'jobs'> {
+    Pick<
+      Settings,
+      'agent' | 'model' | 'effort' | 'setup' | 'check' | 'copy' | 'allow' | 'newProject' | 'jobs' | 'notify'
+    > {
   agentCommand?: string;
   fullPermissions?: boolean;
   input?: string[];
@@ -19,9 +22,9 @@ export interface PlanOptions
 export const openRun = async (id: string | undefined): Promise<Run> => Run.open(await findProject(process.cwd()), id);
 
 export function flagSettings(options: PlanOptions): Settings {
-  const { agent, model, effort, setup, check, copy, allow, newProject, jobs } = options;
+  const { agent, model, effort, setup, check, copy, allow, newProject, jobs, notify } = options;
   // An unset shell variable must not turn the check off, or an agent into one that does nothing.
-  const empty = (['agent', 'agentCommand', 'setup', 'check'] as const).find(
+  const empty = (['agent', 'agentCommand', 'setup', 'check', 'notify'] as const).find(
     (name) => String(options[name]).trim() === '',
   );
   if (empty)
@@ -36,6 +39,7 @@ export function flagSettings(options: PlanOptions): Settings {
     allow,
     newProject,
     jobs,
+    notify,
     permissions: options.fullPermissions ? 'full' : undefined,
   };
 }

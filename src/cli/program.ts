@@ -49,6 +49,7 @@ const planCommand = (usage: string, summary: string) =>
     .option('--allow <cmd>', 'a command that agents may run besides setup and check (repeatable)', repeated)
     .option('--full-permissions', 'let agents run anything')
     .option('--new-project', 'the plan creates the project, so setup and check need not work yet')
+    .option('--notify <cmd>', 'gets an event as JSON on stdin when the run needs a person or ends')
     .option('--jobs <n>', 'how many tasks work at once (default: 4)', Number)
     .option('--input <k=v>', "a value for one of the plan's inputs (repeatable)", repeated);
 
@@ -91,6 +92,13 @@ taskCommand('why <task>', 'say why a task is where it is').action(async (task, o
 taskCommand('diff [task]', 'show what the branch, or one task, changes')
   .option('--stat', 'only name the files')
   .action(async (task, options) => (await looking()).diff(task, options));
+program
+  .command('events [run]')
+  .description("print the run's history as JSON lines")
+  .option('-f, --follow', 'go on for as long as the run is driven')
+  .option('--after <seq>', 'only the events after this one')
+  .addOption(new Option('--json').hideHelp())
+  .action(async (run, options) => (await import('./commands/events.ts')).events(run, options));
 
 program.commandsGroup('Answer:');
 command('inbox', 'show what waits for a person')

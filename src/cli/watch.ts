@@ -88,6 +88,7 @@ export async function driveAndWatch(run: Run, charge: Lock, yes = false): Promis
   const stop = () => interrupt.abort();
   process.once('SIGINT', stop).once('SIGTERM', stop);
   run.listeners.add(listen);
+  run.notifier.warn = (text) => unprinted.push({ kind: 'warning', text });
   const frames = setInterval(draw, FRAME);
   try {
     await resume(run, charge, {

@@ -50,6 +50,7 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
   } finally {
     charge.release();
   }
+  await run.notifier.idle;
 }
 
 /** Takes in the attempts that ended with no coordinator there, in the order that they did, which decides a race. */
@@ -71,6 +72,7 @@ export async function stop(run: Run): Promise<void> {
   } finally {
     charge.release();
   }
+  await run.notifier.idle;
 }
 
 /** Commit, then carry out the effects that the new state calls for. Recovery is the same loop on a replayed state. */

@@ -76,6 +76,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       inputs,
       agents,
       check: check || undefined,
+      notify: settings.notify || undefined,
       ignoresCache: request.ignoresCache,
       notes,
       landing,

@@ -15,6 +15,7 @@ export interface RunRecord {
   inputs: Record<string, InputValue>;
   agents: { name: string; agent: Agent; model?: string; effort?: string }[];
   check?: string;
+  notify?: string;
   /** It takes nothing from the cache, and still adds to it. */
   ignoresCache?: boolean;
   /** What the user was told at the start. */

@@ -16,6 +16,7 @@ import { jobFiles } from '../workers/folder.ts';
 import { surroundingsOf } from './deliveries.ts';
 import { RefusalError } from './errors.ts';
 import { type Layout, layoutOf, type Project, runIds, slug } from './home.ts';
+import { Notifier } from './notify.ts';
 import type { LandingRecord, RunRecord } from './record.ts';
 
 /** How often other processes' changes are looked for, in milliseconds. A look costs microseconds. */
@@ -26,6 +27,7 @@ export class Run {
   readonly ports: Ports;
   /** Told of each transaction that this process commits. */
   readonly listeners = new Set<(entry: Entry) => void>();
+  readonly notifier: Notifier = new Notifier(this);
   #state = emptyState();
   #seq = 0;
 
@@ -153,6 +155,7 @@ export class Run {
       throw error;
     }
     for (const listener of this.listeners) listener({ seq: this.#seq, at: context.now, events });
+    this.notifier.catchUp();
   }
 
   /** Resolves once the input is on disk. With no coordinator alive, it commits by itself, and starts nothing. */
@@ -170,5 +173,6 @@ export class Run {
     }
     this.refresh();
     if ('refused' in reply) throw new RefusalError(reply.refused);
+    await this.notifier.idle;
   }
 }

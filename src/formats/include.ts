@@ -20,6 +20,7 @@ export const RUN_WIDE = [
   'checkAt',
   'checkTimeout',
   'newProject',
+  'notify',
 ] satisfies (keyof Settings)[];
 
 // Each use of a file counts, so that a few files that use each other many times are refused early.

@@ -55,6 +55,8 @@ export interface Settings extends AgentChoice, Limits {
   checkTimeout?: number;
   /** The plan creates the project, so setup and check need not work at the start. */
   newProject?: boolean;
+  /** A shell line that is told when the run needs a person, or ends. */
+  notify?: string | false;
 }
 
 export interface AgentChoice {

@@ -1,6 +1,7 @@
 import { arrivals } from '../../core/arrivals.ts';
 import { unpublished } from '../../core/effects.ts';
 import { ROOT } from '../../core/graph.ts';
+import type { Ports } from '../../core/ports.ts';
 import { canMove, haltedBy } from '../../core/schedule.ts';
 import {
   budgetKey,
@@ -43,7 +44,7 @@ export function statusOf(run: Run): RunStatus {
   const listed = (node: Node) => ({ ...taskOf(run, node), usage: usageOf(spends.get(node) ?? node.spend) });
   return {
     run: record.id,
-    status: overall(run, isDriven),
+    status: restingStatus(state, run.ports) ?? (isDriven ? 'running' : 'stopped'),
     plan: record.plan,
     branch: record.landing?.branch ?? null,
     tip: state.tips.get(ROOT)?.head ?? null,
@@ -88,8 +89,12 @@ function spendsWithParts(nodes: Node[]): Map<Node, Spend> {
   return spends;
 }
 
-function overall({ state, ports }: Run, isDriven: boolean): RunStatus['status'] {
-  if (canMove(state, ports) || unpublished(state)) return isDriven ? 'running' : 'stopped';
+/** Undefined while the run can move. */
+export function restingStatus(
+  state: State,
+  ports: Ports,
+): Exclude<RunStatus['status'], 'running' | 'stopped'> | undefined {
+  if (canMove(state, ports) || unpublished(state)) return undefined;
   const { status } = known(state.nodes, ROOT);
   if (status === 'done') return state.published?.problem ? 'blocked' : 'done';
   if (status === 'blocked' || status === 'failed') return status;

@@ -83,6 +83,7 @@ export const settingsSchema = v.fields({
   check: v.shellLineOrNone.describe('A shell line that must pass before work lands, or `false` for none.'),
   checkAt,
   checkTimeout: v.timeLimit.describe('The time limit of one setup or check.'),
+  notify: v.shellLineOrNone.describe('A shell line that gets an event as JSON when the run needs a person or ends.'),
   newProject: v.flag.describe('The plan creates the project, so setup and check need not work at the start.'),
   ...limits,
 });
