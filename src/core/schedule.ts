@@ -3,7 +3,7 @@ import type { Event } from './events.ts';
 import { ROOT } from './graph.ts';
 import { nextBatch } from './landing.ts';
 import type { Context, Ports } from './ports.ts';
-import { known, type Node, outranks, type State, type Work, wantedPools } from './state.ts';
+import { known, type Node, outranks, type Pool, type State, type Work, wantedPools } from './state.ts';
 
 /** The next thing to wake or start, if there is one. */
 export function dispatch({ state, ports, now }: Context): Event[] {
@@ -23,7 +23,8 @@ function nextToStart(state: State, ports: Ports): Work | undefined {
   if (haltedBy(state)) return undefined;
   let best: Work | undefined;
   for (const queue of state.ready.values()) {
-    if (!queue.first || closedPool(state, queue.first) !== undefined) continue;
+    const { first } = queue;
+    if (!first || (best && outranks(best, first)) || closedPool(state, first) !== undefined) continue;
     for (const node of queue) {
       if (best && outranks(best, node)) break;
       if (pathHolder(state, ports, node)) continue;
@@ -42,11 +43,8 @@ export function haltedBy({ nodes, troubles }: State): Node | undefined {
 
 /** A pool that the node wants, and that is full, paused or at its cap. */
 export function closedPool(state: State, node: Work): string | undefined {
-  const wanted = wantedPools(node).map((name) => ({ name, ...known(state.pools, name) }));
-  return (
-    wanted.find((pool) => pool.pause || reached(pool).length > 0) ??
-    wanted.find(({ holders, limit }) => holders.size >= limit)
-  )?.name;
+  const wanted = (test: (pool: Pool) => unknown) => wantedPools(node).find((name) => test(known(state.pools, name)));
+  return wanted((pool) => pool.pause || reached(pool).length > 0) ?? wanted((pool) => pool.holders.size >= pool.limit);
 }
 
 /** Another node that holds a path which this one wants. */

@@ -12,7 +12,7 @@ export function setStatus(state: State, node: Node, status: Status, reason?: str
 }
 
 function moveWork(state: State, node: Work, status: Status): void {
-  if (node.status === 'ready') readyQueue(state, node).delete(node);
+  if (node.status === 'ready') leaveReadyQueue(state, node);
   if (node.status === 'running') leaveLandingQueue(state, node);
   if (state.sleepers.delete(node)) node.wakeAt = undefined;
   node.isDelegating = undefined;
@@ -21,8 +21,17 @@ function moveWork(state: State, node: Work, status: Status): void {
   if (status === 'ready') readyQueue(state, node).add(node);
 }
 
+const queueKey = (node: Work): string => JSON.stringify(wantedPools(node));
+
+/** An empty one is dropped, as every dispatch looks at them all. */
+function leaveReadyQueue(state: State, node: Work): void {
+  const queue = readyQueue(state, node);
+  queue.delete(node);
+  if (queue.size === 0) state.ready.delete(queueKey(node));
+}
+
 function readyQueue(state: State, node: Work): Heap<Work> {
-  const key = JSON.stringify(wantedPools(node));
+  const key = queueKey(node);
   const queue = state.ready.get(key) ?? new Heap<Work>(outranks);
   state.ready.set(key, queue);
   return queue;

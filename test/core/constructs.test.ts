@@ -55,6 +55,11 @@ describe('a race', () => {
     expect(scene.node('t').output.text).toBe('B');
   });
 
+  test("keeps the repair of a competitor's checkpoint on that one's own tip", async () => {
+    const scene = await sceneOf({ race: { a: job, b: { checkpoint: true } } }, { workspace: 'worktree' });
+    expect(scene.node('t/b').spec).toMatchObject({ tip: 't/b/(tip)' });
+  });
+
   test('that nobody finishes can be retried, optional competitors included', async () => {
     const scene = await sceneOf({ race: { a: { ...job, optional: true }, b: job } });
     scene.end('t/a', FAILURE);

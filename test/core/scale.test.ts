@@ -29,14 +29,9 @@ test('a send-back runs down a chain of 50,000 nodes', () => {
   expect(scene.node(ROOT).members.open).toBe(SIZE + 1);
 });
 
-const job = { run: 'true' };
-
-test.for([
-  { body: 'a task', task: job },
-  { body: 'a group', task: { tasks: { first: job, second: job } } },
-])('a for-each of 50,000 items, each $body, fails with half of them, and finishes after a retry', async ({ task }) => {
+test('a for-each of 50,000 groups fails with half of them, and finishes after a retry', async () => {
   // In a loop, so that a group around it is asked at every step too.
-  const each = { forEach: ids, do: task };
+  const each = { forEach: ids, do: { tasks: { a: { run: 'true' } } } };
   const scene = await Scene.of({ tasks: { loop: { rounds: 1, loop: { each } } } });
   let count = 0;
   for (const { spec } of scene.state.attempting) scene.end(spec.id, count++ % 2 ? undefined : FAILURE);

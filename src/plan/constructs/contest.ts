@@ -7,7 +7,7 @@ import type { Facts } from '../expression.ts';
 import { someInWorktree } from '../lower.ts';
 import { firstWord, lastMarker } from '../markers.ts';
 import { checkpoint, landing, own, type Site } from '../nodes.ts';
-import type { Race, Task, Tournament } from '../plan.ts';
+import { deepTasks, type Race, type Task, type Tournament } from '../plan.ts';
 import { factsOf, isDone, partsOf } from '../scope.ts';
 import { type Subject, subjectOf } from '../subject.ts';
 import { end, passedOn } from './ending.ts';
@@ -83,13 +83,15 @@ function isIdle(world: Surroundings, entry: Node): boolean {
   return tip !== undefined && tip.head === tip.start;
 }
 
+/** A checkpoint does too, when it has to be repaired. */
 const edits = ({ tip, settings }: Site, tasks: Task[]): boolean =>
   tip !== undefined &&
-  someInWorktree(
-    tasks,
-    settings.workspace,
-    (task) => !('readonly' in task && task.readonly) && !('scratch' in task && task.scratch),
-  );
+  (deepTasks(tasks).some(({ kind }) => kind === 'checkpoint') ||
+    someInWorktree(
+      tasks,
+      settings.workspace,
+      (task) => !('readonly' in task && task.readonly) && !('scratch' in task && task.scratch),
+    ));
 
 function enter(world: Surroundings, group: Node, competitors: Task[]): GroupStep {
   const site = siteIn(world, group);

@@ -31,9 +31,12 @@ export class Author {
   readonly settings: Settings;
   /** How many more tasks may hold others. */
   #room: number;
+  /** Some plans are mostly plain groups, whose borders needs and send-backs cross, and much in them is optional. */
+  readonly #isTangled: boolean;
 
   constructor(readonly random: Random) {
     const { between, chance, pick } = random;
+    this.#isTangled = chance(0.25);
     this.#room = pick([1, 2, 3, 3, 4, 5]);
     this.settings = {
       workspace: chance(0.25) ? 'here' : 'worktree',
@@ -53,7 +56,7 @@ export class Author {
 
   plan(): Plan {
     const top: Place = { depth: 0, letter: 'a', count: { ids: 0 }, earlier: new Map(), before: [], reads: [] };
-    return planOf(this.settings, this.#list(top, this.random.between(1, 5)));
+    return planOf(this.settings, this.#list(top, this.random.between(this.#isTangled ? 4 : 1, 5)));
   }
 
   /** What a planner answers, or a sub-plan's file holds. */
@@ -96,7 +99,7 @@ export class Author {
     ];
     const join =
       sources.length > 0 && chance(sources.length > 1 ? 0.55 : 0.2)
-        ? pick(['any', 'any', 'settled', { quorum: between(1, sources.length) }] as const)
+        ? pick(['any', this.#isTangled ? 'settled' : 'any', 'settled', { quorum: between(1, sources.length) }] as const)
         : undefined;
     const onFailure = join === 'settled' && chance(0.6) ? `tasks.${sources[0]}.status == "done"` : undefined;
     const common = {
@@ -105,7 +108,7 @@ export class Author {
       needs: sources.map((one) => ({ id: one, if: chance(0.12) ? pick(['true', 'false', FAULTY]) : undefined })),
       join,
       if: onFailure ?? (chance(0.07) ? pick(['true', 'false', FAULTY]) : undefined),
-      optional: chance(0.12) || undefined,
+      optional: chance(this.#isTangled ? 0.3 : 0.12) || undefined,
       cancelUnneeded: join && chance(0.6) ? pick([true as const, sources]) : undefined,
       approval: chance(0.07) ? { ask: 'May it start?', approvers: chance(0.3) ? ['ada'] : undefined } : undefined,
       sendBack: before.length > 0 && chance(0.45) ? [...new Set([pick(before), pick(before)])] : undefined,
@@ -159,7 +162,7 @@ export class Author {
     const { chance, between } = this.random;
     const place = { ...around, depth: around.depth + 1 };
     const shared = { jobs: chance(0.25) ? between(1, 2) : undefined, ...this.#conclusion(0.2, sendsBack) };
-    if (chance(0.72)) return { ...shared, ...this.#construct(place) };
+    if (chance(this.#isTangled ? 0.15 : 0.85)) return { ...shared, ...this.#construct(place) };
     const atomic = this.settings.workspace === 'worktree' && chance(0.4);
     // No need crosses the border of an atomic group.
     const inside = atomic ? { ...place, isAtomic: true, earlier: new Map() } : place;

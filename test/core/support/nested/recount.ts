@@ -68,6 +68,11 @@ export class Recount {
     return status === 'running' && spec.kind === 'work' && !node.isDelegating;
   }
 
+  /** In the middle of a step, a group may also be about to end or to add more. */
+  canGoOn(node: Node): boolean {
+    return this.isAstir(node) || (node.status === 'running' && node.children.every((child) => this.isOver(child)));
+  }
+
   /** Every count and index of the state is what counting afresh gives. */
   compare(): void {
     const { state } = this;

@@ -37,10 +37,22 @@ export class Referee {
   }
 
   judge(input: Input, events: Event[], now: number): void {
-    const targets = events.flatMap((event) => (event.type === 'spent' && event.to) || []);
-    const redone = targets.length > 0 ? this.#after(targets) : undefined;
-    const before = new Map(Array.from(redone ?? [], (node) => [node, node.status]));
-    for (const event of events) {
+    let redone: Set<Node> | undefined;
+    const hadMoved: Node[] = [];
+    const helped = input.type === 'retry' || input.type === 'extend' ? lineage(known(this.state.nodes, input.id)) : [];
+    const hadGivenUp = helped.filter(({ status, wasOpened }) => wasOpened && /failed|blocked/.test(status));
+    for (const [at, event] of events.entries()) {
+      if (event.type === 'spent' && event.to && events[at - 1]?.type !== 'spent') {
+        const pairs = events.slice(
+          at,
+          events.findIndex((one, later) => later > at && one.type === 'spent' && !one.to),
+        );
+        redone = this.#after(
+          event.id,
+          pairs.map(({ to }) => to),
+        );
+        hadMoved.push(...[...redone].filter(({ status }) => status !== 'pending'));
+      }
       if ('id' in event) this.#judgeNode(known(this.state.nodes, event.id), event, input, redone);
       else this.#judgeRun(event, input);
       apply(this.state, event, now);
@@ -49,9 +61,8 @@ export class Referee {
       }
     }
     const restarted = new Set(events.flatMap((event) => (/superseded|reopened/.test(event.type) ? event.id : [])));
-    for (const [{ spec }, status] of before) {
-      ok(status === 'pending' || restarted.has(spec.id), `a send-back reaches ${spec.id}`);
-    }
+    for (const { spec } of hadMoved) ok(restarted.has(spec.id), `a send-back reaches ${spec.id}`);
+    for (const { spec } of hadGivenUp) ok(restarted.has(spec.id), `${spec.id} goes on when a task in it is helped`);
     const recount = new Recount(this.state);
     if (events.length > 0) recount.compare();
     this.#rescan(recount, input, now);
@@ -74,13 +85,13 @@ export class Referee {
     return balance;
   }
 
-  /** The targets and all that comes after them, found by going over the whole graph until nothing is added. */
-  #after(targets: string[]): Set<Node> {
+  /** The sender, the targets and all that comes after them, found by going over the whole graph until nothing is added. */
+  #after(sender: string, targets: string[]): Set<Node> {
     const nodes = [...this.state.nodes.values()];
     const recount = new Recount(this.state);
     const isGivenUp = (node: Node) => recount.isOver(node) && node.status !== 'done';
     const named = targets.map((id) => known(this.state.nodes, id));
-    const redone = new Set([...named, ...named.flatMap(lineage).filter(isGivenUp)]);
+    const redone = new Set([known(this.state.nodes, sender), ...named, ...named.flatMap(lineage).filter(isGivenUp)]);
     const hasEnded = ({ status, wasOpened }: Node) => wasOpened && status !== 'running';
     for (let size = 0; size < redone.size; ) {
       size = redone.size;
@@ -214,7 +225,7 @@ export class Referee {
       this.#seeRecall(node, status);
     } else if (spec.kind === 'group' && node.status === 'running') {
       const inside = [...this.state.nodes.values()].filter((one) => one !== node && lineage(one).includes(node));
-      ok(!inside.some((one) => recount.isAstir(one)), `${spec.id} ends only when nothing in it can move`);
+      ok(!inside.some((one) => recount.canGoOn(one)), `${spec.id} ends only when nothing in it can move`);
       if (status === 'failed') match(reason, FAIR_FAILURE);
     }
     if (status !== 'done') return;
@@ -232,7 +243,7 @@ export class Referee {
     if (spec.spare) {
       const { kind, cancelLosers } = subjectOf(parent.spec).construct;
       const mayBeCutShort = kind === 'race' && cancelLosers;
-      const isFair = mayBeCutShort || !subtree(node).some((one) => recount.isAstir(one));
+      const isFair = mayBeCutShort || !subtree(node).some((one) => recount.canGoOn(one));
       return isFair && this.#landings.finishers(parent).length > 0 ? `a ${kind}` : undefined;
     }
     const inside = subtree(node);
