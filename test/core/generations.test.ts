@@ -81,6 +81,15 @@ describe('a send-back', () => {
     expect(scene.end('review', backTo('a')).slice(-3)).toEqual(['opened g', 'started a', 'started b']);
   });
 
+  test('that reaches a task in an optional group that failed does so too', () => {
+    const inside = [work('b', { parent: 'g', ...needing('a') }), work('c', { parent: 'g' })];
+    const scene = new Scene([work('a'), group('g', { optional: true }), ...inside, work('review', returning('a'))]);
+    scene.end('a');
+    scene.end('b');
+    scene.end('c', FAILURE);
+    expect(scene.end('review', backTo('a')).slice(-3)).toEqual(['opened g', 'started a', 'started c']);
+  });
+
   test('into a group that never opened gives that another turn', () => {
     const g = [group('g', { optional: true, approval }), work('a', { parent: 'g' })];
     const scene = new Scene([...g, work('review', { ...returning('a'), ...needing('g') })]);

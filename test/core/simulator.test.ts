@@ -4,7 +4,7 @@ import { NestedSimulation } from './support/nested/simulation.ts';
 import { type Random, seeded } from './support/random.ts';
 import { Simulation } from './support/simulation.ts';
 
-/** SIMULATIONS raises the number of graphs of each kind. SIMULATION_SEED runs one alone, and prints its journal. */
+/** SIMULATIONS sets the number of runs of each kind. SIMULATION_SEED runs one alone, and prints its journal. */
 const { SIMULATIONS = 300, SIMULATION_SEED } = process.env;
 const seeds = SIMULATION_SEED ? [Number(SIMULATION_SEED)] : Array.from({ length: Number(SIMULATIONS) }, (_, at) => at);
 

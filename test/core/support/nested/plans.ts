@@ -3,9 +3,9 @@ import { PATHS } from '../naive-order.ts';
 import type { Random } from '../random.ts';
 
 /** `run.id` is all that every expression can see, so it tells whether a person has mended things yet. */
-export const MENDED = 'run.id == "1"';
+const MENDED = 'run.id == "1"';
 /** Cannot be evaluated until then, and is true afterwards. */
-export const FAULTY = 'int(run.id) == 1';
+const FAULTY = 'int(run.id) == 1';
 
 const DEEPEST = 3;
 const CONSTRUCTS = ['forEach', 'parallel', 'reduce', 'loop', 'race', 'tournament', 'plan', 'planner'] as const;

@@ -24,8 +24,6 @@ export class NestedSimulation {
   readonly driver: Driver;
   readonly #world: World;
   readonly #referee: Referee;
-  /** Answers to questions that were open once. */
-  readonly #late: Input[] = [];
 
   constructor(
     readonly random: Random,
@@ -85,24 +83,14 @@ export class NestedSimulation {
     const needy = this.#needy();
     const node = pick(needy.length > 0 && chance(0.8) ? needy : [...this.#referee.state.nodes.values()]);
     const { id } = node.spec;
-    for (const asking of needy.filter(({ status }) => status === 'waiting')) this.#late.push(this.#remedy(asking));
     pick([
       () => driver.send(this.#remedy(node), needy.includes(node)),
       () => driver.send(this.#remedy(node), needy.includes(node)),
       () => driver.send({ type: 'reject', id, reason: 'rejected', by: 'ada' }, node.status === 'waiting'),
       () => node.choice?.approvers && driver.send({ type: 'answer', id, text: 'approve', by: 'eve' }, false),
-      () => this.#answerLate(),
       () => driver.repeatResult(),
       () => (driver.state.stopped ? driver.send({ type: 'resume' }, true) : chance(0.4) && driver.stop()),
     ])();
-  }
-
-  #answerLate(): void {
-    const nodeOf = ({ id }: Input) => known(this.#referee.state.nodes, id);
-    for (const answer of this.#late.filter((one) => nodeOf(one).generation !== one.generation).slice(-2)) {
-      this.driver.send(answer, false);
-      if (nodeOf(answer).status === 'waiting') this.saw('an answer to the generation before');
-    }
   }
 
   /** One thing at a time, so that the run goes on between remedies. */
@@ -120,6 +108,10 @@ export class NestedSimulation {
     // Work that no agent can repair passes only if a person removes the cause.
     if (this.#world.trouble === 0) this.#world.repository.forgive();
     const remedy = random.pick(remedies);
+    if (remedy.type === 'answer' && remedy.generation > 1) {
+      driver.send({ ...remedy, generation: remedy.generation - 1 }, false);
+      this.saw('an answer to the generation before');
+    }
     const rejects = remedy.type === 'answer' && this.#world.trouble > 0 && random.chance(0.3);
     driver.send(rejects ? { ...remedy, type: 'reject', reason: 'rejected' } : remedy, true);
   }
