@@ -1,6 +1,6 @@
 import { deepEqual, equal, ok } from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import type { Node } from '../../../../src/core/state.ts';
+import { type Node, subtree } from '../../../../src/core/state.ts';
 import type { Loop, Plan, Race, Reduce, Task, Tournament } from '../../../../src/plan/plan.ts';
 import { subjectOf } from '../../../../src/plan/subject.ts';
 
@@ -165,7 +165,8 @@ export class Interpreter {
       const names = inside({ round, previous });
       ok(node.children[round - 1], 'a loop goes on until it may end');
       const value = this.#list(body, node.children[round - 1], names) ?? NOTHING;
-      const hasConverged = converge && value.output === before;
+      const hasChanged = subtree(node.children[round - 1]).some(({ landedAs }) => landedAs);
+      const hasConverged = converge && value.output === before && !hasChanged;
       if (hasConverged) this.saw('a loop that converged');
       if (round === last || hasConverged) {
         equal(node.children.length, round, 'a loop ends when it may');

@@ -1,7 +1,7 @@
 import { equal, ok } from 'node:assert/strict';
 import type { Event } from '../../../../src/core/events.ts';
 import { ROOT } from '../../../../src/core/graph.ts';
-import { known, lineage, type Node, type State } from '../../../../src/core/state.ts';
+import { known, lineage, type Node, type State, type Tip } from '../../../../src/core/state.ts';
 import { subjectOf } from '../../../../src/plan/subject.ts';
 import type { World } from './world.ts';
 
@@ -21,16 +21,26 @@ export class Landings {
   }
 
   finishers({ children }: Node): Node[] {
-    return children.filter(({ spec, status, children: [inner] }) => {
+    const done = children.filter(({ spec, status, children: [inner] }) => {
       return spec.spare && status === 'done' && (!subjectOf(spec).wraps || inner.status === 'done');
     });
+    const passing = done.filter((entry) => this.#tipOf(entry)?.green === this.#tipOf(entry)?.head);
+    return passing.length > 0 ? passing : done;
+  }
+
+  #tipOf({ spec }: Node) {
+    return subjectOf(spec).wraps ? known(this.state.tips, spec.id) : undefined;
   }
 
   /** By the rules of the manual, if it is decided. */
   winnerOf(contest: Node): Node | undefined {
     const { kind, combine } = subjectOf(contest.spec).construct;
     const finishers = this.finishers(contest);
-    if (kind === 'race') return finishers.sort((a, b) => this.#doneAt.get(a) - this.#doneAt.get(b))[0];
+    if (kind === 'race') {
+      finishers.sort((a, b) => this.#doneAt.get(a) - this.#doneAt.get(b));
+      const isIdle = (tip?: Tip) => tip && tip.head === tip.start;
+      return finishers.find((entry) => !isIdle(this.#tipOf(entry))) ?? finishers[0];
+    }
     const judge = contest.children.find(({ spec }) => subjectOf(spec).judges);
     if (!judge) return finishers.length === 1 ? finishers[0] : undefined;
     if (judge.status !== 'done') return judge.status === 'failed' && judge.spec.optional ? finishers[0] : undefined;

@@ -166,7 +166,8 @@ export class Referee {
   /** The limits that the plan sets on a task, each with how many may work under it at once. */
   #limits(node: Node): [name: string, most: number][] {
     const { jobs, agents, pools } = this.plan.settings;
-    const { action, title, authored } = subjectOf(node.spec);
+    // A winner's landing is repaired under the winner's limits.
+    const { action, title, authored } = subjectOf((this.state.nodes.get(subjectOf(node.spec).continues) ?? node).spec);
     if ('value' in action) return [];
     const written = authored ? this.world.author.tasks.get(title) : undefined;
     const groups = lineage(node).filter(({ spec }) => subjectOf(spec).jobs !== undefined);
