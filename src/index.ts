@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentFunction } from './agents/function.ts';
 import { resume, stop, takeCharge } from './engine/coordinator.ts';
 import { createRun } from './engine/create.ts';
+import type { Envelope } from './engine/edits/envelope.ts';
+import type { Edited } from './engine/edits/index.ts';
 import { findProject } from './engine/home.ts';
 import { answer, approve, grant, reject, retry } from './engine/people.ts';
 import { POLL, Run } from './engine/run.ts';
@@ -52,6 +54,8 @@ export interface RunHandle {
   approve(task: string, options?: AnswerOptions & { note?: string }): Promise<void>;
   reject(task: string, reason?: string, options?: AnswerOptions): Promise<void>;
   retry(task: string): Promise<void>;
+  /** Applies an envelope of edit commands, whole or not at all. */
+  edit(envelope: Envelope, options?: { dryRun?: boolean }): Promise<Edited>;
   /** Lets the run use this much more. With no amount, each task that waits for a round or a send-back gets one. */
   grant(amounts?: {
     usd?: number;
@@ -122,6 +126,8 @@ function handleOf(run: Run, firstAgent?: AgentFunction, charge?: Lock): RunHandl
     answer: (task, text, options) => answer(run, task, text, options),
     approve: (task, options) => approve(run, task, options?.note, options),
     reject: (task, reason, options) => reject(run, task, reason, options),
+    edit: async (envelope, options) =>
+      (await import('./engine/edits/index.ts')).editRun(run, envelope, { dryRun: options?.dryRun }),
     retry: (task) => retry(run, task),
     grant: (amounts = {}) => grant(run, amounts),
   };

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { RefusalError } from '../engine/errors.ts';
 import { findProject } from '../engine/home.ts';
 import { Run } from '../engine/run.ts';
@@ -53,4 +54,13 @@ export function givenInputs({ input = [] }: PlanOptions): Record<string, string>
       return [name, value];
     }),
   );
+}
+
+export function validatorOf(options: { nodeValidator?: string; nodeValidatorTimeout?: number }) {
+  const { nodeValidator = process.env.ONEPIPELINE_NODE_VALIDATOR ?? '', nodeValidatorTimeout = 60 } = options;
+  if (!(nodeValidatorTimeout > 0 && nodeValidatorTimeout <= 86_400)) {
+    throw new RefusalError('--node-validator-timeout is a number of seconds, above 0 and at most 86400.');
+  }
+  const program = nodeValidator.includes('/') ? resolve(nodeValidator) : nodeValidator.trim();
+  return program === '' ? undefined : { program, timeout: Math.ceil(nodeValidatorTimeout * 1000) };
 }

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
+import { addSteeringCommands, withEditOptions } from './steering-commands.ts';
 
 const { version } = createRequire(import.meta.url)('../../package.json');
 
@@ -56,6 +57,8 @@ const planCommand = (usage: string, summary: string) =>
 program.commandsGroup('Run:');
 planCommand('run <plan>', 'run a checklist or a plan file')
   .option('--id <run>', 'a name for the run and its branch')
+  .option('--node-validator <program>', 'has to accept each task that an edit adds or rewords')
+  .option('--node-validator-timeout <seconds>', 'its time limit (default: 60)', Number)
   .option('--no-cache', 'run every task, even one that the cache has')
   .option('-y, --yes', "ask nothing before starting: take the project's obvious setup and check")
   .option('--detach', 'leave the run going in the background')
@@ -117,9 +120,13 @@ answerCommand('approve <task> [note]', 'answer a question with yes').action(asyn
 answerCommand('reject <task> [reason]', 'answer a question with no, which fails the task or sends work back').action(
   async (task, reason, options) => (await answering()).reject(task, reason, options),
 );
-taskCommand('retry <task>', 'give a failed or blocked task another attempt').action(async (task, options) =>
-  (await answering()).retry(task, options),
-);
+withEditOptions(taskCommand('retry <task>', 'give a failed or blocked task another attempt'))
+  .option('--as <file>', 'replace it, even while it runs, with the task in this YAML or JSON file')
+  .action(async (task, options, retry) => {
+    if (options.as) return (await import('./commands/editing.ts')).replace(task, options);
+    if (options.dryRun || options.author) retry.error('error: --dry-run and --author go with --as');
+    return (await answering()).retry(task, options);
+  });
 command('grant [task]', 'allow more of a budget; with no amount, one more round or send-back')
   .option('--run <run>', 'the run whose budget it is')
   .option('--usd <amount>', 'this many more dollars', Number)
@@ -128,6 +135,9 @@ command('grant [task]', 'allow more of a budget; with no amount, one more round 
   .option('--rounds <n>', 'this many more rounds of a loop', Number)
   .option('--send-backs <n>', 'this many more send-backs', Number)
   .action(async (task, options) => (await answering()).grant(task, options));
+
+program.commandsGroup('Steer:');
+addSteeringCommands(taskCommand);
 
 program.commandsGroup('Finish:');
 command('accept [run]', "bring the run's branch onto your own").action(async (run, options) =>

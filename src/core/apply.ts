@@ -1,5 +1,5 @@
 import { recordLanding } from './arrivals.ts';
-import type { Ending, Event, Feedback, Usage } from './events.ts';
+import type { Ending, Event, Usage } from './events.ts';
 import { applyPatch } from './patch.ts';
 import { refresh } from './readiness.ts';
 import {
@@ -13,13 +13,13 @@ import {
   type Work,
   wantedPools,
 } from './state.ts';
-import { releaseHold, setStatus } from './status.ts';
+import { releaseHold, setStatus, startOver } from './status.ts';
 
 /** The only function that changes a state, live and in replay. `at` is the time of the event's transaction. */
 export function apply(state: State, event: Event, at: number): void {
   if ('id' in event) applyToNode(state, known(state.nodes, event.id), event, at);
   else if ('tip' in event) applyToTip(state, event, at);
-  else applyToRun(state, event);
+  else applyToRun(state, event, at);
 }
 
 function applyToNode(state: State, node: Node, event: Extract<Event, { id: string }>, at: number): void {
@@ -58,6 +58,7 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       for (const pool of work.spec.claim.pools) known(state.pools, pool).used.calls++;
       state.attempting.add(work);
       state.holding.add(work);
+      node.held = work.spec.claim;
       node.seat = event.seat;
       node.attempts++;
       node.attemptAt = at;
@@ -115,6 +116,15 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       if (isWork(node) && node.spec.landing?.upFront && node.attempts === 0) node.offered = true;
       setStatus(state, node, node.wasOpened ? 'running' : 'pending');
       break;
+    case 'parked':
+      // What it has done so far is where its next attempt starts, and does not land as it is.
+      if (isWork(node) && !node.spec.landing?.upFront) node.offered = false;
+      if (!node.wasOpened) node.startedAt = undefined;
+      setStatus(state, node, 'parked', event.reason);
+      break;
+    case 'attested':
+      node.isAttested = true;
+      break;
     case 'superseded':
       startOver(node, event.feedback);
       setStatus(state, node, 'pending');
@@ -163,8 +173,13 @@ function applyToTip(state: State, event: Extract<Event, { tip: string }>, at: nu
   }
 }
 
-function applyToRun(state: State, event: Exclude<Event, { id: string } | { tip: string }>): void {
+function applyToRun(state: State, event: Exclude<Event, { id: string } | { tip: string }>, at: number): void {
   switch (event.type) {
+    case 'edited': {
+      const { type: _, ...record } = event;
+      state.edits.push({ ...record, at });
+      break;
+    }
     case 'patched':
       applyPatch(state, event.patch);
       break;
@@ -195,38 +210,9 @@ function applyToRun(state: State, event: Exclude<Event, { id: string } | { tip: 
   }
 }
 
-function startOver(node: Node, feedback: Feedback | undefined): void {
-  if (node.startedAt !== undefined) {
-    node.generation++;
-    node.earlier = { output: node.output, attempts: node.attempts, landedAs: node.landedAs };
-  }
-  node.offered = isWork(node) && node.spec.landing?.upFront !== undefined;
-  // Work that has not landed was paid for, so the next attempt starts from it. With no attempt, it would land as it is.
-  if (node.status === 'done' || node.offered) node.work = undefined;
-  node.feedback = feedback ?? (node.status === 'done' ? undefined : node.feedback);
-  node.answers = [];
-  for (const field of PER_GENERATION) node[field] = undefined;
-  for (const child of node.children.filter(({ isAdded }) => isAdded)) {
-    child.isRetired = true;
-    node.members[child.outcome]--;
-  }
-  node.children = node.children.filter(({ isAdded }) => !isAdded);
-}
-
-const PER_GENERATION = [
-  'output',
-  'ending',
-  'objection',
-  'landedAs',
-  'startedAt',
-  'settledAt',
-  'wasOpened',
-  'isExcused',
-] as const;
-
 function endAttempt(state: State, node: Work, ending: Ending): void {
   state.attempting.delete(node);
-  for (const name of node.spec.claim.pools) {
+  for (const name of node.held?.pools ?? []) {
     const pool = known(state.pools, name);
     pool.holders.delete(node);
     pool.used.usd += ending.usage?.usd ?? 0;

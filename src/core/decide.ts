@@ -1,5 +1,6 @@
 import { afterAnswer } from './answers.ts';
 import { grant } from './caps.ts';
+import { edit } from './edit.ts';
 import type { Event, Input, Refusal } from './events.ts';
 import { afterBatch } from './landing.ts';
 import { afterAttempt } from './outcomes.ts';
@@ -9,13 +10,15 @@ import { isWork, type Node } from './state.ts';
 import { patchFault } from './validate.ts';
 
 /** What an input means at once. It changes nothing; `step` adds what follows from it. */
-export function decide(context: Context, input: Input): Event[] | Refusal {
+export function decide(context: Context, input: Input): Iterable<Event> | Refusal {
   const { state } = context;
   switch (input.type) {
     case 'patch': {
       const fault = patchFault(state, input.patch);
       return fault ? { refused: fault } : [{ type: 'patched', patch: input.patch }];
     }
+    case 'edit':
+      return edit(state, input.edit);
     case 'dispatch':
       return [];
     case 'batchEnded': {

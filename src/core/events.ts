@@ -14,8 +14,36 @@ export type Input =
   | { type: 'grant'; pool: string; amounts: Amounts }
   /** More of the allowance that the node is blocked on. */
   | { type: 'extend'; id: string; amount: number }
+  | { type: 'edit'; edit: Edit }
   | { type: 'stop' }
   | { type: 'resume' };
+
+/** A change to a run, worked out from its state after `base` edits, in which the nodes were as it `saw` them. */
+export interface Edit {
+  base: number;
+  saw: { id: string; status: string; attempts: number }[];
+  patch: Patch;
+  /** In order, after the patch. */
+  acts: Act[];
+  record: EditRecord;
+}
+
+export type Act = { id: string } & (
+  | { type: 'park'; reason: string }
+  | { type: 'requeue' | 'interrupt' }
+  /** `lands`: it goes through the landing queue, without its work. */
+  | { type: 'attest'; lands: boolean; output?: Output }
+);
+
+/** What the history keeps of an edit. The core passes it on unread. */
+export interface EditRecord {
+  author: string;
+  commands: { op: string }[];
+  /** Names the file that holds the plan, if that has changed. */
+  plan?: string;
+  agents?: unknown[];
+  attachment?: unknown;
+}
 
 /** Who answers, and the generation whose question they saw. */
 export interface Signature {
@@ -48,6 +76,10 @@ export type Event =
   /** The edges from this node to these dependents have a false condition. */
   | { type: 'unmet'; id: string; dependents: string[] }
   | { type: 'reopened'; id: string }
+  | { type: 'parked'; id: string; reason: string }
+  /** Someone vouches for it, so its own work does not land. */
+  | { type: 'attested'; id: string }
+  | ({ type: 'edited' } & EditRecord)
   /** It starts over. `feedback` is for the very node that work was sent back to. */
   | { type: 'superseded'; id: string; feedback?: Feedback }
   /** It failed, and nothing needs it any more. */

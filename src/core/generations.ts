@@ -40,9 +40,12 @@ export function carryOut(state: State, sender: Node, { to, reason, output }: Sen
 const always = () => true;
 
 /** After a failure is reopened, what was skipped because of it gets its turn again. */
-export function revive(state: State, reopened: Node[]): Event[] {
+export const revive = (state: State, reopened: Node[]): Event[] => reviveSkipped(state, reopened.flatMap(dependentsOf));
+
+/** Those of `nodes` that were skipped, and what was skipped after them. */
+export function reviveSkipped(state: State, nodes: Node[]): Event[] {
   const isSkipped = (node: Node) => node.status === 'skipped' && !groupsAround(node).some(isSealed);
-  return startOver(state, reopened.flatMap(dependentsOf).filter(isSkipped), isSkipped, () => undefined);
+  return startOver(state, nodes.filter(isSkipped), isSkipped, () => undefined);
 }
 
 const dependentsOf = ({ dependents }: Node): Node[] => dependents.map(({ node }) => node);
@@ -52,7 +55,7 @@ const groupsAround = (node: Node): Node[] => lineage(node).slice(1);
 const isGivenUp = (group: Node): boolean => isOver(group) && group.status !== 'done';
 
 /** It cannot go on from where it stopped: it has given up what was left in it, or has begun to hand over its tip. */
-function isSealed(group: Node): boolean {
+export function isSealed(group: Node): boolean {
   const { spec, children, wasOpened } = group;
   const isHandingOver = spec.kind === 'group' && spec.tip && children.at(-1)?.isAdded;
   return Boolean(wasOpened && (isGivenUp(group) || isHandingOver));

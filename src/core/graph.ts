@@ -5,7 +5,11 @@ export const ROOT = '(run)';
 
 /** The only way that a graph changes: the first plan, and whatever a group adds later. */
 export interface Patch {
+  /** One may take the id of a node that was dropped. */
   nodes: NodeSpec[];
+  /** Of an edit: new specs for nodes that stay, and the nodes that go. */
+  changed?: NodeSpec[];
+  dropped?: string[];
   /** The node that adds these as its children. They last for one generation of it. */
   by?: string;
   /** The limits of the counted pools that it introduces. */
@@ -31,6 +35,8 @@ interface CommonSpec {
   if?: string;
   /** Finished before the run began. In such a group, a child that is not is skipped. */
   done?: boolean;
+  /** It begins parked. */
+  parked?: boolean;
   /** Its failure counts as done, and it fails where another would be blocked. */
   optional?: boolean;
   /** Its group may be able to do without it. */

@@ -2,9 +2,10 @@ import type { NodeSpec, Patch } from './graph.ts';
 import { emptyTally } from './join.ts';
 import { refresh } from './readiness.ts';
 import { type Moment, sequence } from './sequence.ts';
-import { known, type Node, noSpend, type State } from './state.ts';
+import { known, type Node, noSpend, type State, type Status, subtree } from './state.ts';
+import { startOver } from './status.ts';
 
-export function applyPatch(state: State, { nodes: specs, pools = [], by }: Patch): void {
+export function applyPatch(state: State, { nodes: specs, pools = [], by, changed = [], dropped = [] }: Patch): void {
   for (const { name, limit, caps } of pools) {
     state.pools.set(name, {
       limit,
@@ -14,8 +15,17 @@ export function applyPatch(state: State, { nodes: specs, pools = [], by }: Patch
       strikes: 0,
     });
   }
-  for (const spec of specs) state.nodes.set(spec.id, newNode(spec, state.nodes.size));
-  for (const spec of specs) connect(state, known(state.nodes, spec.id), by);
+  for (const id of dropped) drop(state, known(state.nodes, id));
+  for (const spec of specs) {
+    const earlier = state.nodes.get(spec.id);
+    if (earlier) bringBack(state, earlier, spec);
+    else state.nodes.set(spec.id, newNode(spec, state.nodes.size));
+  }
+  for (const spec of specs) {
+    enter(state, known(state.nodes, spec.id), by);
+    connect(state, known(state.nodes, spec.id));
+  }
+  for (const spec of changed) respecify(state, known(state.nodes, spec.id), spec);
 
   const moments = sequence(specs);
   rank(state, moments);
@@ -24,6 +34,7 @@ export function applyPatch(state: State, { nodes: specs, pools = [], by }: Patch
     node.depth = node.parent ? node.parent.depth + 1 : 0;
     refresh(state, node);
   }
+  for (const { id } of changed) refresh(state, known(state.nodes, id));
 }
 
 /** Nodes from earlier patches keep their ranks. */
@@ -46,7 +57,7 @@ function newNode(spec: NodeSpec, index: number): Node {
     depth: 0,
     rank: 0,
     tail: 0,
-    status: spec.done ? 'done' : 'pending',
+    status: firstStatus(spec),
     answers: [],
     landings: [],
     generation: 1,
@@ -63,19 +74,97 @@ function newNode(spec: NodeSpec, index: number): Node {
     attempts: 0,
     spend: noSpend(),
   };
-  const upFront = spec.kind === 'work' && spec.landing?.upFront;
+  return offerUpFront(node);
+}
+
+const firstStatus = ({ done, parked }: NodeSpec): Status => (done ? 'done' : parked ? 'parked' : 'pending');
+
+function offerUpFront(node: Node): Node {
+  const upFront = node.spec.kind === 'work' && node.spec.landing?.upFront;
   return upFront ? Object.assign(node, { offered: true, work: upFront.commit }) : node;
 }
 
-function connect(state: State, node: Node, by: string | undefined): void {
-  const { parent, needs, after = [] } = node.spec;
-  if (parent !== undefined) {
-    node.parent = known(state.nodes, parent);
-    if (parent === by) node.isAdded = true;
-    node.parent.children.push(node);
-    node.parent.members[node.outcome]++;
-    node.parent.motions[node.motion]++;
+/** It has been cancelled. Like any retired node, it still tells its group when its attempt has ended. */
+function drop(state: State, node: Node): void {
+  disconnect(state, node);
+  node.isDropped = true;
+  node.isRetired = true;
+  leave(node);
+  refresh(state, node.parent ?? node);
+}
+
+/** It begins anew, with nothing of the work that was dropped. */
+function bringBack(state: State, node: Node, spec: NodeSpec): void {
+  if (node.parent) node.parent.motions[node.motion]--;
+  startOver(node, undefined);
+  const fresh = {
+    isDropped: undefined,
+    isRetired: undefined,
+    isAdded: undefined,
+    earlier: undefined,
+    feedback: undefined,
+  };
+  Object.assign(node, {
+    ...fresh,
+    spec,
+    status: firstStatus(spec),
+    reason: undefined,
+    offered: undefined,
+    work: undefined,
+    memo: undefined,
+  });
+  offerUpFront(node);
+  state.stuck.delete(node);
+}
+
+function respecify(state: State, node: Node, spec: NodeSpec): void {
+  const { parent, spec: before } = node;
+  const edgesOf = ({ needs, after }: NodeSpec) => JSON.stringify([needs, after]);
+  const isRewired = edgesOf(before) !== edgesOf(spec);
+  if (isRewired) disconnect(state, node);
+  node.spec = spec;
+  if (node.startedAt === undefined && node.attempts === 0) offerUpFront(Object.assign(node, { offered: undefined }));
+  if (isRewired) connect(state, node);
+  if (!parent || parent.spec.id === spec.parent) return;
+  leave(node);
+  parent.motions[node.motion]--;
+  enter(state, node, undefined);
+  for (const one of subtree(node)) one.depth = (one.parent?.depth ?? 0) + 1;
+  refresh(state, parent);
+}
+
+function enter(state: State, node: Node, by: string | undefined): void {
+  const { parent } = node.spec;
+  if (parent === undefined) return;
+  node.parent = known(state.nodes, parent);
+  if (parent === by) node.isAdded = true;
+  node.parent.children.push(node);
+  node.parent.members[node.outcome]++;
+  node.parent.motions[node.motion]++;
+}
+
+function leave(node: Node): void {
+  const { parent } = node;
+  if (!parent) return;
+  parent.children.splice(parent.children.indexOf(node), 1);
+  parent.members[node.outcome]--;
+}
+
+function disconnect(state: State, node: Node): void {
+  const { needs, after = [] } = node.spec;
+  for (const { dependents } of needs.map(({ from }) => known(state.nodes, from))) {
+    dependents.splice(
+      dependents.findIndex((edge) => edge.node === node),
+      1,
+    );
   }
+  for (const { followers } of after.map((id) => known(state.nodes, id))) followers.splice(followers.indexOf(node), 1);
+  Object.assign(node.needs, emptyTally());
+  node.heldBy = 0;
+}
+
+function connect(state: State, node: Node): void {
+  const { needs, after = [] } = node.spec;
   for (const edge of needs) {
     const source = known(state.nodes, edge.from);
     source.dependents.push({ node, if: edge.if });

@@ -76,7 +76,7 @@ function motionOf(node: Node): Motion {
   const { status, motions } = node;
   if (node.isRecalled || motions.moving > 0 || status === 'ready' || status === 'waiting') return 'moving';
   if (status === 'pending') return node.outcome === 'open' ? 'moving' : 'still';
-  if (status !== 'running') return status === 'blocked' ? 'blocked' : 'still';
+  if (status !== 'running') return status === 'blocked' || status === 'parked' ? 'blocked' : 'still';
   if (node.spec.kind === 'work' && !node.isDelegating) return 'moving';
   return motions.blocked > 0 ? 'blocked' : 'still';
 }
@@ -90,6 +90,7 @@ function outcomeOf(node: Node): Outcome {
       return node.members.stuck + node.members.failed > 0 ? 'stuck' : 'open';
     case 'waiting':
     case 'blocked':
+    case 'parked':
       return 'stuck';
     case 'failed':
       return node.spec.optional ? 'done' : node.isExcused ? 'skipped' : 'failed';

@@ -38,7 +38,7 @@ function passedOver(node: Node): Refusal {
 }
 
 /** With the groups around `node` that had given up. */
-function reopen(state: State, node: Node, nodes: Node[]): Event[] {
+export function reopen(state: State, node: Node, nodes: Node[]): Event[] {
   const around = lineage(node).filter((group) => group !== node && group.wasOpened && isStuck(group));
   const reopened = [...around.reverse(), ...nodes];
   const ids = new Set(reopened.map(({ spec }) => spec.id));

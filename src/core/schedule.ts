@@ -52,7 +52,7 @@ export function pathHolder(state: State, ports: Ports, node: Work): Work | undef
   const { paths } = node.spec.claim;
   if (paths.length === 0 || state.holding.has(node)) return undefined;
   for (const holder of state.holding) {
-    if (holder.spec.claim.paths.some((held) => paths.some((path) => ports.overlap(path, held)))) return holder;
+    if (holder.held?.paths.some((held) => paths.some((path) => ports.overlap(path, held)))) return holder;
   }
   return undefined;
 }

@@ -1,16 +1,16 @@
 import type { Landing } from './arrivals.ts';
-import type { Ending, Feedback, Objection, Output, Settled, Want } from './events.ts';
-import type { Allowance, Amounts, BudgetName, Choice, GroupSpec, Measure, NodeSpec, WorkSpec } from './graph.ts';
+import type { EditRecord, Ending, Feedback, Objection, Output, Settled, Want } from './events.ts';
+import type { Allowance, Amounts, BudgetName, Choice, Claim, GroupSpec, Measure, NodeSpec, WorkSpec } from './graph.ts';
 import { Heap } from './heap.ts';
 import type { Outcome, Tally } from './join.ts';
 
-export type Status = 'pending' | 'ready' | 'running' | 'waiting' | 'blocked' | Settled;
+export type Status = 'pending' | 'ready' | 'running' | 'waiting' | 'blocked' | 'parked' | Settled;
 
 /** A node is `moving` while something in it can happen with no retry or grant. A question is always waited for. */
 export type Motion = 'moving' | 'blocked' | 'still';
 
 export interface Node<Spec extends NodeSpec = NodeSpec> {
-  readonly spec: Spec;
+  spec: Spec;
   /** Its place in the order written. */
   readonly index: number;
   /** How many groups are around it. */
@@ -39,7 +39,10 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   /** Its group made it, for one generation. Once that is superseded, it is retired and no longer among the children. */
   isAdded?: boolean;
   isRetired?: boolean;
+  /** An edit took it out of the plan. It is retired too. */
+  isDropped?: boolean;
   isExcused?: boolean;
+  isAttested?: boolean;
   /** A group whose children may have started. */
   wasOpened?: boolean;
 
@@ -72,6 +75,8 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   /** Its next step is the landing queue, not an attempt. */
   offered?: boolean;
   wakeAt?: number;
+  /** What its latest attempt took, which an edit of its spec does not change. */
+  held?: Claim;
   seat?: number;
   work?: string;
   memo?: unknown;
@@ -168,6 +173,7 @@ export interface State {
   /** The commit that the branch was last brought to, or could not be. */
   published?: { commit: string; problem?: string };
   stopped: boolean;
+  readonly edits: (EditRecord & { at: number })[];
 
   // Indexes, so that no decision scans the graph.
   /** Nodes whose next status can be decided now. */
@@ -194,6 +200,7 @@ export function emptyState(): State {
     tips: new Map(),
     spend: noSpend(),
     stopped: false,
+    edits: [],
     due: new Set(),
     ready: new Map(),
     sleepers: new Heap((a, b) => ((a.wakeAt ?? 0) - (b.wakeAt ?? 0) || a.index - b.index) < 0),

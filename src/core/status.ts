@@ -1,3 +1,4 @@
+import type { Feedback } from './events.ts';
 import { Heap } from './heap.ts';
 import { refresh } from './readiness.ts';
 import { isWork, type Node, outranks, type State, type Status, type Work, wantedPools } from './state.ts';
@@ -46,6 +47,37 @@ function leaveLandingQueue(state: State, node: Work): void {
 
 export function releaseHold(state: State, node: Work): void {
   state.holding.delete(node);
-  state.pools.get(node.spec.claim.seat ?? '')?.holders.delete(node);
+  state.pools.get(node.held?.seat ?? '')?.holders.delete(node);
   node.seat = undefined;
 }
+
+/** Takes a node to its next generation, if it had begun this one. */
+export function startOver(node: Node, feedback: Feedback | undefined): void {
+  if (node.startedAt !== undefined) {
+    node.generation++;
+    node.earlier = { output: node.output, attempts: node.attempts, landedAs: node.landedAs };
+  }
+  node.offered = isWork(node) && node.spec.landing?.upFront !== undefined;
+  // Work that has not landed was paid for, so the next attempt starts from it. With no attempt, it would land as it is.
+  if (node.status === 'done' || node.offered) node.work = undefined;
+  node.feedback = feedback ?? (node.status === 'done' ? undefined : node.feedback);
+  node.answers = [];
+  for (const field of PER_GENERATION) node[field] = undefined;
+  for (const child of node.children.filter(({ isAdded }) => isAdded)) {
+    child.isRetired = true;
+    node.members[child.outcome]--;
+  }
+  node.children = node.children.filter(({ isAdded }) => !isAdded);
+}
+
+const PER_GENERATION = [
+  'output',
+  'ending',
+  'objection',
+  'landedAs',
+  'startedAt',
+  'settledAt',
+  'wasOpened',
+  'isExcused',
+  'isAttested',
+] as const;

@@ -9,7 +9,15 @@ import { dispatch } from './schedule.ts';
 import { known, lineage, type Node } from './state.ts';
 
 /** After these, the groups around the node may have something to decide. */
-const NEWS_FOR_GROUPS = new Set<Event['type']>(['opened', 'reopened', 'ended', 'blocked', 'settled', 'excused']);
+const NEWS_FOR_GROUPS = new Set<Event['type']>([
+  'opened',
+  'reopened',
+  'ended',
+  'blocked',
+  'parked',
+  'settled',
+  'excused',
+]);
 
 /**
  * Takes one input, and all that follows from it, through `apply`. The events belong in one transaction, and nothing may
@@ -30,7 +38,11 @@ export function step(context: Context, input: Input): Event[] | Refusal {
   const record = (event: Event): void => {
     apply(state, event, now);
     events.push(event);
-    for (const { id } of event.type === 'patched' ? event.patch.nodes : []) added.add(known(state.nodes, id));
+    if (event.type === 'patched') {
+      const { nodes, changed = [], dropped = [] } = event.patch;
+      for (const { id } of [...nodes, ...changed]) added.add(known(state.nodes, id));
+      for (const id of [...dropped, ...changed.map((spec) => spec.id)]) tell(known(state.nodes, id));
+    }
     if (!('id' in event)) return;
     const node = known(state.nodes, event.id);
     if (event.type === 'reopened' || event.type === 'superseded') added.add(node);
@@ -39,7 +51,7 @@ export function step(context: Context, input: Input): Event[] | Refusal {
     if (node.status !== 'pending') moved.add(node);
   };
 
-  decided.forEach(record);
+  for (const event of decided) record(event);
   for (let recorded = -1; recorded < events.length; ) {
     recorded = events.length;
     for (const node of drain(added)) {

@@ -1,11 +1,15 @@
 import { type NodeSpec, type Patch, ROOT, sourcesOf } from './graph.ts';
 import { sequence } from './sequence.ts';
-import { isOver, type Node, type State } from './state.ts';
+import { isOver, lineage, type Node, type State } from './state.ts';
 
 type Lookup = (id: string | undefined) => NodeSpec | undefined;
 
 /** Why the patch cannot be applied, if it cannot. */
-export function patchFault(state: State, { nodes, pools = [], by }: Patch): string | undefined {
+export function patchFault(state: State, patch: Patch, isEdit = false): string | undefined {
+  const { nodes: fresh, changed = [], pools = [], by } = patch;
+  const dropped = new Set(patch.dropped);
+  const standing = (id: string) =>
+    dropped.has(id) || state.nodes.get(id)?.isDropped ? undefined : state.nodes.get(id);
   const newPools = new Set<string>();
   const isPool = (name: string) => state.pools.has(name) || newPools.has(name);
   for (const { name, limit } of pools) {
@@ -15,18 +19,28 @@ export function patchFault(state: State, { nodes, pools = [], by }: Patch): stri
   }
 
   const added = new Map<string, NodeSpec>();
-  for (const spec of nodes) {
-    if (state.nodes.has(spec.id) || added.has(spec.id)) return `${spec.id} is defined twice`;
+  for (const spec of fresh) {
+    if (standing(spec.id) || added.has(spec.id)) return `${spec.id} is defined twice`;
     added.set(spec.id, spec);
   }
 
-  const specOf: Lookup = (id = '') => added.get(id) ?? state.nodes.get(id)?.spec;
+  const stranger = [...changed.map(({ id }) => id), ...dropped].find(
+    (id) => !state.nodes.has(id) || state.nodes.get(id)?.isDropped,
+  );
+  if (stranger !== undefined) return `${stranger} is not in the run`;
+  for (const spec of changed) added.set(spec.id, spec);
+
+  const specOf: Lookup = (id = '') => added.get(id) ?? standing(id)?.spec;
+  // An edit may take away what any node relies on, and reopens the groups that it adds to.
+  const stays = (node: Node) => lineage(node).every(({ spec, isRetired }) => !isRetired && !dropped.has(spec.id));
+  const untouched = isEdit ? [...state.nodes.values()].filter((node) => !added.has(node.spec.id) && stays(node)) : [];
+  const nodes = [...added.values(), ...untouched.map(({ spec }) => spec)];
   for (const spec of nodes) {
     const { id, parent } = spec;
-    const isDelegated = parent === by && specOf(parent)?.kind === 'work';
+    const isDelegated = (parent === by || isEdit) && specOf(parent)?.kind === 'work';
     if (id !== ROOT && specOf(parent)?.kind !== 'group' && !isDelegated) return `${id} is in no group`;
     const group = state.nodes.get(parent ?? '');
-    if (group && isOver(group)) return `${id} is in ${parent}, which has ended`;
+    if (group && isOver(group) && !isEdit) return `${id} is in ${parent}, which has ended`;
     const source = sourcesOf(spec).find((name) => !specOf(name));
     if (source !== undefined) return `${id} needs ${source}, which does not exist`;
     const target = spec.sendBack?.to.find((name) => !specOf(name));
@@ -36,7 +50,9 @@ export function patchFault(state: State, { nodes, pools = [], by }: Patch): stri
     if (pool !== undefined) return `${id} claims the pool ${pool}, which does not exist`;
   }
 
-  const ending = new Set(sequence(withUpstream(state, nodes)).flatMap(({ spec, isStart }) => (isStart ? [] : spec)));
+  const ending = new Set(
+    sequence(isEdit ? nodes : withUpstream(state, nodes)).flatMap(({ spec, isStart }) => (isStart ? [] : spec)),
+  );
   const endless = nodes.filter((spec) => !ending.has(spec));
   const caught = endless.find((spec) => spec.kind !== 'group') ?? endless[0];
   if (caught) return `${caught.id} is on a cycle, or behind one`;

@@ -66,7 +66,7 @@ function offerOf(run: Run, node: Work): Offer {
   const { title, ticks = [] } = subjectOf(node.spec);
   const offer: Offer = {
     id,
-    work: node.work,
+    work: node.isAttested ? undefined : node.work,
     message: messageOf(run, node, title),
     ticks: ticks.map((line) => ({ line, with: [] })),
   };

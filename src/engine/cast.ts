@@ -28,10 +28,15 @@ export function castAgents(plan: Plan, settings: FullSettings, cwd: string, stan
     isOpenEnded ||
     prompts.some((task) => !task.agent) ||
     tasks.some((task) => task.kind === 'tournament' && !task.judge);
-  if (prompts.length === 0 && !hasUnnamed) return { casting: { agent: undefined }, agents: [], notes: [] };
+  if (prompts.length === 0 && !hasUnnamed && !standIn) return { casting: { agent: undefined }, agents: [], notes: [] };
   const role = settings.agent !== undefined && isRole(settings, settings.agent) ? settings.agent : undefined;
   if (standIn) {
-    const casting = { agent: role ?? standIn.type, main: standIn.type, hasStandIn: true };
+    // With no prompt so far, it is there for those that an edit adds, and makes no repairs.
+    const casting = {
+      agent: prompts.length > 0 || hasUnnamed ? (role ?? standIn.type) : undefined,
+      main: standIn.type,
+      hasStandIn: true,
+    };
     return { casting, agents: [{ name: standIn.type, agent: standIn }], notes: [] };
   }
 

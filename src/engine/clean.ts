@@ -88,7 +88,13 @@ export async function clean(run: Run, evenIfStopped: boolean): Promise<Cleaned> 
       green &&
       (await Promise.all(holders.map((holder) => holder && isAncestor(repository, green, holder)))).some(Boolean);
     const unlanded = [...run.state.nodes.values()]
-      .filter((node) => (node.work && !node.landedAs) || arrivals(node).some(({ tip }) => tip !== ROOT))
+      .filter(
+        (node) =>
+          (node.work && !node.landedAs) ||
+          node.isAttested ||
+          node.isDropped ||
+          arrivals(node).some(({ tip }) => tip !== ROOT),
+      )
       .map((node) => run.layout.workRef(node));
     cleaned.refs = isSafe ? refs.filter((ref) => !unlanded.includes(ref)) : [];
     cleaned.kept = refs.filter((ref) => unlanded.includes(ref));

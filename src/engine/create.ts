@@ -30,6 +30,7 @@ export interface Request {
   inputs?: Record<string, InputValue>;
   id?: string;
   ignoresCache?: boolean;
+  validator?: RunRecord['validator'];
   /** Replaces the agent of every prompt. */
   standIn?: Agent;
 }
@@ -77,10 +78,12 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       agents,
       check: check || undefined,
       notify: settings.notify || undefined,
+      validator: request.validator,
       ignoresCache: request.ignoresCache,
       notes,
       landing,
     };
+    record.planFile = surroundingsOf(layout, record).keep({ text: '', plan }).file;
     const patch = lower(plan, { ...settings, ...casting }, landing?.first);
     const events = step(
       { state: emptyState(), ports: portsOf(surroundingsOf(layout, record)), now },

@@ -12,7 +12,7 @@ export function planningLimits(run: Run, node: Node) {
   const { format, formatOptions, inputs, maxTasks = MOST_TASKS } = subjectOf(node.spec).plans ?? {};
   const { depth = 0, layers = [] } = lineage(node).flatMap(({ spec }) => subjectOf(spec).position ?? [])[0] ?? {};
   const { agents = {}, pools = {}, hasStandIn } = settingsAt(run.world, { layers });
-  const running = run.record.agents.map(({ name }) => name);
+  const running = run.agents.map(({ name }) => name);
   const isUsable = (name: string) => hasStandIn || running.includes(name) || !['claude', 'codex'].includes(name);
   const names = [...(hasStandIn ? ['claude', 'codex'] : running), ...Object.keys(agents).filter(isUsable)];
   return {

@@ -9,6 +9,10 @@ export interface RunRecord {
   /** The plan file as the user named it. */
   plan: string;
   format: string;
+  /** The delivery that holds the plan as it was read. */
+  planFile?: string;
+  /** The program that has to accept each node of an edit. */
+  validator?: { program: string; timeout: number };
   /** Where `workspace: here` is. */
   cwd: string;
   jobs: number;

@@ -127,8 +127,13 @@ export class Run {
     throw new RefusalError(`Run ${this.record.id} has no task ${id}. Did you mean ${closest(id, [...nodes.keys()])}?`);
   }
 
+  /** Those that it began with, and those that edits have brought in. */
+  get agents(): RunRecord['agents'] {
+    return [...this.record.agents, ...this.state.edits.flatMap(({ agents }) => (agents ?? []) as RunRecord['agents'])];
+  }
+
   agent(name: string): RunRecord['agents'][number] {
-    const chosen = this.record.agents.find((one) => one.name === name);
+    const chosen = this.agents.find((one) => one.name === name);
     if (!chosen) throw new Error(`Broken invariant: the run has no agent ${name}`);
     return chosen;
   }

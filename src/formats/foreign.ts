@@ -1,3 +1,5 @@
+import type { Command } from '../plan/edits/commands.ts';
+import type { Plan, Task } from '../plan/plan.ts';
 import type { Source } from '../plan/source.ts';
 import type { Findings } from './native/findings.ts';
 
@@ -12,6 +14,24 @@ export interface ForeignFormat {
   recognisesGenerated?(answer: string): boolean;
   /** For a plan that an agent wrote. Throws a PlanError with its faults. */
   translateGenerated?(answer: string, options: Record<string, unknown>): Promise<Translation>;
+  /** Without it, the edits of its runs take native tasks. */
+  nodes?: NodeForm;
+}
+
+type WrittenNode = Record<string, unknown>;
+
+/** How the nodes of an edit are written. */
+export interface NodeForm {
+  /** Throws a PlanError. What it needs is checked later, with the whole plan. */
+  read(node: WrittenNode, live: Plan): Promise<Task>;
+  /** With its present needs. */
+  write(task: Task): WrittenNode;
+  /** The task's id, for an id as the format writes it. */
+  idOf?(id: string, live: Plan): string;
+  /** What a replacement takes over from the task that it replaces. */
+  inherit?(node: WrittenNode, old: Task): WrittenNode;
+  /** The format's own reason against a command, if it has one. */
+  refusal?(command: Command, before: Plan, after: Plan, statusOf: (id: string) => string): string | undefined;
 }
 
 export interface Translation {

@@ -2,14 +2,15 @@ import { dirname } from 'node:path';
 import { bodiesOf, problemIn } from '../plan/bodies.ts';
 import { shown } from '../plan/fault.ts';
 import { fieldFaults } from '../plan/fields.ts';
-import type { Plan, Settings } from '../plan/plan.ts';
+import type { Plan, Settings, Task } from '../plan/plan.ts';
 import { PlanError, type Problem } from '../plan/problem.ts';
 import { lineOf } from '../plan/source.ts';
 import { planProblems } from '../plan/validate.ts';
 import { detectFormat, jsonBlocks, looksLikeJson } from './detect.ts';
-import type { ForeignFormat } from './foreign.ts';
+import type { ForeignFormat, NodeForm } from './foreign.ts';
 import { type Draft, includeSubPlans } from './include.ts';
 import { Findings } from './native/findings.ts';
+import { plain } from './native/mapping.ts';
 import { sourceOfObject } from './native/object.ts';
 import { nativePlan, notAPlan } from './native/plan.ts';
 import { fileSettings } from './native/settings.ts';
@@ -39,6 +40,33 @@ export async function planFromObject(value: unknown, cwd = process.cwd()): Promi
   const findings = new Findings('(plan)');
   const plan = nativePlan(sourceOfObject(value, findings.file), findings);
   return completed({ plan, problems: findings.problems }, cwd);
+}
+
+/** How the edits of a run of this format write their nodes. */
+export async function nodeFormOf(format: string, cwd: string): Promise<NodeForm> {
+  const own = Object.hasOwn(FOREIGN, format) ? (await FOREIGN[format]?.())?.nodes : undefined;
+  const { writtenTask } = await import('./native/document.ts');
+  return own ?? { read: (node) => nativeTask(node, cwd), write: (task) => ({ id: task.id, ...writtenTask(task) }) };
+}
+
+async function nativeTask({ id, ...fields }: Record<string, unknown>, cwd: string): Promise<Task> {
+  if (typeof id !== 'string' || id.trim() === '') throw fileError('(edit)', 'the task needs an `id`');
+  const findings = new Findings('(edit)');
+  const plan = nativePlan(sourceOfObject({ tasks: new Map([[id, fields]]) }, findings.file), findings);
+  const included = await includeSubPlans(plan, { folder: cwd }, (file) => readDraft({ file, cwd, isInner: true }));
+  throwAny([...findings.problems, ...included, ...(await formatProblems(plan))]);
+  return plan.tasks[0] as Task;
+}
+
+/** The YAML or JSON value of a file, or of `text` in its name. */
+export async function readValue(file: string, given?: string): Promise<unknown> {
+  const text = given?.replace(/^\ufeff/, '') ?? (await readText(file));
+  if (text === undefined) throw fileError(file, 'there is no such file; check the path');
+  const { sourceOfYaml } = await import('./native/yaml.ts');
+  const findings = new Findings(file);
+  const source = sourceOfYaml(text, findings);
+  throwAny(findings.problems);
+  return plain(source);
 }
 
 /** Reads `slipway.yaml`, which may be absent or empty. */

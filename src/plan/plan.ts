@@ -146,6 +146,14 @@ interface Common {
   /** The earlier tasks that it may have done again, and how often each. */
   sendBack?: string[];
   sendBacks?: number;
+  /** It is held back until it is requeued. */
+  parked?: boolean;
+  /** A ruling that goes into its prompts, and a note that goes into the next. `contextAt` is when that was given. */
+  amendment?: string;
+  context?: string;
+  contextAt?: number;
+  /** As another format wrote it, for that format's reader alone. */
+  written?: unknown;
   /** The headings above the task, outermost first. */
   section?: string[];
   /** Finished before the run: it is listed, and not run. */

@@ -17,6 +17,9 @@ export interface Subject {
   /** The lines of the checklist that are ticked when it has landed. */
   ticks?: number[];
   steps?: Step[];
+  amendment?: string;
+  context?: string;
+  contextAt?: number;
   action?: Action;
   /** Its author says that it changes nothing. */
   readonly?: boolean;
@@ -101,6 +104,8 @@ export interface Prompt {
 export const subjectOf = (spec: NodeSpec): Subject => spec.task as Subject;
 
 export const PREFLIGHT = 'slipway/preflight';
+/** What the ids of blocking findings start with. */
+export const FINDING = 'slipway/finding-';
 export const FINAL_CHECK = 'slipway/check';
 
 export const JOBS = 'jobs';

@@ -21,6 +21,8 @@ export function jobFiles(folder: string) {
     deaf: join(folder, 'deaf'),
     /** What the cache was asked, and what it said. */
     lookup: join(folder, 'cache.json'),
+    /** The time of the latest note that the agent was told in mid-turn. */
+    heard: join(folder, 'heard.json'),
     report: join(folder, 'report.json'),
     activity: join(folder, 'activity.jsonl'),
     prompt: join(folder, 'prompt.md'),

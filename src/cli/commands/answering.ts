@@ -86,7 +86,7 @@ async function tell(task: string, options: Options, result: string, send: (run: 
   show(options, { run: run.record.id, task: spec.id, status }, (view) => `${view.task} ${result}. ${whatNext(run)}`);
 }
 
-function whatNext(run: Run): string {
+export function whatNext(run: Run): string {
   const { status, run: id } = statusOf(run);
   return status === 'stopped' || status === 'waiting'
     ? `Go on with: slipway resume ${id}`

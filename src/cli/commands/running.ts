@@ -14,7 +14,7 @@ import type { Settings } from '../../plan/plan.ts';
 import type { Lock } from '../../system/lock.ts';
 import { ask, isAttended, isYes } from '../ask.ts';
 import { EXIT } from '../exit.ts';
-import { flagSettings, givenInputs, type Options, openRun, type PlanOptions } from '../options.ts';
+import { flagSettings, givenInputs, type Options, openRun, type PlanOptions, validatorOf } from '../options.ts';
 import { listSteps } from '../print/next.ts';
 import { type Paint, painterFor, plain, say, show } from '../print/terminal.ts';
 import { joined } from '../print/words.ts';
@@ -29,6 +29,8 @@ interface DriveOptions extends Options {
 export interface RunOptions extends PlanOptions, DriveOptions {
   id?: string;
   cache?: boolean;
+  nodeValidator?: string;
+  nodeValidatorTimeout?: number;
 }
 
 export async function run(file: string, options: RunOptions): Promise<void> {
@@ -47,6 +49,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
     inputs,
     id,
     standIn,
+    validator: validatorOf(options),
     ignoresCache: options.cache === false || undefined,
   });
   introduce(created.run, 'Run');

@@ -23,6 +23,7 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const on = ({ id: task, status: its, generation }: TaskStatus) =>
     `${shellWord(task)}${flag}${its === 'waiting' && generation ? ` --generation ${generation}` : ''}`;
   const asking = all.find((task) => task.status === 'waiting');
+  const parked = [...report.tasks, ...report.parts].find((task) => task.status === 'parked');
   const stuck = all.find(isStuck);
   // What is in a group is listed before it, so this one has nothing in it to run again.
   const isFaultOfPlan = stuck?.kind === 'group' && report.parts.some(({ group }) => group === stuck.id);
@@ -50,6 +51,7 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
       (asking.options && !asking.approving
         ? [`answer ${on(asking)} OPTION`, asking.options.join(', ')]
         : [`approve ${on(asking)}`, asking.options ? 'or reject it' : 'or reject it, or answer it with text']),
+    parked && [`requeue ${on(parked)}`, 'let it go on'],
     logs,
     stuck &&
       (stuck.needsGrant

@@ -42,7 +42,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
   // A group is told by what is in it, unless it has nothing in it or a trouble of its own.
   const holders = new Set(report.parts.map((part) => part.group));
   const speaksForItself = ({ id, kind, construct, status }: TaskStatus) =>
-    kind === 'task' || (construct && !holders.has(id)) || ['waiting', 'blocked', 'failed'].includes(status);
+    kind === 'task' || (construct && !holders.has(id)) || ['waiting', 'blocked', 'failed', 'parked'].includes(status);
   const told = new Set([...report.tasks, ...report.parts].map(({ commit }) => commit));
   const owners = new Map(report.tasks.map(({ id }, place) => [id, place]));
   const placeOf = ({ id }: TaskStatus) => owners.get(id) ?? owners.get(id.slice(0, id.indexOf('/'))) ?? 0;
@@ -51,14 +51,19 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
       .filter((task) => !task.doneBefore && speaksForItself(task))
       .sort((a, b) => placeOf(a) - placeOf(b)),
     ...report.checks.filter(
-      (check) => isStuck(check) || check.status === 'running' || (check.commit && !told.has(check.commit)),
+      (check) =>
+        isStuck(check) ||
+        check.status === 'running' ||
+        check.status === 'waiting' ||
+        (check.commit && !told.has(check.commit)),
     ),
   ];
-  const width = widest(tasks.map((task) => task.id));
+  const width = widest([...tasks, ...report.dropped].map((task) => task.id));
   const row = (task: TaskStatus) => {
     const facts = joined(
       task.commit?.slice(0, 7),
       task.outcome !== 'changed' && task.outcome,
+      task.attested && 'attested',
       task.cached && 'from the cache',
       task.generation !== undefined && `generation ${task.generation}`,
       task.repairs
@@ -122,6 +127,12 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
       tasks.filter((task) => isWaiting(task) && !isDropped(task)),
       5,
     ),
+    section('Dropped', report.dropped, 10),
+    report.findings.length > 0 &&
+      [
+        paint('bold', 'Findings'),
+        ...report.findings.map(({ author, task, message }) => indent(`${joined(author, task)}: ${message}`, 2)),
+      ].join('\n'),
     denials(tasks, paint),
     report.showsOutput && !!report.output?.trim() && `${paint('bold', 'Output')}\n${report.output.trimEnd()}`,
     report.problems.map((problem) => paint('red', problem)).join('\n'),

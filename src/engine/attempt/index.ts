@@ -54,7 +54,9 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
     ? ({ type: 'interrupted' } as const)
     : await orFailure(() => judge(run, node, action, report));
   const before = memoOf(node);
+  const wasCutShort = ['interrupted', 'died', 'unavailable', 'unusable'].includes(verdict.type);
   const memo: Memo = {
+    heardUntil: wasCutShort ? before.heardUntil : (readJson<number>(jobFiles(folder).heard) ?? node.attemptAt),
     conversation: report.conversation ?? before.conversation,
     conflicts: verdict.type === 'succeeded' ? undefined : (saved?.conflicts ?? before.conflicts),
     denied: [...new Set([...(before.denied ?? []), ...(report.denied ?? [])])].slice(-10),

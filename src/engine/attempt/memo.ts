@@ -7,6 +7,8 @@ export interface Memo {
   conversation?: Conversation;
   conflicts?: Conflict[];
   denied?: string[];
+  /** It has had the notes up to this time. */
+  heardUntil?: number;
   /** Whether the attempt that spawned sub-tasks left something to land. */
   changed?: boolean;
   /** When the run began that really did the work, for an outcome from the cache. */

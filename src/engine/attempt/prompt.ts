@@ -9,6 +9,7 @@ import type { Run } from '../run.ts';
 import { entriesFor } from './entries.ts';
 import { history, quote, redoing, turnedBack } from './history.ts';
 import { HOW_TO_REPORT, howToSendBack } from './outcome.ts';
+import { steered } from './steering.ts';
 import { mustAccount, targetsOf } from './verdict.ts';
 
 const LONGEST_REPORT = 2000;
@@ -24,7 +25,7 @@ export async function promptFor(
   action: Action & Prompt,
   sections: string[] = [],
 ): Promise<string> {
-  const written = render(action.prompt, scopeOf(run.world, node));
+  const written = steered(node, render(action.prompt, scopeOf(run.world, node)));
   // A protocol has its own ways to tell the rest.
   if (action.protocol !== undefined) return node.objection ? `${written}\n\n${turnedBack(node.objection)}` : written;
   const parts = [

@@ -3,6 +3,7 @@ import { isWork, lineage, type Node, type Work } from '../../core/state.ts';
 import { scopeOf } from '../../plan/scope.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
+import { steered } from '../attempt/steering.ts';
 import { takenBy } from '../attempt/taken.ts';
 import type { Run } from '../run.ts';
 import { committedFiles, contentOf, digest, fingerprint, type View } from './fingerprints.ts';
@@ -87,7 +88,7 @@ function requestOf(run: Run, node: Node, action: Action): Ingredients {
   const { agent, model, effort } = run.agent(action.agent);
   const { instructions, access, verbatim, protocol } = action;
   return {
-    'its prompt': digest([filled(action.prompt), instructions, verbatim, protocol]),
+    'its prompt': digest([steered(node, filled(action.prompt)), instructions, verbatim, protocol]),
     'its agent': digest([agent, action.model ?? model, action.effort ?? effort, access]),
     ...shared,
   };

@@ -59,6 +59,8 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
       const { feedback } = event;
       return feedback && { kind: 'setback', text: `is sent back by ${feedback.from}: ${feedback.reason}` };
     }
+    case 'parked':
+      return { kind: 'cancelled', text: 'is parked' };
     case 'delegated':
       return { kind: 'running', text: 'waits for its sub-tasks' };
     case 'asked':
@@ -110,6 +112,15 @@ function aboutRun({ record, state }: Run, event: Event, at: number, wasChecked: 
       return wasAwaited && event.passed && record.check
         ? { kind: 'done', text: 'The check passes with all the work so far.' }
         : undefined;
+    }
+    case 'edited': {
+      const told = (
+        event.commands as { op: string; id?: string; message?: string; node?: { id?: string }; ref?: string }[]
+      ).map(({ op, id, message, node, ref }) => [op, id ?? node?.id ?? ref, message].filter(Boolean).join(' '));
+      return {
+        kind: 'warning',
+        text: `Edit by the ${event.author}: ${told.slice(0, 8).join(', ')}${told.length > 8 ? ', …' : ''}`,
+      };
     }
     case 'paused': {
       const trouble = event.until ? `is paused for ${formatDuration(event.until - at)}` : 'cannot work';

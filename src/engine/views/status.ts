@@ -31,7 +31,7 @@ export function statusOf(run: Run): RunStatus {
   const { state, record } = run;
   const root = known(state.nodes, ROOT);
   const nodes = [...state.nodes.values()].filter((node) => node !== root);
-  const authored = nodes.filter(({ spec }) => subjectOf(spec).authored);
+  const authored = nodes.filter(({ spec, isDropped }) => subjectOf(spec).authored && !isDropped);
   const last = root.output
     ? root
     : authored.findLast((node) => isPlansOwn(node) && node.status === 'done' && node.output);
@@ -52,7 +52,18 @@ export function statusOf(run: Run): RunStatus {
     output: last ? outputOf(run.layout, last) : null,
     tasks: authored.filter((node) => isPlansOwn(node) || listedId(node)).map(listed),
     parts: inTreeOrder(authored.filter((node) => !isPlansOwn(node) && !listedId(node))).map(listed),
-    checks: nodes.filter((node) => !subjectOf(node.spec).authored && (isWork(node) || hasOwnTrouble(node))).map(listed),
+    dropped: nodes.filter(({ spec, isDropped }) => subjectOf(spec).authored && isDropped).map(listed),
+    findings: state.edits.flatMap(({ author, commands }) =>
+      (commands as { op: string; message: string; id?: string }[])
+        .filter(({ op }) => op === 'finding')
+        .map(({ message, id }) => ({ author, message, task: id ?? undefined })),
+    ),
+    checks: nodes
+      .filter(
+        (node) =>
+          !subjectOf(node.spec).authored && !node.isDropped && (node.spec.kind !== 'group' || hasOwnTrouble(node)),
+      )
+      .map(listed),
     usage: usageOf(state.spend),
     budget: budgetOf(state),
     problems: [...pauses, budgetProblem(state), state.published?.problem, ownTrouble].flatMap(
@@ -103,7 +114,7 @@ export function restingStatus(
     !isPassedOver(node) && !(isStuck(node) && lineage(node).some(({ spec }) => spec.spare));
   const has = (wanted: Status) => [...state.nodes.values()].some((node) => node.status === wanted && matters(node));
   if (has('waiting') && !haltedBy(state)) return 'waiting';
-  return has('failed') ? 'failed' : 'blocked';
+  return has('failed') ? 'failed' : has('parked') && !has('blocked') ? 'waiting' : 'blocked';
 }
 
 function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
@@ -123,6 +134,7 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
     generation: node.generation > 1 ? node.generation : undefined,
     passedOver: (isStuck(node) ? isPassedOver(node) : isRetired(node) || stranded) || undefined,
     needsGrant: node.wants?.allowance,
+    attested: node.isAttested,
     cached: (node.status === 'done' && cached !== undefined) || undefined,
     group: lineage(node).find((one) => one !== node && subjectOf(one.spec).authored)?.spec.id,
     steps: steps?.map((step) => step.id),
@@ -134,7 +146,10 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
     ...asked?.choice,
     commit: isPlansOwn(node) ? node.landedAs : commit,
     onBranch,
-    ref: node.work && node.attempts > 0 && (!node.landedAs || stranded) ? run.layout.workRef(node) : undefined,
+    ref:
+      node.work && node.attempts > 0 && (!node.landedAs || stranded || node.isAttested)
+        ? run.layout.workRef(node)
+        : undefined,
     denied: denied?.length ? denied : undefined,
   };
 }

@@ -15,6 +15,10 @@ export interface RunStatus {
   tasks: TaskStatus[];
   /** What constructs and agents have added: items, rounds' tasks, competitors, sub-tasks. */
   parts: TaskStatus[];
+  /** The tasks that edits have taken out of the plan. */
+  dropped: TaskStatus[];
+  /** What edits have raised for a person, oldest first. */
+  findings: { author: string; message: string; task?: string }[];
   /** Slipway's own steps: the preflight, the checkpoints, and the landings of atomic groups. */
   checks: TaskStatus[];
   usage: UsageStatus;
@@ -50,6 +54,8 @@ export interface TaskStatus {
   passedOver?: boolean;
   /** It is blocked until `grant` gives it more of these. */
   needsGrant?: 'rounds' | 'sendBacks';
+  /** It is done because someone said so. */
+  attested?: boolean;
   /** It was not run, as the cache had its outcome. */
   cached?: boolean;
   /** The group that it is in. */

@@ -21,6 +21,8 @@ export function why(run: Run, node: Node): string[] {
   const flags =
     cause.status === 'ready' && closedPool(run.state, cause as Work) === AGENTS && grantFlags(budgetOf(run.state));
   if (flags) return [...lines, `Allow more with: slipway grant ${flags} --run ${run.record.id}`];
+  if (cause.status === 'parked')
+    return [...lines, `Let it go on with: slipway requeue ${cause.spec.id} --run ${run.record.id}`];
   if (cause.wants) return [...lines, `Allow one more with: slipway grant --run ${run.record.id}`];
   const needsCoordinator = cause.status === 'ready' || cause.status === 'running' || cause.status === 'pending';
   return needsCoordinator && !run.isDriven
@@ -35,6 +37,7 @@ function awaited({ state }: Run, node: Node): Node[] {
   if (node.status === 'running') return unfinished(node.children);
   if (node.status === 'failed') return node.children.filter(isStuck);
   if (node.status !== 'pending') return [];
+  if (node.parent?.status === 'parked') return [node.parent];
   if (node.parent && !node.parent.wasOpened && node.parent.status !== 'running') return [node.parent];
   const needs = unfinished(node.spec.needs.map((edge) => known(state.nodes, edge.from)));
   return needs.length > 0 ? needs : ahead(state.nodes, node);
@@ -64,6 +67,8 @@ function named(nodes: Node[]): string {
 }
 
 export function ownReason(run: Run, node: Node): string {
+  if (node.isDropped) return 'was dropped from the plan';
+  if (node.isAttested && node.status === 'done') return 'is done, because it was attested';
   switch (node.status) {
     case 'pending':
       return pendingReason(run, node);
@@ -76,6 +81,8 @@ export function ownReason(run: Run, node: Node): string {
       return `waits for ${node.about === 'approval' ? 'approval' : 'an answer'}${node.choice?.options ? ` (${node.choice.options.join(', ')})` : ''}: ${node.question}`;
     case 'done':
       return node.spec.done ? 'was done before the run' : `is done${fateOf(run, node)}`;
+    case 'parked':
+      return `is parked${node.reason ? ` (${node.reason})` : ''}`;
     case 'failed':
       return `failed: ${node.reason}`;
     default:

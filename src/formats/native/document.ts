@@ -29,7 +29,22 @@ function tasksOf(tasks: Task[], isBody: boolean): Map<string, Written> {
 }
 
 /** Fields of the Plan that are written under another name, or not at all. */
-const UNWRITTEN = new Set(['kind', 'id', 'line', 'section', 'done', 'box', 'steps', 'inferred', 'items', 'body']);
+const UNWRITTEN = new Set([
+  'kind',
+  'id',
+  'line',
+  'section',
+  'done',
+  'box',
+  'steps',
+  'inferred',
+  'items',
+  'body',
+  'contextAt',
+  'written',
+]);
+
+export const writtenTask = (task: Task): Written => taskOf(task, false);
 
 function taskOf(task: Task, isBody: boolean): Written {
   if (task.done && task.kind !== 'group') return present({ title: task.title || undefined, value: '' });

@@ -113,7 +113,7 @@ function unknownField(field: string, known: string[], where = ''): string {
   return `unknown field ${shown(field)}${where}; ${remedy(likelyField(field, known), all)}`;
 }
 
-function plain(source: Source): unknown {
+export function plain(source: Source): unknown {
   if (source.kind === 'scalar') return source.value;
   if (source.kind === 'list') return source.items.map(plain);
   return Object.fromEntries([...source.entries].map(([key, item]) => [key, plain(item)]));

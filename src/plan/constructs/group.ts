@@ -21,7 +21,7 @@ export function nextInGroup(world: Surroundings, group: Node): GroupStep | undef
 function closingOf({ state }: Surroundings, group: Node): WorkSpec | undefined {
   const { closing } = subjectOf(group.spec);
   const id = closingId(group);
-  if (!closing || !id || state.nodes.has(id)) return undefined;
+  if (!closing || !id || (state.nodes.has(id) && !state.nodes.get(id)?.isDropped)) return undefined;
   const tip = state.tips.get(group.spec.id);
   return !tip || !closing.landing || closing.tip === tip.id ? { ...closing, id } : offering({ ...closing, id }, tip);
 }

@@ -39,6 +39,9 @@ const common = v.fields({
     .meta({ id: 'approval', description: 'What a person has to consent to before it starts.' }),
   sendBack: v.texts.describe('The earlier tasks that it may have done again.'),
   sendBacks,
+  parked: v.flag.describe('It is held back until `slipway requeue`.'),
+  amendment: v.text.describe('A ruling that is added to its prompt, and overrides it.'),
+  context: v.text.describe('A note for its next attempt alone.'),
 });
 
 const concluded = common.extend(conclusionSchema.shape);

@@ -1,0 +1,57 @@
+import { text as textOf } from 'node:stream/consumers';
+import { type Edited, editRun, literal } from '../../engine/edits/index.ts';
+import { RefusalError } from '../../engine/errors.ts';
+import type { Run } from '../../engine/run.ts';
+import { readValue } from '../../formats/read.ts';
+import { type Options, openRun } from '../options.ts';
+import { show } from '../print/terminal.ts';
+import { whatNext } from './answering.ts';
+
+export interface EditOptions extends Options {
+  author?: string;
+  dryRun?: boolean;
+}
+
+const valueIn = async (file: string) => readValue(file, file === '-' ? await textOf(process.stdin) : undefined);
+
+export async function edit(id: string | undefined, options: EditOptions & { file?: string }): Promise<void> {
+  const run = await openRun(id ?? options.run);
+  if (options.file === undefined) throw new RefusalError('Give an envelope of edits with --file.');
+  const envelope = await valueIn(options.file);
+  const signed = options.author ? { ...(envelope as object), author: options.author } : envelope;
+  showEdited(run, await editRun(run, signed, options), options);
+}
+
+/** One command, as a verb of its own. */
+export async function verb(command: object, options: EditOptions): Promise<void> {
+  const run = await openRun(options.run);
+  showEdited(run, await editRun(run, { version: 1, author: options.author, commands: [command] }, options), options);
+}
+
+interface AddOptions extends EditOptions {
+  file?: string;
+  needs?: string[];
+  group?: string;
+}
+
+export async function add(id: string, prompt: string | undefined, options: AddOptions): Promise<void> {
+  const { file, needs, group } = options;
+  if ((file === undefined) === (prompt === undefined)) throw new RefusalError('Give either a prompt or --file.');
+  const fields = file === undefined ? { prompt: literal(prompt ?? '') } : ((await valueIn(file)) as object);
+  await verb({ op: 'add', node: { ...fields, id, ...(needs && { needs }) }, group }, options);
+}
+
+export const replace = async (id: string, options: EditOptions & { as: string }): Promise<void> =>
+  verb({ op: 'retry', id, node: await valueIn(options.as) }, options);
+
+export const requeue = async (id: string, options: EditOptions & { amend?: string }): Promise<void> =>
+  verb({ op: 'requeue', id, amend: options.amend && (await valueIn(options.amend)) }, options);
+
+export function showEdited(run: Run, edited: Edited, options: Options): void {
+  show(options, edited, ({ state, changes, stops }) => {
+    const isDry = state === 'dry run';
+    const stopped =
+      stops.length > 0 ? [`This ${isDry ? 'would stop' : 'stops'} ${stops.join(', ')}. Work so far is saved.`] : [];
+    return [...changes, ...stopped, isDry ? 'That was a dry run: nothing was changed.' : whatNext(run)].join('\n');
+  });
+}

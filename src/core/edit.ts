@@ -1,0 +1,91 @@
+import { cancel } from './cancel.ts';
+import type { Act, Edit, Event, Refusal } from './events.ts';
+import { isSealed, refill, reviveSkipped } from './generations.ts';
+import { type NodeSpec, ROOT } from './graph.ts';
+import { reopen } from './retry.ts';
+import { isOver, isStuck, isWork, known, lineage, type Node, type State, subtree } from './state.ts';
+import { patchFault } from './validate.ts';
+
+/** The edit was worked out from a state that is gone. Its author works it out again. */
+export const OUT_OF_DATE = 'The run has moved on since this edit was made.';
+
+/** All of an edit, or none. Its events are made one by one, each after the one before has been applied. */
+export function edit(state: State, change: Edit): Iterable<Event> | Refusal {
+  const { base, saw, patch } = change;
+  const isAsSeen = saw.every(({ id, status, attempts }) => {
+    const node = state.nodes.get(id);
+    return node?.status === status && node.attempts === attempts;
+  });
+  if (base !== state.edits.length || !isAsSeen) return { refused: OUT_OF_DATE };
+  const sealed = groupsOf(state, patch.nodes).find(
+    (group) => group.spec.id !== ROOT && (isSealed(group) || group.outcome === 'skipped'),
+  );
+  const fault = sealed ? `${sealed.spec.id} has ended, and can take no more tasks` : patchFault(state, patch, true);
+  return fault ? { refused: fault } : eventsOf(state, change);
+}
+
+/** The existing groups around new nodes. */
+function groupsOf(state: State, specs: NodeSpec[]): Node[] {
+  const isNew = new Set(specs.map(({ id }) => id));
+  const parents = specs.flatMap(({ parent = '' }) => (!isNew.has(parent) && state.nodes.get(parent)) || []);
+  return [...new Set(parents.flatMap(lineage))];
+}
+
+function* eventsOf(state: State, { patch, acts, record }: Edit): Generator<Event> {
+  const nodeOf = (id: string) => known(state.nodes, id);
+  const { nodes, changed = [], dropped = [] } = patch;
+  const waitsOtherwise = ({ id, needs, join, if: condition }: NodeSpec) => {
+    const { spec } = nodeOf(id);
+    return JSON.stringify([needs, join, condition]) !== JSON.stringify([spec.needs, spec.join, spec.if]);
+  };
+  const rewired = changed.filter(waitsOtherwise).map(({ id }) => nodeOf(id));
+  const revived = rewired.filter(({ status }) => status === 'skipped');
+
+  // The final check has to come after whatever is new.
+  const root = nodeOf(ROOT);
+  const closing = nodes.length + revived.length > 0 ? root.children.filter(({ isAdded }) => isAdded) : [];
+  const gone = [...dropped.map(nodeOf), ...closing];
+  yield { type: 'edited', ...record };
+  for (const node of gone) yield* cancel(node, 'it was dropped');
+  for (const { id } of changed) if (nodeOf(id).status === 'ready') yield { type: 'reopened', id };
+  const goingOn = new Set([
+    ...groupsOf(state, nodes).filter((group) => group.wasOpened && group.status === 'done'),
+    ...[...groupsOf(state, nodes), ...[...gone, ...rewired].flatMap((node) => lineage(node).slice(1))].filter(
+      (group) => group.wasOpened && isStuck(group) && !isOver(group),
+    ),
+  ]);
+  for (const { spec } of [...goingOn].sort((a, b) => a.depth - b.depth)) yield { type: 'reopened', id: spec.id };
+  yield { type: 'patched', patch: { ...patch, dropped: gone.map(({ spec }) => spec.id) } };
+  yield* reviveSkipped(state, revived);
+  for (const act of acts) yield* carryOut(state, nodeOf(act.id), act);
+}
+
+function* carryOut(state: State, node: Node, act: Act): Generator<Event> {
+  const { id } = node.spec;
+  switch (act.type) {
+    case 'park': {
+      const reason = act.reason;
+      if (node.spec.kind === 'work') for (const child of node.children) yield* cancel(child, reason);
+      const isActive = ({ status, wakeAt }: Node) => ['ready', 'running', 'waiting'].includes(status) || wakeAt;
+      for (const one of subtree(node).filter((part) => part === node || isActive(part))) {
+        yield { type: 'parked', id: one.spec.id, reason };
+      }
+      break;
+    }
+    case 'requeue': {
+      // A task inside that was parked by itself stays so.
+      const parked = subtree(node).filter(({ status, reason }) => status === 'parked' && reason === node.reason);
+      yield* parked.flatMap((one) => refill(state, one));
+      yield* reopen(state, node, parked);
+      break;
+    }
+    case 'attest':
+      for (const child of node.children) yield* cancel(child, `${id} was attested`);
+      if (node.status !== 'waiting') yield* reopen(state, node, [node]);
+      yield { type: 'attested', id };
+      yield act.lands ? { type: 'queued', id } : { type: 'settled', id, status: 'done', output: act.output };
+      break;
+    case 'interrupt':
+      if (isWork(node) && state.attempting.has(node) && !node.isRecalled) yield { type: 'reopened', id };
+  }
+}

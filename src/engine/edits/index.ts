@@ -1,0 +1,212 @@
+import { OUT_OF_DATE } from '../../core/edit.ts';
+import type { Edit } from '../../core/events.ts';
+import { ROOT } from '../../core/graph.ts';
+import { known, lineage } from '../../core/state.ts';
+import type { NodeForm } from '../../formats/foreign.ts';
+import { nodeFormOf } from '../../formats/read.ts';
+import type { FullSettings } from '../../plan/defaults.ts';
+import { type Command, CommandError, refuseIf } from '../../plan/edits/commands.ts';
+import { patchFor } from '../../plan/edits/difference.ts';
+import { Draft } from '../../plan/edits/draft.ts';
+import { applyCommand, openFindings } from '../../plan/edits/effects.ts';
+import { usesWorktrees } from '../../plan/lower.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { PlanError } from '../../plan/problem.ts';
+import { subjectOf } from '../../plan/subject.ts';
+import { planProblems } from '../../plan/validate.ts';
+import { castAgents } from '../cast.ts';
+import { RefusalError } from '../errors.ts';
+import type { Run } from '../run.ts';
+import { vet } from '../settings.ts';
+import { commandName, readEnvelope } from './envelope.ts';
+import { commandOf } from './nodes.ts';
+import { type Route, routeOf } from './notes.ts';
+import { objectionTo } from './validator.ts';
+
+/** What an edit did, or with `dryRun` would do. */
+export interface Edited {
+  run: string;
+  /** `delivered`: it held a verdict alone. */
+  state: 'applied' | 'delivered' | 'dry run';
+  /** Its number among the run's edits. */
+  reply: number;
+  /** A line for each command. */
+  changes: string[];
+  /** The tasks at work that it stops. */
+  stops: string[];
+}
+
+interface EditOptions {
+  dryRun?: boolean;
+  /** Stored with the edit, unread. */
+  attachment?: unknown;
+}
+
+/** The plan with all edits so far. */
+export function livePlan({ state, record, world }: Run): Plan {
+  const file = state.edits.findLast(({ plan }) => plan)?.plan ?? record.planFile;
+  const plan = file && world.load({ text: '', file }, known(state.nodes, ROOT)).plan;
+  if (plan) return plan;
+  throw new RefusalError(`Run ${record.id} began under a release that did not keep its plan, so it cannot be edited.`);
+}
+
+/** Applies an envelope, whole or not at all. It resolves once that is on disk. */
+export async function editRun(run: Run, envelope: unknown, options: EditOptions = {}): Promise<Edited> {
+  const { author, commands, verdict } = readEnvelope(envelope);
+  run.refresh();
+  if (commands.length === 0 && !run.isDriven && openFindings(run).length === 0) {
+    throw new RefusalError('No finding waits for a verdict, and nothing drives the run.');
+  }
+  const steps = commands.map((written): Step => ({ written, read: (draft, form) => commandOf(written, form, draft) }));
+  const last = verdict === undefined ? [] : [stepOf({ op: 'verdict', text: verdict })];
+  const edited = await commit(run, author, async () => [...steps, ...last], options, true);
+  return commands.length === 0 && !options.dryRun ? { ...edited, state: 'delivered' } : edited;
+}
+
+/** Likewise for commands that follow from the live plan. Only the plan that they end in has to be valid. */
+export function applyCommands(
+  run: Run,
+  author: string,
+  commandsFor: (live: Plan) => Promise<Command[]>,
+  options: EditOptions = {},
+): Promise<Edited> {
+  return commit(run, author, async (live) => (await commandsFor(live)).map(stepOf), options, false);
+}
+
+interface Step {
+  /** As the history shows it. */
+  written: { op: string; amend?: object | null };
+  read(draft: Draft, form: NodeForm): Promise<Command>;
+}
+
+const stepOf = (command: Command): Step => {
+  const { task, ...rest } = command as Command & { task?: { id: string } };
+  return { written: { ...(task && { id: task.id }), ...rest }, read: async () => command };
+};
+
+/** The edit is worked out here, from the state as it is, and the core takes it only if that state still holds. */
+async function commit(
+  run: Run,
+  author: string,
+  stepsFor: (live: Plan) => Promise<Step[]>,
+  { dryRun, attachment }: EditOptions,
+  validatesEach: boolean,
+): Promise<Edited> {
+  const accepted = new Set<string>();
+  for (;;) {
+    run.refresh();
+    const base = run.state.edits.length;
+    const live = livePlan(run);
+    const steps = await stepsFor(live);
+    const { draft, routes, offered } = await rehearse(run, author, live, steps, validatesEach);
+    const { patch, agents } = await refusing('The edit', async () => lowered(run, draft));
+    for (const { name, node } of offered.filter(({ node }) => !accepted.has(node))) {
+      const objection = run.record.validator && (await objectionTo(node, run.record.validator));
+      if (objection) throw refusal(name, objection);
+      accepted.add(node);
+    }
+
+    const ending = new Set([
+      ...(patch.dropped ?? []),
+      ...draft.acts.flatMap(({ type, id }) => (type === 'requeue' ? [] : id)),
+    ]);
+    const stops = [...run.state.attempting]
+      .filter((node) => !node.isRecalled && lineage(node).some(({ spec }) => ending.has(spec.id)))
+      .map(({ spec }) => spec.id);
+    const edited = { run: run.record.id, reply: base + 1, stops };
+    if (dryRun) return { ...edited, state: 'dry run', changes: routes.map(({ account }) => account) };
+
+    const plan = draft.plan === live ? undefined : run.world.keep({ text: '', plan: draft.plan }).file;
+    const record = { author, commands: steps.map(({ written }) => written), plan, agents, attachment };
+    const edit: Edit = { base, saw: draft.saw, patch, acts: draft.acts, record };
+    try {
+      await run.send({ type: 'edit', edit });
+    } catch (error) {
+      if (!(error instanceof RefusalError)) throw error;
+      if (error.message === OUT_OF_DATE) continue;
+      throw refusal('The edit', error.message);
+    }
+    const changes: string[] = [];
+    for (const { account, deliver } of routes) changes.push((await deliver?.()) ?? account);
+    return { ...edited, state: 'applied', changes };
+  }
+}
+
+/** Tries the commands in order, on a copy of the plan. */
+async function rehearse(run: Run, author: string, live: Plan, steps: Step[], validatesEach: boolean) {
+  const form = await nodeFormOf(run.record.format, run.record.cwd);
+  const draft = new Draft(run.state, live);
+  const routes: Route[] = [];
+  const offered: { name: string; node: string }[] = [];
+  for (const [index, { written, read }] of steps.entries()) {
+    const name = commandName(index, written);
+    await refusing(name, async () => {
+      const command = await read(draft, form);
+      const before = draft.plan;
+      const now = Date.now();
+      const account = applyCommand(draft, command, { name: author, now });
+      const statusOf = (id: string) =>
+        draft.find(id) ? draft.standing(id).status : (run.state.nodes.get(id)?.status ?? 'pending');
+      const objection = form.refusal?.(command, before, draft.plan, statusOf);
+      refuseIf(objection, objection ?? '');
+      if (validatesEach && draft.plan !== before) validate(run, draft.plan);
+      routes.push(command.op === 'context' ? routeOf(run, draft, command, now) : { account });
+      const task = draft.find(offeredId(command, written) ?? '');
+      if (task)
+        offered.push({
+          name,
+          node: JSON.stringify(form.write(task), (_, value) =>
+            value instanceof Map ? Object.fromEntries(value) : value,
+          ),
+        });
+    });
+  }
+  if (!validatesEach) await refusing('The edit', async () => validate(run, draft.plan));
+  return { draft, routes, offered };
+}
+
+/** The task that a command gives new work to, which the node validator has to see. */
+function offeredId(command: Command, { amend }: Step['written']): string | undefined {
+  if (command.op === 'add' || command.op === 'retry' || command.op === 'change') return command.task.id;
+  const isReworded = ['task', 'prompt', 'run'].some((field) => Object.hasOwn(amend ?? {}, field));
+  return command.op === 'amend' || (command.op === 'requeue' && isReworded) ? command.id : undefined;
+}
+
+const settingsOf = ({ state }: Run) => subjectOf(known(state.nodes, ROOT).spec).settings as FullSettings;
+
+/** By the rules of a plan file, but that it may be empty. */
+function validate(run: Run, plan: Plan): void {
+  const problems = plan.tasks.length > 0 ? planProblems(plan) : [];
+  if (problems.length > 0) throw new PlanError(problems);
+  const settings = settingsOf(run);
+  vet(plan, { ...settings, agent: undefined }, undefined, settings.hasStandIn === true);
+  refuseIf(
+    !run.record.landing && usesWorktrees(plan, settings),
+    'the run began with no task in a worktree, so it has no branch; give the task `workspace: here` or `temp`',
+  );
+}
+
+/** With the agents that the run did not need before. */
+function lowered(run: Run, draft: Draft) {
+  const settings = settingsOf(run);
+  const { casting, agents: all } = settings.hasStandIn
+    ? { casting: {}, agents: [] }
+    : castAgents(draft.plan, settings, run.record.cwd);
+  const agents = all.filter(({ name }) => !run.agents.some((one) => one.name === name));
+  const recast = settings.agent === undefined ? { ...settings, ...casting } : settings;
+  return { patch: patchFor(draft, recast, run.record.landing?.first), agents: agents.length > 0 ? agents : undefined };
+}
+
+const refusal = (name: string, cause: string) =>
+  new RefusalError(`${name} is refused: ${cause.replace(/\.$/, '')}. Nothing was changed.`);
+
+async function refusing<T>(name: string, attempt: () => Promise<T>): Promise<T> {
+  try {
+    return await attempt();
+  } catch (error) {
+    if (error instanceof PlanError) throw refusal(name, error.problems.map(({ message }) => message).join('; and '));
+    throw error instanceof CommandError ? refusal(name, error.message) : error;
+  }
+}
+
+export { literal } from '../../plan/template.ts';

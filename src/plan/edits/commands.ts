@@ -1,0 +1,28 @@
+import type { Task } from '../plan.ts';
+
+/** One change to a running plan. */
+export type Command =
+  /** `before` is the task of that group, or of the plan, that it is written in front of. */
+  | { op: 'add'; task: Task; group?: string; before?: string }
+  | { op: 'drop'; id: string; dependents: 'drop' | 'detach' }
+  | { op: 'reparent'; id: string; deps: string[] }
+  | { op: 'retry'; id: string; task: Task }
+  | { op: 'cancel'; id: string }
+  | { op: 'requeue'; id: string; task?: Task }
+  /** `early`: also a task that has neither asked nor failed. */
+  | { op: 'attest'; ref: string; early?: boolean }
+  | { op: 'complete'; reason: string }
+  | { op: 'context'; id: string; note: string; deliver: 'auto' | 'live' | 'next' }
+  | { op: 'amend'; id: string; text: string }
+  | { op: 'finding'; message: string; blocking: boolean; id?: string }
+  /** A new definition under the same id. */
+  | { op: 'change'; task: Task }
+  /** Answers the blocking findings. */
+  | { op: 'verdict'; text: string };
+
+/** A command that cannot be carried out. Its message finishes "it is refused, because". */
+export class CommandError extends Error {}
+
+export function refuseIf(condition: unknown, reason: string): asserts condition is false | undefined {
+  if (condition) throw new CommandError(reason);
+}

@@ -1,0 +1,53 @@
+import { type NodeSpec, type Patch, ROOT } from '../../core/graph.ts';
+import { known } from '../../core/state.ts';
+import type { FullSettings } from '../defaults.ts';
+import { lower } from '../lower.ts';
+import { own } from '../nodes.ts';
+import { FINDING, subjectOf } from '../subject.ts';
+import { refuseIf } from './commands.ts';
+import type { Draft } from './draft.ts';
+
+/** What takes the run's graph to the draft's plan. The plan is lowered as at the start, so no edit needs rules of its own. */
+export function patchFor(draft: Draft, settings: FullSettings, start: string | undefined): Patch {
+  const { state, dropped } = draft;
+  const lowered = lower(draft.plan, settings, start);
+  const specs = new Map(lowered.nodes.map((spec) => [spec.id, spec]));
+  const standing = (id: string) =>
+    dropped.has(id) || state.nodes.get(id)?.isDropped ? undefined : state.nodes.get(id);
+  for (const spec of lowered.nodes) {
+    spec.needs.push(...(standing(spec.id)?.spec.needs.filter(({ from }) => from.startsWith(FINDING)) ?? []));
+  }
+  const raised = [...state.nodes.keys()].filter((id) => id.startsWith(FINDING)).length;
+  const findings = draft.findings.map(({ message, holds }, index): NodeSpec => {
+    const id = `${FINDING}${raised + index + 1}`;
+    // Under another join it would count as one of the task's needs.
+    for (const spec of holds.flatMap((task) => specs.get(task) ?? [])) {
+      if ((spec.join ?? 'all') === 'all' || spec.join === 'settled') spec.needs.push({ from: id });
+    }
+    const question = `\${{ ${JSON.stringify(message)} }}`;
+    return { ...own(id, ROOT, 'A finding'), kind: 'wait', question, takesRejection: true };
+  });
+
+  const changed = lowered.nodes.filter((spec) => {
+    const node = standing(spec.id);
+    if (!node || JSON.stringify(node.spec) === JSON.stringify(spec)) return false;
+    const [was, is] = [node.spec, spec].map((one) => JSON.stringify([one.kind, one.parent, 'tip' in one && one.tip]));
+    refuseIf(
+      was !== is && draft.see(node).isStarted,
+      `${spec.id} has started, so it cannot move to another group or workspace`,
+    );
+    return true;
+  });
+  for (const [id, words] of draft.told) {
+    const { spec } = known(state.nodes, id);
+    changed.push({ ...spec, task: { ...subjectOf(spec), ...words } });
+  }
+  const isOfThePlan = (id: string, node = known(state.nodes, id)): boolean =>
+    !node.isAdded && !node.isDropped && !id.startsWith(FINDING) && subjectOf(node.spec).name === undefined;
+  return {
+    nodes: [...lowered.nodes.filter(({ id }) => !standing(id)), ...findings],
+    changed,
+    dropped: [...state.nodes.keys()].filter((id) => isOfThePlan(id) && (dropped.has(id) || !specs.has(id))),
+    pools: lowered.pools?.filter(({ name }) => !state.pools.has(name)),
+  };
+}

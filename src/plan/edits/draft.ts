@@ -1,0 +1,121 @@
+import type { Act, Edit } from '../../core/events.ts';
+import { isPassedOver, type Node, type State, type Status, subtree } from '../../core/state.ts';
+import { nearestAmong, remedy, shown } from '../fault.ts';
+import { allTasks, type Plan, type Task } from '../plan.ts';
+import { type Subject, subjectOf } from '../subject.ts';
+import { CommandError } from './commands.ts';
+import { mapTasks } from './tasks.ts';
+
+/** How a task stands, with the commands so far. */
+export interface Standing {
+  status: Status;
+  isStarted: boolean;
+  /** Its last attempt has been told to end, and has not yet. */
+  isStopping?: boolean;
+  isAttested?: boolean;
+}
+
+/** A live plan with some commands applied. The run itself is only read. */
+export class Draft {
+  acts: Act[] = [];
+  /** What the commands say to nodes that are no tasks of the plan, such as a loop's. */
+  readonly told = new Map<string, Partial<Subject>>();
+  /** Tasks that were dropped. One that is in the plan all the same has been added again. */
+  readonly dropped = new Set<string>();
+  readonly findings: { message: string; holds: string[] }[] = [];
+  readonly #saw = new Map<string, Edit['saw'][number]>();
+  readonly #standings = new Map<string, Standing>();
+  #plan!: Plan;
+  #byId = new Map<string, Task>();
+
+  constructor(
+    readonly state: State,
+    plan: Plan,
+  ) {
+    this.#take(plan);
+  }
+
+  get plan(): Plan {
+    return this.#plan;
+  }
+
+  set tasks(tasks: Task[]) {
+    this.#take({ ...this.#plan, tasks });
+  }
+
+  /** What the commands were checked against. */
+  get saw(): Edit['saw'] {
+    return [...this.#saw.values()];
+  }
+
+  find(id: string): Task | undefined {
+    return this.#byId.get(id);
+  }
+
+  /** One of the plan's own. */
+  task(id: string): Task {
+    const task = this.find(id);
+    if (task) return task;
+    if (this.node(id)) {
+      throw new CommandError(
+        `${shown(id)} was made while the run went on, and is no task of the plan; edit the one that it is in`,
+      );
+    }
+    throw new CommandError(
+      `there is no task ${shown(id)}; ${remedy(nearestAmong([...this.#byId.keys()])(id), '`slipway status` lists them')}`,
+    );
+  }
+
+  /** The run's node for a task or a part, unless the task is new. */
+  node(id: string): Node | undefined {
+    const node = this.state.nodes.get(id);
+    return node && !node.isDropped && !this.dropped.has(id) && subjectOf(node.spec).authored ? node : undefined;
+  }
+
+  /** Throws for an id that names neither a task nor a part that still counts. */
+  standing(id: string): Standing {
+    const node = this.node(id);
+    const task = node ? this.find(id) : this.task(id);
+    const known = this.#standings.get(id);
+    if (known) return known;
+    if (!node) return { status: task?.parked ? 'parked' : 'pending', isStarted: false };
+    if (!task && node.parent && isPassedOver(node.parent)) throw new CommandError(`the run has gone on without ${id}`);
+    return this.see(node);
+  }
+
+  see(node: Node): Standing {
+    const { spec, status, attempts, isAttested, reason } = node;
+    this.#saw.set(spec.id, { id: spec.id, status, attempts });
+    const isWaitingItsTurn = ['pending', 'ready', 'skipped'].includes(status) || (status === 'parked' && !reason);
+    const isStopping = subtree(node).some(({ isRecalled }) => isRecalled);
+    return { status, isStarted: !isWaitingItsTurn || node.startedAt !== undefined, isStopping, isAttested };
+  }
+
+  become(id: string, standing: Standing): void {
+    this.#standings.set(id, standing);
+  }
+
+  forget(ids: Set<string>): void {
+    for (const id of ids) {
+      this.dropped.add(id);
+      this.#standings.delete(id);
+    }
+    this.acts = this.acts.filter(({ id }) => !ids.has(id) && !ids.has(id.split('/')[0] ?? ''));
+  }
+
+  replace(task: Task): void {
+    this.tasks = mapTasks(this.#plan.tasks, (one) => (one.id === task.id ? task : one));
+  }
+
+  /** For a task or a part. */
+  tell(id: string, words: Pick<Task, 'amendment' | 'context' | 'contextAt' | 'parked'>): void {
+    const task = this.find(id);
+    if (task) this.replace({ ...task, ...words });
+    else this.told.set(id, { ...this.told.get(id), ...words });
+  }
+
+  #take(plan: Plan): void {
+    this.#plan = plan;
+    this.#byId = new Map(allTasks(plan.tasks).map((task) => [task.id, task]));
+  }
+}

@@ -1,0 +1,217 @@
+import { isWork, type Node, subtree } from '../../core/state.ts';
+import { shown } from '../fault.ts';
+import { allTasks, type Task } from '../plan.ts';
+import { FINDING, subjectOf } from '../subject.ts';
+import { type Command, refuseIf } from './commands.ts';
+import type { Draft } from './draft.ts';
+import { inserted, mapTasks, reach, repointed, without } from './tasks.ts';
+
+/** Checks a command against the draft, carries it out there, and says in a line what it does. */
+type Effect<Op extends Command['op']> = (draft: Draft, command: Extract<Command, { op: Op }>, by: Author) => string;
+
+export interface Author {
+  name: string;
+  now: number;
+}
+
+const listed = (ids: Iterable<string>): string => [...ids].join(', ');
+
+function requireNew(draft: Draft, task: Task, except?: Set<string>): void {
+  for (const { id } of allTasks([task]))
+    refuseIf(draft.find(id) && !except?.has(id), `there is a task ${shown(id)} already`);
+}
+
+/** What ties a task to its checkbox, which a new definition keeps. */
+const placeOf = ({ line, box, steps, section }: Task) => (box || steps ? { line, box, steps, section } : {});
+
+const add: Effect<'add'> = (draft, { task, group, before }) => {
+  requireNew(draft, task);
+  const holder = group === undefined ? undefined : draft.task(group);
+  refuseIf(holder && holder.kind !== 'group', `${group} is no plain group, so it cannot take a task`);
+  if (holder?.kind === 'group') draft.replace({ ...holder, tasks: inserted(holder.tasks, task, before) });
+  else draft.tasks = inserted(draft.plan.tasks, task, before);
+  return `${task.id} is added${group ? ` to ${group}` : ''}${task.needs.length > 0 ? `, after ${listed(task.needs.map(({ id }) => id))}` : ''}.`;
+};
+
+const drop: Effect<'drop'> = (draft, { id, dependents }) => {
+  const ids = reach(draft.plan.tasks, draft.task(id), dependents === 'drop');
+  draft.tasks = without(draft.plan.tasks, ids);
+  const landed = [...ids].filter((one) => hasLanded(draft.node(one)));
+  draft.forget(ids);
+  const stays = landed.length > 0 ? ` The work of ${listed(landed)} has landed, and stays.` : '';
+  return `${listed(ids)} ${ids.size === 1 ? 'is' : 'are'} dropped.${stays}`;
+};
+
+const hasLanded = (node: Node | undefined): boolean =>
+  node !== undefined && subtree(node).some(({ landedAs }) => landedAs !== undefined);
+
+const reparent: Effect<'reparent'> = (draft, { id, deps }) => {
+  const task = draft.task(id);
+  const { isStarted, status } = draft.standing(id);
+  refuseIf(isStarted, `${id} has started (it is ${status}), so what it needs is settled`);
+  const needs = Array.from(new Set(deps), (source) => task.needs.find((need) => need.id === source) ?? { id: source });
+  draft.replace({ ...task, needs });
+  return `${id} now needs ${listed(deps) || 'nothing'}.`;
+};
+
+const retry: Effect<'retry'> = (draft, { id, task }) => {
+  const old = draft.task(id);
+  const { status, isStarted } = draft.standing(id);
+  const isReplaceable =
+    ['running', 'failed', 'blocked', 'cancelled'].includes(status) || (status === 'parked' && isStarted);
+  refuseIf(!isReplaceable, `only a running, failed, blocked or cancelled task can be replaced, and ${id} is ${status}`);
+  const ids = reach(draft.plan.tasks, old, false);
+  refuseIf(task.id === id, `there is a task ${shown(id)} already; give the replacement an id of its own`);
+  requireNew(draft, task, ids);
+  const replacement = { ...task, ...placeOf(old), needs: task.needs.length > 0 ? task.needs : old.needs };
+  refuseIf(
+    replacement.needs.some((need) => need.id === id),
+    `${task.id} cannot need the task that it replaces`,
+  );
+  draft.tasks = repointed(
+    mapTasks(draft.plan.tasks, (one) => (one.id === id ? replacement : one)),
+    id,
+    task.id,
+  );
+  draft.forget(ids);
+  return `${task.id} replaces ${id}.`;
+};
+
+const cancel: Effect<'cancel'> = (draft, { id }, by) => {
+  const { status } = draft.standing(id);
+  refuseIf(status === 'parked', `${id} is parked already`);
+  refuseIf(
+    !['pending', 'ready', 'running'].includes(status),
+    `only an unstarted or running task can be cancelled, and ${id} is ${status}`,
+  );
+  const node = draft.node(id);
+  const isStopping = node && subtree(node).some((one) => isWork(one) && draft.state.attempting.has(one));
+  draft.tell(id, { parked: true });
+  draft.acts.push({ type: 'park', id, reason: `${id} was cancelled by the ${by.name}` });
+  draft.become(id, { status: 'parked', isStarted: true, isStopping });
+  return `${id} is parked, and holds what needs it until it is requeued.`;
+};
+
+const requeue: Effect<'requeue'> = (draft, { id, task }) => {
+  const { status, isStopping } = draft.standing(id);
+  refuseIf(status !== 'parked', `only a parked task can be requeued, and ${id} is ${status}`);
+  refuseIf(
+    isStopping,
+    `the last attempt of ${id} is still stopping; try again in a moment, or run \`slipway resume\` if nothing drives the run`,
+  );
+  const group = draft.node(id)?.parent;
+  refuseIf(group?.status === 'parked', `${id} is parked with its group; requeue that`);
+  if (task) draft.replace({ ...task, ...placeOf(draft.task(id)) });
+  draft.tell(id, { parked: undefined });
+  draft.acts.push({ type: 'requeue', id });
+  draft.become(id, { status: 'pending', isStarted: false });
+  return `${id} is requeued${task ? ', as amended' : ''}.`;
+};
+
+const attest: Effect<'attest'> = (draft, { ref, early }) => {
+  draft.standing(ref);
+  // A group that waits for one person goes on with its other tasks.
+  const named = draft.node(ref);
+  const [only, another] = (named ? subtree(named) : []).filter(({ status }) => status === 'waiting');
+  const id = only && !another && !early ? only.spec.id : ref;
+  const { status, isAttested } = draft.standing(id);
+  const node = draft.node(id);
+  refuseIf(isAttested, `${id} has been attested already`);
+  const isOpen =
+    ['waiting', 'failed', 'blocked'].includes(status) || (early && status !== 'done' && status !== 'skipped');
+  refuseIf(!isOpen, `only a waiting, failed or blocked task can be attested, and ${id} is ${status}`);
+  refuseIf(node?.outcome === 'done' || node?.isExcused, `the run has gone on without ${id}`);
+  refuseIf(draft.find(id)?.kind === 'checkpoint', `${id} is a checkpoint, which only the check can pass`);
+  refuseIf(status === 'waiting' && node?.choice, `${id} has options or approvers; use \`slipway answer\``);
+  const lands =
+    node?.spec.kind === 'work' && node.spec.landing !== undefined && subjectOf(node.spec).ticks !== undefined;
+  draft.acts.push({ type: 'attest', id, lands, output: status === 'waiting' ? { text: 'approved' } : undefined });
+  draft.become(id, { status: 'done', isStarted: true, isAttested: true });
+  return `${id} is done, on your word.${node?.work && !node.landedAs ? ' Its own work does not land, and stays on its ref.' : ''}`;
+};
+
+const context: Effect<'context'> = (draft, { id, note }, { now }) => {
+  refuseIf(note.trim() === '', 'the note is blank');
+  refuseIf(draft.standing(id).status === 'done', `${id} is done`);
+  requireAgent(draft, id);
+  draft.tell(id, { context: note, contextAt: now });
+  return `${id} has a note.`;
+};
+
+const amend: Effect<'amend'> = (draft, { id, text }) => {
+  refuseIf(text.trim() === '', 'the text is blank');
+  const { status } = draft.standing(id);
+  refuseIf(status === 'done', `${id} is done`);
+  draft.tell(id, { amendment: text });
+  return `${id} is amended${status === 'running' ? ', from its next attempt on. To tell the agent at work, use `slipway context`' : ''}.`;
+};
+
+function requireAgent(draft: Draft, id: string): void {
+  const node = draft.node(id);
+  const action = node && subjectOf(node.spec).action;
+  const kind = draft.find(id)?.kind ?? (node?.spec.kind === 'wait' ? 'ask' : action && !('prompt' in action) && 'run');
+  refuseIf(kind === 'ask', `${id} is for a person, so no agent would read the note`);
+  refuseIf(kind === 'run', `${id} is a command, so no agent would read the note`);
+}
+
+const finding: Effect<'finding'> = (draft, { message, blocking, id }) => {
+  refuseIf(message.trim() === '', 'the message is blank');
+  if (id !== undefined) draft.standing(id);
+  if (!blocking) return 'The finding is raised.';
+  const task = id === undefined ? undefined : draft.task(id.split('/')[0] ?? id);
+  const own = task && reach(draft.plan.tasks, task, false);
+  const after = task ? [...reach(draft.plan.tasks, task, true)].filter((one) => !own?.has(one)) : [];
+  const holds = after.filter((one) => !draft.standing(one).isStarted);
+  draft.findings.push({ message, holds });
+  return `The finding waits for an answer${holds.length > 0 ? `, and holds ${listed(holds)}` : ''}.`;
+};
+
+const verdict: Effect<'verdict'> = (draft, { text }) => {
+  const open = openFindings(draft);
+  for (const node of open) {
+    draft.see(node);
+    draft.acts.push({ type: 'attest', id: node.spec.id, lands: false, output: { text } });
+  }
+  return open.length > 0 ? 'The verdict releases what the findings held.' : 'The verdict is recorded.';
+};
+
+export const openFindings = ({ state }: Pick<Draft, 'state'>): Node[] =>
+  [...state.nodes.values()].filter(({ spec, status }) => spec.id.startsWith(FINDING) && status === 'waiting');
+
+const change: Effect<'change'> = (draft, { task }, { now }) => {
+  const old = draft.task(task.id);
+  const { status, isStarted } = draft.standing(task.id);
+  const { line, title, steps, box, section } = task;
+  const needsOf = ({ needs }: Task) => listed(needs.map(({ id }) => id).sort());
+  if (status === 'done' && old.kind !== 'group') {
+    draft.replace({ ...old, line, title, steps, box, section });
+    return `${task.id} is done, and stays as it ran.`;
+  }
+  refuseIf(isStarted && task.kind !== old.kind, `${task.id} has started, so it cannot become another kind of task`);
+  refuseIf(isStarted && needsOf(task) !== needsOf(old), `${task.id} has started, so what it needs is settled`);
+  requireNew(draft, task, reach(draft.plan.tasks, old, false));
+  const contextAt = task.context === old.context ? old.contextAt : now;
+  draft.replace({ ...task, contextAt, parked: old.parked });
+  return `${task.id} is changed${isStarted ? ', from its next attempt on' : ''}.`;
+};
+
+const complete: Effect<'complete'> = () => 'The request to complete is recorded. The run goes on.';
+
+const EFFECTS: { [Op in Command['op']]: Effect<Op> } = {
+  add,
+  drop,
+  reparent,
+  retry,
+  cancel,
+  requeue,
+  attest,
+  complete,
+  context,
+  amend,
+  finding,
+  change,
+  verdict,
+};
+
+export const applyCommand = (draft: Draft, command: Command, by: Author): string =>
+  (EFFECTS[command.op] as Effect<Command['op']>)(draft, command, by);

@@ -1,0 +1,77 @@
+import { FACTS } from '../expression.ts';
+import { allTasks, bodyOf, deepTasks, isConstruct, type Need, type Task } from '../plan.ts';
+
+// Changes to a plan's tasks. None touches what it is given.
+
+/** Puts what `change` gives in the place of each task, groups' tasks included. */
+export function mapTasks(tasks: Task[], change: (task: Task) => Task | Task[]): Task[] {
+  return tasks.flatMap((task) =>
+    change(task.kind === 'group' ? { ...task, tasks: mapTasks(task.tasks, change) } : task),
+  );
+}
+
+export function inserted(tasks: Task[], task: Task, before?: string): Task[] {
+  const place = tasks.findIndex(({ id }) => id === before);
+  return tasks.toSpliced(place < 0 ? tasks.length : place, 0, task);
+}
+
+const idsIn = (task: Task): string[] => allTasks([task]).map(({ id }) => id);
+
+/** The ids of a task and of those in it, and with `descendants` of all that need them, directly or not. */
+export function reach(tasks: Task[], first: Task, descendants: boolean): Set<string> {
+  const dependents = new Map<string, Task[]>();
+  for (const task of descendants ? allTasks(tasks) : []) {
+    for (const { id } of task.needs) if (!dependents.get(id)?.push(task)) dependents.set(id, [task]);
+  }
+  const ids = new Set(idsIn(first));
+  for (const id of ids) for (const next of (dependents.get(id) ?? []).flatMap(idsIn)) ids.add(next);
+  return ids;
+}
+
+/** The tasks without these, and without the edges to them. An order that Slipway inferred closes over the gap. */
+export function without(tasks: Task[], ids: Set<string>): Task[] {
+  const byId = new Map(allTasks(tasks).map((task) => [task.id, task]));
+  const stays = (id: string) => !ids.has(id);
+  const bridged = (needs: Need[]): Need[] => {
+    const all = new Map(needs.map((need) => [need.id, need]));
+    for (const { id, inferred } of all.values()) {
+      const earlier = !stays(id) && inferred ? byId.get(id)?.needs : undefined;
+      for (const need of earlier ?? []) if (!all.has(need.id)) all.set(need.id, { id: need.id, inferred });
+    }
+    return [...all.values()].filter(({ id }) => stays(id));
+  };
+  return mapTasks(tasks, (task) => {
+    if (!stays(task.id) || (task.kind === 'group' && task.tasks.length === 0)) {
+      ids.add(task.id);
+      return [];
+    }
+    return task;
+  }).flatMap((top) =>
+    mapTasks([top], (task) => ({
+      ...task,
+      needs: bridged(task.needs),
+      ...(task.sendBack && { sendBack: task.sendBack.filter(stays) }),
+      ...(Array.isArray(task.cancelUnneeded) && { cancelUnneeded: task.cancelUnneeded.filter(stays) }),
+    })),
+  );
+}
+
+/** Has the other tasks need, read and take from `to` in place of `from`. */
+export function repointed(tasks: Task[], from: string, to: string): Task[] {
+  const renamed = (id: string) => (id === from ? to : id);
+  const name = from.replace(/[^\w]/g, '\\$&');
+  const reading = new RegExp(String.raw`\btasks(\.${name}|\[["']${name}["']\])(?=\.(${FACTS.join('|')})\b)`, 'g');
+  const read = (_: string, value: unknown) =>
+    typeof value === 'string' ? value.replace(reading, () => `tasks[${JSON.stringify(to)}]`) : value;
+  return mapTasks(tasks, (task) => {
+    const isShadowed = isConstruct(task) && deepTasks(bodyOf(task)).some(({ id }) => id === from);
+    const copy: Task = isShadowed ? task : JSON.parse(JSON.stringify(task), read);
+    return {
+      ...copy,
+      needs: copy.needs.map((need) => ({ ...need, id: renamed(need.id) })),
+      ...(copy.sendBack && { sendBack: copy.sendBack.map(renamed) }),
+      ...(Array.isArray(copy.cancelUnneeded) && { cancelUnneeded: copy.cancelUnneeded.map(renamed) }),
+      ...('takes' in copy && { takes: copy.takes?.map((take) => ({ ...take, from: renamed(take.from) })) }),
+    };
+  });
+}
