@@ -1,7 +1,7 @@
 import { createLogUpdate } from 'log-update';
 import type { Node } from '../core/state.ts';
 import { resume } from '../engine/coordinator.ts';
-import { answer, approve, reject } from '../engine/people.ts';
+import { answer, approve, asksPerson, reject } from '../engine/people.ts';
 import type { Run } from '../engine/run.ts';
 import { liveReader } from '../engine/views/live.ts';
 import { type News, newsOf } from '../engine/views/news.ts';
@@ -25,7 +25,7 @@ export async function driveAndWatch(run: Run, charge: Lock, yes = false): Promis
       : undefined;
   const look = liveReader(run);
   const unprinted: News[] = [];
-  let questions = [...run.state.nodes.values()].filter((node) => node.status === 'waiting');
+  let questions = [...run.state.nodes.values()].filter(asksPerson);
   let height = 0;
   let asking: { id?: string; over: AbortController } | undefined;
 

@@ -1,14 +1,14 @@
 import type { BatchResult, Objection } from '../core/events.ts';
 import { known, type Node, type Tip, type Work } from '../core/state.ts';
 import type { Offer } from '../git/candidate.ts';
-import { PREFLIGHT, subjectOf } from '../plan/subject.ts';
+import { PREFLIGHT, subjectOf, TRIAL } from '../plan/subject.ts';
 import { readFrom } from '../system/files.ts';
 import { jobFiles } from '../workers/folder.ts';
 import type { BatchJob } from '../workers/job.ts';
 import { runJob } from '../workers/local.ts';
 import { inBrief } from '../workers/step.ts';
 import { reportedOutcome } from './attempt/outcome.ts';
-import { benchOf } from './bench.ts';
+import { benchOf, groundOf } from './bench.ts';
 import { outputOf } from './deliveries.ts';
 import type { Run } from './run.ts';
 
@@ -28,24 +28,26 @@ export async function batchResult(
   { members, checked }: NonNullable<Tip['batch']>,
   acceptsRedStart?: (evidence: string) => Promise<boolean>,
 ): Promise<BatchResult> {
-  const { checklist, newProject, missingSetup } = run.landing;
   const owner = known(run.state.nodes, tip.id);
+  const ground = groundOf(run, owner);
+  const { checklist, newProject, missingSetup } = ground;
+  const first = members[0]?.spec.id;
   const job: BatchJob = {
     type: 'batch',
-    bench: benchOf(run, `check-${owner.index}`),
+    bench: benchOf(ground, `check-${owner.index}`),
     tip: tip.head,
     offers: members.map((node) => offerOf(run, node)),
     ref: run.layout.candidateRef(owner),
     checklist: checklist?.file,
-    check: checked ? { command: run.record.check, passed: run.layout.passed } : undefined,
-    trial: members[0]?.spec.id === PREFLIGHT ? { mustRun: !newProject, missingSetup } : undefined,
+    check: checked ? { command: ground.check, passed: ground.passed } : undefined,
+    trial: first === PREFLIGHT || first?.endsWith(`/${TRIAL}`) ? { mustRun: !newProject, missingSetup } : undefined,
   };
   const folder = batchFolder(run, tip);
   const report = await runJob(folder, job);
   if (report.type !== 'merged') return report;
   const red: Objection | undefined =
     report.red === undefined ? undefined : { type: 'red', reason: report.red, log: jobFiles(folder).evidence };
-  if (red && job.trial?.mustRun && acceptsRedStart && !(await acceptsRedStart(briefly(red)))) {
+  if (red && first === PREFLIGHT && job.trial?.mustRun && acceptsRedStart && !(await acceptsRedStart(briefly(red)))) {
     return { type: 'blocked', reason: `before any change, ${briefly(red)}` };
   }
   return {
@@ -83,8 +85,9 @@ const unfinished = (node: Node): string[] =>
   node.spec.kind === 'group' ? node.children.flatMap(unfinished) : node.status === 'done' ? [] : [node.spec.id];
 
 function messageOf(run: Run, node: Work, title: string): string {
-  const { id, parent, landing } = node.spec;
-  const name = landing?.upFront && !landing.checkpoint ? parent : id;
+  const { id, landing } = node.spec;
+  const whole = node.parent && subjectOf(node.parent.spec).opened ? node.parent : node;
+  const name = landing?.upFront && !landing.checkpoint ? whole.spec.parent : id;
   const subject = landing?.checkpoint ? `Repair the check at ${id}` : `${name}: ${title}`;
   const outcome = reportedOutcome(outputOf(run.layout, node));
   return [

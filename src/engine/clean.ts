@@ -10,7 +10,7 @@ import { isAncestor, resolveCommit } from '../git/objects.ts';
 import { removeWorktree } from '../git/worktree.ts';
 import { PREFLIGHT } from '../plan/subject.ts';
 import { tryLock } from '../system/lock.ts';
-import { benchOf } from './bench.ts';
+import { benchOf, groundOf, otherGroundOf } from './bench.ts';
 import type { Run } from './run.ts';
 
 export interface Cleaned {
@@ -25,11 +25,20 @@ export interface Cleaned {
 
 /** Whatever a worktree held is on a ref by the time that its attempt ends, and a later attempt makes it anew. */
 export async function removeWorkspaces(run: Run): Promise<number> {
-  const { worktrees } = run.layout;
-  const names = new Set(existsSync(worktrees) ? readdirSync(worktrees).map((name) => name.replace(/\..*/, '')) : []);
-  for (const name of names) await removeWorktree(benchOf(run, name));
-  rmSync(worktrees, { recursive: true, force: true });
-  return names.size;
+  const others = [...run.state.tips.keys()].flatMap((id) => {
+    const owner = run.state.nodes.get(id);
+    return (owner && otherGroundOf(owner)) ?? [];
+  });
+  let removed = 0;
+  for (const ground of [...(run.record.landing ? [groundOf(run)] : []), ...others]) {
+    const { worktrees, repository } = ground;
+    const isThere = existsSync(worktrees) && existsSync(repository.root);
+    const names = new Set(isThere ? readdirSync(worktrees).map((name) => name.replace(/\..*/, '')) : []);
+    for (const name of names) await removeWorktree(benchOf(ground, name));
+    rmSync(worktrees, { recursive: true, force: true });
+    removed += names.size;
+  }
+  return removed;
 }
 
 /** Its setup or check could not run, so it holds no work. */

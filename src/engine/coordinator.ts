@@ -14,6 +14,8 @@ import { attemptEnding } from './attempt/index.ts';
 import { batchFolder, batchResult } from './batch.ts';
 import { neverStarted, removeWorkspaces } from './clean.ts';
 import { RefusalError } from './errors.ts';
+import { followTips } from './outside/repos.ts';
+import { factsFromOtherRuns } from './outside/runs.ts';
 import { POLL, type Run } from './run.ts';
 
 export interface Driving {
@@ -28,6 +30,9 @@ export interface Driving {
 
 /** Others hold the lock for a moment to read or to commit. Only a coordinator holds it for longer than this. */
 const LOCK_PATIENCE = 2000;
+
+/** How often other runs are looked at, in milliseconds. */
+const LOOK_OUTSIDE = 1000;
 
 export async function takeCharge(run: Run): Promise<Lock> {
   const taken = await lock(run.layout.lock, LOCK_PATIENCE);
@@ -83,6 +88,8 @@ async function coordinate(run: Run, first: Input[], driving: Driving): Promise<v
   const finished: { key: string; input: Input }[] = [];
   let broken: { error: unknown } | undefined;
   let wake = () => {};
+  const followed = new Map<string, string>();
+  let lookedAt = 0;
 
   for (let inputs = first; ; inputs = []) {
     for (const { key, input } of finished.splice(0)) {
@@ -90,6 +97,7 @@ async function coordinate(run: Run, first: Input[], driving: Driving): Promise<v
       inputs.push(input);
     }
     run.commit([...inputs, signal?.aborted ? { type: 'stop' } : { type: 'dispatch' }]);
+    await followTips(run, followed);
 
     for (const effect of effects(run.state)) {
       const { key } = effect;
@@ -107,7 +115,13 @@ async function coordinate(run: Run, first: Input[], driving: Driving): Promise<v
     }
 
     const isAwaited = !run.state.stopped && attended?.();
-    if (underWay.size === 0 && nextWake(run.state) === undefined && !isAwaited) break;
+    const isAtRest = underWay.size === 0 && nextWake(run.state) === undefined && !isAwaited;
+    if (!run.state.stopped && (isAtRest || Date.now() - lookedAt > LOOK_OUTSIDE)) {
+      lookedAt = Date.now();
+      finished.push(...factsFromOtherRuns(run).map((input) => ({ key: '', input })));
+    }
+    if (finished.length > 0 && !broken) continue;
+    if (isAtRest) break;
     await new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, POLL);
       wake = () => resolve(clearTimeout(timer));

@@ -17,6 +17,7 @@ import { surroundingsOf } from './deliveries.ts';
 import { RefusalError } from './errors.ts';
 import { layGroundwork } from './groundwork.ts';
 import { layoutOf, type Project, slug } from './home.ts';
+import { requireRepos } from './outside/repos.ts';
 import type { RunRecord } from './record.ts';
 import { Run } from './run.ts';
 import { vet } from './settings.ts';
@@ -39,6 +40,7 @@ export interface Request {
 export async function createRun(project: Project, request: Request): Promise<{ run: Run; charge: Lock }> {
   const { settings } = request;
   const inputs = vet(request.plan, settings, request.inputs ?? {}, request.standIn !== undefined);
+  await requireRepos(request.plan, settings);
   const inWorktrees = usesWorktrees(request.plan, settings);
   if (inWorktrees && !project.checkout) {
     throw new RefusalError(

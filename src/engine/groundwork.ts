@@ -50,29 +50,31 @@ export async function layGroundwork(
     carried.length > 0 ? await commitTree(repository, tree, [base], `Add the plan ${basename(planFile ?? '')}`) : base;
   if (carried.length > 0) notes.push(`The run's first commit holds these uncommitted files: ${listed(carried)}.`);
 
-  const copy = (await filesToCopy(repository, settings.copy ?? [], notes)).filter((file) => !carried.includes(file));
+  const preparation = await preparationOf(repository, settings, notes);
+  const copy = preparation.copy.filter((file) => !carried.includes(file));
   const seen = new Set([...carried, ...copy, 'slipway.yaml']);
   const unseen = (await uncommittedFiles(repository)).filter((file) => !seen.has(file));
   if (unseen.length > 0) notes.push(`Warning: the run will not see your uncommitted changes to ${listed(unseen)}.`);
 
-  const command = settings.setup || undefined;
-  const inputs = settings.setupInputs ?? [...MANIFESTS.map((name) => `**/${name}`), ...filesNamedIn(command ?? '')];
   const newProject =
     settings.newProject ??
     createsProject(plan, settings, await gitList(repository, ['ls-tree', '-rz', '--name-only', first]));
   const missingSetup = settings.setup === undefined ? obviousCommands(repository.root).setup : undefined;
-  const setup = command === undefined ? undefined : { command, inputs, inputsAreGuessed: !settings.setupInputs };
+  return { ...preparation, repository, base, first, carried, checklist, missingSetup, copy, newProject };
+}
+
+/** How a repository's worktrees are made ready. */
+export async function preparationOf(
+  repository: Checkout,
+  settings: FullSettings,
+  notes: string[],
+): Promise<Pick<Groundwork, 'setup' | 'copy' | 'timeout'>> {
+  const command = settings.setup || undefined;
+  const inputs = settings.setupInputs ?? [...MANIFESTS.map((name) => `**/${name}`), ...filesNamedIn(command ?? '')];
   return {
-    repository,
-    base,
-    first,
-    carried,
-    checklist,
-    setup,
-    missingSetup,
-    copy,
+    setup: command === undefined ? undefined : { command, inputs, inputsAreGuessed: !settings.setupInputs },
+    copy: await filesToCopy(repository, settings.copy ?? [], notes),
     timeout: settings.checkTimeout,
-    newProject,
   };
 }
 

@@ -52,6 +52,8 @@ export function layoutOf(project: Project, id: string) {
     cache: join(project.folder, 'cache.db'),
     worktreeLock: join(project.folder, 'worktrees.lock'),
     worktrees: join(folder, 'worktrees'),
+    /** Holds the worktrees of other repositories. */
+    repos: join(folder, 'repos'),
     temp: join(folder, 'temp'),
     /** `run.temp` and `run.data` of expressions. */
     shared: join(folder, 'temp', 'shared'),

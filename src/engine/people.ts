@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import type { Signature } from '../core/events.ts';
 import type { Amounts } from '../core/graph.ts';
 import { isPassedOver, isStuck, lineage, type Node, subtree } from '../core/state.ts';
-import { AGENTS } from '../plan/subject.ts';
+import { AGENTS, subjectOf } from '../plan/subject.ts';
 import { RefusalError } from './errors.ts';
 import type { Run } from './run.ts';
 
@@ -23,6 +23,8 @@ export async function reject(run: Run, task: string, reason?: string, signature?
   const text = reason ? `rejected: ${reason}` : 'rejected';
   await run.send({ type: 'reject', id: node.spec.id, reason: text, ...signed(node, signature) });
 }
+
+export const asksPerson = ({ status, spec }: Node): boolean => status === 'waiting' && !subjectOf(spec).awaits;
 
 /** The task itself, or else the one task in it that asks. */
 function asking(run: Run, task: string): Node {

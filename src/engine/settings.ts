@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
 import { readSettings } from '../formats/read.ts';
 import { agentProblems, poolProblems } from '../plan/agents.ts';
 import { type FullSettings, mergeSettings } from '../plan/defaults.ts';
@@ -27,7 +28,13 @@ export async function settingsFor(project: Project, plan: Plan, flags: Settings 
     task.kind === 'plan' ? { agents: task.plan.settings.agents, pools: task.plan.settings.pools } : [],
   );
   const file = await readSettings(settingsFile(project));
-  return mergeSettings(place, ...inner.reverse(), file, plan.settings, flags, listed);
+  const merged = mergeSettings(place, ...inner.reverse(), file, plan.settings, flags, listed);
+  if (!merged.repos) return merged;
+  const absolute = (path: string) => resolve(dirname(settingsFile(project)), path.replace(/^~(?=\/|$)/, homedir));
+  return {
+    ...merged,
+    repos: Object.fromEntries(Object.entries(merged.repos).map(([name, path]) => [name, absolute(path)])),
+  };
 }
 
 /** The project's obvious setup and check, for whichever of the two the user has said nothing about. */

@@ -6,6 +6,8 @@ import type { Findings } from './native/findings.ts';
 /** Another tool's JSON format. It has no runtime: its files are translated to the native form, and read as that. */
 export interface ForeignFormat {
   name: string;
+  /** Its files may be YAML too. */
+  readsYaml?: boolean;
   /** Told by the top level alone, so that a broken file still gets its own format's errors. */
   recognises(root: Source): boolean;
   /** `cwd` is the folder that the plan is to run in. Undefined when it has reported a fault. */

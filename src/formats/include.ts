@@ -21,6 +21,7 @@ export const RUN_WIDE = [
   'checkTimeout',
   'newProject',
   'notify',
+  'repos',
 ] satisfies (keyof Settings)[];
 
 // Each use of a file counts, so that a few files that use each other many times are refused early.

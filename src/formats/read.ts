@@ -4,7 +4,7 @@ import { shown } from '../plan/fault.ts';
 import { fieldFaults } from '../plan/fields.ts';
 import type { Plan, Settings, Task } from '../plan/plan.ts';
 import { PlanError, type Problem } from '../plan/problem.ts';
-import { lineOf } from '../plan/source.ts';
+import { lineOf, type Source } from '../plan/source.ts';
 import { planProblems } from '../plan/validate.ts';
 import { detectFormat, jsonBlocks, looksLikeJson } from './detect.ts';
 import type { ForeignFormat, NodeForm } from './foreign.ts';
@@ -19,6 +19,7 @@ import { translatedPlan } from './translated.ts';
 
 /** Other tools' formats by name, in the order that they are tried. None is loaded for a native plan. */
 const FOREIGN: Record<string, () => Promise<ForeignFormat>> = {
+  onepipeline: async () => (await import('./onepipeline/index.ts')).onepipeline,
   botmux: async () => (await import('./botmux/index.ts')).botmux,
   taskflow: async () => (await import('./taskflow/index.ts')).taskflow,
 };
@@ -103,7 +104,10 @@ async function readDraft(reading: Reading): Promise<Draft> {
     }
     const { sourceOfYaml } = await import('./native/yaml.ts');
     const findings = new Findings(file);
-    return { plan: nativePlan(sourceOfYaml(text, findings), findings, isInner), problems: findings.problems };
+    const root = sourceOfYaml(text, findings);
+    const other = await formatOf(root);
+    if (other?.readsYaml) return await translated(other, root, findings, reading);
+    return { plan: nativePlan(root, findings, isInner), problems: findings.problems };
   } catch (error) {
     // Only a file that is no plan by itself may be the page around one.
     for (const block of error instanceof PlanError ? jsonBlocks(text) : []) {
@@ -115,23 +119,30 @@ async function readDraft(reading: Reading): Promise<Draft> {
 }
 
 /** Nothing, if no format recognises the JSON. */
-async function foreignDraft(
-  json: { text: string; line: number },
-  { file, cwd, isInner }: Reading,
-): Promise<Draft | undefined> {
+async function foreignDraft(json: { text: string; line: number }, reading: Reading): Promise<Draft | undefined> {
   const { sourceOfJson } = await import('./json.ts');
-  const findings = new Findings(file);
+  const findings = new Findings(reading.file);
   const root = sourceOfJson(json.text, findings, json.line);
-  if (!root || (root.kind === 'mapping' && root.entries.get('tasks')?.kind === 'mapping')) return undefined;
+  const format = root && (await formatOf(root));
+  // What is not JSON may yet be YAML.
+  if (!format || (format.readsYaml && findings.problems.length > 0)) return undefined;
+  return translated(format, root, findings, reading);
+}
+
+async function formatOf(root: Source): Promise<ForeignFormat | undefined> {
+  if (root.kind === 'mapping' && root.entries.get('tasks')?.kind === 'mapping') return undefined;
   for (const load of Object.values(FOREIGN)) {
     const format = await load();
-    if (!format.recognises(root)) continue;
-    throwAny(findings.problems);
-    const translation = await format.translate(root, findings, cwd);
-    if (!translation) throw new PlanError(findings.problems);
-    return { plan: translatedPlan(format.name, translation, findings, isInner), problems: findings.problems };
+    if (format.recognises(root)) return format;
   }
   return undefined;
+}
+
+async function translated(format: ForeignFormat, root: Source, findings: Findings, reading: Reading): Promise<Draft> {
+  throwAny(findings.problems);
+  const translation = await format.translate(root, findings, reading.cwd);
+  if (!translation) throw new PlanError(findings.problems);
+  return { plan: translatedPlan(format.name, translation, findings, reading.isInner), problems: findings.problems };
 }
 
 /** The reader of plans that an agent writes in the format of this name. */

@@ -26,7 +26,18 @@ export interface GeneratedLimits {
 export const MOST_DEPTH = 5;
 const MOST_LISTED = 200;
 export const MOST = { jobs: 16, rounds: 100, retries: 20, repairs: 20, sendBacks: 20 };
-export const FORBIDDEN = ['folder', 'workspace', 'env', 'allow', 'permissions', 'protocol', 'cache', ...RUN_WIDE];
+export const FORBIDDEN = [
+  'folder',
+  'workspace',
+  'env',
+  'allow',
+  'permissions',
+  'protocol',
+  'cache',
+  'repo',
+  'waitsFor',
+  ...RUN_WIDE,
+];
 
 const CANNOT = 'a generated plan cannot';
 

@@ -38,6 +38,7 @@ export function mergeSettings(...layers: Settings[]): FullSettings {
       ...given,
       agents: mergeAgents(merged.agents, layer.agents),
       pools: { ...merged.pools, ...layer.pools },
+      ...(layer.repos && { repos: { ...merged.repos, ...layer.repos } }),
       budget: mergeBudgets(merged.budget, layer.budget),
       allow: [...(merged.allow ?? []), ...(layer.allow ?? [])],
     };

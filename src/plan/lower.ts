@@ -25,6 +25,7 @@ export function someInWorktree(tasks: Task[], workspace: Workspace, test: (task:
   return allTasks(tasks).some((task) => {
     if (task.kind === 'prompt' || task.kind === 'run')
       return (task.workspace ?? workspace) === 'worktree' && test(task);
+    if (task.kind === 'parallel' && task.repo) return false;
     if (task.kind === 'planner' && workspace === 'worktree') return true;
     const inner = (task.kind === 'plan' && task.plan.settings.workspace) || workspace;
     return isConstruct(task) ? someInWorktree(bodyOf(task), inner, test) : task.kind === 'group' && task.atomic;
@@ -63,7 +64,7 @@ export function lower(plan: Plan, settings: FullSettings, start?: string): Patch
 }
 
 /** Under any other join the preflight would count as a need. Such a task has needs, which come after it anyway. */
-const needsPreflight = ({ join = 'all', needs }: NodeSpec): boolean => join === 'all' || needs.length === 0;
+export const needsPreflight = ({ join = 'all', needs }: NodeSpec): boolean => join === 'all' || needs.length === 0;
 
 /** Puts nodes in the order of their paths, and adds the pools of their groups, agents and resources that `state` lacks. */
 export function patchOf(nodes: NodeSpec[], settings: FullSettings, state?: State): Patch {

@@ -60,8 +60,22 @@ export function conclusionOf({ expect, output, result, gate }: Conclusion): Conc
   return (expect ?? output ?? result ?? gate) === undefined ? undefined : { expect, output, result, gate };
 }
 
+/** Each task of another run that it waits for is a wait beside it, which the coordinator answers. */
 function lowerTask(task: Task, site: Site, company: Company, id: string): NodeSpec[] {
+  const waits = Array.from(new Set(task.done ? [] : task.waitsFor), (fact): NodeSpec => {
+    const at = fact.indexOf('#');
+    const awaits = { run: fact.slice(0, at), task: fact.slice(at + 1) };
+    const common = own(`${id}/(${fact})`, site.parent, `Task ${awaits.task} of run ${awaits.run}`);
+    const question = literal(`Is task ${awaits.task} of run ${awaits.run} done? Slipway goes on by itself once it is.`);
+    return { ...common, kind: 'wait', question, task: { ...common.task, awaits } };
+  });
   const common = commonOf(task, site, company, id);
+  common.needs.push(...waits.map((wait) => ({ from: wait.id })));
+  return [...nodesOf(task, site, company, common), ...waits];
+}
+
+function nodesOf(task: Task, site: Site, company: Company, common: Common): NodeSpec[] {
+  const { id } = common;
   const withSubject = (more: Partial<Subject>): Common => ({ ...common, task: { ...common.task, ...more } });
   switch (task.kind) {
     case 'ask':

@@ -36,6 +36,8 @@ export interface Settings extends AgentChoice, Limits {
   budget?: { usd?: number; tokens?: number; calls?: number; sendBacks?: number };
   /** How many tasks may hold each named resource at once. */
   pools?: Record<string, number>;
+  /** The path of each other repository that tasks name. */
+  repos?: Record<string, string>;
   /** Nothing more starts while a task is failed or blocked. */
   failFast?: boolean;
   /** Which ready task goes first: the one with the longest way to the end, or the first written. */
@@ -134,6 +136,8 @@ interface Common {
   title: string;
   line?: number;
   needs: Need[];
+  /** Tasks of other runs that have to be done first, each as `RUN#TASK`. */
+  waitsFor?: string[];
   join?: Join;
   /** Once it starts, these unfinished sources are cancelled unless another task needs them. `true`: all before it. */
   cancelUnneeded?: true | string[];
@@ -335,6 +339,18 @@ export interface Reduce extends Container {
 export interface Parallel extends Container {
   kind: 'parallel';
   body: Task[];
+  repo?: Repo;
+}
+
+/** A branch in a repository from `repos`, on which tasks work. */
+export interface Repo {
+  name: string;
+  base?: string;
+  branch?: string;
+  /** The branch has to exist, and to hold this commit if one is named. */
+  resume?: boolean | string;
+  /** The work is merged into the base at the end. */
+  merge?: boolean;
 }
 
 export interface Loop extends Container {

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { conclusionSchema } from './schema/conclusion.ts';
-import { forEach, group, loop, nesting, planner, race, reduce, tournament } from './schema/containers.ts';
+import { forEach, group, loop, nesting, parallel, planner, race, reduce, tournament } from './schema/containers.ts';
 import { inputs } from './schema/inputs.ts';
 import { settingsSchema } from './schema/settings.ts';
-import { askTask, checkpointTask, container, gateTask, promptTask, runTask, valueTask } from './schema/tasks.ts';
+import { askTask, checkpointTask, gateTask, promptTask, runTask, valueTask } from './schema/tasks.ts';
 import * as v from './values.ts';
 
 const anyTask: z.ZodType<unknown, TaskDocument> = z
@@ -25,7 +25,7 @@ export const taskSchemas = {
   checkpoint: checkpointTask,
   forEach: forEach.extend({ do: task('The task for each item. It can read `item` and `index`.') }),
   reduce: reduce.extend({ do: task('The task for each batch. It can read `items`, `level` and `index`.') }),
-  parallel: container.extend({ parallel: tasks('Branches, by ids of their own.') }),
+  parallel: parallel.extend({ parallel: tasks('Branches, by ids of their own.') }),
   loop: loop.extend({ loop: tasks('The tasks of a round, by id. They can read `round` and `previous.ID`.') }),
   race: race.extend({ race: tasks('Competitors, by id. The first to be done wins.', 2) }),
   tournament: tournament.extend({
@@ -65,7 +65,7 @@ type TaskDocument =
   | z.input<typeof valueTask | typeof gateTask>
   | (z.input<typeof group> & { tasks: Tasks })
   | (z.input<typeof forEach | typeof reduce> & { do: TaskDocument })
-  | (z.input<typeof container> & { parallel: Tasks })
+  | (z.input<typeof parallel> & { parallel: Tasks })
   | (z.input<typeof loop> & { loop: Tasks })
   | (z.input<typeof race> & { race: Tasks })
   | (z.input<typeof tournament> & { tournament: Tasks; judge?: TaskDocument })

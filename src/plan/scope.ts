@@ -108,6 +108,8 @@ export function factsOf(world: Surroundings, node: Node, given?: Delivery, failu
 export function partsOf({ spec, children }: Node): Node[] {
   const kind = subjectOf(spec).construct?.kind;
   if (spec.kind === 'work') return children.flatMap(partsOf);
+  const branch = children.find((child) => subjectOf(child.spec).isBranch);
+  if (branch) return partsOf(branch);
   if (kind === 'loop' || kind === 'plan' || kind === 'planner') {
     return children.slice(-1).flatMap((last) => (subjectOf(last.spec).plans ? [] : partsOf(last)));
   }

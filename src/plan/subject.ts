@@ -1,7 +1,7 @@
 import type { NodeSpec, WorkSpec } from '../core/graph.ts';
 import type { Node } from '../core/state.ts';
 import type { FullSettings } from './defaults.ts';
-import type { Cache, Conclusion, Construct, Planned, Settings, Step, Take, Tool, Workspace } from './plan.ts';
+import type { Cache, Conclusion, Construct, Planned, Repo, Settings, Step, Take, Tool, Workspace } from './plan.ts';
 import type { JsonSchema } from './returns.ts';
 
 /** What a node stands for, with every default filled in. The core carries it unread, and the journal stores it. */
@@ -40,8 +40,37 @@ export interface Subject {
   wraps?: boolean;
   /** A group's last child, added once the others are done. */
   closing?: WorkSpec;
+  /** A wait that is answered once this task of another run is done. */
+  awaits?: { run: string; task: string };
+  /** Work that the coordinator does itself, in another repository. */
+  errand?: Errand;
+  /** On a group whose tip is in another repository, and whether the branch there follows that tip. */
+  opened?: Opened;
+  isBranch?: boolean;
   /** On the root. */
   settings?: FullSettings;
+}
+
+/** `head` is the branch's tip, and `merged` that on top of the base, once it had to be brought there. */
+export type Errand = { open: Repo } | { publish: { opened: Opened; head: string; merged?: string } };
+
+/** What was found in another repository when its tasks were about to start. */
+export interface Opened extends Pick<Repo, 'name' | 'merge'> {
+  base: string;
+  branch: string;
+  commit: string;
+  settings: Settings;
+  /** For the engine alone. */
+  ground: unknown;
+}
+
+export interface Published {
+  repo: string;
+  branch: string;
+  base: string;
+  merged: boolean;
+  /** The commit `work` has yet to land on the commit `base`. */
+  behind?: { base: string; work: string };
 }
 
 /** What a body's expressions see, besides what those around it do. */
@@ -106,6 +135,8 @@ export const subjectOf = (spec: NodeSpec): Subject => spec.task as Subject;
 export const PREFLIGHT = 'slipway/preflight';
 /** What the ids of blocking findings start with. */
 export const FINDING = 'slipway/finding-';
+/** What the id of the preflight in another repository ends with. */
+export const TRIAL = '(preflight)';
 export const FINAL_CHECK = 'slipway/check';
 
 export const JOBS = 'jobs';

@@ -4,6 +4,7 @@ import { conclusionFaults } from './checks/conclusion.ts';
 import { constructFaults } from './checks/constructs.ts';
 import { edgeProblems } from './checks/edges.ts';
 import { optionFaults } from './checks/options.ts';
+import { outsideFaults } from './checks/outside.ts';
 import { fieldFaults } from './fields.ts';
 import { TaskGraph } from './graph.ts';
 import { declarationFaults } from './inputs.ts';
@@ -30,6 +31,7 @@ export function planProblems(plan: Plan, isInner = false): Problem[] {
           ...optionFaults(task),
           ...conclusionFaults(task),
           ...constructFaults(task),
+          ...outsideFaults(task, body),
         ]),
       ),
     ]),

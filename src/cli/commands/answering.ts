@@ -28,7 +28,7 @@ export async function inbox(options: Options): Promise<void> {
   const items = statuses.flatMap(({ run, tasks, parts, checks, problems, spent }): Item[] => {
     const ofTasks = [...tasks, ...parts, ...checks].flatMap((task): Item[] => {
       const { id, status, question = '', reason = '', options, approvers, generation, needsGrant, passedOver } = task;
-      if (status === 'waiting')
+      if (status === 'waiting' && !task.waitsFor)
         return [{ run, task: id, kind: 'question', text: question, options, approvers, generation }];
       return status === 'blocked' && !passedOver
         ? [{ run, task: id, kind: needsGrant ? 'grant' : 'blocked', text: reason }]

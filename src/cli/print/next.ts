@@ -22,8 +22,8 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const all = [...report.checks, ...report.parts, ...report.tasks];
   const on = ({ id: task, status: its, generation }: TaskStatus) =>
     `${shellWord(task)}${flag}${its === 'waiting' && generation ? ` --generation ${generation}` : ''}`;
-  const asking = all.find((task) => task.status === 'waiting');
   const parked = [...report.tasks, ...report.parts].find((task) => task.status === 'parked');
+  const asking = all.find((task) => task.status === 'waiting' && !task.waitsFor);
   const stuck = all.find(isStuck);
   // What is in a group is listed before it, so this one has nothing in it to run again.
   const isFaultOfPlan = stuck?.kind === 'group' && report.parts.some(({ group }) => group === stuck.id);

@@ -133,6 +133,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
         paint('bold', 'Findings'),
         ...report.findings.map(({ author, task, message }) => indent(`${joined(author, task)}: ${message}`, 2)),
       ].join('\n'),
+    otherBranches([...report.tasks, ...report.parts], paint),
     denials(tasks, paint),
     report.showsOutput && !!report.output?.trim() && `${paint('bold', 'Output')}\n${report.output.trimEnd()}`,
     report.problems.map((problem) => paint('red', problem)).join('\n'),
@@ -148,6 +149,13 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function otherBranches(tasks: TaskStatus[], paint: Paint): string | false {
+  const lines = tasks.flatMap(({ id, repo }) =>
+    repo ? `  ${id}: ${repo.branch} in ${repo.name}, ${repo.merged ? '' : 'not '}merged into ${repo.base}` : [],
+  );
+  return lines.length > 0 && [paint('bold', 'Branches in other repositories'), ...lines].join('\n');
 }
 
 function denials(tasks: TaskStatus[], paint: Paint): string | false {

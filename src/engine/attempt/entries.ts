@@ -4,6 +4,7 @@ import { competitorIn } from '../../plan/constructs/contest.ts';
 import { factsOf, scopeOf } from '../../plan/scope.ts';
 import { type Subject, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
+import { groundOf } from '../bench.ts';
 import type { Run } from '../run.ts';
 import { quote } from './history.ts';
 
@@ -38,23 +39,15 @@ function taskOf({ world }: Run, competitor: Node): string | undefined {
   return action && 'prompt' in action ? render(action.prompt, scopeOf(world, competitor)) : undefined;
 }
 
-async function changeOf(run: Run, { spec }: Node): Promise<string | undefined> {
-  const tip = run.state.tips.get(spec.id);
+async function changeOf(run: Run, node: Node): Promise<string | undefined> {
+  const tip = run.state.tips.get(node.spec.id);
   if (!tip) return undefined;
   if (tip.head === tip.start) return 'It changed nothing.';
   const range = `${tip.start}..${tip.head}`;
-  const diff = await git(run.landing.repository, [
-    'diff',
-    '--no-ext-diff',
-    '--no-color',
-    '--stat',
-    '--patch',
-    range,
-    '--',
-  ]);
+  const { repository, check } = groundOf(run, node);
+  const diff = await git(repository, ['diff', '--no-ext-diff', '--no-color', '--stat', '--patch', range, '--']);
   const rest = diff.length > LONGEST_DIFF ? `\n\nThe rest is cut. All of it: git diff ${range}` : '';
   const checked =
-    run.record.check &&
-    (tip.green === tip.head ? ', with which the check passes' : ', with which the check still fails');
+    check && (tip.green === tip.head ? ', with which the check passes' : ', with which the check still fails');
   return `Its change${checked ?? ''}:\n\n${diff.slice(0, LONGEST_DIFF).replace(/^/gm, '    ')}${rest}`;
 }

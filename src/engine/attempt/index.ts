@@ -11,6 +11,7 @@ import type { AttemptJob } from '../../workers/job.ts';
 import { runJob } from '../../workers/local.ts';
 import { inheritNotes } from '../../workers/notes.ts';
 import { recall } from '../cache/index.ts';
+import { runErrand } from '../outside/repos.ts';
 import type { Run } from '../run.ts';
 import { withTools } from '../toolbox/equip.ts';
 import { jobFor } from './job.ts';
@@ -19,13 +20,14 @@ import { judge, judgeAnswer } from './verdict.ts';
 
 /** Has a worker run the node's current attempt, and says what came of it. */
 export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentFunction): Promise<Ending> {
-  const { action } = subjectOf(node.spec);
+  const { action, errand } = subjectOf(node.spec);
   if (!action) throw new Error(`Broken invariant: ${node.spec.id} has nothing to run`);
   const { world } = run;
   const atOnce = async (verdict: () => Promise<Verdict>): Promise<Ending> => ({
     ...(await orFailure(verdict)),
     free: true,
   });
+  if (errand) return atOnce(() => runErrand(run, node, errand));
   if ('value' in action) {
     return atOnce(() => judgeAnswer(run, node, action, { text: render(action.value, scopeOf(world, node)) }));
   }

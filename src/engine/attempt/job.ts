@@ -6,7 +6,7 @@ import { type Action, type Prompt, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
 import type { AttemptJob } from '../../workers/job.ts';
 import { shellLine } from '../../workers/process.ts';
-import { benchOf } from '../bench.ts';
+import { benchOf, groundOf } from '../bench.ts';
 import type { Run } from '../run.ts';
 import { equip } from '../toolbox/equip.ts';
 import { combine, type Equipment } from './equipment.ts';
@@ -92,13 +92,14 @@ function workspaceOf(run: Run, node: Work, action: Action): AttemptJob['workspac
   const { head, green } = known(run.state.tips, node.spec.tip);
   // An agent's earlier work was paid for. A command starts afresh, as it does under make.
   const goOn = 'prompt' in action && node.spec.landing !== undefined;
+  const ground = groundOf(run, node);
   return {
-    ...benchOf(run, `seat-${node.seat}`),
+    ...benchOf(ground, `seat-${node.seat}`),
     tenant: goOn ? node.spec.id : undefined,
     tip: head,
-    isGreen: head === green && (run.record.check !== undefined || head === run.landing.first),
+    isGreen: head === green && (ground.check !== undefined || head === ground.first),
     earlier: node.work ? { work: node.work, goOn, conflicts: memoOf(node).conflicts ?? [] } : undefined,
     ref: run.layout.workRef(node),
-    checklist: run.landing.checklist?.file,
+    checklist: ground.checklist?.file,
   };
 }

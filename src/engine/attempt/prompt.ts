@@ -3,6 +3,7 @@ import { HOW_TO_GIVE_A_VERDICT } from '../../plan/conclusion.ts';
 import { scopeOf } from '../../plan/scope.ts';
 import { type Action, type Prompt, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
+import { groundOf } from '../bench.ts';
 import { outputOf } from '../deliveries.ts';
 import { planningLimits } from '../generated.ts';
 import type { Run } from '../run.ts';
@@ -68,8 +69,9 @@ function reports(run: Run, node: Node): string | undefined {
   return quoted.length > 0 ? `## What the tasks before this one reported\n${quoted.join('\n\n')}` : undefined;
 }
 
-function rules({ record: { check, landing }, state }: Run, node: Work, { access, allow, tools }: Prompt): string {
-  const { green, head } = known(state.tips, node.spec.tip);
+function rules(run: Run, node: Work, { access, allow, tools }: Prompt): string {
+  const { check, checklist } = groundOf(run, node);
+  const { green, head } = known(run.state.tips, node.spec.tip);
   const { red, checkpoint } = node.spec.landing ?? {};
   const mustPass = checkpoint !== undefined || (green === head && !red);
   const lines = [
@@ -82,7 +84,7 @@ function rules({ record: { check, landing }, state }: Run, node: Work, { access,
     access === 'edit' &&
       allow.length > 0 &&
       `Other commands may be denied, but you can run these: ${allow.map((line) => `\`${line}\``).join(', ')}`,
-    landing?.checklist && `The task is from ${landing.checklist.file}. Do not edit that file: Slipway ticks the box.`,
+    checklist && `The task is from ${checklist.file}. Do not edit that file: Slipway ticks the box.`,
   ];
   return `## How to work\n${lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n')}\n\n${HOW_TO_REPORT}`;
 }

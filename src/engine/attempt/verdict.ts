@@ -23,7 +23,7 @@ export function mustAccount(run: Run, node: Work, { agent, verbatim }: Prompt): 
     node.spec.landing !== undefined &&
     !verbatim &&
     subjectOf(node.spec).conclusion?.gate !== 'agent' &&
-    (run.landing.checklist !== undefined || run.agent(agent).agent.type === 'adapter')
+    (run.record.landing?.checklist !== undefined || run.agent(agent).agent.type === 'adapter')
   );
 }
 

@@ -40,11 +40,12 @@ export function newsOf(run: Run, { events, at }: Entry): News[] {
 }
 
 function aboutNode(run: Run, node: Node, event: Event, at: number): News | undefined {
-  const { title, authored, construct } = subjectOf(node.spec);
+  const { title, authored, construct, errand } = subjectOf(node.spec);
   // A group that only holds others has no news of its own.
   if (!authored && node.spec.kind === 'group' && event.type !== 'blocked') return undefined;
   switch (event.type) {
     case 'started':
+      if (errand) return undefined;
       return { kind: 'running', text: node.attempts > 1 || !authored ? `attempt ${node.attempts}` : title };
     case 'ended':
       return event.ending.type === 'died' ? { kind: 'setback', text: `died: ${event.ending.reason}` } : undefined;
@@ -64,12 +65,13 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
     case 'delegated':
       return { kind: 'running', text: 'waits for its sub-tasks' };
     case 'asked':
+      if (subjectOf(node.spec).awaits) return { kind: 'checking', text: 'waits for another run' };
       return { kind: 'waiting', text: `asks: ${event.question}` };
     case 'blocked':
       return { kind: 'blocked', text: `is blocked: ${event.reason}` };
     case 'settled': {
       if (event.status !== 'done') return { kind: event.status, text: `${event.status}: ${event.reason}` };
-      if ((node.spec.kind === 'group' && !construct) || (!authored && node.attempts === 0 && !node.landedAs))
+      if ((node.spec.kind === 'group' && !construct) || (!authored && node.attempts === 0 && !node.landedAs) || errand)
         return undefined;
       const result = { took: at - (node.startedAt ?? at), usage: usageOf(node.spend), landing: landingOf(run, node) };
       return { kind: 'done', text: title, result };
@@ -92,6 +94,7 @@ function landingOf({ state }: Run, node: Node): string | undefined {
   if (memoOf(node).cached) return 'from the cache';
   if (!isWork(node) || !node.landedAs) return undefined;
   const tip = known(state.tips, node.spec.tip);
+  if (subjectOf(known(state.nodes, tip.id).spec).opened) return 'landed';
   if (tip.id !== ROOT) return known(state.nodes, tip.id).spec.spare ? 'entered' : `merged into ${tip.id}`;
   return tip.unproven.has(node.spec.id) ? 'merged, for a later check' : 'landed';
 }

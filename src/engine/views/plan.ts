@@ -1,3 +1,4 @@
+import { repoProblems } from '../../plan/checks/outside.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
 import { lower } from '../../plan/lower.ts';
 import { allTasks, bodyOf, isConstruct, type Plan, type Task } from '../../plan/plan.ts';
@@ -14,6 +15,8 @@ export interface PlanView extends Pick<Plan, 'expect' | 'gate'> {
 /** The fields that steer a task, which its entry has as the plan gives them. */
 const STEERING = [
   'join',
+  'waitsFor',
+  'repo',
   'cancelUnneeded',
   'optional',
   'approval',
@@ -70,7 +73,8 @@ export interface PlanEntry extends Steering {
 export function planView(plan: Plan, settings: FullSettings): PlanView {
   const after = new Map(lower(plan, settings).nodes.map((spec) => [spec.id, spec.after]));
   const { format, notes, expect, gate, file } = plan;
-  return { format, ...listing(plan.tasks, file, after), notes, expect, gate };
+  const unmapped = repoProblems(plan, settings).map(({ message }) => `Before it can run: ${message}`);
+  return { format, ...listing(plan.tasks, file, after), notes: [...notes, ...unmapped], expect, gate };
 }
 
 /** Of one plan or body, which was read from `file`. */

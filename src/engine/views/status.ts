@@ -120,7 +120,7 @@ export function restingStatus(
 function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
   const { state } = run;
   const { id, kind, done } = node.spec;
-  const { title, steps, construct } = subjectOf(node.spec);
+  const { title, steps, construct, awaits } = subjectOf(node.spec);
   const { denied, cached } = memoOf(node);
   const { commit, onBranch, stranded } = whereabouts(state, node);
   const asked = node.status === 'waiting' ? node : undefined;
@@ -151,7 +151,21 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
         ? run.layout.workRef(node)
         : undefined,
     denied: denied?.length ? denied : undefined,
+    waitsFor: awaits && `${awaits.run}#${awaits.task}`,
+    repo: repoOf(node),
   };
+}
+
+function repoOf({ children, status }: Node): TaskStatus['repo'] {
+  const opened = children.map(({ spec }) => subjectOf(spec).opened).find(Boolean);
+  return (
+    opened && {
+      name: opened.name,
+      branch: opened.branch,
+      base: opened.base,
+      merged: opened.merge === true && status === 'done' && children.at(-1)?.status === 'done',
+    }
+  );
 }
 
 /** Where its latest change has got to. It is `stranded` on a tip of its own that will never land. */
@@ -160,6 +174,7 @@ export function whereabouts(state: State, node: Node): { commit?: string; onBran
   if (tip === undefined) return {};
   if (tip !== ROOT) {
     const owner = known(state.nodes, tip);
+    if (subjectOf(owner.spec).opened) return { commit };
     // A competitor is done before it is known whether it has won.
     const isGivenUp = isPassedOver(owner.spec.spare && owner.status === 'done' ? (owner.parent ?? owner) : owner);
     return isGivenUp ? { commit, stranded: true } : { commit, onBranch: false };

@@ -82,6 +82,10 @@ export interface TaskStatus {
   ref?: string;
   /** The latest tool calls that its agent was not allowed. */
   denied?: string[];
+  /** On a wait for a task of another run: `RUN#TASK`. Nobody has to answer it. */
+  waitsFor?: string;
+  /** Where its work is, once it has started in another repository. */
+  repo?: { name: string; branch: string; base: string; merged: boolean };
   /** That of one of the plan's own tasks covers its parts. */
   usage: UsageStatus;
 }

@@ -4,6 +4,7 @@ import { closedPool, haltedBy, pathHolder } from '../../core/schedule.ts';
 import { isStuck, isWork, known, type Node, type Work } from '../../core/state.ts';
 import { AGENTS, JOBS, subjectOf, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
+import { otherGroundOf } from '../bench.ts';
 import { cacheAccount } from '../cache/index.ts';
 import type { Run } from '../run.ts';
 import { budgetOf, budgetProblem, grantFlags } from './budget.ts';
@@ -77,8 +78,11 @@ export function ownReason(run: Run, node: Node): string {
     case 'running':
       if (isWork(node) && !node.isDelegating) return runningReason(run, node);
       return `${groupPhase(node)}, and waits for ${named(awaited(run, node)) || 'what was cancelled in it to end'}`;
-    case 'waiting':
+    case 'waiting': {
+      const { awaits } = subjectOf(node.spec);
+      if (awaits) return `waits until task ${awaits.task} of run ${awaits.run} is done`;
       return `waits for ${node.about === 'approval' ? 'approval' : 'an answer'}${node.choice?.options ? ` (${node.choice.options.join(', ')})` : ''}: ${node.question}`;
+    }
     case 'done':
       return node.spec.done ? 'was done before the run' : `is done${fateOf(run, node)}`;
     case 'parked':
@@ -93,6 +97,7 @@ export function ownReason(run: Run, node: Node): string {
 function fateOf({ state }: Run, node: Node): string {
   const { commit, stranded } = whereabouts(state, node);
   if (commit === undefined) return '';
+  if (otherGroundOf(node)) return `, and landed in another repository as ${commit.slice(0, 10)}`;
   if (stranded) return `, and its work, ${commit.slice(0, 10)}, does not land`;
   return arrivals(node).at(-1)?.tip === ROOT
     ? `, and landed as ${commit.slice(0, 10)}`

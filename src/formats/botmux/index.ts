@@ -1,6 +1,7 @@
 import { sourceAt } from '../../plan/source.ts';
+import { readFields } from '../fields.ts';
 import type { ForeignFormat } from '../foreign.ts';
-import { readFields, readNodes } from './nodes.ts';
+import { readNodes } from './nodes.ts';
 import { checkNodes } from './rules.ts';
 import { type DagNode, ROOT } from './schema.ts';
 import { translateDag } from './translate.ts';

@@ -30,7 +30,7 @@ function taskOf(id: string, source: Source, place: Place): Task {
   const subject = `task ${shown(place.prefix + id)}`;
   const mapping = asMapping(source, subject, `a mapping with ${ONE_KIND}`, place.findings);
   const { kind = 'prompt', fields = {} } = mapping ? taskFields(mapping, subject, place.findings) : {};
-  const { title, needs, approval, sendBack, cancelUnneeded, expect, output, result, gate, ...own } = fields;
+  const { title, needs, waitsFor, approval, sendBack, cancelUnneeded, expect, output, result, gate, ...own } = fields;
   const common = {
     id,
     title: '',
@@ -38,7 +38,7 @@ function taskOf(id: string, source: Source, place: Place): Task {
     needs: needsOf(needs, source, subject, place.findings),
     approval: approval && questionOf(approval),
     cancelUnneeded: listOrAll(cancelUnneeded),
-    ...asLists({ sendBack }),
+    ...asLists({ sendBack, waitsFor }),
     ...conclusionOf({ expect, output, result, gate }),
   };
   const task = present(Object.assign(common, ownFields(kind, own, id, mapping ?? NOTHING, place))) as Task;

@@ -8,6 +8,7 @@ import { factsOf, isDone, scopeOf, valueIn } from '../scope.ts';
 import { subjectOf } from '../subject.ts';
 import { end, passedOn, standing } from './ending.ts';
 import { adding, instance, type Policy, siteIn } from './policy.ts';
+import { inRepo } from './repo.ts';
 
 const MOST_ITEMS = 100_000;
 const MOST_GENERATED_ITEMS = 200;
@@ -21,7 +22,9 @@ export const forEach: Policy<ForEach> = (world, group, { items, as = 'item', bod
   return nodes.length > 0 ? adding(world, site, nodes) : collect(world, group, () => []);
 };
 
-export const parallel: Policy<Parallel> = (world, group, { body }) => {
+export const parallel: Policy<Parallel> = (world, group, task) => {
+  const { body, repo } = task;
+  if (repo) return inRepo(world, group, task, repo);
   if (group.children.length > 0 || body.length === 0) {
     return collect(world, group, (done) => Object.fromEntries(done.map((part) => [part.id, valueIn(part)])));
   }

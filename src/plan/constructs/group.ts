@@ -27,7 +27,7 @@ function closingOf({ state }: Surroundings, group: Node): WorkSpec | undefined {
 }
 
 /** The landing, with the tip's work. Undefined when there is none. */
-export function offering(spec: WorkSpec, { head, start }: Tip): WorkSpec | undefined {
+export function offering(spec: WorkSpec, { head, start }: Pick<Tip, 'head' | 'start'>): WorkSpec | undefined {
   return head === start
     ? undefined
     : { ...spec, landing: spec.landing && { ...spec.landing, upFront: { commit: head } } };

@@ -22,6 +22,22 @@ export const reduce = containerWith({
   batch: v.count(2).describe('Makes it a tree, with this many items in a call.'),
 }).extend({ reduce: items.describe('A list, or a bare CEL expression that gives one. `do` gets it as `items`.') });
 
+const REPO = 'a mapping with `name`, such as { name: api, base: main }';
+const repo = {
+  name: v.text.describe('A name from `repos`.'),
+  base: v.text.describe("The branch that the work starts from. By default the repository's main one.").optional(),
+  branch: v.text.describe('The branch for the work. One that exists is continued.').optional(),
+  resume: z
+    .union([v.flag, v.text], { error: 'true, or a commit' })
+    .describe('The branch has to exist, and to hold this commit if one is given.')
+    .optional(),
+  merge: v.flag.describe('The work is merged into the base at the end.').optional(),
+};
+
+export const parallel = containerWith({
+  repo: v.mapping(repo, REPO).describe('Its tasks work on a branch of another repository.'),
+});
+
 export const loop = containerWith({
   until: v.text.describe('A bare CEL expression. The loop ends after a round in which it is true.'),
   rounds: v.count(1).describe('The most rounds. By default 5.'),

@@ -70,6 +70,9 @@ export const settingsSchema = v.fields({
   pools: z
     .record(z.string(), v.count(1), { error: 'a mapping of names to sizes, such as { database: 1 }' })
     .describe('How many tasks may use each named resource at once.'),
+  repos: z
+    .record(z.string(), v.text, { error: 'a mapping of names to paths, such as { api: ../api }' })
+    .describe('Where each other repository that a task names in `repo` is checked out.'),
   priority: v
     .oneOf('path', 'written')
     .describe('Which ready task goes first: the one with the longest way to the end, or the first written.'),

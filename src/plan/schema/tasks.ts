@@ -28,6 +28,7 @@ const common = v.fields({
   needs: v
     .oneOrMore(z.union([v.text, need], { error: NEED }), 'an id, or a list of ids')
     .meta({ id: 'needs', description: 'The ids of the tasks that must be done first.' }),
+  waitsFor: v.texts.describe('Tasks of other runs that must be done first, each as RUN#TASK.'),
   join: z
     .union([v.oneOf('all', 'any', 'settled'), quorum], { error: JOIN })
     .meta({ id: 'join', description: 'How many of its needs it waits for. By default all.' }),

@@ -1,0 +1,171 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Verdict } from '../../core/events.ts';
+import { ROOT } from '../../core/graph.ts';
+import { known, type Node, type Work } from '../../core/state.ts';
+import { readSettings } from '../../formats/read.ts';
+import { git, runGit } from '../../git/git.ts';
+import { isAncestor, resolveCommit } from '../../git/objects.ts';
+import { advanceBranch, type Checkout, lacksIdentity } from '../../git/repository.ts';
+import { repoProblems } from '../../plan/checks/outside.ts';
+import { mergeSettings } from '../../plan/defaults.ts';
+import { deepTasks, type Plan, type Repo, type Settings } from '../../plan/plan.ts';
+import { PlanError } from '../../plan/problem.ts';
+import { type Errand, type Opened, type Published, subjectOf } from '../../plan/subject.ts';
+import { withLock } from '../../system/lock.ts';
+import type { Ground } from '../bench.ts';
+import { RefusalError } from '../errors.ts';
+import { preparationOf } from '../groundwork.ts';
+import { findProject, layoutOf, slug } from '../home.ts';
+import type { Run } from '../run.ts';
+
+/** Throws unless each repository that the plan names is there, with settings that can be read. */
+export async function requireRepos(plan: Plan, settings: Settings): Promise<void> {
+  const problems = repoProblems(plan, settings);
+  if (problems.length > 0) throw new PlanError(problems);
+  const names = deepTasks(plan.tasks).flatMap((task) => (task.kind === 'parallel' && task.repo?.name) || []);
+  for (const name of new Set(names)) await repoNamed(name, settings);
+}
+
+async function repoNamed(name: string, { repos = {} }: Settings) {
+  const path = Object.hasOwn(repos, name) ? repos[name] : undefined;
+  const project = path !== undefined && existsSync(join(path, '.git')) ? await findProject(path) : undefined;
+  if (!project?.checkout || project.checkout.root !== realpathSync(project.cwd)) {
+    throw new RefusalError(
+      `\`repos\` has ${name} at ${path ?? 'no path'}, which is not the top of a git checkout. Clone it there, or correct slipway.yaml.`,
+    );
+  }
+  const { checkout } = project;
+  return { project, checkout, settings: mergeSettings(await readSettings(join(checkout.root, 'slipway.yaml'))) };
+}
+
+/** Either errand can be run twice, so one that a crash cut short needs no recovery. */
+export async function runErrand(run: Run, node: Work, errand: Errand): Promise<Verdict> {
+  const succeeded = (text: string, result: unknown): Verdict => ({
+    type: 'succeeded',
+    output: run.world.keep({ text, result }),
+    lands: false,
+  });
+  if ('open' in errand) return succeeded('', await open(run, node.parent as Node, errand.open));
+  const { name, base, branch, ground } = errand.publish.opened;
+  try {
+    const result = await withLock((ground as Ground).lock, () => publish(node, errand.publish));
+    const fate = result.merged ? `merged into ${base}` : `not merged into ${base}`;
+    return succeeded(`The work is on the branch ${branch} of ${name}, and is ${fate}.`, result);
+  } catch (error) {
+    return { type: 'blocked', reason: (error as Error).message };
+  }
+}
+
+const digest = (...parts: unknown[]) => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+
+/** Settles where the work starts, and how its worktrees are prepared. It only reads the repository. */
+async function open(run: Run, { spec: { id } }: Node, repo: Repo): Promise<Opened> {
+  const { name, resume, merge } = repo;
+  const { project, checkout, settings } = await repoNamed(
+    name,
+    subjectOf(known(run.state.nodes, ROOT).spec).settings ?? {},
+  );
+  const repository = { ...checkout, anonymous: await lacksIdentity(checkout) };
+  const base = repo.base ?? (await defaultBranch(repository, name));
+  // Another project may have a run and a task of the same names.
+  const branch =
+    repo.branch ??
+    `slipway/${slug(`${run.record.id.slice(0, 20)}-${id}`)}-${digest(run.layout.folder, id).slice(0, 6)}`;
+  for (const one of [base, branch]) {
+    const { code } = await runGit(repository, ['check-ref-format', `refs/heads/${one}`], { allow: [1] });
+    if (code !== 0 || one.startsWith('-') || one === 'HEAD')
+      throw new Error(`git takes no branch named ${JSON.stringify(one)}`);
+  }
+  if (base === branch) throw new Error(`${branch} is both its branch and its base; name another branch`);
+
+  const [start, earlier] = await Promise.all([base, branch].map((one) => tipOf(repository, one)));
+  if (!start) throw new Error(`${name} has no branch ${base} to start from`);
+  if (resume && !earlier) throw new Error(`${name} has no branch ${branch} to resume; fetch it`);
+  if (typeof resume === 'string') {
+    const commit = await resolveCommit(repository, resume);
+    if (!commit || !(await isAncestor(repository, commit, earlier ?? start)))
+      throw new Error(`the branch ${branch} of ${name} does not hold the commit ${resume} to resume from; fetch it`);
+  }
+
+  const commit = earlier ?? start;
+  const { setup = false, check = false, checkAt, allow, newProject = false } = settings;
+  const preparation = await preparationOf(repository, settings, []);
+  // Worktrees and passed checks are shared only where they mean the same.
+  const folder = join(run.layout.repos, digest(repository.commonDir, preparation, check).slice(0, 12));
+  mkdirSync(project.folder, { recursive: true, mode: 0o700 });
+  const ground: Ground = {
+    ...preparation,
+    repository,
+    first: commit,
+    newProject,
+    check: check || undefined,
+    worktrees: join(folder, 'worktrees'),
+    passed: join(folder, 'passed'),
+    lock: layoutOf(project, run.record.id).worktreeLock,
+  };
+  const layer: Settings = { workspace: 'worktree', cache: false, setup, check, checkAt, allow };
+  return { name, base, branch, merge, commit, settings: layer, ground };
+}
+
+const tipOf = async (repository: Checkout, branch: string) =>
+  (await resolveCommit(repository, `refs/heads/${branch}`)) ??
+  (await resolveCommit(repository, `refs/remotes/origin/${branch}`));
+
+async function defaultBranch(repository: Checkout, name: string): Promise<string> {
+  const target = async (ref: string) =>
+    (await git(repository, ['symbolic-ref', '--quiet', ref], { allow: [1, 128] })).replace(
+      /^refs\/(heads|remotes\/origin)\//,
+      '',
+    );
+  for (const branch of [await target('refs/remotes/origin/HEAD'), 'main', 'master', await target('HEAD')]) {
+    if (branch && (await tipOf(repository, branch))) return branch;
+  }
+  throw new Error(`${name} has no default branch; name the base branch`);
+}
+
+async function publish(
+  node: Work,
+  { opened, head, merged }: Extract<Errand, { publish: unknown }>['publish'],
+): Promise<Published> {
+  const { name, base, branch, merge } = opened;
+  const { repository } = opened.ground as Ground;
+  await advanceBranch(repository, branch, head);
+  const outcome = { repo: name, branch, base };
+  if (!merge) return { ...outcome, merged: false };
+
+  const [target, current = head] = await Promise.all([base, branch].map((one) => tipOf(repository, one)));
+  if (!target) throw new Error(`${name} no longer has the branch ${base}.`);
+  const work = merged ?? current;
+  const holds = (commit: string) => isAncestor(repository, commit, target);
+  if ((await holds(work)) || (await holds(current))) return { ...outcome, merged: true };
+  const user = await git(repository, ['for-each-ref', '--format=%(worktreepath)', `refs/heads/${base}`]);
+  if (user) {
+    throw new Error(
+      `${base} is checked out in ${user}, so it was not moved. There, run \`git merge ${branch}\` or \`git switch --detach\`, and then retry.`,
+    );
+  }
+  // Only a commit that was checked as it is may become the base. Someone may have added to the branch.
+  if (work !== (merged ?? head) || !(await isAncestor(repository, target, work)))
+    return { ...outcome, merged: false, behind: { base: target, work } };
+  if (node.isRecalled) return { ...outcome, merged: false };
+  await advanceBranch(repository, base, work);
+  return { ...outcome, merged: true };
+}
+
+/**
+ * Has each branch in another repository follow its tip, as far as that has passed. `followed` is what this process has
+ * done so far; after a crash it starts anew. A branch that cannot move is reported when it is published.
+ */
+export async function followTips({ state }: Run, followed: Map<string, string>): Promise<void> {
+  for (const { id, start, green = start } of state.tips.values()) {
+    if (followed.get(id) === green) continue;
+    followed.set(id, green);
+    const owner = state.nodes.get(id);
+    const { opened, isBranch } = owner ? subjectOf(owner.spec) : {};
+    if (!opened || !isBranch || owner?.parent?.status === 'done') continue;
+    const { repository, lock } = opened.ground as Ground;
+    await withLock(lock, () => advanceBranch(repository, opened.branch, green)).catch(() => {});
+  }
+}
