@@ -14,7 +14,7 @@ const MAY_IMPORT = {
   git: ['system'],
   workers: ['agents', 'git', 'system'],
   engine: ['core', 'plan', 'formats', 'store', 'git', 'agents', 'workers', 'system'],
-  mcp: ['engine'],
+  mcp: ['engine', 'formats'],
   cli: ['engine', 'mcp', 'formats', 'system'],
 };
 

@@ -162,6 +162,10 @@ command('doctor', 'check git, the agents and the settings').action(async (option
 
 program.commandsGroup('For agents:');
 program
+  .command('mcp')
+  .description('let your own coding agent start and steer runs: an MCP server on stdio')
+  .action(async () => (await import('./commands/mcp.ts')).mcp());
+program
   .command('task [tool] [words...]')
   .description("call one of a working task's tools; `task --help` lists them")
   // It sorts its own words, as they are an agent's text.

@@ -3,8 +3,18 @@ import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import type { Lock } from '../system/lock.ts';
+import { type Lock, lock } from '../system/lock.ts';
 import { POLL, type Run } from './run.ts';
+
+/** Longer than anyone but a coordinator holds the lock. */
+const LOCK_PATIENCE = 500;
+
+/** Sees to it that a coordinator drives the run, unless its agent is a function, which only its own program has. */
+export async function goOn(run: Run): Promise<void> {
+  if (run.record.agents.some(({ agent }) => agent.type === 'function')) return;
+  const charge = await lock(run.layout.lock, LOCK_PATIENCE);
+  if (charge) await detach(run, charge);
+}
 
 /** Hands the run to a coordinator of its own, and returns once that has taken over. */
 export async function detach(run: Run, charge: Lock): Promise<void> {
@@ -18,6 +28,7 @@ export async function detach(run: Run, charge: Lock): Promise<void> {
     stdio: ['ignore', log, log],
   });
   closeSync(log);
+  child.unref();
   for (; run.version === version && child.exitCode === null && child.signalCode === null; run.refresh())
     await sleep(POLL);
 }

@@ -14,7 +14,8 @@ type Happening =
   | { type: 'answered'; task: string; text: string; by?: string }
   | { type: 'blocked'; task?: string; text: string; spare?: true }
   | { type: 'settled'; task: string; status: Settled; text?: string; commit?: string }
-  | { type: 'reopened'; task: string }
+  | { type: 'reopened' | 'parked'; task: string }
+  | { type: 'edited'; author: string; commands: { op: string }[] }
   | { type: 'paused'; text: string; until: string }
   | { type: 'unusable' | 'spent'; text: string }
   | { type: 'driven' | 'stopped' }
@@ -57,6 +58,8 @@ export function deservesAttention(event: RunEvent): boolean {
   switch (event.type) {
     case 'blocked':
       return !event.spare;
+    case 'edited':
+      return event.author === 'monitor' || event.commands.some(({ op }) => op === 'finding');
     case 'rested':
       return event.status !== 'waiting';
     default:
@@ -72,6 +75,8 @@ function describe(state: State, event: Event): Happening | undefined {
         ? { type: 'paused', text, until: new Date(event.until).toISOString() }
         : { type: 'unusable', text };
     }
+    case 'edited':
+      return { type: 'edited', author: event.author, commands: event.commands };
     case 'resumed':
       return { type: 'driven' };
     case 'stopped':
@@ -104,6 +109,8 @@ function aboutTask(node: Node, event: Event): Happening | undefined {
     case 'superseded':
     case 'reopened':
       return { type: 'reopened', task };
+    case 'parked':
+      return { type: 'parked', task };
     case 'settled':
       return { type: 'settled', task, status: event.status, text: event.reason, commit: node.landedAs };
     default:

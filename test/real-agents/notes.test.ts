@@ -76,3 +76,32 @@ test('a note that an attempt had no time to read opens the next, and one that it
   expect(world.show('slipway/r', 'wall.txt')).toBe('teal\n');
   expect(['NOTE_A', 'NOTE_B'].map((note) => occurrences(model.answered.at(-1), note))).toEqual([1, 1]);
 });
+
+test('`context` reaches the turn under way, with no coordinator and with a new one', async () => {
+  const { world, model } = await scripted({
+    NOTE_B: paintsTeal,
+    NOTE_A: [{ shell: 'ls' }],
+    PAINT: [{ shell: 'pwd' }],
+  });
+  const context = async (note) => (await world.slipway('context', 'paint', note)).stdout;
+  const began = model.hold('PAINT');
+  const run = world.start('run', 'plan.json', '--id', 'r');
+  const release = await began;
+  await run.signal('SIGKILL');
+  expect(await context('NOTE_A')).toContain('in its current turn');
+  const heard = model.hold('NOTE_A');
+  release();
+  const releaseAgain = await heard;
+
+  const resumed = world.start('resume', '--json');
+  await resumed.prints(/Resuming/);
+  expect(await context('NOTE_B')).toContain('in its current turn');
+  releaseAgain();
+  const { code, json } = await resumed.ended;
+  expect([code, json.tasks[0].attempts]).toEqual([0, 1]);
+  expect(world.show('slipway/r', 'wall.txt')).toBe('teal\n');
+  // Each came with the result of a tool call, and cost no request of its own.
+  expect(model.answered).toHaveLength(4);
+  expect(['NOTE_A', 'NOTE_B'].map((note) => occurrences(model.answered.at(-1), note))).toEqual([1, 1]);
+  expect((await world.slipway('logs', 'paint')).stdout).toMatch(/NOTE_A.*NOTE_B/s);
+});

@@ -45,8 +45,24 @@ test('the history is followed live, caught up with, and told once, by whichever 
   await (await puppets.next('b')).finish();
   expect((await resumed.ended).code).toBe(3);
   await world.slipway('resume');
+  const finding = { op: 'finding', message: 'The base has moved.', blocking: false };
+  const added = { op: 'add', node: { id: 'c', value: 'c' } };
+  for (const [author, command] of [
+    ['planner', { op: 'complete', reason: '' }],
+    ['planner', finding],
+    ['monitor', added],
+  ]) {
+    world.write({ '../edit.json': JSON.stringify({ version: 1, author, commands: [command] }) });
+    await world.slipway('edit', 'r', '--file', '../edit.json');
+  }
+  await world.slipway('resume');
   await world.slipway('answer', 'ship', 'now', '--as', 'ann');
-  expect(brief(parse(world.read('../told')))).toEqual(['spent', 'rested blocked', 'asked ship', 'rested done']);
+  expect(parse(world.read('../told')).slice(2)).toMatchObject([
+    { type: 'asked', task: 'ship' },
+    { type: 'edited', author: 'planner', commands: [finding] },
+    { type: 'edited', author: 'monitor', commands: [added] },
+    { type: 'rested', status: 'done' },
+  ]);
   expect(world.sh('ls ..')).not.toContain('inner');
 
   const { stdout } = await world.slipway('events', 'r', '--follow', '--after', String(first.at(-1).seq));

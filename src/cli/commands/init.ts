@@ -7,6 +7,11 @@ import { obviousCommands } from '../../engine/tooling.ts';
 import type { Options } from '../options.ts';
 import { indent, show } from '../print/terminal.ts';
 
+const REGISTERING = `To let your own coding agent start and steer runs:
+
+  claude mcp add slipway -- slipway mcp
+  codex mcp add slipway -- slipway mcp`;
+
 export async function init(options: Options): Promise<void> {
   const project = await findProject(process.cwd());
   const file = settingsFile(project);
@@ -28,6 +33,7 @@ export async function init(options: Options): Promise<void> {
   show(
     options,
     { file, agent, setup, check },
-    (view) => `Wrote ${view.file}:\n\n${indent(text, 2)}\n\nNext: slipway doctor, then slipway run path/to/tasks.md`,
+    (view) =>
+      `Wrote ${view.file}:\n\n${indent(text, 2)}\n\n${REGISTERING}\n\nNext: slipway doctor, then slipway run path/to/tasks.md`,
   );
 }

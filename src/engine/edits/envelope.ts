@@ -6,7 +6,7 @@ const node = z.record(z.string(), z.unknown());
 const command = <const Op extends string, Shape extends z.ZodRawShape>(op: Op, shape: Shape) =>
   z.strictObject({ op: z.literal(op), ...shape });
 
-const commandSchema = z.discriminatedUnion('op', [
+export const commandSchema = z.discriminatedUnion('op', [
   command('add', { node, group: id.nullish() }),
   command('drop', { id, dependents: z.enum(['drop', 'detach']) }),
   command('reparent', { id, deps: z.array(id) }),
