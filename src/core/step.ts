@@ -56,7 +56,7 @@ export function step(context: Context, input: Input): Event[] | Refusal {
     recorded = events.length;
     for (const node of drain(added)) {
       if (node.spec.done && node.parent) tell(node.parent);
-      if (node.status === 'pending') testEdgesTo(context, node).forEach(record);
+      if (!node.isDropped) testEdgesTo(context, node).forEach(record);
     }
     for (const node of state.due) record(admit(context, node));
     for (const node of drain(moved)) {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { loweredPlan, rawGraph } from './support/graphs.ts';
+import { EditedSimulation } from './support/nested/edits.ts';
 import { NestedSimulation } from './support/nested/simulation.ts';
 import { type Random, seeded } from './support/random.ts';
 import { Simulation } from './support/simulation.ts';
@@ -85,6 +86,15 @@ const NESTED_CASES = [
   'a crash before the commit',
 ];
 
+const EDIT_CASES = [
+  ...'add drop reparent retry cancel requeue attest amend context finding verdict change'
+    .split(' ')
+    .map((op) => `the command ${op}`),
+  'a refused edit',
+  'a recalled batch',
+  'a crash before the commit',
+];
+
 const flat = (generate: typeof rawGraph) => (random: Random, saw: (what: string) => void) =>
   new Simulation(generate(random), random, saw);
 
@@ -92,6 +102,7 @@ test.for([
   { name: 'graphs', begin: flat(rawGraph), cases: [...CASES, ...RAW_CASES] },
   { name: 'plans', begin: flat(loweredPlan), cases: CASES },
   { name: 'constructs', begin: (random, saw) => new NestedSimulation(random, saw), cases: NESTED_CASES },
+  { name: 'edits', begin: (random, saw) => new EditedSimulation(random, saw), cases: EDIT_CASES },
 ])(
   'random $name keep every promise, with a crash at every step',
   { timeout: 2000 * Math.max(300, seeds.length) },

@@ -31,7 +31,9 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
   const changed = lowered.nodes.filter((spec) => {
     const node = standing(spec.id);
     if (!node || JSON.stringify(node.spec) === JSON.stringify(spec)) return false;
-    const [was, is] = [node.spec, spec].map((one) => JSON.stringify([one.kind, one.parent, 'tip' in one && one.tip]));
+    const [was, is] = [node.spec, spec].map((one) =>
+      JSON.stringify([one.kind, one.parent, one.kind === 'wait' ? null : one.tip]),
+    );
     refuseIf(
       was !== is && draft.see(node).isStarted,
       `${spec.id} has started, so it cannot move to another group or workspace`,

@@ -22,7 +22,7 @@ export class Recount {
     const { status, spec, children } = node;
     if (this.isOver(node)) return status === 'done' || (status === 'failed' && spec.optional) ? 'done' : 'skipped';
     if (status === 'failed') return 'failed';
-    if (status === 'waiting' || status === 'blocked') return 'stuck';
+    if (status === 'waiting' || status === 'blocked' || status === 'parked') return 'stuck';
     if (status === 'pending') return this.prospect(node) === 'stuck' ? 'stuck' : 'open';
     return children.some((child) => ['stuck', 'failed'].includes(this.outcome(child))) ? 'stuck' : 'open';
   }
@@ -85,6 +85,7 @@ export class Recount {
       const members = node.children.map((child) => this.outcome(child));
       equal(node.outcome, this.outcome(node), `the outcome of ${id}`);
       equal(node.motion === 'moving', astir.has(node), `the motion of ${id}`);
+      if (node.isDropped) continue;
       same(spelled(node.needs), this.#sources(node), `the needs of ${id}`);
       same(spelled(node.members), members, `the members of ${id}`);
       equal(node.heldBy > 0, this.isHeld(node), `the hold on ${id}`);

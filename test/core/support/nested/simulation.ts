@@ -22,23 +22,24 @@ const MOST_TURNS = 5000;
 /** One run of a plan with constructs. It has its troubles for a while; then a person mends everything, and it has to finish. */
 export class NestedSimulation {
   readonly driver: Driver;
-  readonly #world: World;
-  readonly #referee: Referee;
+  readonly world: World;
+  readonly referee: Referee;
 
   constructor(
     readonly random: Random,
     readonly saw: (what: string) => void,
+    Judge = Referee,
   ) {
     const author = new Author(random);
-    this.#world = new World(random, author);
-    this.#referee = new Referee(author.plan(), this.#world, saw);
-    const ports = portsOf(this.#world.surroundings);
-    this.driver = new Driver({ random, saw, ports, world: this.#world, referee: this.#referee });
+    this.world = new World(random, author);
+    this.referee = new Judge(author.plan(), this.world, saw);
+    const ports = portsOf(this.world.surroundings);
+    this.driver = new Driver({ random, saw, ports, world: this.world, referee: this.referee });
   }
 
   run(): void {
     const { driver, random } = this;
-    const { plan } = this.#referee;
+    const { plan } = this.referee;
     deepEqual(planProblems(plan), [], 'the plan is one that a user could run');
     const settings = { ...mergeSettings(plan.settings), main: 'claude' };
     const start = usesWorktrees(plan, settings) ? START : undefined;
@@ -47,21 +48,21 @@ export class NestedSimulation {
     const troubledTurns = random.between(5, 60);
     for (let turn = 0; ; turn++) {
       ok(turn < MOST_TURNS, 'every run finishes');
-      if (turn === troubledTurns) this.#world.mend();
-      if (this.#world.trouble > 0 && random.chance(0.3)) this.#meddle();
+      if (turn === troubledTurns) this.world.mend();
+      if (this.world.trouble > 0 && random.chance(0.3)) this.meddle();
       if (driver.turn()) continue;
       const { state } = driver;
       ok(state.stopped || !canMove(state, driver.ports), 'an idle run says so');
       if (known(state.nodes, ROOT).status === 'done' && !state.stopped) break;
-      this.#mend();
+      this.mend();
     }
     equal(effects(driver.state).length, 0, 'nothing is left to do');
-    this.#referee.judgeEnd();
+    this.referee.judgeEnd();
   }
 
   /** Those that wait for a person. */
   #needy(): Node[] {
-    const nodes = [...this.#referee.state.nodes.values()];
+    const nodes = [...this.referee.state.nodes.values()];
     const isOut = ({ status, spec, isExcused }: Node) => status === 'failed' && !spec.optional && !isExcused;
     return nodes.filter((node) => node.status === 'waiting' || node.status === 'blocked' || isOut(node));
   }
@@ -77,11 +78,11 @@ export class NestedSimulation {
   }
 
   /** What people and stale processes send, whether or not it makes sense. */
-  #meddle(): void {
+  meddle(): void {
     const { driver } = this;
     const { pick, chance } = this.random;
     const needy = this.#needy();
-    const node = pick(needy.length > 0 && chance(0.8) ? needy : [...this.#referee.state.nodes.values()]);
+    const node = pick(needy.length > 0 && chance(0.8) ? needy : [...this.referee.state.nodes.values()]);
     const { id } = node.spec;
     pick([
       () => driver.send(this.#remedy(node), needy.includes(node)),
@@ -94,7 +95,7 @@ export class NestedSimulation {
   }
 
   /** One thing at a time, so that the run goes on between remedies. */
-  #mend(): void {
+  mend(): void {
     const { driver, random } = this;
     const { stopped, pools } = driver.state;
     const { caps, used } = known(pools, AGENTS);
@@ -104,15 +105,15 @@ export class NestedSimulation {
       remedies.push({ type: 'grant', pool: AGENTS, amounts: { [measure]: caps[measure] } });
     }
     ok(remedies.length > 0, 'a run that cannot move has something to mend');
-    if (random.chance(0.15)) this.#world.mend();
+    if (random.chance(0.15)) this.world.mend();
     // Work that no agent can repair passes only if a person removes the cause.
-    if (this.#world.trouble === 0) this.#world.repository.forgive();
+    if (this.world.trouble === 0) this.world.repository.forgive();
     const remedy = random.pick(remedies);
     if (remedy.type === 'answer' && remedy.generation > 1) {
       driver.send({ ...remedy, generation: remedy.generation - 1 }, false);
       this.saw('an answer to the generation before');
     }
-    const rejects = remedy.type === 'answer' && this.#world.trouble > 0 && random.chance(0.3);
+    const rejects = remedy.type === 'answer' && this.world.trouble > 0 && random.chance(0.3);
     driver.send(rejects ? { ...remedy, type: 'reject', reason: 'rejected' } : remedy, true);
   }
 }
