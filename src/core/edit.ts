@@ -85,6 +85,9 @@ function* carryOut(state: State, node: Node, act: Act): Generator<Event> {
       yield { type: 'attested', id };
       yield act.lands ? { type: 'queued', id } : { type: 'settled', id, status: 'done', output: act.output };
       break;
+    case 'approve':
+      yield { type: 'answered', id, text: act.text };
+      break;
     case 'interrupt':
       if (isWork(node) && state.attempting.has(node) && !node.isRecalled) yield { type: 'reopened', id };
   }

@@ -31,6 +31,8 @@ export interface Edit {
 export type Act = { id: string } & (
   | { type: 'park'; reason: string }
   | { type: 'requeue' | 'interrupt' }
+  /** Says yes to its approval, so that it starts. */
+  | { type: 'approve'; text: string }
   /** `lands`: it goes through the landing queue, without its work. */
   | { type: 'attest'; lands: boolean; output?: Output }
 );

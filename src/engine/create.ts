@@ -40,7 +40,7 @@ export interface Request {
 export async function createRun(project: Project, request: Request): Promise<{ run: Run; charge: Lock }> {
   const { settings } = request;
   const inputs = vet(request.plan, settings, request.inputs ?? {}, request.standIn !== undefined);
-  await requireRepos(request.plan, settings);
+  await requireRepos(request.plan, async () => settings);
   const inWorktrees = usesWorktrees(request.plan, settings);
   if (inWorktrees && !project.checkout) {
     throw new RefusalError(

@@ -29,12 +29,12 @@ export async function settingsFor(project: Project, plan: Plan, flags: Settings 
   );
   const file = await readSettings(settingsFile(project));
   const merged = mergeSettings(place, ...inner.reverse(), file, plan.settings, flags, listed);
-  if (!merged.repos) return merged;
+  return merged.repos ? { ...merged, repos: withFullPaths(project, merged.repos) } : merged;
+}
+
+export function withFullPaths(project: Project, repos: Settings['repos'] = {}): Record<string, string> {
   const absolute = (path: string) => resolve(dirname(settingsFile(project)), path.replace(/^~(?=\/|$)/, homedir));
-  return {
-    ...merged,
-    repos: Object.fromEntries(Object.entries(merged.repos).map(([name, path]) => [name, absolute(path)])),
-  };
+  return Object.fromEntries(Object.entries(repos).map(([name, path]) => [name, absolute(path)]));
 }
 
 /** The project's obvious setup and check, for whichever of the two the user has said nothing about. */

@@ -1,3 +1,4 @@
+import type { Progress } from '../plan/constructs/repo.ts';
 import type { Command } from '../plan/edits/commands.ts';
 import type { Plan, Task } from '../plan/plan.ts';
 import type { Source } from '../plan/source.ts';
@@ -31,7 +32,15 @@ export interface NodeForm {
   /** The task's id, for an id as the format writes it. */
   idOf?(id: string, live: Plan): string;
   /** What a replacement takes over from the task that it replaces. */
-  inherit?(node: WrittenNode, old: Task): WrittenNode;
+  inherit?(node: WrittenNode, old: Task, progress?: Progress): WrittenNode;
+  /** The fields that give a node these deps, where they are more than the ids of tasks. */
+  reparented?(task: Task, deps: string[]): WrittenNode | undefined;
+  /** The fields of a node for a prompt and needs that are given on the command line. */
+  fromWords?(prompt: string | undefined, needs: string[] | undefined): WrittenNode;
+  /** What the user should know about a task that it has read. */
+  notes?(task: Task, live: Plan): string[];
+  /** An agent that the run does not know is a role, and no fault. */
+  takesAnyRole?: boolean;
   /** The format's own reason against a command, if it has one. */
   refusal?(command: Command, before: Plan, after: Plan, statusOf: (id: string) => string): string | undefined;
 }
@@ -41,4 +50,6 @@ export interface Translation {
   document: Record<string, unknown>;
   /** The line of each top-level task in the original. */
   lines: Map<string, number>;
+  /** What each top-level task keeps for the format's `nodes`. */
+  written?: Map<string, unknown>;
 }

@@ -8,14 +8,16 @@ import { nativePlan } from './native/plan.ts';
 /** Reads what another format was translated to. All of a task is at the line where the original has it. */
 export function translatedPlan(
   format: string,
-  { document, lines }: Translation,
+  { document, lines, written }: Translation,
   findings: Findings,
   isInner: boolean,
 ): Plan {
   const root = sourceOfObject(document, findings.file);
   const tasks = sourceAt(root, ['tasks']);
   for (const [id, task] of tasks.kind === 'mapping' ? tasks.entries : []) place(task, lines.get(id));
-  return Object.assign(nativePlan(root, findings, isInner), { format });
+  const plan = nativePlan(root, findings, isInner);
+  if (written) for (const task of plan.tasks) task.written = written.get(task.id);
+  return Object.assign(plan, { format });
 }
 
 function place(source: Source, line: number | undefined): void {

@@ -1,5 +1,5 @@
 import { text as textOf } from 'node:stream/consumers';
-import { type Edited, editRun, literal } from '../../engine/edits/index.ts';
+import { type Edited, editRun, fieldsFromWords } from '../../engine/edits/index.ts';
 import { RefusalError } from '../../engine/errors.ts';
 import type { Run } from '../../engine/run.ts';
 import { readValue } from '../../formats/read.ts';
@@ -37,8 +37,9 @@ interface AddOptions extends EditOptions {
 export async function add(id: string, prompt: string | undefined, options: AddOptions): Promise<void> {
   const { file, needs, group } = options;
   if ((file === undefined) === (prompt === undefined)) throw new RefusalError('Give either a prompt or --file.');
-  const fields = file === undefined ? { prompt: literal(prompt ?? '') } : ((await valueIn(file)) as object);
-  await verb({ op: 'add', node: { ...fields, id, ...(needs && { needs }) }, group }, options);
+  const fields = file === undefined ? {} : ((await valueIn(file)) as object);
+  const words = await fieldsFromWords(await openRun(options.run), prompt, needs);
+  await verb({ op: 'add', node: { ...fields, id, ...words }, group }, options);
 }
 
 export const replace = async (id: string, options: EditOptions & { as: string }): Promise<void> =>

@@ -9,13 +9,16 @@ import { type Command, CommandError, refuseIf } from '../../plan/edits/commands.
 import { patchFor } from '../../plan/edits/difference.ts';
 import { Draft } from '../../plan/edits/draft.ts';
 import { applyCommand, openFindings } from '../../plan/edits/effects.ts';
+import { withStartedRepos } from '../../plan/edits/repos.ts';
 import { usesWorktrees } from '../../plan/lower.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { subjectOf } from '../../plan/subject.ts';
+import { literal } from '../../plan/template.ts';
 import { planProblems } from '../../plan/validate.ts';
 import { castAgents } from '../cast.ts';
 import { RefusalError } from '../errors.ts';
+import { reposOf, requireRepos } from '../outside/repos.ts';
 import type { Run } from '../run.ts';
 import { vet } from '../settings.ts';
 import { commandName, readEnvelope } from './envelope.ts';
@@ -144,12 +147,15 @@ async function rehearse(run: Run, author: string, live: Plan, steps: Step[], val
       const command = await read(draft, form);
       const before = draft.plan;
       const now = Date.now();
-      const account = applyCommand(draft, command, { name: author, now });
+      const given = 'task' in command ? command.task : undefined;
+      const notes = (given && form.notes?.(given, before)) ?? [];
+      const account = [applyCommand(draft, command, { name: author, now }), ...notes].join(' ');
+      if (given) await requireRepos({ ...before, tasks: [given] }, () => reposOf(run));
       const statusOf = (id: string) =>
         draft.find(id) ? draft.standing(id).status : (run.state.nodes.get(id)?.status ?? 'pending');
       const objection = form.refusal?.(command, before, draft.plan, statusOf);
       refuseIf(objection, objection ?? '');
-      if (validatesEach && draft.plan !== before) validate(run, draft.plan);
+      if (validatesEach && draft.plan !== before) validate(run, draft.plan, form);
       routes.push(command.op === 'context' ? routeOf(run, draft, command, now) : { account });
       const task = draft.find(offeredId(command, written) ?? '');
       if (task)
@@ -161,7 +167,7 @@ async function rehearse(run: Run, author: string, live: Plan, steps: Step[], val
         });
     });
   }
-  if (!validatesEach) await refusing('The edit', async () => validate(run, draft.plan));
+  if (!validatesEach) await refusing('The edit', async () => validate(run, draft.plan, form));
   return { draft, routes, offered };
 }
 
@@ -175,11 +181,11 @@ function offeredId(command: Command, { amend }: Step['written']): string | undef
 const settingsOf = ({ state }: Run) => subjectOf(known(state.nodes, ROOT).spec).settings as FullSettings;
 
 /** By the rules of a plan file, but that it may be empty. */
-function validate(run: Run, plan: Plan): void {
+function validate(run: Run, plan: Plan, { takesAnyRole }: NodeForm): void {
   const problems = plan.tasks.length > 0 ? planProblems(plan) : [];
   if (problems.length > 0) throw new PlanError(problems);
   const settings = settingsOf(run);
-  vet(plan, { ...settings, agent: undefined }, undefined, settings.hasStandIn === true);
+  vet(plan, { ...settings, agent: undefined }, undefined, settings.hasStandIn === true || takesAnyRole === true);
   refuseIf(
     !run.record.landing && usesWorktrees(plan, settings),
     'the run began with no task in a worktree, so it has no branch; give the task `workspace: here` or `temp`',
@@ -194,7 +200,10 @@ function lowered(run: Run, draft: Draft) {
     : castAgents(draft.plan, settings, run.record.cwd);
   const agents = all.filter(({ name }) => !run.agents.some((one) => one.name === name));
   const recast = settings.agent === undefined ? { ...settings, ...casting } : settings;
-  return { patch: patchFor(draft, recast, run.record.landing?.first), agents: agents.length > 0 ? agents : undefined };
+  return {
+    patch: withStartedRepos(run.world, patchFor(draft, recast, run.record.landing?.first)),
+    agents: agents.length > 0 ? agents : undefined,
+  };
 }
 
 const refusal = (name: string, cause: string) =>
@@ -209,4 +218,10 @@ async function refusing<T>(name: string, attempt: () => Promise<T>): Promise<T> 
   }
 }
 
-export { literal } from '../../plan/template.ts';
+/** A prompt and needs, as the fields of a node in the run's own format. */
+export async function fieldsFromWords({ record }: Run, prompt?: string, needs?: string[]): Promise<object> {
+  const { fromWords } = await nodeFormOf(record.format, record.cwd);
+  return (
+    fromWords?.(prompt, needs) ?? { ...(prompt !== undefined && { prompt: literal(prompt) }), ...(needs && { needs }) }
+  );
+}

@@ -1,6 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { NodeForm } from '../../formats/foreign.ts';
+import { progressOf } from '../../plan/constructs/repo.ts';
 import { type Command, refuseIf } from '../../plan/edits/commands.ts';
 import type { Draft } from '../../plan/edits/draft.ts';
+import type { Plan, Task } from '../../plan/plan.ts';
 import type { WrittenCommand } from './envelope.ts';
 
 /** A command of an envelope, with its node read as a task of the plan as it now stands. */
@@ -14,7 +17,10 @@ export async function commandOf(written: WrittenCommand, form: NodeForm, draft: 
       return {
         op: 'retry',
         id: old.id,
-        task: await form.read(form.inherit?.(written.node, old) ?? written.node, draft.plan),
+        task: await form.read(
+          form.inherit?.(written.node, old, progressOf(draft.node(old.id))) ?? written.node,
+          draft.plan,
+        ),
       };
     }
     case 'requeue': {
@@ -24,12 +30,16 @@ export async function commandOf(written: WrittenCommand, form: NodeForm, draft: 
       refuseIf(fixed, `\`amend\` cannot change \`${fixed}\``);
       if (fields.length === 0) return { op: 'requeue', id };
       const old = draft.task(id);
-      const task = await form.read({ ...form.write(old), ...written.amend }, draft.plan);
+      const task = await amended(old, written.amend, form, draft.plan);
       const contextAt = task.context === old.context ? old.contextAt : Date.now();
       return { op: 'requeue', id, task: { ...task, needs: old.needs, contextAt } };
     }
-    case 'reparent':
-      return { ...written, id: idOf(written.id), deps: written.deps.map(idOf) };
+    case 'reparent': {
+      const old = draft.task(idOf(written.id));
+      const fields = form.reparented?.(old, written.deps);
+      const task = fields && (await amended(old, fields, form, draft.plan));
+      return { op: 'reparent', id: old.id, deps: task?.needs.map(({ id }) => id) ?? written.deps.map(idOf), task };
+    }
     case 'attest':
       return { op: 'attest', ref: idOf(written.ref) };
     case 'finding':
@@ -39,4 +49,17 @@ export async function commandOf(written: WrittenCommand, form: NodeForm, draft: 
     default:
       return { ...written, id: idOf(written.id) };
   }
+}
+
+/** The task with what these fields of its node change. What its node does not show, as after a change in the editor, stays. */
+async function amended(old: Task, fields: object | null | undefined, form: NodeForm, live: Plan): Promise<Task> {
+  const node = form.write(old);
+  const task = await form.read({ ...node, ...fields }, live);
+  if (old.written === undefined) return task;
+  const [was, is] = [await form.read(node, live), task].map((one) => new Map(Object.entries(one)));
+  const isSame = ([field]: [string, unknown]) => isDeepStrictEqual(was?.get(field), is?.get(field));
+  return Object.fromEntries([
+    ...Object.entries(old).filter(isSame),
+    ...Object.entries(task).filter((one) => !isSame(one)),
+  ]) as Task;
 }

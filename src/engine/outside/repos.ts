@@ -19,13 +19,23 @@ import { RefusalError } from '../errors.ts';
 import { preparationOf } from '../groundwork.ts';
 import { findProject, layoutOf, slug } from '../home.ts';
 import type { Run } from '../run.ts';
+import { settingsFile, withFullPaths } from '../settings.ts';
 
 /** Throws unless each repository that the plan names is there, with settings that can be read. */
-export async function requireRepos(plan: Plan, settings: Settings): Promise<void> {
+export async function requireRepos(plan: Plan, mapping: () => Promise<Settings>): Promise<void> {
+  const names = deepTasks(plan.tasks).flatMap((task) => (task.kind === 'parallel' && task.repo?.name) || []);
+  if (names.length === 0) return;
+  const settings = await mapping();
   const problems = repoProblems(plan, settings);
   if (problems.length > 0) throw new PlanError(problems);
-  const names = deepTasks(plan.tasks).flatMap((task) => (task.kind === 'parallel' && task.repo?.name) || []);
   for (const name of new Set(names)) await repoNamed(name, settings);
+}
+
+/** Those that the run began with, and any that slipway.yaml has gained since, for the tasks that edits add. */
+export async function reposOf({ state, record }: Run): Promise<Settings> {
+  const project = await findProject(record.cwd);
+  const { repos } = await readSettings(settingsFile(project)).catch((): Settings => ({}));
+  return { repos: { ...withFullPaths(project, repos), ...subjectOf(known(state.nodes, ROOT).spec).settings?.repos } };
 }
 
 async function repoNamed(name: string, { repos = {} }: Settings) {
@@ -61,18 +71,12 @@ export async function runErrand(run: Run, node: Work, errand: Errand): Promise<V
 const digest = (...parts: unknown[]) => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
 
 /** Settles where the work starts, and how its worktrees are prepared. It only reads the repository. */
-async function open(run: Run, { spec: { id } }: Node, repo: Repo): Promise<Opened> {
+async function open(run: Run, group: Node, repo: Repo): Promise<Opened> {
   const { name, resume, merge } = repo;
-  const { project, checkout, settings } = await repoNamed(
-    name,
-    subjectOf(known(run.state.nodes, ROOT).spec).settings ?? {},
-  );
+  const { project, checkout, settings } = await repoNamed(name, await reposOf(run));
   const repository = { ...checkout, anonymous: await lacksIdentity(checkout) };
   const base = repo.base ?? (await defaultBranch(repository, name));
-  // Another project may have a run and a task of the same names.
-  const branch =
-    repo.branch ??
-    `slipway/${slug(`${run.record.id.slice(0, 20)}-${id}`)}-${digest(run.layout.folder, id).slice(0, 6)}`;
+  const branch = repo.branch ?? branchFor(run, group);
   for (const one of [base, branch]) {
     const { code } = await runGit(repository, ['check-ref-format', `refs/heads/${one}`], { allow: [1] });
     if (code !== 0 || one.startsWith('-') || one === 'HEAD')
@@ -112,6 +116,15 @@ async function open(run: Run, { spec: { id } }: Node, repo: Repo): Promise<Opene
 const tipOf = async (repository: Checkout, branch: string) =>
   (await resolveCommit(repository, `refs/heads/${branch}`)) ??
   (await resolveCommit(repository, `refs/remotes/origin/${branch}`));
+
+/** A task that was sent back goes on with its branch. One that was dropped and added again does not. */
+function branchFor({ record, layout, world }: Run, group: Node): string {
+  const { spec, generation, earlier } = group;
+  const before = earlier && (world.load(earlier.output, group).result as Published | undefined)?.branch;
+  // Another project may have a run and a task of the same names.
+  const mark = digest(layout.folder, record.createdAt, spec.id, generation).slice(0, 6);
+  return typeof before === 'string' ? before : `slipway/${slug(`${record.id.slice(0, 20)}-${spec.id}`)}-${mark}`;
+}
 
 async function defaultBranch(repository: Checkout, name: string): Promise<string> {
   const target = async (ref: string) =>

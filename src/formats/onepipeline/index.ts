@@ -3,6 +3,7 @@ import { type Source, sourceAt } from '../../plan/source.ts';
 import { plain } from '../fields.ts';
 import type { ForeignFormat } from '../foreign.ts';
 import type { Findings } from '../native/findings.ts';
+import { nodeForm } from './edits.ts';
 import { idOf, isCrossRun } from './ids.ts';
 import { nameOf, readNode, readStrictly } from './nodes.ts';
 import { notesOn } from './notes.ts';
@@ -15,6 +16,7 @@ const TELLING = ['persona', 'deps', 'repo', 'expects_no_diff'];
 export const onepipeline: ForeignFormat = {
   name: 'onepipeline',
   readsYaml: true,
+  nodes: nodeForm,
 
   recognises(root) {
     if (root.kind !== 'mapping' || ['nodes', 'phases', 'chain'].some((key) => root.entries.has(key))) return false;
@@ -46,6 +48,7 @@ export const onepipeline: ForeignFormat = {
         agents: personas.length > 0 ? new Map(personas.map((persona) => [persona, {}])) : undefined,
         tasks: new Map(nodes.map((node) => [idOf(node.id), translateNode(node, repoOf)])),
       },
+      written: new Map(nodes.map((node) => [idOf(node.id), node])),
       lines: new Map(nodes.map(({ id }, index) => [idOf(id), sources[index]?.line ?? 1])),
     };
   },

@@ -32,9 +32,7 @@ export function inRepo(world: Surroundings, group: Node, task: Parallel, repo: R
   const round = children.length > 2 ? `-${Math.floor((children.length - 1) / 2) + 1}` : '';
   const tipAt = (name: string, commit: string, inside: (site: Site) => NodeSpec[]): GroupStep => {
     const id = prefix + name;
-    const { layers } = subjectOf(group.spec).position as Position;
-    const around = siteIn(world, group, { tip: id, lane: id, layers: [...layers, opened.settings] });
-    const site = { ...around, parent: id };
+    const site = siteOn(world, group, id, opened);
     const closing = checkpoint(own(`${prefix}(check${round})`, id, `The last check in ${repo.name}`), site, {});
     const owner: GroupSpec = {
       ...own(id, group.spec.id, task.title),
@@ -48,10 +46,7 @@ export function inRepo(world: Surroundings, group: Node, task: Parallel, repo: R
   if (!branch) {
     return tipAt('(branch)', opened.commit, (site) => {
       const trial = own(prefix + TRIAL, site.parent, `The trial in a fresh worktree of ${repo.name}`);
-      const nodes = lowerTasks(task.body, site);
-      for (const spec of nodes)
-        if (spec.parent === site.parent && needsPreflight(spec)) spec.needs.push({ from: trial.id });
-      return [queuedWork(site, trial, undefined, { lenient: true }), ...nodes];
+      return [queuedWork(site, trial, undefined, { lenient: true }), ...tasksOn(site, task)];
     });
   }
   if (last.spec.kind === 'group') {
@@ -68,4 +63,33 @@ export function inRepo(world: Surroundings, group: Node, task: Parallel, repo: R
     const spec = landing(site, `${prefix}(land${round})`, site.parent, task.title);
     return [offering(spec, { head: behind.work, start: behind.base }) as WorkSpec];
   });
+}
+
+/** Where the tasks on the tip of the group `id` stand. */
+export function siteOn(world: Surroundings, group: Node, id: string, { settings }: Opened): Site {
+  const { layers } = subjectOf(group.spec).position as Position;
+  return { ...siteIn(world, group, { tip: id, lane: id, layers: [...layers, settings] }), parent: id };
+}
+
+export function tasksOn(site: Site, { body }: Parallel): NodeSpec[] {
+  const nodes = lowerTasks(body, site);
+  for (const spec of nodes) {
+    if (spec.parent === site.parent && needsPreflight(spec)) spec.needs.push({ from: site.prefix + TRIAL });
+  }
+  return nodes;
+}
+
+export const branchOf = (node: Node): Node | undefined => node.children.find(({ spec }) => subjectOf(spec).isBranch);
+
+/** How far a task has got on its branch: `done` are the ids of its own tasks. */
+export interface Progress {
+  branch: string;
+  done: string[];
+}
+
+export function progressOf(node: Node | undefined): Progress | undefined {
+  const owner = node && branchOf(node);
+  const opened = owner && subjectOf(owner.spec).opened;
+  const done = owner?.children.flatMap(({ spec, status }) => (status === 'done' && subjectOf(spec).name) || []) ?? [];
+  return opened && { branch: opened.branch, done };
 }

@@ -5,7 +5,8 @@ export type Command =
   /** `before` is the task of that group, or of the plan, that it is written in front of. */
   | { op: 'add'; task: Task; group?: string; before?: string }
   | { op: 'drop'; id: string; dependents: 'drop' | 'detach' }
-  | { op: 'reparent'; id: string; deps: string[] }
+  /** `task`: its definition, where that changes with its deps. */
+  | { op: 'reparent'; id: string; deps: string[]; task?: Task }
   | { op: 'retry'; id: string; task: Task }
   | { op: 'cancel'; id: string }
   | { op: 'requeue'; id: string; task?: Task }

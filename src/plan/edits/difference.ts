@@ -1,5 +1,5 @@
 import { type NodeSpec, type Patch, ROOT } from '../../core/graph.ts';
-import { known } from '../../core/state.ts';
+import { known, lineage } from '../../core/state.ts';
 import type { FullSettings } from '../defaults.ts';
 import { lower } from '../lower.ts';
 import { own } from '../nodes.ts';
@@ -45,7 +45,10 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
     changed.push({ ...spec, task: { ...subjectOf(spec), ...words } });
   }
   const isOfThePlan = (id: string, node = known(state.nodes, id)): boolean =>
-    !node.isAdded && !node.isDropped && !id.startsWith(FINDING) && subjectOf(node.spec).name === undefined;
+    !lineage(node).some(({ isAdded }) => isAdded) &&
+    !node.isDropped &&
+    !id.startsWith(FINDING) &&
+    subjectOf(node.spec).name === undefined;
   return {
     nodes: [...lowered.nodes.filter(({ id }) => !standing(id)), ...findings],
     changed,

@@ -45,13 +45,12 @@ const drop: Effect<'drop'> = (draft, { id, dependents }) => {
 const hasLanded = (node: Node | undefined): boolean =>
   node !== undefined && subtree(node).some(({ landedAs }) => landedAs !== undefined);
 
-const reparent: Effect<'reparent'> = (draft, { id, deps }) => {
-  const task = draft.task(id);
+const reparent: Effect<'reparent'> = (draft, { id, deps, task = draft.task(id) }) => {
   const { isStarted, status } = draft.standing(id);
   refuseIf(isStarted, `${id} has started (it is ${status}), so what it needs is settled`);
   const needs = Array.from(new Set(deps), (source) => task.needs.find((need) => need.id === source) ?? { id: source });
   draft.replace({ ...task, needs });
-  return `${id} now needs ${listed(deps) || 'nothing'}.`;
+  return `${id} now needs ${listed([...deps, ...(task.waitsFor ?? [])]) || 'nothing'}.`;
 };
 
 const retry: Effect<'retry'> = (draft, { id, task }) => {
@@ -63,7 +62,8 @@ const retry: Effect<'retry'> = (draft, { id, task }) => {
   const ids = reach(draft.plan.tasks, old, false);
   refuseIf(task.id === id, `there is a task ${shown(id)} already; give the replacement an id of its own`);
   requireNew(draft, task, ids);
-  const replacement = { ...task, ...placeOf(old), needs: task.needs.length > 0 ? task.needs : old.needs };
+  const { needs, waitsFor } = task.needs.length > 0 || task.waitsFor ? task : old;
+  const replacement = { ...task, ...placeOf(old), needs, waitsFor };
   refuseIf(
     replacement.needs.some((need) => need.id === id),
     `${task.id} cannot need the task that it replaces`,
@@ -122,6 +122,12 @@ const attest: Effect<'attest'> = (draft, { ref, early }) => {
   refuseIf(!isOpen, `only a waiting, failed or blocked task can be attested, and ${id} is ${status}`);
   refuseIf(node?.outcome === 'done' || node?.isExcused, `the run has gone on without ${id}`);
   refuseIf(draft.find(id)?.kind === 'checkpoint', `${id} is a checkpoint, which only the check can pass`);
+  const yes = node?.about === 'approval' && !node.choice?.approvers && !early ? node.choice?.approving?.[0] : undefined;
+  if (status === 'waiting' && yes !== undefined) {
+    draft.acts.push({ type: 'approve', id, text: yes });
+    draft.become(id, { status: 'pending', isStarted: true, isAttested: true });
+    return `${id} may start, on your word.`;
+  }
   refuseIf(status === 'waiting' && node?.choice, `${id} has options or approvers; use \`slipway answer\``);
   const lands =
     node?.spec.kind === 'work' && node.spec.landing !== undefined && subjectOf(node.spec).ticks !== undefined;
