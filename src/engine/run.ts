@@ -13,6 +13,7 @@ import { type Subject, subjectOf } from '../plan/subject.ts';
 import { type Entry, Journal, type Reply } from '../store/journal.ts';
 import { isLocked, lock } from '../system/lock.ts';
 import { jobFiles } from '../workers/folder.ts';
+import { stopJob } from '../workers/local.ts';
 import { surroundingsOf } from './deliveries.ts';
 import { RefusalError } from './errors.ts';
 import { type Layout, layoutOf, type Project, runIds, slug } from './home.ts';
@@ -178,6 +179,8 @@ export class Run {
     }
     this.refresh();
     if ('refused' in reply) throw new RefusalError(reply.refused);
+    // With no coordinator alive, an agent whose work is no longer wanted would go on spending.
+    for (const node of this.state.attempting) if (node.isRecalled) stopJob(this.layout.attempt(node, node.attempts));
     await this.notifier.idle;
   }
 }

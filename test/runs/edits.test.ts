@@ -175,3 +175,15 @@ test.each(['with', 'without'])(
     expect([json.status, json.tasks.map(({ id }) => id).sort()]).toEqual(['done', ['first', ...ids].sort()]);
   },
 );
+
+test('an agent that has outlived its coordinator is stopped by an edit all the same', async () => {
+  const puppets = await startPuppets();
+  const world = makeWorld({ 'plan.yaml': 'tasks: { a: { prompt: Work } }' }, { git: false });
+  const running = run(world, puppets.agent);
+  const agent = await puppets.next('a');
+  await running.signal('SIGKILL');
+  await world.slipway('cancel', 'a');
+  await agent.gone;
+  expect((await world.slipway('resume')).code).toBe(3);
+  expect((await world.slipway('inbox', '--json')).json).toMatchObject([{ task: 'a', kind: 'parked' }]);
+});

@@ -10,7 +10,7 @@ interface Item {
   run: string;
   /** Absent from what holds up the run as a whole. */
   task?: string;
-  kind: 'question' | 'blocked' | 'grant';
+  kind: 'question' | 'blocked' | 'grant' | 'parked';
   text: string;
   options?: string[];
   approvers?: string[];
@@ -30,6 +30,7 @@ export async function inbox(options: Options): Promise<void> {
       const { id, status, question = '', reason = '', options, approvers, generation, needsGrant, passedOver } = task;
       if (status === 'waiting' && !task.waitsFor)
         return [{ run, task: id, kind: 'question', text: question, options, approvers, generation }];
+      if (status === 'parked') return [{ run, task: id, kind: 'parked', text: reason || 'The plan says so.' }];
       return status === 'blocked' && !passedOver
         ? [{ run, task: id, kind: needsGrant ? 'grant' : 'blocked', text: reason }]
         : [];
@@ -44,12 +45,13 @@ export async function inbox(options: Options): Promise<void> {
         question: choices
           ? `answer ${target}${signed} OPTION   (${choices.map(shellWord).join(', ')})`
           : `approve ${target}${signed}   (or reject, or answer with text)`,
+        parked: `requeue ${target}`,
         blocked: task ? `retry ${target}` : `resume ${run}`,
         grant: task
           ? `grant ${target}`
           : `grant ${grantFlags(statuses.find((status) => status.run === run)?.budget ?? [])} --run ${run}`,
       }[kind];
-      const title = `${task ? `${task} in run` : 'Run'} ${run} ${kind === 'question' ? 'asks' : 'is blocked'}`;
+      const title = `${task ? `${task} in run` : 'Run'} ${run} ${kind === 'question' ? 'asks' : kind === 'parked' ? 'is parked' : 'is blocked'}`;
       return `${paint('bold', title)}\n${indent(text, 2)}\n${paint('dim', `  slipway ${remedy}`)}`;
     });
     return cards.join('\n\n') || 'Nothing waits for you.';

@@ -52,7 +52,13 @@ export function showEdited(run: Run, edited: Edited, options: Options): void {
   show(options, edited, ({ state, changes, stops }) => {
     const isDry = state === 'dry run';
     const stopped =
-      stops.length > 0 ? [`This ${isDry ? 'would stop' : 'stops'} ${stops.join(', ')}. Work so far is saved.`] : [];
-    return [...changes, ...stopped, isDry ? 'That was a dry run: nothing was changed.' : whatNext(run)].join('\n');
+      stops.length > 0 && `This ${isDry ? 'would stop' : 'stops'} ${stops.join(', ')}. Work so far is saved.`;
+    const lines = [
+      isDry && 'A dry run, so nothing was changed. With the edit:',
+      ...changes,
+      stopped,
+      !isDry && whatNext(run),
+    ];
+    return lines.filter(Boolean).join('\n');
   });
 }

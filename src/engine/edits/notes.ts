@@ -28,7 +28,9 @@ export function routeOf(run: Run, draft: Draft, { id, note, deliver }: Context, 
       action && 'agent' in action && action.protocol === undefined ? run.agent(action.agent).agent : undefined;
     return agent?.type === 'adapter' ? adapters[agent.use] : undefined;
   };
-  const reachable = deliver === 'next' ? [] : working.filter(adapterOf);
+  // One that is interrupted needs a coordinator to go on.
+  const reachable =
+    deliver === 'next' ? [] : working.filter((one) => adapterOf(one)?.hearsNotes || (adapterOf(one) && run.isDriven));
   refuseIf(
     deliver === 'live' && reachable.length === 0,
     working.length > 0 ? `the agent of ${id} cannot be told anything in mid-turn` : `${id} has no turn under way`,

@@ -86,7 +86,7 @@ export function ownReason(run: Run, node: Node): string {
     case 'done':
       return node.spec.done ? 'was done before the run' : `is done${fateOf(run, node)}`;
     case 'parked':
-      return `is parked${node.reason ? ` (${node.reason})` : ''}`;
+      return `is parked${node.reason ? `: ${node.reason}` : ' by the plan'}`;
     case 'failed':
       return `failed: ${node.reason}`;
     default:

@@ -87,7 +87,7 @@ const cancel: Effect<'cancel'> = (draft, { id }, by) => {
   const node = draft.node(id);
   const isStopping = node && subtree(node).some((one) => isWork(one) && draft.state.attempting.has(one));
   draft.tell(id, { parked: true });
-  draft.acts.push({ type: 'park', id, reason: `${id} was cancelled by the ${by.name}` });
+  draft.acts.push({ type: 'park', id, reason: `the ${by.name} cancelled ${id}` });
   draft.become(id, { status: 'parked', isStarted: true, isStopping });
   return `${id} is parked, and holds what needs it until it is requeued.`;
 };
