@@ -1,5 +1,6 @@
 import type { Event } from './events.ts';
-import { isOver, known, type Node, type State, subtree } from './state.ts';
+import { ROOT } from './graph.ts';
+import { type Group, isOver, isStuck, known, type Node, type State, subtree } from './state.ts';
 
 /** Ends all in a node that is not over. An attempt or a batch under way is recalled, and its work never lands. */
 export function cancel(node: Node, reason: string): Event[] {
@@ -20,12 +21,25 @@ export function unneededSources(state: State, { spec }: Node): Node[] {
     .filter((source) => source.spec.expendable && !isOver(source) && isUnneeded(source));
 }
 
+/** With `failFast: needed`, those of a node and its sources that are stuck, and that their dependents have left behind. */
+export function unneededFailures(state: State, node: Node): Node[] {
+  if ((known(state.nodes, ROOT) as Group).spec.failFast !== 'needed') return [];
+  return [node, ...node.spec.needs.map((edge) => known(state.nodes, edge.from))].filter(
+    (one) => isStuck(one) && one.dependents.length > 0 && !isWanted(one),
+  );
+}
+
 function isUnneeded(source: Node): boolean {
   const dependents = source.dependents.map(({ node }) => node);
   if (dependents.some(hasYetToBegin) || dependents.every(({ status }) => status === 'skipped')) return false;
+  return !isWanted(source);
+}
+
+/** Whether something outside it has yet to begin, and needs it or something in it. */
+function isWanted(source: Node): boolean {
   const inside = new Set(subtree(source));
-  const isWanted = (one: Node) => one.dependents.some(({ node }) => !inside.has(node) && hasYetToBegin(node));
-  return ![...inside].some((one) => !isOver(one) && isWanted(one));
+  const isAwaited = (one: Node) => one.dependents.some(({ node }) => !inside.has(node) && hasYetToBegin(node));
+  return [...inside].some((one) => !isOver(one) && isAwaited(one));
 }
 
 /** One that failed on a faulty condition comes back to its needs when it is retried. */

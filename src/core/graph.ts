@@ -124,8 +124,8 @@ export interface WaitSpec extends CommonSpec, Question {
 
 export interface GroupSpec extends CommonSpec {
   kind: 'group';
-  /** On the root: nothing starts while a node is failed or blocked. */
-  failFast?: boolean;
+  /** On the root: nothing starts while a node is failed or blocked. With `needed`, one that nothing waits for is dropped. */
+  failFast?: boolean | 'needed';
   /** On the root: the most in the whole run. */
   sendBacks?: number;
   /** A tip of its own. It starts at a commit, or wherever another group's tip is when this one opens. */

@@ -36,8 +36,8 @@ export interface Settings extends AgentChoice, Limits {
   budget?: { usd?: number; tokens?: number; calls?: number; sendBacks?: number };
   /** How many tasks may hold each named resource at once. */
   pools?: Record<string, number>;
-  /** Nothing more starts while a task is failed or blocked. */
-  failFast?: boolean;
+  /** Nothing more starts while a task is failed or blocked. `needed`: unless all that need it have gone on without it. */
+  failFast?: boolean | 'needed';
   /** Which ready task goes first: the one with the longest way to the end, or the first written. */
   priority?: 'path' | 'written';
   sendBacks?: number;

@@ -148,6 +148,20 @@ describe('an early start', () => {
     expect([code, byTask(json)]).toEqual([0, { a: 'done', b: 'done', c: 'cancelled', first: 'done', last: 'done' }]);
   });
 
+  test('succeeds though a loop fails, if nothing waits for that any more', async () => {
+    const dag = await startDag([
+      peer('a'),
+      loop('fix'),
+      goal('z', { ...after('a', 'fix'), triggerRule: 'one_success', bot: 'z' }),
+    ]);
+    const [a, edit] = await Promise.all(['a', 'fix.i001.edit'].map(dag.next));
+    await a.deliver();
+    await dag.pass('z');
+    await edit.fail({ retryable: false });
+    const { code, json } = await dag.run.ended;
+    expect([code, byTask(json)]).toEqual([0, { a: 'done', fix: 'failed', z: 'done' }]);
+  });
+
   test('leaves a cancelled source out for a later node, and never cancels a loop', async () => {
     const any = (...ids) => ({ ...after(...ids), triggerRule: 'one_success' });
     const dag = await startDag([

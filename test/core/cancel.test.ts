@@ -129,3 +129,13 @@ test('failFast starts nothing while a task that matters is stuck', async () => {
   expect(scene.retry('major')).toEqual(['started major']);
   expect(scene.end('major')).toEqual(['done major', 'started last']);
 });
+
+test('with `failFast: needed`, a failure holds nothing once its dependents have gone on without it', async () => {
+  const run = { run: 'true' };
+  const first = { ...run, needs: ['a', 'early', 'late'], join: 'any' };
+  const scene = await Scene.of({ failFast: 'needed', tasks: { a: run, early: run, late: run, first } });
+  expect(scene.end('early', FAILURE)).toEqual(['failed early']);
+  expect(scene.end('a')).toEqual(['done a', 'excused early', 'started first']);
+  expect(scene.end('late', BLOCK)).toEqual(['blocked late: cannot do', 'cancelled late']);
+  expect(scene.end('first', FAILURE)).toEqual(['failed first']);
+});

@@ -29,7 +29,7 @@ export function translateDag(runId: string, nodes: DagNode[]): Written {
     workspace: 'here',
     jobs: 4,
     priority: 'written',
-    failFast: true,
+    failFast: 'needed',
     verbatim: true,
     timeout: '30m',
     retries: 0,

@@ -73,7 +73,11 @@ export const settingsSchema = v.fields({
   priority: v
     .oneOf('path', 'written')
     .describe('Which ready task goes first: the one with the longest way to the end, or the first written.'),
-  failFast: v.flag.describe('Nothing more starts while a task is failed or blocked.'),
+  failFast: z
+    .literal([true, false, 'needed'], { error: 'true, false or needed' })
+    .describe(
+      'Nothing more starts while a task is failed or blocked. With `needed`, one that its dependents have all gone on without holds nothing.',
+    ),
   budget: v.budget.describe('What the whole run may use: `usd`, `tokens`, `calls` or `sendBacks`.'),
   sendBacks,
   workspace,

@@ -50,7 +50,7 @@ export class Author {
       repairs: between(0, 2),
       sendBacks: between(1, 2),
       budget: { sendBacks: pick([1, 3, 20]), ...pick([{}, {}, { calls: 4 }, { usd: 1, tokens: 60 }]) },
-      failFast: chance(0.15),
+      failFast: chance(0.2) && pick([true, 'needed'] as const),
     };
   }
 

@@ -251,7 +251,9 @@ export class Referee {
     const dependents = inside.flatMap((one) => (recount.isOver(one) ? [] : one.dependents.map((edge) => edge.node)));
     const hasGoneOn = (one: Node) => recount.isOver(one) || one.status === 'ready' || one.startedAt !== undefined;
     const isUnneeded = dependents.every((one) => inside.includes(one) || hasGoneOn(one));
-    return spec.expendable && isUnneeded ? 'being unneeded' : undefined;
+    const isLeftBehind =
+      this.plan.settings.failFast === 'needed' && /failed|blocked/.test(node.status) && node.dependents.length > 0;
+    return (spec.expendable || isLeftBehind) && isUnneeded ? 'being unneeded' : undefined;
   }
 
   #seeRecall(node: Node, how: string): void {
