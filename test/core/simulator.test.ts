@@ -6,7 +6,9 @@ import { Simulation } from './support/simulation.ts';
 
 /** SIMULATIONS sets the number of runs of each kind. SIMULATION_SEED runs one alone, and prints its journal. */
 const { SIMULATIONS = 300, SIMULATION_SEED } = process.env;
-const seeds = SIMULATION_SEED ? [Number(SIMULATION_SEED)] : Array.from({ length: Number(SIMULATIONS) }, (_, at) => at);
+const [first, least] = SIMULATION_SEED ? [Number(SIMULATION_SEED), 1] : [0, Number(SIMULATIONS)];
+/** Any change to the core deals the chances anew, so a rare case may take more runs than that to come up. */
+const most = SIMULATION_SEED ? 1 : Math.max(least, 2000);
 
 const CASES = [
   ...['pause', 'pool', 'path'].map((claim) => `a wait for a ${claim}`),
@@ -94,13 +96,14 @@ test.for([
   { name: 'constructs', begin: (random, saw) => new NestedSimulation(random, saw), cases: NESTED_CASES },
 ])(
   'random $name keep every promise, with a crash at every step',
-  { timeout: 2000 * Math.max(300, seeds.length) },
+  { timeout: 500 * Math.max(most, 2000) },
   async ({ begin, cases }, { annotate }) => {
     const counts: Record<string, number> = {};
     const saw = (what: string) => {
       counts[what] = (counts[what] ?? 0) + 1;
     };
-    for (const seed of seeds) {
+    const missing = () => cases.filter((what) => !counts[what]);
+    for (let seed = first; seed < first + (missing().length > 0 ? most : least); seed++) {
       const simulation = begin(seeded(seed), saw);
       try {
         simulation.run();
@@ -111,6 +114,6 @@ test.for([
       }
     }
     await annotate(JSON.stringify(counts));
-    if (!SIMULATION_SEED) expect(cases.filter((what) => !counts[what])).toEqual([]);
+    if (!SIMULATION_SEED) expect(missing()).toEqual([]);
   },
 );
