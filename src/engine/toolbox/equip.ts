@@ -9,7 +9,7 @@ import type { Equipment } from '../attempt/equipment.ts';
 import type { Run } from '../run.ts';
 import { callerOf, toolsOf } from './caller.ts';
 
-const COMMAND = [process.execPath, fileURLToPath(new URL('../cli/main.js', import.meta.url)), 'task'];
+const COMMAND = [process.execPath, fileURLToPath(new URL('../../cli/main.js', import.meta.url)), 'task'];
 
 /** What lets the agent of the node's current attempt reach its tools. */
 export function equip(run: Run, node: Work, { agent, tools, verbatim }: Prompt): Equipment {
