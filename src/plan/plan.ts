@@ -38,8 +38,8 @@ export interface Settings extends AgentChoice, Limits {
   pools?: Record<string, number>;
   /** The path of each other repository that tasks name. */
   repos?: Record<string, string>;
-  /** Nothing more starts while a task is failed or blocked. */
-  failFast?: boolean;
+  /** Nothing more starts while a task is failed or blocked. `needed`: unless all that need it have gone on without it. */
+  failFast?: boolean | 'needed';
   /** Which ready task goes first: the one with the longest way to the end, or the first written. */
   priority?: 'path' | 'written';
   sendBacks?: number;
