@@ -50,8 +50,9 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
     for (const folder of [run.layout.shared, run.layout.data]) mkdirSync(folder, { recursive: true });
     // Its cause lies outside the run, so going on means trying it again.
     const retry: Input[] = neverStarted(run) ? [{ type: 'retry', id: PREFLIGHT }] : [];
+    run.commit([{ type: 'resume' }, ...retry]);
     await collect(run);
-    await coordinate(run, [{ type: 'resume' }, ...retry], driving);
+    await coordinate(run, [], driving);
   } finally {
     charge.release();
   }

@@ -1,5 +1,5 @@
 import { arrivals } from '../../core/arrivals.ts';
-import { unpublished } from '../../core/effects.ts';
+import { effects, unpublished } from '../../core/effects.ts';
 import { ROOT } from '../../core/graph.ts';
 import type { Ports } from '../../core/ports.ts';
 import { canMove, haltedBy } from '../../core/schedule.ts';
@@ -29,6 +29,8 @@ export function statusOf(run: Run): RunStatus {
   const { isDriven } = run;
   run.refresh();
   const { state, record } = run;
+  // `stop` takes the lock for a moment once the agents are gone, and that is no driving.
+  const hasStopped = state.stopped && effects(state).length === 0;
   const root = known(state.nodes, ROOT);
   const nodes = [...state.nodes.values()].filter((node) => node !== root);
   const authored = nodes.filter(({ spec, isDropped }) => subjectOf(spec).authored && !isDropped);
@@ -44,7 +46,7 @@ export function statusOf(run: Run): RunStatus {
   const listed = (node: Node) => ({ ...taskOf(run, node), usage: usageOf(spends.get(node) ?? node.spend) });
   return {
     run: record.id,
-    status: restingStatus(state, run.ports) ?? (isDriven ? 'running' : 'stopped'),
+    status: restingStatus(state, run.ports) ?? (isDriven && !hasStopped ? 'running' : 'stopped'),
     plan: record.plan,
     branch: record.landing?.branch ?? null,
     tip: state.tips.get(ROOT)?.head ?? null,
