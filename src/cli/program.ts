@@ -62,10 +62,13 @@ planCommand('run <plan>', 'run a checklist or a plan file')
   .option('--no-cache', 'run every task, even one that the cache has')
   .option('-y, --yes', "ask nothing before starting: take the project's obvious setup and check")
   .option('--detach', 'leave the run going in the background')
+  .option('--watch', 'apply each save of the plan file to the run')
+  .option('--continue', "apply the file's changes to its latest run, or the one that --id names, and resume that")
   .action(async (plan, options) => (await running()).run(plan, options));
 command('resume [run]', 'go on with a run, with the settings that it started with')
   .option('--retry', 'also give each failed or blocked task another attempt')
   .option('--detach', 'leave the run going in the background')
+  .option('--watch', 'apply the plan file as it is now, and each save of it')
   .action(async (run, options) => (await running()).resume(run, options));
 command('stop [run]', 'stop the agents, save their work, and keep the run resumable').action(async (run, options) =>
   (await running()).stop(run, options),

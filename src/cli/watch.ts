@@ -5,17 +5,19 @@ import { answer, approve, asksPerson, reject } from '../engine/people.ts';
 import type { Run } from '../engine/run.ts';
 import { liveReader } from '../engine/views/live.ts';
 import { type News, newsOf } from '../engine/views/news.ts';
+import { type Watch, watchPlan } from '../engine/wheel/watch.ts';
 import type { Entry } from '../store/journal.ts';
 import type { Lock } from '../system/lock.ts';
 import { ask, isAttended, isNo, isYes } from './ask.ts';
 import { liveFrame } from './print/live.ts';
 import { newsLine } from './print/news.ts';
+import { newsOfSave } from './print/steered.ts';
 import { painterFor, plain, say } from './print/terminal.ts';
 
 const FRAME = 100;
 
 /** Drives a run with its progress on stderr: live on a terminal, where questions are asked in place, and as lines elsewhere. */
-export async function driveAndWatch(run: Run, charge: Lock, yes = false): Promise<void> {
+export async function driveAndWatch(run: Run, charge: Lock, { yes = false, watch = false } = {}): Promise<void> {
   const { stderr } = process;
   const began = Date.now();
   const paint = painterFor(stderr);
@@ -90,13 +92,29 @@ export async function driveAndWatch(run: Run, charge: Lock, yes = false): Promis
   run.listeners.add(listen);
   run.notifier.warn = (text) => unprinted.push({ kind: 'warning', text });
   const frames = setInterval(draw, FRAME);
+  let watcher: Watch | undefined;
+  let wasAtRest = false;
+  /** A run that has come to rest short of its end waits for the save that mends it. */
+  const awaitsSave = () => {
+    if (!watcher) return false;
+    const { isDone, isAtRest } = watcher.standing();
+    if (isAtRest && !wasAtRest)
+      unprinted.push({
+        kind: 'warning',
+        text: `Nothing more can run. Mend ${run.record.plan} and save it, or stop the run.`,
+      });
+    wasAtRest = isAtRest;
+    return !isDone || watcher.isBusy();
+  };
   try {
+    if (watch) watcher = watchPlan(run, (outcome) => unprinted.push(...newsOfSave(run.record.plan, outcome)));
     await resume(run, charge, {
       signal: interrupt.signal,
       acceptsRedStart,
-      attended: () => questions.length > 0 && isAttended(),
+      attended: () => awaitsSave() || (questions.length > 0 && isAttended()),
     });
   } finally {
+    await watcher?.end();
     clearInterval(frames);
     run.listeners.delete(listen);
     process.off('SIGINT', stop).off('SIGTERM', stop);

@@ -15,10 +15,10 @@ import {
   writeBlob,
 } from '../git/objects.ts';
 import { findCheckout, setRef, uncommittedFiles } from '../git/repository.ts';
-import { carryTicks } from '../git/ticks.ts';
+import { mergeLists, nearest } from '../git/ticks.ts';
 import { RefusalError } from './errors.ts';
-import type { LandingRecord } from './record.ts';
 import type { Run } from './run.ts';
+import { listVersions } from './wheel/readings.ts';
 
 export interface Accepted {
   run: string;
@@ -44,7 +44,7 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   // `tree` is what gets committed, `working` is HEAD with the plan files as they lie, and `reconciled` is how they will lie.
   const headTree = await treeOf(place, head);
   const isBehind = await isAncestor(place, head, theirs);
-  const tree = await merged(place, landing, head, headTree, theirs);
+  const tree = await merged(place, run, head, headTree, theirs);
   const commit = isBehind ? theirs : await commitTree(place, tree, [head, theirs], `Merge branch '${landing.branch}'`);
 
   const incoming = new Set(await changedFiles(place, head, commit));
@@ -58,7 +58,7 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   const own = [...planFiles].filter((file): file is string => file !== undefined && incoming.has(file));
   const working = await withWorkingFiles(place, headTree, own);
   const files = await changedFiles(place, headTree, working);
-  const reconciled = files.length > 0 ? await merged(place, landing, head, working, theirs) : tree;
+  const reconciled = files.length > 0 ? await merged(place, run, head, working, theirs) : tree;
   if (files.length > 0)
     await setRef(
       place,
@@ -83,13 +83,8 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
 }
 
 /** Merges the branch into `tree`, whose plan files count as edits of those that the run's first commit carried. */
-async function merged(
-  place: Place,
-  { first, base, carried, branch, checklist }: LandingRecord,
-  head: string,
-  tree: string,
-  theirs: string,
-): Promise<string> {
+async function merged(place: Place, run: Run, head: string, tree: string, theirs: string): Promise<string> {
+  const { first, base, carried, branch, checklist } = run.landing;
   const isNews = !(await isAncestor(place, first, head)) && (await isAncestor(place, base, head));
   const lacking: [string, Blob | undefined][] = [];
   for (const file of isNews ? carried : []) {
@@ -106,15 +101,12 @@ async function merged(
   }
   if (!checklist || merge.conflicts.length === 0) return merge.tree;
 
-  // To git, an edit beside a tick is a conflict. The branch has only ticked that file, so the ticks are simply made again.
+  // To git, an edit beside a tick is a conflict. So the list is merged box by box, from the version that the user edited.
   const [original, ticked, edited] = await Promise.all(
     [first, theirs, ours].map((commit) => blobAt(place, commit, checklist.file)),
   );
   if (!original || !ticked || !edited) return withBlobs(place, merge.tree, [[checklist.file, edited]]);
-  const content = carryTicks(
-    await readBlob(place, original),
-    await readBlob(place, ticked),
-    await readBlob(place, edited),
-  );
-  return withBlobs(place, merge.tree, [[checklist.file, await writeBlob(place, content, edited.mode)]]);
+  const [start, own] = await Promise.all([readBlob(place, original), readBlob(place, edited)]);
+  const content = mergeLists(nearest(own, [start, ...listVersions(run)]) ?? start, own, await readBlob(place, ticked));
+  return withBlobs(place, merge.tree, [[checklist.file, await writeBlob(place, content, edited.mode, checklist.file)]]);
 }

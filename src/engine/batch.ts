@@ -1,4 +1,6 @@
+import { basename } from 'node:path';
 import type { BatchResult, Objection } from '../core/events.ts';
+import { ROOT } from '../core/graph.ts';
 import { known, type Node, type Tip, type Work } from '../core/state.ts';
 import type { Offer } from '../git/candidate.ts';
 import { PREFLIGHT, subjectOf, TRIAL } from '../plan/subject.ts';
@@ -11,6 +13,7 @@ import { reportedOutcome } from './attempt/outcome.ts';
 import { benchOf, groundOf } from './bench.ts';
 import { outputOf } from './deliveries.ts';
 import type { Run } from './run.ts';
+import { listedBoxes } from './wheel/boxes.ts';
 
 const MOST_FILES_NAMED = 20;
 
@@ -32,15 +35,22 @@ export async function batchResult(
   const ground = groundOf(run, owner);
   const { checklist, newProject, missingSetup } = ground;
   const first = members[0]?.spec.id;
+  // Once a run has been edited, its boxes are where the list has them now.
+  const list = checklist && tip.id === ROOT && run.state.edits.length > 0 ? await listedBoxes(run) : undefined;
   const job: BatchJob = {
     type: 'batch',
     bench: benchOf(ground, `check-${owner.index}`),
     tip: tip.head,
-    offers: members.map((node) => offerOf(run, node)),
+    offers: members.map((node) => ({ ...offerOf(run, node), ...(list && { ticks: list.ticksOf(node.spec.id) }) })),
     ref: run.layout.candidateRef(owner),
     checklist: checklist?.file,
     check: checked ? { command: ground.check, passed: ground.passed } : undefined,
     trial: first === PREFLIGHT || first?.endsWith(`/${TRIAL}`) ? { mustRun: !newProject, missingSetup } : undefined,
+    revision: list && {
+      text: list.text,
+      ticks: list.finished,
+      message: `Update the plan ${basename(run.record.plan)}\n\nSlipway-Run: ${run.record.id}`,
+    },
   };
   const folder = batchFolder(run, tip);
   const report = await runJob(folder, job);

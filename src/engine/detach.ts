@@ -17,13 +17,13 @@ export async function goOn(run: Run): Promise<void> {
 }
 
 /** Hands the run to a coordinator of its own, and returns once that has taken over. */
-export async function detach(run: Run, charge: Lock): Promise<void> {
+export async function detach(run: Run, charge: Lock, { watch = false } = {}): Promise<void> {
   run.refresh();
   const { version } = run;
   charge.release();
   const log = openSync(join(run.layout.folder, 'coordinator.log'), 'a');
   const main = fileURLToPath(new URL('../cli/main.js', import.meta.url));
-  const child = spawn(process.execPath, [main, 'resume', '--', run.record.id], {
+  const child = spawn(process.execPath, [main, 'resume', ...(watch ? ['--watch'] : []), '--', run.record.id], {
     detached: true,
     stdio: ['ignore', log, log],
   });

@@ -5,11 +5,20 @@ import type { Project } from './home.ts';
 import { Run } from './run.ts';
 import { statusOf } from './views/status.ts';
 
+/** The latest run of this plan file, if it got as far as its first task. */
+export function latestRun(project: Project, plan: Plan): Run | undefined {
+  const run = Run.all(project).find((one) => isRunOf(one, plan));
+  return run && !neverStarted(run) ? run : undefined;
+}
+
+export const isRunOf = ({ record }: Run, plan: Plan): boolean =>
+  resolve(record.cwd, record.plan) === resolve(plan.file);
+
 /** The latest run of this checklist, if it has done work that the user's branch lacks, which a new run would pay for again. */
 export function earlierRun(project: Project, plan: Plan): { isLive: boolean; advice: string } | undefined {
   if (!plan.checklist) return undefined;
-  const run = Run.all(project).find(({ record }) => resolve(record.cwd, record.plan) === resolve(plan.file));
-  if (!run || neverStarted(run)) return undefined;
+  const run = latestRun(project, plan);
+  if (!run) return undefined;
   const { run: id, status, tasks } = statusOf(run);
   if (status === 'running')
     return { isLive: true, advice: `Run ${id} is working on this list now. See \`slipway status ${id}\`.` };

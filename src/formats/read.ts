@@ -29,11 +29,20 @@ interface Reading {
   /** The folder that the plan is to run in. */
   cwd: string;
   isInner: boolean;
+  /** Stands for the file's content. */
+  text?: string;
+  /** Other ids for a checklist's tasks, by those that it would give them. */
+  ids?: Map<string, string>;
 }
 
 /** Reads a plan of any format, told by its content, to run in `cwd`. Throws a PlanError that holds every fault. */
 export async function readPlan(file: string, cwd = process.cwd()): Promise<Plan> {
   return completed(await readDraft({ file, cwd, isInner: false }), cwd, file);
+}
+
+/** Reads `text` as though `file` held it. */
+export async function planFromText(text: string, file: string, cwd: string, ids?: Reading['ids']): Promise<Plan> {
+  return completed(await readDraft({ file, cwd, isInner: false, text: text.replace(/^\ufeff/, ''), ids }), cwd, file);
 }
 
 /** Reads a native plan that was built in code, with the same checks. Its sub-plans' paths are relative to `cwd`. */
@@ -90,7 +99,7 @@ async function completed({ plan, problems }: Draft, cwd: string, file?: string):
 
 async function readDraft(reading: Reading): Promise<Draft> {
   const { file, isInner } = reading;
-  const text = await readText(file);
+  const text = reading.text ?? (await readText(file));
   if (text === undefined) throw fileError(file, 'there is no such file; check the path');
   if (text.trim() === '') throw fileError(file, 'this file is empty; write a Markdown checklist or a YAML plan in it');
   const format = detectFormat(text);
@@ -100,7 +109,7 @@ async function readDraft(reading: Reading): Promise<Draft> {
   try {
     if (format === 'checklist') {
       const { readChecklist } = await import('./checklist/index.ts');
-      return { plan: readChecklist(text, file), problems: [] };
+      return { plan: readChecklist(text, file, reading.ids), problems: [] };
     }
     const { sourceOfYaml } = await import('./native/yaml.ts');
     const findings = new Findings(file);

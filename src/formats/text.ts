@@ -11,14 +11,14 @@ const REASONS: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: 'this is not UTF-8 text (it may be UTF-16 or Windows-1252); save it as UTF-8',
 };
 
-/** The text of a UTF-8 file without its byte order mark, or nothing if there is no such file. */
-export async function readText(file: string): Promise<string | undefined> {
+/** The text of a UTF-8 file, or nothing if there is no such file. */
+export async function readText(file: string, { keepsBom = false } = {}): Promise<string | undefined> {
   let text: string;
   try {
     // `end` is inclusive, so a file that is too large yields one byte more than the limit.
     const bytes = await buffer(createReadStream(file, { end: MOST_BYTES }));
     if (bytes.length > MOST_BYTES) throw new Error(`it is larger than ${MOST_MEGABYTES} MB; split it up`);
-    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    text = new TextDecoder('utf-8', { fatal: true, ignoreBOM: keepsBom }).decode(bytes);
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;

@@ -12,6 +12,13 @@ export interface Offer {
   ticks: { line: number; with: string[] }[];
 }
 
+/** The checklist as it has been edited, with the lines of all that is finished. */
+export interface Revision {
+  text: string;
+  ticks: number[];
+  message: string;
+}
+
 export interface Candidate {
   head: string;
   tree: string;
@@ -25,8 +32,10 @@ export async function buildCandidate(
   tip: string,
   offers: Offer[],
   checklist?: string,
+  revision?: Revision,
 ): Promise<Candidate> {
   const candidate: Candidate = { head: tip, tree: await treeOf(place, tip), merged: [], conflicts: [] };
+  if (checklist && revision) await revise(place, candidate, checklist, revision);
   for (const { id, work, message, ticks } of offers) {
     const merge = work ? await mergeTrees(place, candidate.head, work) : { tree: candidate.tree, conflicts: [] };
     if (merge.conflicts.length > 0) {
@@ -42,6 +51,15 @@ export async function buildCandidate(
     candidate.tree = tree;
   }
   return candidate;
+}
+
+/** Puts a commit below the offers, whose ticks count the lines of the new text. Mostly the tip has that text already. */
+async function revise(place: Place, candidate: Candidate, file: string, revision: Revision): Promise<void> {
+  const present = await blobAt(place, candidate.tree, file);
+  const blob = await writeBlob(place, tick(Buffer.from(revision.text), revision.ticks), present?.mode, file);
+  if (blob.id === present?.id) return;
+  candidate.tree = await withBlobs(place, candidate.tree, [[file, blob]]);
+  candidate.head = await commitTree(place, candidate.tree, [candidate.head], revision.message);
 }
 
 async function tickInTree(place: Place, tree: string, file: string, lines: number[]): Promise<string> {

@@ -55,8 +55,10 @@ export async function readBlob(place: Place, { id }: Blob): Promise<Buffer> {
   return (await runGit(place, ['cat-file', 'blob', id])).stdout;
 }
 
-export async function writeBlob(place: Place, content: Buffer, mode = '100644'): Promise<Blob> {
-  return { mode, id: await git(place, ['hash-object', '-w', '--stdin'], { input: content }) };
+/** With `path`, line ends are converted as for a file there. */
+export async function writeBlob(place: Place, content: Buffer, mode = '100644', path?: string): Promise<Blob> {
+  const as = path === undefined ? [] : [`--path=${path}`];
+  return { mode, id: await git(place, ['hash-object', '-w', '--stdin', ...as], { input: content }) };
 }
 
 /** `tree` with these files replaced. One without a blob is removed. */

@@ -137,6 +137,8 @@ export const PREFLIGHT = 'slipway/preflight';
 export const FINDING = 'slipway/finding-';
 /** What the id of the preflight in another repository ends with. */
 export const TRIAL = '(preflight)';
+/** Takes an edited checklist to the branch. */
+export const LIST = 'slipway/list-';
 export const FINAL_CHECK = 'slipway/check';
 
 export const JOBS = 'jobs';

@@ -10,8 +10,8 @@ interface Phase {
   items: Item[];
 }
 
-/** Turns a task list into a plan's tasks, with their order, prompts and checkpoints. */
-export function planTasks(items: Item[]): { tasks: Task[]; notes: string[] } {
+/** Turns a task list into a plan's tasks, with their order, prompts and checkpoints. `ids` renames checkpoints. */
+export function planTasks(items: Item[], ids: Map<string, string>): { tasks: Task[]; notes: string[] } {
   const order = new Order(items);
   const red = testsFirst(items);
   const phases = phasesOf(items);
@@ -41,7 +41,8 @@ export function planTasks(items: Item[]): { tasks: Task[]; notes: string[] } {
   const checkpoints = phases.map((phase, index): CheckpointTask[] => {
     order.append(phase.items);
     if (index >= checked || !hasOpenWork(phase)) return [];
-    const id = takeId(`checkpoint-${index + 1}`, taken);
+    const own = takeId(`checkpoint-${index + 1}`, taken);
+    const id = ids.get(own) ?? own;
     const needs = order.checkpoint(id);
     return needs ? [{ kind: 'checkpoint', id, title: `Check after ${nameOf(phase)}`, needs, inferred: true }] : [];
   });

@@ -2,7 +2,7 @@ import type { Conversation, Turn, Usage, Verdict } from '../agents/agent.ts';
 import type { AdapterName } from '../agents/index.ts';
 import type { Products } from '../agents/products.ts';
 import type { Assignment } from '../agents/protocol.ts';
-import type { Candidate, Offer } from '../git/candidate.ts';
+import type { Candidate, Offer, Revision } from '../git/candidate.ts';
 import type { Conflict, Unresolved } from '../git/conflicts.ts';
 import type { WorktreeSite } from '../git/worktree.ts';
 
@@ -109,6 +109,7 @@ export interface BatchJob {
   /** Keeps the candidate from being pruned. */
   ref: string;
   checklist?: string;
+  revision?: Revision;
   /** Absent when the batch merges unchecked. `passed` is a folder with a file for each tree that has passed. */
   check?: { command?: string; passed: string };
   /** The first check of a run, which also finds out whether setup and check can run at all. */

@@ -76,3 +76,23 @@ onLinux('asks before paying agents to work against a red check', async () => {
   accepted.type('y\n');
   expect(await accepted.exit).toBe(0);
 });
+
+onLinux('a faulty edit is opened again, and a changed plan offers to go on from its run', async () => {
+  const plan = 'tasks:\n  a: { run: echo a >> log }\n';
+  const editor = 'if grep -q nobody "$1"; then sed -i s/nobody/a/ "$1"; else cat addition >> "$1"; fi';
+  const addition = '  b: { run: echo b >> log, needs: nobody }\n';
+  const world = makeWorld({ 'plan.yaml': plan, editor, addition }, { git: false });
+  world.env.VISUAL = 'sh editor';
+  await world.slipway('run', 'plan.yaml');
+  const editing = onTerminal(world, 'edit');
+  await editing.shows(/nobody.*Open it again\?/s);
+  editing.type('\n');
+  expect(await editing.exit).toBe(0);
+
+  world.write({ 'plan.yaml': `${plan}  c: { run: touch c }\n` });
+  const running = onTerminal(world, 'run plan.yaml');
+  await running.shows(/c is added.*Go on from that run/s);
+  running.type('\n');
+  expect(await running.exit).toBe(0);
+  expect([world.read('log'), world.read('c')]).toEqual(['a\nb\n', '']);
+});

@@ -16,7 +16,11 @@ const valueIn = async (file: string) => readValue(file, file === '-' ? await tex
 
 export async function edit(id: string | undefined, options: EditOptions & { file?: string }): Promise<void> {
   const run = await openRun(id ?? options.run);
-  if (options.file === undefined) throw new RefusalError('Give an envelope of edits with --file.');
+  if (options.file === undefined) {
+    if (options.author === 'monitor')
+      throw new RefusalError('A monitor cannot rewrite the plan. Give an envelope with --file.');
+    return (await import('../editor.ts')).editInEditor(run, options);
+  }
   const envelope = await valueIn(options.file);
   const signed = options.author ? { ...(envelope as object), author: options.author } : envelope;
   showEdited(run, await editRun(run, signed, options), options);

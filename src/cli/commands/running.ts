@@ -9,13 +9,17 @@ import type { Run } from '../../engine/run.ts';
 import { commandsToOffer, settingsFor } from '../../engine/settings.ts';
 import type { Commands } from '../../engine/tooling.ts';
 import { statusOf } from '../../engine/views/status.ts';
+import type { RunStatus } from '../../engine/views/types.ts';
+import { steerByFile } from '../../engine/wheel/index.ts';
 import { readPlan } from '../../formats/read.ts';
 import type { Settings } from '../../plan/plan.ts';
 import type { Lock } from '../../system/lock.ts';
 import { ask, isAttended, isYes } from '../ask.ts';
+import { runToContinue, unlessRefused } from '../continuing.ts';
 import { EXIT } from '../exit.ts';
 import { flagSettings, givenInputs, type Options, openRun, type PlanOptions, validatorOf } from '../options.ts';
 import { listSteps } from '../print/next.ts';
+import { describeSteered } from '../print/steered.ts';
 import { type Paint, painterFor, plain, say, show } from '../print/terminal.ts';
 import { joined } from '../print/words.ts';
 import { reportRun } from '../report.ts';
@@ -23,6 +27,7 @@ import { driveAndWatch } from '../watch.ts';
 
 interface DriveOptions extends Options {
   detach?: boolean;
+  watch?: boolean;
   yes?: boolean;
 }
 
@@ -31,6 +36,7 @@ export interface RunOptions extends PlanOptions, DriveOptions {
   cache?: boolean;
   nodeValidator?: string;
   nodeValidatorTimeout?: number;
+  continue?: boolean;
 }
 
 export async function run(file: string, options: RunOptions): Promise<void> {
@@ -38,6 +44,8 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   const project = await findProject(process.cwd());
   const plan = await readPlan(file);
   const inputs = givenInputs(options);
+  const earlier = await runToContinue(project, plan, options);
+  if (earlier) return goOn(earlier, options);
   if (id === undefined) await confirmRepeat(earlierRun(project, plan), options);
   const given = await settingsFor(project, plan, flagSettings(options));
   const settings = { ...given, ...(await offer(commandsToOffer(project, plan, given), options)) };
@@ -59,6 +67,9 @@ export async function run(file: string, options: RunOptions): Promise<void> {
 
 export async function resume(id: string | undefined, options: DriveOptions & { retry?: boolean }): Promise<void> {
   const run = await openRun(id);
+  // Before anything starts to the old text. If the file is refused, the watch says why.
+  const steered = options.watch && !run.isDriven && (await steerByFile(run, { isMeant: false }).catch(unlessRefused));
+  if (steered && steered.changes.length + steered.notes.length > 0) say(plain(describeSteered(steered)));
   if (options.retry) await retryAll(run);
   const charge = await coordinator.takeCharge(run);
   introduce(run, 'Resuming');
@@ -69,6 +80,23 @@ export async function stop(id: string | undefined, options: Options): Promise<vo
   const run = await openRun(id);
   await coordinator.stop(run);
   await reportRun(run, options, 'summary');
+}
+
+async function goOn(run: Run, options: RunOptions): Promise<void> {
+  const { id } = run.record;
+  const flags = {
+    ...flagSettings(options),
+    agentCommand: options.agentCommand,
+    input: options.input,
+    validator: options.nodeValidator,
+  };
+  if (Object.values(flags).some((value) => value !== undefined) || options.cache === false)
+    say(`Run ${id} keeps the settings and inputs that it started with, whatever the flags say.`);
+  const steered = await steerByFile(run, { isMeant: true });
+  say(plain(describeSteered(steered)));
+  if (!run.isDriven) return resume(id, options);
+  if (options.watch) say(`Warning: another process drives run ${id}, so --watch has no effect here.`);
+  showGoingOn(statusOf(run), options);
 }
 
 async function confirmRepeat(earlier: ReturnType<typeof earlierRun>, { yes }: RunOptions): Promise<void> {
@@ -106,20 +134,22 @@ function introduce({ record: { id, plan, agents, jobs, check, landing } }: Run, 
 }
 
 async function drive(run: Run, charge: Lock, options: DriveOptions): Promise<void> {
-  await (options.detach ? detach(run, charge) : driveAndWatch(run, charge, options.yes));
+  await (options.detach ? detach(run, charge, options) : driveAndWatch(run, charge, options));
   say('');
   const now = options.detach ? statusOf(run) : undefined;
-  if (now?.status === 'running') {
-    const steps = (paint: Paint) =>
-      listSteps(
-        [
-          [`status ${now.run}`, 'see how far it is'],
-          [`stop ${now.run}`, 'stop it'],
-        ],
-        paint,
-      );
-    return show(options, now, (_, paint) => `Run ${now.run} goes on in the background.\n\n${steps(paint)}`);
-  }
+  if (now?.status === 'running') return showGoingOn(now, options);
   const { status } = await reportRun(run, options, 'summary');
   process.exitCode = status === 'done' ? EXIT.done : status === 'waiting' ? EXIT.waiting : EXIT.notDone;
+}
+
+function showGoingOn(now: RunStatus, options: Options): void {
+  const steps = (paint: Paint) =>
+    listSteps(
+      [
+        [`status ${now.run}`, 'see how far it is'],
+        [`stop ${now.run}`, 'stop it'],
+      ],
+      paint,
+    );
+  show(options, now, (_, paint) => `Run ${now.run} goes on in the background.\n\n${steps(paint)}`);
 }

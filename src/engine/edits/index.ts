@@ -1,6 +1,6 @@
 import { OUT_OF_DATE } from '../../core/edit.ts';
 import type { Edit } from '../../core/events.ts';
-import { ROOT } from '../../core/graph.ts';
+import { type NodeSpec, ROOT } from '../../core/graph.ts';
 import { known, lineage } from '../../core/state.ts';
 import type { NodeForm } from '../../formats/foreign.ts';
 import { nodeFormOf } from '../../formats/read.ts';
@@ -41,13 +41,18 @@ export interface Edited {
 
 interface EditOptions {
   dryRun?: boolean;
-  /** Stored with the edit, unread. */
-  attachment?: unknown;
+  /** Asked after the commands: something to store with the edit, unread, and nodes of Slipway's own to add with it. */
+  extras?(): { attachment?: unknown; nodes?: NodeSpec[] };
 }
 
 /** The plan with all edits so far. */
-export function livePlan({ state, record, world }: Run): Plan {
-  const file = state.edits.findLast(({ plan }) => plan)?.plan ?? record.planFile;
+export const livePlan = (run: Run): Plan =>
+  planIn(run, run.state.edits.findLast(({ plan }) => plan)?.plan ?? run.record.planFile);
+
+/** The plan before any edit. */
+export const firstPlan = (run: Run): Plan => planIn(run, run.record.planFile);
+
+function planIn({ state, record, world }: Run, file: string | undefined): Plan {
   const plan = file && world.load({ text: '', file }, known(state.nodes, ROOT)).plan;
   if (plan) return plan;
   throw new RefusalError(`Run ${record.id} began under a release that did not keep its plan, so it cannot be edited.`);
@@ -92,7 +97,7 @@ async function commit(
   run: Run,
   author: string,
   stepsFor: (live: Plan) => Promise<Step[]>,
-  { dryRun, attachment }: EditOptions,
+  { dryRun, extras }: EditOptions,
   validatesEach: boolean,
 ): Promise<Edited> {
   const accepted = new Set<string>();
@@ -120,6 +125,8 @@ async function commit(
     if (dryRun) return { ...edited, state: 'dry run', changes: routes.map(({ account }) => account) };
 
     const plan = draft.plan === live ? undefined : run.world.keep({ text: '', plan: draft.plan }).file;
+    const { attachment, nodes = [] } = extras?.() ?? {};
+    patch.nodes.push(...nodes);
     const record = { author, commands: steps.map(({ written }) => written), plan, agents, attachment };
     const edit: Edit = { base, saw: draft.saw, patch, acts: draft.acts, record };
     try {

@@ -9,19 +9,19 @@ import { Source } from './source.ts';
 
 const NO_TASKS = 'This file has no tasks. Write each as a box, "- [ ] Add a login page", or a heading, "## Task 1: …".';
 
-/** Reads a Markdown task list. Throws a PlanError if it has no tasks or is beyond the limits. */
-export function readChecklist(text: string, file: string): Plan {
+/** Reads a Markdown task list. Throws a PlanError if it has no tasks or is beyond the limits. `ids` renames tasks. */
+export function readChecklist(text: string, file: string, ids = new Map<string, string>()): Plan {
   const source = new Source(text, file);
   const { documents, name } = readFolder(file);
   const found = drafts(source);
-  const { items, notes } = toItems(found, source, documents);
+  const { items, notes } = toItems(found, source, documents, ids);
   const all = allDrafts(found);
   const warnings = [...unclosedFences(source), ...notes, ...boxless(all)].sort((a, b) => a.line - b.line);
   if (items.length === 0) {
     throw new PlanError([{ line: 1, message: NO_TASKS }, ...warnings].map((problem) => ({ ...problem, file })));
   }
 
-  const planned = planTasks(items);
+  const planned = planTasks(items, ids);
   return {
     format: formatOf(all),
     file,

@@ -8,7 +8,12 @@ import { pathsIn } from './paths.ts';
 import { type Source, span } from './source.ts';
 
 /** Completes drafts with their ids, text, paths and stated needs. `documents` are the list's companions. */
-export function toItems(drafts: Draft[], source: Source, documents: string[]): { items: Item[]; notes: Note[] } {
+export function toItems(
+  drafts: Draft[],
+  source: Source,
+  documents: string[],
+  ids: Map<string, string>,
+): { items: Item[]; notes: Note[] } {
   const samples = sampleLines(source);
   const prose = (lines: number[]) => lines.map((line) => (samples.has(line) ? '' : source.line(line))).join('\n');
   // Tasks cite these to be read, and their names are relative to the list, not to the repository.
@@ -22,8 +27,9 @@ export function toItems(drafts: Draft[], source: Source, documents: string[]): {
   let unnamed = 0;
 
   const toItem = ({ label, line, lines, sections, box, steps, children }: Draft): Item => {
-    const id = takeId(label.id ?? `unnamed-${++unnamed}`, taken);
-    if (label.id && id !== label.id) {
+    const own = takeId(label.id ?? `unnamed-${++unnamed}`, taken);
+    const id = ids.get(own) ?? own;
+    if (label.id && own !== label.id) {
       notes.push({ line, message: `The id ${label.id} is used above too, so this task is called ${id}.` });
     }
     const item: Item = {

@@ -3,7 +3,7 @@ import { known, lineage } from '../../core/state.ts';
 import type { FullSettings } from '../defaults.ts';
 import { lower } from '../lower.ts';
 import { own } from '../nodes.ts';
-import { FINDING, subjectOf } from '../subject.ts';
+import { FINDING, LIST, subjectOf } from '../subject.ts';
 import { refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
 
@@ -47,7 +47,7 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
   const isOfThePlan = (id: string, node = known(state.nodes, id)): boolean =>
     !lineage(node).some(({ isAdded }) => isAdded) &&
     !node.isDropped &&
-    !id.startsWith(FINDING) &&
+    ![FINDING, LIST].some((own) => id.startsWith(own)) &&
     subjectOf(node.spec).name === undefined;
   return {
     nodes: [...lowered.nodes.filter(({ id }) => !standing(id)), ...findings],

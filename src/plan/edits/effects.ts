@@ -1,4 +1,5 @@
-import { isWork, type Node, subtree } from '../../core/state.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { isStuck, isWork, type Node, subtree } from '../../core/state.ts';
 import { shown } from '../fault.ts';
 import { allTasks, type Task } from '../plan.ts';
 import { FINDING, subjectOf } from '../subject.ts';
@@ -184,6 +185,9 @@ const verdict: Effect<'verdict'> = (draft, { text }) => {
 export const openFindings = ({ state }: Pick<Draft, 'state'>): Node[] =>
   [...state.nodes.values()].filter(({ spec, status }) => spec.id.startsWith(FINDING) && status === 'waiting');
 
+/** It will wait for its needs once more, so they may change. */
+export const canStartAgain = (node: Node): boolean => isStuck(node) && isWork(node) && node.children.length === 0;
+
 const change: Effect<'change'> = (draft, { task }, { now }) => {
   const old = draft.task(task.id);
   const { status, isStarted } = draft.standing(task.id);
@@ -194,10 +198,22 @@ const change: Effect<'change'> = (draft, { task }, { now }) => {
     return `${task.id} is done, and stays as it ran.`;
   }
   refuseIf(isStarted && task.kind !== old.kind, `${task.id} has started, so it cannot become another kind of task`);
-  refuseIf(isStarted && needsOf(task) !== needsOf(old), `${task.id} has started, so what it needs is settled`);
+  const node = draft.node(task.id);
+  refuseIf(
+    isStarted && !(node && canStartAgain(node)) && needsOf(task) !== needsOf(old),
+    `${task.id} has started, so what it needs is settled`,
+  );
   requireNew(draft, task, reach(draft.plan.tasks, old, false));
   const contextAt = task.context === old.context ? old.contextAt : now;
   draft.replace({ ...task, contextAt, parked: old.parked });
+  // Work that was done to the old words must not land under the new ones.
+  const isReworded = task.kind === 'prompt' && old.kind === 'prompt' && task.prompt !== old.prompt;
+  if (isReworded && node && isWork(node) && draft.state.attempting.has(node) && !node.isRecalled) {
+    draft.acts.push({ type: 'interrupt', id: task.id });
+    return `${task.id} is interrupted, and goes on as it reads now.`;
+  }
+  const [was, is] = [old, task].map((one) => JSON.parse(JSON.stringify({ ...one, needs: [], line: 0 })));
+  if (isDeepStrictEqual(was, is)) return `${task.id} now needs ${needsOf(task) || 'nothing'}.`;
   return `${task.id} is changed${isStarted ? ', from its next attempt on' : ''}.`;
 };
 

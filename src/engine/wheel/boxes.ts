@@ -1,0 +1,58 @@
+import { allTasks, type Plan, type Task } from '../../plan/plan.ts';
+import { subjectOf } from '../../plan/subject.ts';
+import type { Run } from '../run.ts';
+import { lastReading } from './readings.ts';
+
+/** A box, and the tasks that have yet to be done before it is ticked. */
+interface Box {
+  owner: Task;
+  /** Its own title, for a step. */
+  step?: string;
+  line: number;
+  awaited: string[];
+}
+
+/** The run's checklist as edited so far, and which of its lines are ticked now, or when a task lands. */
+export async function listedBoxes(run: Run) {
+  const { text, plan } = await lastReading(run, 'list');
+  const boxes = boxesOf(run, plan);
+  return {
+    text,
+    finished: boxes.flatMap(({ line, awaited }) => (awaited.length === 0 ? line : [])),
+    ticksOf: (id: string) =>
+      boxes
+        .filter(({ awaited }) => awaited.includes(id))
+        .map(({ line, awaited }) => ({ line, with: awaited.filter((other) => other !== id) })),
+  };
+}
+
+/** The boxes that the run's work can tick. One that says something else than its task was told is not among them. */
+export function boxesOf(run: Run, plan: Plan): Box[] {
+  const commands = run.state.edits.flatMap(
+    (edit) => edit.commands as { op: string; id: string; node?: { id: string } }[],
+  );
+  const successors = new Map(commands.flatMap(({ op, id, node }) => (op === 'retry' && node ? [[id, node.id]] : [])));
+  const doerOf = (id: string): string => {
+    const line = new Set([id]);
+    for (const one of line) line.add(successors.get(one) ?? one);
+    return [...line].at(-1) ?? id;
+  };
+  const toldOf = ({ id }: Task) => {
+    const node = successors.has(id) ? undefined : run.state.nodes.get(id);
+    return node && subjectOf(node.spec);
+  };
+  const isDone = (id: string) => run.state.nodes.get(id)?.status === 'done';
+  const isAsTold = (task: Task) => (toldOf(task)?.title ?? task.title) === task.title;
+
+  return allTasks(plan.tasks).flatMap((owner): Box[] => {
+    const leaves = allTasks([owner]).filter((task) => task.kind !== 'group' && !task.done);
+    if (!leaves.every(isAsTold)) return [];
+    const awaited = leaves.map(({ id }) => doerOf(id)).filter((id) => !isDone(id));
+    const told = toldOf(owner);
+    const steps = (owner.steps ?? []).filter(({ title }) => !told || told.steps?.some((one) => one.title === title));
+    return [
+      ...(owner.box?.ticked === false && owner.line ? [{ owner, line: owner.line, awaited }] : []),
+      ...steps.flatMap(({ title, line, ticked }) => (ticked ? [] : { owner, step: title, line, awaited })),
+    ];
+  });
+}

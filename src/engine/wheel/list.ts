@@ -1,0 +1,48 @@
+import { resolve } from 'node:path';
+import { planFromText } from '../../formats/read.ts';
+import { tick } from '../../git/ticks.ts';
+import { allTasks, type Plan, type Task } from '../../plan/plan.ts';
+import { RefusalError } from '../errors.ts';
+import type { Run } from '../run.ts';
+import { boxesOf } from './boxes.ts';
+import { matchBoxes } from './match.ts';
+import type { Reading } from './readings.ts';
+
+export const planFile = ({ record }: Run): string => resolve(record.cwd, record.plan);
+
+/** Reads `text` in place of the run's plan file. */
+export async function readAs(run: Run, text: string, isList: boolean, ids?: Map<string, string>): Promise<Plan> {
+  const plan = await planFromText(text, planFile(run), run.record.cwd, ids);
+  if ((plan.checklist !== undefined) === isList) return plan;
+  throw new RefusalError(
+    `Run ${run.record.id} ${isList ? 'runs a checklist, and this is none' : 'does not run a checklist, and this is one'}. Start a new run for it.`,
+  );
+}
+
+/** Reads a new text of the run's checklist, with each box that the run knows under the id that it has there. */
+export async function readList(run: Run, text: string, last: Reading, live: Plan): Promise<Reading> {
+  const listed = allTasks(last.plan.tasks);
+  const byId = new Map(listed.map((task) => [task.id, task]));
+  const others = allTasks(live.tasks).filter(({ id, box, steps }) => !byId.has(id) && (box ?? steps));
+  const taken = new Set([...run.state.nodes.keys(), ...byId.keys()]);
+  const match = (tasks: Task[]) => matchBoxes(tasks, { listed, labels: new Map(last.labels), others, taken });
+  const asWritten = allTasks((await readAs(run, text, true)).tasks);
+  const ids = match(asWritten);
+
+  // Ticks for the run's own work say nothing new, but they would change the order and the checkpoints that are inferred.
+  const written = new Map(asWritten.map((task) => [ids.get(task.id), task]));
+  const ownTicks = boxesOf(run, last.plan).flatMap(({ owner, step, awaited }) => {
+    const task = written.get(owner.id);
+    if (awaited.length > 0 || task?.title !== owner.title) return [];
+    const box = step === undefined ? { ...task.box, line: task.line } : task.steps?.find(({ title }) => title === step);
+    return (box?.ticked && box.line) || [];
+  });
+  const plain = tick(Buffer.from(text), ownTicks, '[ ]').toString();
+  // Without those ticks there may be more checkpoints.
+  const final = ownTicks.length > 0 ? match(allTasks((await readAs(run, plain, true)).tasks)) : ids;
+  return {
+    text: plain,
+    plan: await readAs(run, plain, true, final),
+    labels: [...final].flatMap(([label, id]) => (label === id ? [] : [[id, label]])),
+  };
+}

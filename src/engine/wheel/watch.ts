@@ -1,0 +1,58 @@
+import { statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ROOT } from '../../core/graph.ts';
+import { known } from '../../core/state.ts';
+import type { Run } from '../run.ts';
+import { type Steered, steerByFile } from './index.ts';
+import { planFile } from './list.ts';
+
+const LOOK = 100;
+/** How long a file has to lie still before it counts as saved, in milliseconds. */
+const QUIET = 400;
+
+export interface Watch {
+  /** Whether the file has changed, and that has not been dealt with yet. */
+  isBusy(): boolean;
+  /** At rest, it is not done, and nothing in it can move by itself. */
+  standing(): { isDone: boolean; isAtRest: boolean };
+  end(): Promise<void>;
+}
+
+/** Applies each save of the plan file, beside a coordinator. It looks at the path, so a save by rename is one like any other. */
+export function watchPlan(run: Run, tell: (outcome: Steered | Error) => void): Watch {
+  const stamp = () => {
+    try {
+      const { ino, size, mtimeMs, ctimeMs } = statSync(planFile(run));
+      return [ino, size, mtimeMs, ctimeMs].join();
+    } catch {
+      return 'unreadable';
+    }
+  };
+  let applied: string | undefined;
+  const apply = async (seen: string) => {
+    const outcome = await steerByFile(run, { isMeant: false }).catch((error: Error) => error);
+    applied = seen;
+    tell(outcome);
+  };
+
+  let isOver = false;
+  const loop = async () => {
+    for (let seen = applied, since = 0; !isOver; await sleep(LOOK)) {
+      const now = stamp();
+      if (now !== seen) [seen, since] = [now, performance.now()];
+      else if (now !== applied && performance.now() - since >= QUIET) await apply(now);
+    }
+  };
+  const looping = loop();
+  return {
+    isBusy: () => stamp() !== applied,
+    standing() {
+      const { status, motions } = known(run.state.nodes, ROOT);
+      return { isDone: status === 'done', isAtRest: status !== 'done' && motions.moving === 0 };
+    },
+    end() {
+      isOver = true;
+      return looping;
+    },
+  };
+}
