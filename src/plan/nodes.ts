@@ -62,14 +62,16 @@ export function conclusionOf({ expect, output, result, gate }: Conclusion): Conc
 
 /** Each task of another run that it waits for is a wait beside it, which the coordinator answers. */
 function lowerTask(task: Task, site: Site, company: Company, id: string): NodeSpec[] {
+  const common = commonOf(task, site, company, id);
   const waits = Array.from(new Set(task.done ? [] : task.waitsFor), (fact): NodeSpec => {
     const at = fact.indexOf('#');
     const awaits = { run: fact.slice(0, at), task: fact.slice(at + 1) };
-    const common = own(`${id}/(${fact})`, site.parent, `Task ${awaits.task} of run ${awaits.run}`);
+    const wait = own(`${id}/(${fact})`, site.parent, `Task ${awaits.task} of run ${awaits.run}`);
     const question = literal(`Is task ${awaits.task} of run ${awaits.run} done? Slipway goes on by itself once it is.`);
-    return { ...common, kind: 'wait', question, task: { ...common.task, awaits } };
+    // With the task's own needs, it is skipped when the task is.
+    const { needs, expendable } = common;
+    return { ...wait, kind: 'wait', needs: [...needs], expendable, question, task: { ...wait.task, awaits } };
   });
-  const common = commonOf(task, site, company, id);
   common.needs.push(...waits.map((wait) => ({ from: wait.id })));
   return [...nodesOf(task, site, company, common), ...waits];
 }

@@ -67,7 +67,17 @@ test('JSON, YAML and the converted plan read alike, and what has no effect is no
     body: [{ id: 'work', agent: 'engineer', repairs: 4 }],
   });
   expect(plan.notes).toEqual(
-    matching(/Goal: Ship/, /change-auto/, /`body`/, /`repo_type`/, /attest/, /`executor`/, /`agent_graph`/, /`branch`/),
+    matching(
+      /Goal: Ship/,
+      /change-auto/,
+      /`body`/,
+      /`repo_type`/,
+      /not checked out/,
+      /attest/,
+      /`executor`/,
+      /`agent_graph`/,
+      /`branch`/,
+    ),
   );
 });
 

@@ -152,3 +152,24 @@ test('resume goes on from a branch and skips its completed steps, and what canno
   });
   expect(await stage.slipway('run', 'other.json')).toMatchObject({ code: 2, stderr: expect.stringContaining(remedy) });
 });
+
+test('a native task that is skipped does not wait for another run', async () => {
+  const plan = 'tasks:\n  a: { value: x, if: "false" }\n  b: { needs: a, value: x, waitsFor: "none#t" }\n';
+  expect((await makeStage({ 'plan.yaml': plan }).slipway('run', 'plan.yaml')).code).toBe(0);
+});
+
+test('a conflict with the base is repaired, though the coordinator is killed at every step', async () => {
+  const direct = (id) => node(id, { repo: 'api', merge_policy: 'local-direct', task: `$ echo ${id} >> README.md` });
+  const stage = makeStage({ 'plan.json': planOf([direct('a'), direct('b')]) }, { api: { 'README.md': '' } });
+  const resolver =
+    'if grep -q "^<<<" README.md; then cat > /dev/null; printf "a\\nb\\n" > README.md; else sh $LOG/../agent.sh; fi';
+  stage.gitIn('api', 'switch -q --detach');
+  stage.env.NODE_OPTIONS = `--import ${new URL('../support/crash.mjs', import.meta.url)}`;
+  let { code } = await stage.slipway('run', 'plan.json', '--agent-command', resolver);
+  let crashes = 0;
+  for (; code === null; crashes++) ({ code } = await stage.slipway('resume'));
+  expect([code, crashes > 8]).toEqual([0, true]);
+  expect(stage.gitIn('api', 'show main:README.md')).toBe('a\nb');
+  expect(stage.gitIn('api', 'log --format=%s main').split('\n')).toHaveLength(3);
+  expect(stage.order()?.sort()).toEqual(['a/work engineer', 'b/work engineer']);
+});

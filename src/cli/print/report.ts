@@ -9,6 +9,7 @@ const TITLE_WIDTH = 60;
 const HEADLINES = {
   running: ['cyan', 'is running'],
   waiting: ['yellow', 'waits for you'],
+  elsewhere: ['yellow', 'waits for another run'],
   blocked: ['red', 'is blocked'],
   done: ['green', 'is done'],
   failed: ['red', 'failed'],
@@ -94,7 +95,11 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
   const done = tasks.filter((task) => task.status === 'done' && !isDropped(task));
   const isWaiting = ({ status }: TaskStatus) => status === 'pending' || status === 'ready';
   const before = report.tasks.filter((task) => task.doneBefore && task.kind === 'task').length;
-  const [colour, headline] = HEADLINES[report.status];
+  const waitsForNobody =
+    report.status === 'waiting' &&
+    tasks.every((task) => task.status !== 'waiting' || task.waitsFor) &&
+    tasks.some((task) => task.waitsFor && task.status === 'waiting');
+  const [colour, headline] = HEADLINES[waitsForNobody ? 'elsewhere' : report.status];
   return [
     section(
       `Landed on ${report.branch}`,
