@@ -3,7 +3,7 @@ import type { BatchResult, Objection } from '../core/events.ts';
 import { ROOT } from '../core/graph.ts';
 import { known, type Node, type Tip, type Work } from '../core/state.ts';
 import type { Offer } from '../git/candidate.ts';
-import { PREFLIGHT, subjectOf, TRIAL } from '../plan/subject.ts';
+import { PREFLIGHT, subjectOf } from '../plan/subject.ts';
 import { readFrom } from '../system/files.ts';
 import { jobFiles } from '../workers/folder.ts';
 import type { BatchJob } from '../workers/job.ts';
@@ -34,7 +34,6 @@ export async function batchResult(
   const owner = known(run.state.nodes, tip.id);
   const ground = groundOf(run, owner);
   const { checklist, newProject, missingSetup } = ground;
-  const first = members[0]?.spec.id;
   // Once a run has been edited, its boxes are where the list has them now.
   const list = checklist && tip.id === ROOT && run.state.edits.length > 0 ? await listedBoxes(run) : undefined;
   const job: BatchJob = {
@@ -45,7 +44,7 @@ export async function batchResult(
     ref: run.layout.candidateRef(owner),
     checklist: checklist?.file,
     check: checked ? { command: ground.check, passed: ground.passed } : undefined,
-    trial: first === PREFLIGHT || first?.endsWith(`/${TRIAL}`) ? { mustRun: !newProject, missingSetup } : undefined,
+    trial: members[0]?.spec.id === PREFLIGHT ? { mustRun: !newProject, missingSetup } : undefined,
     revision: list && {
       text: list.text,
       ticks: list.finished,
@@ -57,7 +56,7 @@ export async function batchResult(
   if (report.type !== 'merged') return report;
   const red: Objection | undefined =
     report.red === undefined ? undefined : { type: 'red', reason: report.red, log: jobFiles(folder).evidence };
-  if (red && first === PREFLIGHT && job.trial?.mustRun && acceptsRedStart && !(await acceptsRedStart(briefly(red)))) {
+  if (red && job.trial?.mustRun && acceptsRedStart && !(await acceptsRedStart(briefly(red)))) {
     return { type: 'blocked', reason: `before any change, ${briefly(red)}` };
   }
   return {

@@ -87,16 +87,17 @@ function describe(state: State, event: Event): Happening | undefined {
 }
 
 function aboutTask(node: Node, event: Event): Happening | undefined {
-  const { authored, listedAs } = subjectOf(node.spec);
+  const { authored, listedAs, awaits, errand } = subjectOf(node.spec);
   const task = listedAs ?? node.spec.id;
   if (event.type === 'blocked') {
     const isSpare = isPassedOver(node) || lineage(node).some(({ spec }) => spec.spare);
     return { type: 'blocked', task: task === ROOT ? undefined : task, text: event.reason, spare: isSpare || undefined };
   }
+  if (event.type === 'asked' && awaits) return undefined;
   if (event.type === 'asked') return { type: 'asked', task, text: event.question, options: event.choice?.options };
   if (event.type === 'answered') return { type: 'answered', task, text: event.text, by: event.by };
   // Slipway's own steps show only where an agent has worked on them.
-  if (task === ROOT || (!authored && node.attempts === 0)) return undefined;
+  if (task === ROOT || errand || (!authored && node.attempts === 0)) return undefined;
   switch (event.type) {
     case 'started':
       return { type: 'started', task, attempt: node.attempts };

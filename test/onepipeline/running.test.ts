@@ -74,9 +74,13 @@ test("steps share a branch under their repository's setup and check, and pause a
   ];
   const stage = makeStage(
     { 'plan.json': planOf([{ id: 'api', repo: 'o/api', branch: 'feature', steps }, node('build', { repo: 'o/web' })]) },
-    { 'o/api': { 'slipway.yaml': 'setup: touch ready\ncheck: test ! -e bad\n' }, 'o/web': {} },
+    { 'o/api': { 'slipway.yaml': 'setup: exit 4\n' }, 'o/web': {} },
   );
-  const paused = await stage.slipway('run', 'plan.json', '--json');
+  expect((await stage.slipway('run', 'plan.json')).stdout).toContain('o-api/slipway.yaml');
+  expect(stage.order()).toEqual(['build/work engineer']);
+  stage.write({ '../o-api/slipway.yaml': 'setup: touch ready\ncheck: test ! -e bad\n' });
+  stage.gitIn('o/api', 'commit -qa --amend --no-edit');
+  const paused = await stage.slipway('resume', '--retry', '--json');
   expect([paused.code, byTask(paused.json)]).toEqual([3, { api: 'running', build: 'done' }]);
   expect(stage.filesIn('o/api', 'feature')).toEqual(['README.md', 'api.build.txt', 'slipway.yaml']);
   const { branch } = byTask(paused.json, 'repo').build;

@@ -8,13 +8,16 @@ import { readSettings } from '../../formats/read.ts';
 import { git, runGit } from '../../git/git.ts';
 import { isAncestor, resolveCommit } from '../../git/objects.ts';
 import { advanceBranch, type Checkout, lacksIdentity } from '../../git/repository.ts';
+import { removeWorktree } from '../../git/worktree.ts';
 import { repoProblems } from '../../plan/checks/outside.ts';
 import { mergeSettings } from '../../plan/defaults.ts';
 import { deepTasks, type Plan, type Repo, type Settings } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { type Errand, type Opened, type Published, subjectOf } from '../../plan/subject.ts';
 import { withLock } from '../../system/lock.ts';
-import type { Ground } from '../bench.ts';
+import type { BatchJob, Mishap } from '../../workers/job.ts';
+import { runJob } from '../../workers/local.ts';
+import { benchOf, type Ground } from '../bench.ts';
 import { RefusalError } from '../errors.ts';
 import { preparationOf } from '../groundwork.ts';
 import { findProject, layoutOf, slug } from '../home.ts';
@@ -57,7 +60,10 @@ export async function runErrand(run: Run, node: Work, errand: Errand): Promise<V
     output: run.world.keep({ text, result }),
     lands: false,
   });
-  if ('open' in errand) return succeeded('', await open(run, node.parent as Node, errand.open));
+  if ('open' in errand) {
+    const opened = await open(run, node.parent as Node, errand.open);
+    return (await obstacleIn(run, node, opened.ground as Ground)) ?? succeeded('', opened);
+  }
   const { name, base, branch, ground } = errand.publish.opened;
   try {
     const result = await withLock((ground as Ground).lock, () => publish(node, errand.publish));
@@ -66,6 +72,26 @@ export async function runErrand(run: Run, node: Work, errand: Errand): Promise<V
   } catch (error) {
     return { type: 'blocked', reason: (error as Error).message };
   }
+}
+
+/** Tries the setup and check before their settings are kept, so that a retry takes corrected ones. */
+async function obstacleIn(run: Run, node: Work, ground: Ground): Promise<Mishap | undefined> {
+  const { setup, check, passed, first, newProject, repository } = ground;
+  if (newProject || !(setup ?? check)) return undefined;
+  const bench = benchOf(ground, `check-${node.index}`);
+  const report = await runJob(run.layout.attempt(node, node.attempts), {
+    type: 'batch',
+    bench,
+    tip: first,
+    offers: [{ id: node.spec.id, message: '', ticks: [] }],
+    ref: run.layout.candidateRef(node),
+    check: { command: check, passed },
+    trial: { mustRun: true },
+  } satisfies BatchJob);
+  await removeWorktree(bench);
+  if (report.type !== 'blocked') return report.type === 'merged' ? undefined : report;
+  const remedy = `Flags do not reach this repository: its settings are in ${join(repository.root, 'slipway.yaml')}.`;
+  return { type: 'blocked', reason: `${report.reason}\n${remedy}` };
 }
 
 const digest = (...parts: unknown[]) => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
