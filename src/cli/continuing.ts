@@ -1,5 +1,5 @@
 import { earlierRun, isRunOf, latestRun } from '../engine/earlier.ts';
-import { PlanError, RefusalError } from '../engine/errors.ts';
+import { RefusalError } from '../engine/errors.ts';
 import type { Project } from '../engine/home.ts';
 import { Run } from '../engine/run.ts';
 import { steerByFile } from '../engine/wheel/index.ts';
@@ -24,7 +24,8 @@ export async function runToContinue(
 
   // A list whose earlier work has been accepted starts best from the user's own branch.
   const run = id === undefined && (!plan.checklist || earlierRun(project, plan)) ? latestRun(project, plan) : undefined;
-  const preview = run && (await steerByFile(run, { isMeant: true, dryRun: true }).catch(unlessRefused));
+  // Whatever keeps the earlier run from taking the change is no reason to refuse a new one.
+  const preview = run && (await steerByFile(run, { isMeant: true, dryRun: true }).catch(() => undefined));
   if (!preview || preview.changes.length === 0) return undefined;
   const news = `${plan.file} has changed since run ${preview.run}.`;
   if (options.yes || !isAttended()) {
@@ -39,9 +40,4 @@ export async function runToContinue(
   if (reply === '' || isYes(reply ?? '')) return run;
   if (isNo(reply ?? '')) return undefined;
   throw new RefusalError('Nothing was started.');
-}
-
-/** For where a change that a run cannot take is no reason to give up. */
-export function unlessRefused(error: unknown): undefined {
-  if (!(error instanceof RefusalError || error instanceof PlanError)) throw error;
 }

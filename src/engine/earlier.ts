@@ -28,9 +28,9 @@ export function earlierRun(project: Project, plan: Plan): { isLive: boolean; adv
       ? { isLive: false, advice: `Run ${id} has begun this list, and \`slipway resume ${id}\` goes on with it.` }
       : undefined;
   }
-  // Its ticks show whether its work was taken, which git could not tell after a squash or a rebase.
-  const open = new Set(allTasks(plan.tasks).flatMap((task) => (task.done ? [] : `${task.id} ${task.title}`)));
-  const isTaken = !tasks.some((task) => !task.doneBefore && open.has(`${task.id} ${task.title}`));
+  // Its ticks show whether its work was taken, which git could not tell after a squash or a rebase. Ids may have shifted.
+  const open = new Set(allTasks(plan.tasks).flatMap((task) => (task.done ? [] : task.title)));
+  const isTaken = !tasks.some((task) => !task.doneBefore && open.has(task.title));
   return isTaken
     ? undefined
     : { isLive: false, advice: `Run ${id} has finished this list, and \`slipway accept ${id}\` takes its work.` };

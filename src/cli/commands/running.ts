@@ -15,7 +15,7 @@ import { readPlan } from '../../formats/read.ts';
 import type { Settings } from '../../plan/plan.ts';
 import type { Lock } from '../../system/lock.ts';
 import { ask, isAttended, isYes } from '../ask.ts';
-import { runToContinue, unlessRefused } from '../continuing.ts';
+import { runToContinue } from '../continuing.ts';
 import { EXIT } from '../exit.ts';
 import { flagSettings, givenInputs, type Options, openRun, type PlanOptions, validatorOf } from '../options.ts';
 import { listSteps } from '../print/next.ts';
@@ -68,7 +68,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
 export async function resume(id: string | undefined, options: DriveOptions & { retry?: boolean }): Promise<void> {
   const run = await openRun(id);
   // Before anything starts to the old text. If the file is refused, the watch says why.
-  const steered = options.watch && !run.isDriven && (await steerByFile(run, { isMeant: false }).catch(unlessRefused));
+  const steered = options.watch && !run.isDriven && (await steerByFile(run, { isMeant: false }).catch(() => undefined));
   if (steered && steered.changes.length + steered.notes.length > 0) say(plain(describeSteered(steered)));
   if (options.retry) await retryAll(run);
   const charge = await coordinator.takeCharge(run);

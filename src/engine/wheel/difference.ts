@@ -172,7 +172,5 @@ function settingsLeft(base: Plan, next: Plan): string[] {
     ...(!plan.checklist && plan.settings),
   });
   const fields = changedFields(rest(base), rest(next));
-  return fields.map(
-    (field) => `The change to \`${field}\` is not applied: a run keeps the settings that it started with.`,
-  );
+  return fields.map((field) => `The change to \`${field}\` is not applied: only tasks can change during a run.`);
 }

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { planFromText } from '../../formats/read.ts';
 import { tick } from '../../git/ticks.ts';
 import { allTasks, type Plan, type Task } from '../../plan/plan.ts';
+import { subjectOf } from '../../plan/subject.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run.ts';
 import { boxesOf } from './boxes.ts';
@@ -24,9 +25,13 @@ export async function readList(run: Run, text: string, last: Reading, live: Plan
   const listed = allTasks(last.plan.tasks);
   const byId = new Map(listed.map((task) => [task.id, task]));
   const others = allTasks(live.tasks).filter(({ id, box, steps }) => !byId.has(id) && (box ?? steps));
-  const taken = new Set([...run.state.nodes.keys(), ...byId.keys()]);
-  const match = (tasks: Task[]) => matchBoxes(tasks, { listed, labels: new Map(last.labels), others, taken });
   const asWritten = allTasks((await readAs(run, text, true)).tasks);
+  // A box that was cut before it started, and is pasted again, may have its id back.
+  const isBack = ({ id, title }: Task, node = run.state.nodes.get(id)) =>
+    node?.isDropped && node.attempts === 0 && subjectOf(node.spec).title === title;
+  const back = new Set(asWritten.flatMap((task) => (isBack(task) ? task.id : [])));
+  const taken = new Set([...[...run.state.nodes.keys()].filter((id) => !back.has(id)), ...byId.keys()]);
+  const match = (tasks: Task[]) => matchBoxes(tasks, { listed, labels: new Map(last.labels), others, taken });
   const ids = match(asWritten);
 
   // Ticks for the run's own work say nothing new, but they would change the order and the checkpoints that are inferred.

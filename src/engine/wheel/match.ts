@@ -12,13 +12,13 @@ export interface Known {
   labels: Map<string, string>;
   /** The run's other tasks. A finished box that was cut and is pasted again is among them. */
   others: Task[];
-  /** Every id that the run has used. */
+  /** The ids that a new box cannot have. */
   taken: Set<string>;
 }
 
 /**
  * The run's id for each task of a list that has been edited. Ids in a list may be positions, and authors renumber, so a
- * title counts for more than an id. A task that is new gets an id that the run has never used.
+ * title counts for more than an id. A task that is new gets an id that is not taken.
  */
 export function matchBoxes(tasks: Task[], { listed, labels, others, taken }: Known): Map<string, string> {
   const ids = new Map<string, string>();
