@@ -59,8 +59,8 @@ export interface Exit {
 
 export type Verdict =
   | { type: 'answered'; answer: string }
-  /** `printed`: a command's stdout. */
-  | { type: 'failed'; reason: string; printed?: string }
+  /** `printed`: a command's stdout. `log`: the stderr and stdout of a command, or of an agent that is one. */
+  | { type: 'failed'; reason: string; printed?: string; log?: string; timedOut?: boolean }
   /** It was killed, or ended without a final word. The conversation can go on. */
   | { type: 'died'; reason: string }
   /** A rate limit or an outage: not the task's fault. `until` is a time in epoch milliseconds. */

@@ -9,10 +9,16 @@ const WAS_KILLED = [137, 143];
 /** Any program: its stdout is the answer, and exit 0 is success. What an agent of this kind costs is not known. */
 export function commandTranscript(role: 'agent' | 'command'): Transcript {
   let output = '';
+  let errors = '';
   return {
     read(line) {
       output += `${line}\n`;
       if (output.length > 2 * LONGEST_OUTPUT) output = output.slice(-LONGEST_OUTPUT - 1);
+      return [{ type: 'output', text: line }];
+    },
+    readStderr(line) {
+      errors += `${line}\n`;
+      if (errors.length > 2 * LONGEST_OUTPUT) errors = errors.slice(-LONGEST_OUTPUT);
       return [{ type: 'output', text: line }];
     },
     hopeless: () => false,
@@ -20,8 +26,9 @@ export function commandTranscript(role: 'agent' | 'command'): Transcript {
       const kept = output.length > LONGEST_OUTPUT ? `[the start was cut]\n${output.slice(-LONGEST_OUTPUT)}` : output;
       const usage = { inputTokens: 0, outputTokens: 0, usd: role === 'agent' ? null : 0 };
       const verdict = judge(role, exit, kept.replace(/(?<![\r\n])[\r\n]+$/, ''));
-      const isFailedCommand = verdict.type === 'failed' && role === 'command' && kept !== '';
-      return { verdict: isFailedCommand ? { ...verdict, printed: kept } : verdict, usage };
+      if (verdict.type !== 'failed') return { verdict, usage };
+      const printed = role === 'command' && kept !== '' ? kept : undefined;
+      return { verdict: { ...verdict, printed, log: errors.slice(-LONGEST_OUTPUT) + kept }, usage };
     },
   };
 }

@@ -35,10 +35,10 @@ const optionMeant = (options: string[], text: string): string | undefined =>
 function rejection(state: State, node: Node, reason: string, by: string | undefined): Event[] {
   const { spec, about } = node;
   const { id } = spec;
-  if (about || spec.kind !== 'wait') return [{ type: 'settled', id, status: 'failed', reason }];
+  if (about || spec.kind !== 'wait') return [{ type: 'settled', id, status: 'failed', reason, rejected: true }];
   const answered: Event = { type: 'answered', id, text: reason, by };
   if (spec.sendBack) return [answered, ...sendBack(state, node, { to: spec.sendBack.to, reason })];
   return spec.takesRejection
-    ? [answered, { type: 'settled', id, status: 'done', output: { text: reason } }]
-    : [answered, { type: 'settled', id, status: 'failed', reason }];
+    ? [answered, { type: 'settled', id, status: 'done', output: { text: reason }, rejected: true }]
+    : [answered, { type: 'settled', id, status: 'failed', reason, rejected: true }];
 }

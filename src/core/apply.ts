@@ -96,6 +96,7 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
     case 'settled':
       node.output = event.output ?? node.output;
       node.settledAt = at;
+      node.wasRejected = event.rejected;
       setStatus(state, node, event.status, event.reason);
       break;
     case 'unmet': {

@@ -44,7 +44,7 @@ export type Event =
   /** It waits for its children, and lends them its claim. */
   | { type: 'delegated'; id: string }
   | { type: 'blocked'; id: string; reason: string; output?: Output; wants?: Want }
-  | { type: 'settled'; id: string; status: Settled; reason?: string; output?: Output }
+  | { type: 'settled'; id: string; status: Settled; reason?: string; output?: Output; rejected?: boolean }
   /** The edges from this node to these dependents have a false condition. */
   | { type: 'unmet'; id: string; dependents: string[] }
   | { type: 'reopened'; id: string }
@@ -115,7 +115,7 @@ export type Verdict =
   | { type: 'succeeded'; output: Output; lands: boolean }
   | { type: 'objected'; objection: Objection }
   /** `final`: no retry would help. */
-  | { type: 'failed' | 'blocked' | 'died'; reason: string; output?: Output; final?: boolean }
+  | { type: 'failed' | 'blocked' | 'died'; reason: string; output?: Output; final?: boolean; timedOut?: boolean }
   | ({ type: 'sentBack' } & SendBack)
   | ({ type: 'asked' } & Question)
   | { type: 'delegated'; patch: Patch; output: Output }

@@ -15,6 +15,8 @@ const failure = ({ spec: { id } }: Node, error: unknown): Event => ({
   reason: (error as Error).message,
 });
 
+const clipped = (text: string): string => (text.length > 120 ? `${text.slice(0, 119)}…` : text);
+
 /** The next status of a node that is due. */
 export function admit({ state, ports }: Context, node: Node): Event {
   const { spec } = node;
@@ -30,7 +32,8 @@ export function admit({ state, ports }: Context, node: Node): Event {
   if (node.status !== 'pending') return dismissal(node, whySkipped(state, node));
   if (prospect(node) === 'skip') return skip(whySkipped(state, node));
   try {
-    if (spec.if !== undefined && !ports.holds(spec.if, state, node)) return skip(`its condition is false: ${spec.if}`);
+    if (spec.if !== undefined && !ports.holds(spec.if, state, node))
+      return skip(`its condition is false: ${clipped(spec.if)}`);
     if (spec.approval && !node.answers.some(({ about }) => about === 'approval')) return ask(spec.approval, 'approval');
     if (spec.kind === 'wait') return ask(spec);
   } catch (error) {

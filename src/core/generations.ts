@@ -30,19 +30,30 @@ export function carryOut(state: State, sender: Node, { to, reason, output }: Sen
   const targets = to.map((id) => known(state.nodes, id));
   return [
     ...to.map((target): Event => ({ type: 'spent', id: from, budget: 'sendBacks', to: target, amount: 1 })),
+    { type: 'spent', id: from, budget: 'sendBacks', amount: 1 },
     { type: 'spent', id: ROOT, budget: 'sendBacks', amount: 1 },
-    ...startOver(state, [...targets, ...targets.flatMap(groupsAround).filter(isGivenUp), sender], always, (node) =>
-      targets.includes(node) ? { from, reason, output } : undefined,
+    ...startOver(
+      state,
+      [...targets, ...targets.flatMap(groupsAround).filter(isGivenUp), sender],
+      always,
+      redoneAfter,
+      (node) => (targets.includes(node) ? { from, reason, output } : undefined),
     ),
   ];
 }
 
 const always = () => true;
 
+/** One that is only ready has yet to read its needs, so it goes back to waiting for them. */
+const redoneAfter = ({ dependents }: Node): Node[] =>
+  dependents.flatMap(({ node, redo = true }) =>
+    redo || (node.status === 'ready' && node.startedAt === undefined) ? node : [],
+  );
+
 /** After a failure is reopened, what was skipped because of it gets its turn again. */
 export function revive(state: State, reopened: Node[]): Event[] {
   const isSkipped = (node: Node) => node.status === 'skipped' && !groupsAround(node).some(isSealed);
-  return startOver(state, reopened.flatMap(dependentsOf).filter(isSkipped), isSkipped, () => undefined);
+  return startOver(state, reopened.flatMap(dependentsOf).filter(isSkipped), isSkipped, dependentsOf, () => undefined);
 }
 
 const dependentsOf = ({ dependents }: Node): Node[] => dependents.map(({ node }) => node);
@@ -66,6 +77,7 @@ function startOver(
   state: State,
   first: Node[],
   spreadsTo: (node: Node) => boolean,
+  after: (node: Node) => Node[],
   feedbackFor: (node: Node) => Feedback | undefined,
 ): Event[] {
   const reached = new Set(first);
@@ -74,13 +86,13 @@ function startOver(
     for (const node of nodes) if (spreadsTo(node) && !node.spec.done) reached.add(node);
   };
   for (const node of reached) {
-    reach(dependentsOf(node));
+    reach(after(node));
     reach(node.children.filter(({ isAdded }) => !isAdded));
     reach(groupsAround(node).filter(isSealed));
     for (const group of groupsAround(node)) {
       if (around.has(group) || !group.wasOpened || !(group.status === 'done' || isStuck(group))) continue;
       around.add(group);
-      reach(dependentsOf(group));
+      reach(after(group));
     }
   }
 

@@ -49,6 +49,8 @@ export interface Edge {
   from: string;
   /** An expression, evaluated when `from` is done. When it is false, the source counts as skipped. */
   if?: string;
+  /** `false`: once the dependent has started, a send-back does not spread to it along this edge. */
+  redo?: boolean;
 }
 
 /** All the nodes that it waits for, apart from its group. */

@@ -78,7 +78,7 @@ function connect(state: State, node: Node, by: string | undefined): void {
   }
   for (const edge of needs) {
     const source = known(state.nodes, edge.from);
-    source.dependents.push({ node, if: edge.if });
+    source.dependents.push({ node, if: edge.if, redo: edge.redo });
     node.needs[source.outcome]++;
   }
   for (const id of after) {

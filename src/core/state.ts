@@ -40,12 +40,14 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   isAdded?: boolean;
   isRetired?: boolean;
   isExcused?: boolean;
+  /** It last settled because a person said no. */
+  wasRejected?: boolean;
   /** A group whose children may have started. */
   wasOpened?: boolean;
 
   parent?: Node;
   children: Node[];
-  readonly dependents: { node: Node; if?: string; isUnmet?: boolean }[];
+  readonly dependents: { node: Node; if?: string; redo?: boolean; isUnmet?: boolean }[];
   /** The nodes that are ordered after this one. */
   readonly followers: Node[];
   /** How its needs, and its children, stand. */

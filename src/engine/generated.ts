@@ -11,7 +11,9 @@ const MOST_TASKS = 50;
 export function planningLimits(run: Run, node: Node) {
   const { format, formatOptions, inputs, maxTasks = MOST_TASKS } = subjectOf(node.spec).plans ?? {};
   const { depth = 0, layers = [] } = lineage(node).flatMap(({ spec }) => subjectOf(spec).position ?? [])[0] ?? {};
-  const { agents = {}, pools = {}, hasStandIn } = settingsAt(run.world, { layers });
+  const { agents = {}, pools = {}, hasStandIn, tools } = settingsAt(run.world, { layers });
+  const { action } = subjectOf(node.spec);
+  const ownTools = (action && 'agent' in action && action.tools) || [];
   const running = run.record.agents.map(({ name }) => name);
   const isUsable = (name: string) => hasStandIn || running.includes(name) || !['claude', 'codex'].includes(name);
   const names = [...(hasStandIn ? ['claude', 'codex'] : running), ...Object.keys(agents).filter(isUsable)];
@@ -23,6 +25,8 @@ export function planningLimits(run: Run, node: Node) {
     depth: depth + 1,
     agents: [...new Set(names)],
     pools: Object.keys(pools),
+    tools: tools && [...tools, ...ownTools],
+    cwd: run.record.cwd,
   };
 }
 

@@ -11,7 +11,7 @@ export interface ForeignFormat {
   /** Whether a plan that an agent wrote, in no stated format, can only be in this one. */
   recognisesGenerated?(answer: string): boolean;
   /** For a plan that an agent wrote. Throws a PlanError with its faults. */
-  translateGenerated?(answer: string, options: Record<string, unknown>): Promise<Translation>;
+  translateGenerated?(answer: string, options: Record<string, unknown>, cwd: string): Promise<Translation>;
 }
 
 export interface Translation {

@@ -23,12 +23,11 @@ const MOST_CHARACTERS = 1_000_000;
 
 /** Reads a plan that an agent wrote, to run as a sub-plan. Throws a PlanError with faults that the agent can mend. */
 export async function readGenerated(answer: string, limits: GeneratedLimits): Promise<Plan> {
-  const { format = 'native', formatOptions = {}, maxTasks } = limits;
+  const { format = 'native', maxTasks } = limits;
   if (answer.length > MOST_CHARACTERS)
     throw fileError(FILE, `the answer has over ${MOST_CHARACTERS} characters; shorten it`);
   const findings = new Findings(FILE);
-  const plan =
-    format === 'native' ? await native(answer, findings) : await foreign(answer, format, formatOptions, findings);
+  const plan = format === 'native' ? await native(answer, findings) : await foreign(answer, format, limits, findings);
   // A translation makes several tasks of some that the author wrote.
   const { length } = format === 'native' ? deepTasks(plan.tasks) : plan.tasks;
   if (length > maxTasks)
@@ -71,10 +70,10 @@ async function native(answer: string, findings: Findings): Promise<Plan> {
 async function foreign(
   answer: string,
   name: string,
-  options: Record<string, unknown>,
+  { formatOptions = {}, cwd = process.cwd() }: GeneratedLimits,
   findings: Findings,
 ): Promise<Plan> {
-  const translation = await (await generatedReader(name))?.translateGenerated?.(answer, options);
+  const translation = await (await generatedReader(name))?.translateGenerated?.(answer, formatOptions, cwd);
   if (!translation) throw fileError(FILE, `a planner cannot answer in the format ${shown(name)}`);
   return translatedPlan(name, translation, findings, true);
 }
@@ -99,7 +98,7 @@ export function planningGuide(limits: GeneratedLimits): string {
     inputs.length > 0 && `- These inputs are given, to read as \`inputs.NAME\`: ${inputs.join(', ')}.`,
     agents.length > 0 && `- \`agent\` on a prompt may be one of: ${agents.join(', ')}. Leave it out for the usual one.`,
     pools.length > 0 && `- \`uses\` on a prompt may list these shared resources: ${pools.join(', ')}.`,
-    `- Not allowed: \`run\`, \`checkpoint\`, plan files,${depth >= MOST_DEPTH ? ' `planner`,' : ''} regular expressions, \`jobs\` above ${MOST.jobs}, and the fields ${FORBIDDEN.join(', ')}.`,
+    `- Not allowed: \`run\`, \`checkpoint\`, plan files,${depth >= MOST_DEPTH ? ' `planner`,' : ''} regular expressions, \`$ref\`, \`jobs\` above ${MOST.jobs}, and the fields ${FORBIDDEN.join(', ')}.`,
   ];
   return lines.filter((line) => line !== false).join('\n');
 }

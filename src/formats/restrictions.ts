@@ -4,7 +4,7 @@ import { readingsOf } from '../plan/checks/syntax.ts';
 import { type Fault, shown } from '../plan/fault.ts';
 import { formulasOf } from '../plan/formulas.ts';
 import { FUNCTIONS } from '../plan/functions.ts';
-import type { Conclusion, Plan, Settings, Task } from '../plan/plan.ts';
+import type { Conclusion, Plan, Settings, Task, Tool } from '../plan/plan.ts';
 import type { Problem } from '../plan/problem.ts';
 import { lineOf, type Path } from '../plan/source.ts';
 import { RUN_WIDE } from './include.ts';
@@ -19,12 +19,17 @@ export interface GeneratedLimits {
   /** The names that the run has. */
   agents: string[];
   pools: string[];
+  /** The tools that it may give, where the run has chosen some. */
+  tools?: Tool[];
+  /** The folder that the run was started in. */
+  cwd?: string;
   /** The names that its planner's `with` gives. */
   inputs?: string[];
 }
 
 export const MOST_DEPTH = 5;
 const MOST_LISTED = 200;
+const MOST_NESTED = 2;
 export const MOST = { jobs: 16, rounds: 100, retries: 20, repairs: 20, sendBacks: 20 };
 export const FORBIDDEN = ['folder', 'workspace', 'env', 'allow', 'permissions', 'protocol', 'cache', ...RUN_WIDE];
 
@@ -84,7 +89,7 @@ function* kindFaults(task: Task, { depth, format = 'native' }: GeneratedLimits):
   }
 }
 
-function* fieldFaults(owner: Settings | Task, { depth, format = 'native' }: GeneratedLimits): Generator<Fault> {
+function* fieldFaults(owner: Settings | Task, { depth, format = 'native', tools }: GeneratedLimits): Generator<Fault> {
   const fault = (field: string, message: string) => ({ message: `${CANNOT} ${message}`, line: lineOf(owner, [field]) });
   const fields = new Map(Object.entries(owner));
   // A translated plan's place comes from `formatOptions`. Its reader refuses one that the agent wrote.
@@ -98,6 +103,10 @@ function* fieldFaults(owner: Settings | Task, { depth, format = 'native' }: Gene
   }
   if (depth >= MOST_DEPTH && fields.get('tools')?.includes('spawn'))
     yield fault('tools', 'use the tool spawn at this depth; leave it out');
+  const withheld = (fields.get('tools') ?? []).filter((tool: Tool) => tools && !tools.includes(tool));
+  if (withheld.length > 0)
+    yield fault('tools', `turn on tools that the run has turned off; leave out ${withheld.join(', ')}`);
+  if (hasReference(fields.get('returns'))) yield fault('returns', 'use `$ref`; write the schema out');
   if (hasPattern(fields.get('returns')))
     yield fault('returns', 'use regular expressions; remove the patterns from `returns`');
 }
@@ -105,7 +114,14 @@ function* fieldFaults(owner: Settings | Task, { depth, format = 'native' }: Gene
 function* formulaFaults(owner: Plan | Task): Generator<Fault> {
   const fault = (path: Path, message: string) => ({ message: `${CANNOT} ${message}`, line: lineOf(owner, path) });
   for (const formula of formulasOf(owner, true)) {
-    for (const name of readingsOf(formula, []).flatMap(({ calls }) => calls)) {
+    const readings = readingsOf(formula, []);
+    if (readings.some(({ nesting = 0 }) => nesting > MOST_NESTED)) {
+      yield fault(
+        formula.path,
+        `nest or chain more than ${MOST_NESTED} of all, exists, exists_one, map, filter and cel.bind; simplify it`,
+      );
+    }
+    for (const name of readings.flatMap(({ calls }) => calls)) {
       if (name === 'matches')
         yield fault(formula.path, 'use regular expressions; use contains() in place of matches()');
       else if (FUNCTIONS[name]?.isLocal) yield fault(formula.path, `call ${name}(); do without it`);
@@ -115,6 +131,7 @@ function* formulaFaults(owner: Plan | Task): Generator<Fault> {
   for (const [index, { matches, fits }] of typeof gate === 'object' && 'scorers' in gate
     ? gate.scorers.entries()
     : []) {
+    if (hasReference(fits)) yield fault(['gate', 'scorers', index], 'use `$ref`; write the schema out');
     if (matches === undefined && !hasPattern(fits)) continue;
     yield fault(
       ['gate', 'scorers', index],
@@ -124,10 +141,14 @@ function* formulaFaults(owner: Plan | Task): Generator<Fault> {
 }
 
 /** A property that is merely named "pattern" holds a schema, not text. */
-function hasPattern(schema: unknown): boolean {
+const hasPattern = (schema: unknown) =>
+  hasEntry(schema, (key, value) => key === 'patternProperties' || (key === 'pattern' && typeof value === 'string'));
+
+/** References can double the work of a check at each step. */
+const hasReference = (schema: unknown) =>
+  hasEntry(schema, (key, value) => /^\$(ref|dynamicRef|recursiveRef)$/.test(key) && typeof value === 'string');
+
+function hasEntry(schema: unknown, test: (key: string, value: unknown) => boolean): boolean {
   if (typeof schema !== 'object' || schema === null) return false;
-  return Object.entries(schema).some(
-    ([key, value]) =>
-      key === 'patternProperties' || (key === 'pattern' && typeof value === 'string') || hasPattern(value),
-  );
+  return Object.entries(schema).some(([key, value]) => test(key, value) || hasEntry(value, test));
 }

@@ -12,7 +12,8 @@ export function translatedPlan(
   findings: Findings,
   isInner: boolean,
 ): Plan {
-  const root = sourceOfObject(document, findings.file);
+  // An inner plan has no say in the check, and its author has not asked for one.
+  const root = sourceOfObject(isInner ? { ...document, check: undefined } : document, findings.file);
   const tasks = sourceAt(root, ['tasks']);
   for (const [id, task] of tasks.kind === 'mapping' ? tasks.entries : []) place(task, lines.get(id));
   return Object.assign(nativePlan(root, findings, isInner), { format });

@@ -8,8 +8,12 @@ export interface Facts {
   output: string;
   result: unknown;
   error: string;
+  log: string;
+  timedOut: boolean;
+  rejected: boolean;
   generation: number;
   attempt: number;
+  sendBacksMade: number;
   agent: string;
   files: unknown[];
   parts: Facts[];
@@ -21,8 +25,12 @@ export const FACTS: (keyof Facts)[] = [
   'output',
   'result',
   'error',
+  'log',
+  'timedOut',
+  'rejected',
   'generation',
   'attempt',
+  'sendBacksMade',
   'agent',
   'files',
   'parts',
@@ -94,6 +102,8 @@ interface Inspection {
   references: Reference[];
   /** The functions and methods that it calls. */
   calls: string[];
+  /** How many comprehensions and binds stand in or on one another. */
+  nesting?: number;
   type?: string;
   fault?: string;
 }
@@ -105,7 +115,13 @@ export function inspect(expression: string, variables: string[] = []): Inspectio
     const { type, error } = program.check();
     const known = [...VARIABLES, ...variables];
     const references = referencesIn(program.ast).filter(({ variable }) => known.includes(variable));
-    return { references, calls: callsIn(program.ast), type, fault: error && reason(error) };
+    return {
+      references,
+      calls: callsIn(program.ast),
+      nesting: nestingIn(program.ast),
+      type,
+      fault: error && reason(error),
+    };
   } catch (error) {
     return { references: [], calls: [], fault: reason(error) };
   }
@@ -168,6 +184,15 @@ function callsIn(node: unknown): string[] {
   if (Array.isArray(node)) return node.flatMap(callsIn);
   if (!isNode(node)) return [];
   return [...(node.op === 'call' || node.op === 'rcall' ? [node.args[0]] : []), ...callsIn(node.args)];
+}
+
+const BINDERS = ['all', 'exists', 'exists_one', 'map', 'filter', 'bind'];
+
+/** A chain counts too, as each link can double what the one before gave. */
+function nestingIn(node: unknown): number {
+  if (Array.isArray(node)) return node.reduce((most: number, item) => Math.max(most, nestingIn(item)), 0);
+  if (!isNode(node)) return 0;
+  return Number(node.op === 'rcall' && BINDERS.includes(node.args[0])) + nestingIn(node.args);
 }
 
 /** Reads `x.key` and `x["key"]`. */

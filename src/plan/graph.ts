@@ -1,4 +1,4 @@
-import type { Task } from './plan.ts';
+import type { Need, Task } from './plan.ts';
 
 /** The start or the end of a task. A group starts before its tasks and ends after them. */
 interface Moment {
@@ -18,11 +18,11 @@ export class TaskGraph {
   readonly #moments = new Map<Task, { start: Moment; end: Moment }>();
   readonly #ranks: Moment[][] = [];
 
-  /** `tasks` holds every task at any depth. A need that `byId` lacks is left out. */
-  constructor(tasks: Task[], byId: Map<string, Task>) {
+  /** `tasks` holds every task at any depth. A need that `byId` lacks, or that does not count, is left out. */
+  constructor(tasks: Task[], byId: Map<string, Task>, counts: (need: Need) => boolean = () => true) {
     for (const task of tasks) {
       const { start, end } = this.#of(task);
-      for (const { id } of task.needs) {
+      for (const { id } of task.needs.filter(counts)) {
         const needed = byId.get(id);
         if (needed) start.waitsFor.push(this.#of(needed).end);
       }

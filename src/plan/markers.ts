@@ -15,7 +15,7 @@ export function ownLines(answer: string): string[] {
  * of the prompt, and does not count.
  */
 export function lastMarker(answer: string, label: string): { value: string; line: number } | undefined {
-  const pattern = new RegExp(`^[ \\t*_\`#]*${label}[ *_\`]*:[ *_\`]*(.*)$`, 'i');
+  const pattern = new RegExp(`^[ \\t*_\`#]*${label}[ *_\`]*:[ *_\`]*(.*)$`, 'is');
   const lines = ownLines(answer);
   const line = lines.findLastIndex((text) => pattern.test(text));
   return line < 0 ? undefined : { value: pattern.exec(lines[line] ?? '')?.[1] ?? '', line };
@@ -23,6 +23,7 @@ export function lastMarker(answer: string, label: string): { value: string; line
 
 /** The first word of a marker's value, without the dress around it, and what follows. */
 export function firstWord(value: string): [word: string, rest: string] {
-  const [, word = '', rest = ''] = /^[#"']*(\S*?)["'*_`:,.]*(?:\s+[-–—:]?\s*(.*))?$/.exec(value.trim()) ?? [];
-  return [word, rest];
+  const [, dressed = '', rest = ''] = /^[#"']*(\S*)\s*[-–—:]?\s*(.*)$/s.exec(value.trim()) ?? [];
+  // The look-behind keeps a long run of marks from being tried at each of them.
+  return [dressed.replace(/(?<!["'*_`:,.])["'*_`:,.]+$/, ''), rest];
 }

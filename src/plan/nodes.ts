@@ -99,7 +99,7 @@ function commonOf(
   const isPart = prefix !== '';
   const boxes = isPart ? [] : [...(box && line ? [{ line, ...box }] : []), ...(steps ?? [])];
   const ticks = boxes.filter(({ ticked }) => !ticked).map((open) => open.line);
-  const needs = new Map(task.needs.map((need) => [need.id, { from: prefix + need.id, if: need.if }]));
+  const needs = new Map(task.needs.map((need) => [need.id, { from: prefix + need.id, if: need.if, redo: need.redo }]));
   return {
     id,
     parent,
@@ -158,13 +158,14 @@ function approvalOf({ options = ['approve', 'reject'], approving, ...question }:
   });
 }
 
-const positionOf = ({ tip, pools, layers, depth, lane, readonly }: Position): Position => ({
+const positionOf = ({ tip, pools, layers, depth, lane, readonly, folder }: Position): Position => ({
   tip,
   pools,
   layers,
   depth,
   lane,
   readonly,
+  folder,
 });
 
 const within = (site: Site, id: string, jobs: number | undefined): Site =>

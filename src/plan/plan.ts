@@ -203,6 +203,8 @@ export interface Need {
   line?: number;
   /** A bare expression. When it is false, the source counts as skipped. */
   if?: string;
+  /** `false`: the task is not done again when the source is. */
+  redo?: boolean;
   /** Why Slipway added it. Absent when the author stated it. */
   inferred?: string;
 }

@@ -66,9 +66,16 @@ function checkReference({ variable, name, field }: Reference, from: Vantage, rep
   } else if (variable === 'tasks' || variable === 'previous') {
     const example = `${variable}.build or ${variable}["a-b"]`;
     if (name === undefined) report(`\`${variable}\` must be followed by an id that is written out, as in ${example}`);
+    else if (variable === 'tasks' && field === 'sendBacksMade' && isInside(body, name)) return;
     else (variable === 'tasks' ? findTask : findPrevious)(name, from, report);
     checkField('a task', field, FACTS, report);
   }
+}
+
+/** A construct sends back only as it ends, so that count stands still while its tasks run. */
+function isInside(body: Body, id: string): boolean {
+  const holder = isPlanTop(body) ? undefined : body.holder;
+  return holder !== undefined && (holder.body.byId.get(id) === holder.task || isInside(holder.body, id));
 }
 
 function checkField(owner: string, field: string | undefined, fields: string[], report: Report): void {

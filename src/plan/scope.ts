@@ -1,11 +1,20 @@
-import { drawn, known, lineage, type Node } from '../core/state.ts';
+import { budgetKey, drawn, known, lineage, type Node } from '../core/state.ts';
 import type { Delivery, Surroundings } from './delivery.ts';
 import type { Facts, Scope } from './expression.ts';
 import type { Take } from './plan.ts';
 import { parseJson, resultIn } from './returns.ts';
 import { type Frame, prefixOf, subjectOf } from './subject.ts';
 
-const NOT_YET_RUN = { status: 'pending', output: '', result: null, error: '', files: [], parts: [] };
+const NOT_YET_RUN = {
+  status: 'pending',
+  output: '',
+  result: null,
+  error: '',
+  timedOut: false,
+  rejected: false,
+  files: [],
+  parts: [],
+};
 
 /** What a node's expressions see. `inner` is the frame of a child that is about to be added to it. */
 export function scopeOf(world: Surroundings, node: Node, inner?: Frame): Scope {
@@ -70,8 +79,15 @@ export function resultOf(node: Node, { text, result }: Delivery): unknown {
   return (subjectOf(node.spec).action?.returns ? resultIn : parseJson)(text) ?? null;
 }
 
+/** How an attempt failed. `log` is what its program printed, which is not kept with the task. */
+export interface Failure {
+  reason: string;
+  timedOut?: boolean;
+  log?: string;
+}
+
 /** Nothing is loaded until it is read. `given` is a delivery that is still being judged. */
-export function factsOf(world: Surroundings, node: Node, given?: Delivery, failure?: string): Facts {
+export function factsOf(world: Surroundings, node: Node, given?: Delivery, failure?: Failure): Facts {
   const { name = node.spec.id, action, wraps } = subjectOf(node.spec);
   const [competitor] = node.children;
   if (wraps && competitor) {
@@ -85,8 +101,14 @@ export function factsOf(world: Surroundings, node: Node, given?: Delivery, failu
   return {
     id: name,
     status: given ? (failure === undefined ? 'done' : 'failed') : node.status,
-    error: failure ?? (node.status === 'failed' || node.status === 'blocked' ? (node.reason ?? '') : ''),
+    error: failure?.reason ?? (node.status === 'failed' || node.status === 'blocked' ? (node.reason ?? '') : ''),
+    log: failure?.log ?? '',
+    timedOut:
+      (failure ?? (node.status === 'failed' && node.ending?.type === 'failed' ? node.ending : undefined))?.timedOut ??
+      false,
+    rejected: (node.status === 'done' || node.status === 'failed') && node.wasRejected === true,
     generation: node.generation,
+    sendBacksMade: world.state.budgets.get(budgetKey(node.spec.id, 'sendBacks'))?.spent ?? 0,
     attempt: drawn(world.state, node, 'retries') + 1,
     agent: action && 'agent' in action ? (action.role ?? action.agent) : '',
     get output() {

@@ -36,6 +36,13 @@ export function sourceAt(source: Source, path: Path): Source {
   }, source);
 }
 
+/** The value alone, without its lines. */
+export function plain(source: Source): unknown {
+  if (source.kind === 'scalar') return source.value;
+  if (source.kind === 'list') return source.items.map(plain);
+  return Object.fromEntries([...source.entries].map(([key, item]) => [key, plain(item)]));
+}
+
 // Kept beside the Plan, which is stored with each run and needs no line for every field.
 const sources = new WeakMap<object, Source>();
 

@@ -67,6 +67,8 @@ export interface Position {
   lane?: string;
   /** A task that may change nothing spawned them. */
   readonly?: boolean;
+  /** The folder of the task that spawned them, as a template that needs no scope. */
+  folder?: string;
 }
 
 export type Action = { workspace: Workspace; timeout: number; env: Record<string, string> } & Options &

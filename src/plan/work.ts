@@ -30,8 +30,8 @@ type Details<Task> = Partial<Omit<Task, 'kind'>>;
 type Doing = (Details<PromptTask> & { prompt: string }) | (Details<RunTask> & Pick<RunTask, 'run'>);
 
 /** A prompt or a command, with the settings filling in what it leaves open. */
-export function work({ settings, tip, pools, lane, readonly }: Place, common: Common, asked: Doing): WorkSpec {
-  const doing = readonly ? { ...asked, readonly } : asked;
+export function work({ settings, tip, pools, lane, readonly, folder }: Place, common: Common, asked: Doing): WorkSpec {
+  const doing = { ...asked, readonly: readonly || asked.readonly, folder: asked.folder ?? folder };
   const action = actionOf(settings, doing);
   const inWorktree = action.workspace === 'worktree';
   const lands = inWorktree && !doing.readonly && !doing.scratch;
@@ -95,7 +95,7 @@ export function queuedWork(
   const rules = { checkpoint, upFront: {} };
   const spec: Omit<WorkSpec, 'estimate'> =
     prompt !== undefined && settings.agent !== undefined
-      ? work({ ...place, readonly: false }, common, {
+      ? work({ ...place, readonly: false, folder: undefined }, common, {
           prompt,
           workspace: 'worktree',
           verbatim: false,

@@ -78,7 +78,10 @@ async function act(
     return { ...spent, verdict: { type: 'answered' } };
   }
   if (expired)
-    return { ...spent, verdict: { type: 'failed', reason: `it timed out after ${formatDuration(timeout)}` } };
+    return {
+      ...spent,
+      verdict: { type: 'failed', reason: `it timed out after ${formatDuration(timeout)}`, timedOut: true },
+    };
   if (fellSilent) {
     return {
       ...spent,
@@ -87,7 +90,7 @@ async function act(
   }
   if (verdict.type === 'failed' && verdict.printed !== undefined && !shift.stop.aborted) {
     writeWhole(shift.files.answer, verdict.printed);
-    return { ...spent, verdict: { type: 'failed', reason: verdict.reason } };
+    return { ...spent, verdict: { type: 'failed', reason: verdict.reason, log: verdict.log } };
   }
   if (shift.stop.aborted) return { ...spent, verdict: { type: 'interrupted' } };
   return {

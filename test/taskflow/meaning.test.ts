@@ -1,8 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { constant } from '../../src/formats/taskflow/cel.ts';
+import { constant } from '../../src/formats/cel.ts';
 import { translateCondition } from '../../src/formats/taskflow/conditions.ts';
+import { TTL } from '../../src/formats/taskflow/schema.ts';
 import { TASKFLOW_FUNCTIONS } from '../../src/plan/dialects/taskflow/index.ts';
 import { evaluate } from '../../src/plan/expression.ts';
+import { firstWord, lastMarker } from '../../src/plan/markers.ts';
+import { resultIn } from '../../src/plan/returns.ts';
 
 const call = (name, ...values) => TASKFLOW_FUNCTIONS[`taskflow${name}`].call(...values);
 const done = (output, more = {}) => ({ status: 'done', output, result: null, error: '', agent: 'scout', ...more });
@@ -51,6 +54,9 @@ test.each([
   ['verdict = `halt`, on second thought VERDICT:ok', true],
   ['**Verdict:** PASS', true],
   ['__VERDICT__: fail', false],
+  ['VERDICT: BLOCK\n**Verdict**: pass, once it is mended', false],
+  ['**Verdict**: passes only once it is mended', false],
+  ['**Verdict**: __pass__', true],
   ['```json\n{"pass": false, "verdict": "pass"}\n```', false],
   ['{"verdict": "Rejected"}', false],
   ['{"verdict": "no"}', true],
@@ -67,10 +73,11 @@ test.each([
   ['approved', '(approve)', true],
   [' with tabs ', 'with tabs', true],
   ['{"verdict":"block"}', '{"verdict":"block"}', true],
+  ['rejected: ideas go last', 'rejected: ideas go last', true],
   ['rejected', '(reject)', false],
   ['rejected: too\nsoon', 'too\nsoon', false],
 ])('the answer %j is the approval %j', (answer, output, passes) => {
-  const approval = call('Approval', done(answer));
+  const approval = call('Approval', done(answer, { rejected: !passes }));
   expect([approval.output, call('Passed', [approval])]).toEqual([output, passes]);
 });
 
@@ -123,5 +130,16 @@ test.each([
   [failed('Socket hang up', { attempt: 4 }), 0, false],
   [failed('no such file', { attempt: 1 }), 0, false],
   [failed('no such file', { attempt: 5 }), 5, true],
-  [failed('', { attempt: 1, error: 'it timed out after 1s' }), 5, false],
+  [failed('', { attempt: 1, timedOut: true }), 5, false],
+  [failed('at frame', { attempt: 1, log: '429\nat frame' }), 0, true],
 ])('retrying (%#)', (facts, most, expected) => expect(call('Retry', facts, most)).toBe(expected));
+
+// Each of these took minutes when its pattern was tried again at every character.
+test('a long run of one character is read in one pass', () => {
+  const run = (character) => character.repeat(1_000_000);
+  expect(call('Passed', [done(`\`\`\`${run('a')} VERDICT:${run(' ')}VERDICT: PASS`)])).toBe(true);
+  expect(TTL.test(`1${run(' ')}x`)).toBe(false);
+  expect(firstWord(`${run('.')}a. - why`)).toEqual([`${run('.')}a`, 'why']);
+  expect(lastMarker(`verdict:${run(' ')}\rpass`, 'verdict').value.trim()).toBe('pass');
+  expect(resultIn(`\`\`\`${run('a')}\n${run(' ')}[1]`)).toEqual([1]);
+});

@@ -6,7 +6,7 @@ import { spawning } from '../../plan/constructs/nested.ts';
 import type { Delivery } from '../../plan/delivery.ts';
 import { holds } from '../../plan/expression.ts';
 import { violation } from '../../plan/returns.ts';
-import { factsOf, scopeOf } from '../../plan/scope.ts';
+import { type Failure, factsOf, scopeOf } from '../../plan/scope.ts';
 import { type Action, agentPool, type Prompt, subjectOf } from '../../plan/subject.ts';
 import { readFrom } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
@@ -43,7 +43,7 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
     case 'unusable':
       return isAgent ? { ...verdict, pool: agentPool(action.agent) } : { type: 'failed', reason: verdict.reason };
     case 'failed':
-      return failure(run, node, action, verdict.reason, { text, ...products });
+      return failure(run, node, action, verdict, { text, ...products });
     case 'asked':
       return asking(verdict.question, verdict.options);
     case 'answered':
@@ -148,19 +148,20 @@ const asking = (question: string, options?: string[]): Verdict => ({
 function invalid(run: Run, node: Work, action: Action, reason: string, raw: Delivery): Verdict {
   return 'agent' in action && (!action.verbatim || action.protocol !== undefined)
     ? { type: 'objected', objection: { type: 'invalid', reason } }
-    : failure(run, node, action, reason, raw);
+    : failure(run, node, action, { reason }, raw);
 }
 
 /** A command that may send work back does so when it has no retry left. */
-function failure({ world }: Run, node: Work, action: Action, reason: string, printed: Delivery): Verdict {
-  const scope = () => ({ ...scopeOf(world, node), self: factsOf(world, node, printed, reason) });
+function failure({ world }: Run, node: Work, action: Action, how: Failure, printed: Delivery): Verdict {
+  const { reason, timedOut } = how;
+  const scope = () => ({ ...scopeOf(world, node), self: factsOf(world, node, printed, how) });
   const final =
     !canSpend(world.state, node, 'retries') || (action.retryIf !== undefined && !holds(action.retryIf, scope()));
   const output = printed.text === '' && !printed.files ? undefined : world.keep(printed);
   const { sendBack } = node.spec;
   return final && sendBack && 'run' in action
     ? { type: 'sentBack', to: sendBack.to, reason: asReason(reason), output }
-    : { type: 'failed', reason, output, final };
+    : { type: 'failed', reason, output, final, timedOut };
 }
 
 function whyUnmerged({ marked, overwritten }: Saved, supersedes: boolean): string | undefined {

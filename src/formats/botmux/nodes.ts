@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { shown } from '../../plan/fault.ts';
-import { type Path, type Source, sourceAt } from '../../plan/source.ts';
+import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
 import type { Findings } from '../native/findings.ts';
 import { ANY_NODE, BODY_GOAL, type Fields, GOAL, LOOP } from './schema.ts';
 
@@ -58,10 +58,4 @@ function actual({ input }: z.core.$ZodIssue): string {
 function spelled(path: Path): string {
   const step = (key: PropertyKey) => (typeof key === 'string' && /^\w+$/.test(key) ? `.${key}` : `[${shown(key)}]`);
   return `\`${path.map(step).join('').slice(1)}\``;
-}
-
-function plain(source: Source): unknown {
-  if (source.kind === 'scalar') return source.value;
-  if (source.kind === 'list') return source.items.map(plain);
-  return Object.fromEntries([...source.entries].map(([key, item]) => [key, plain(item)]));
 }

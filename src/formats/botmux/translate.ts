@@ -1,9 +1,8 @@
 import { literal } from '../../plan/template.ts';
+import { constant, listOf, member } from '../cel.ts';
 import { type DagNode, type Goal, type Loop, OPERATORS, type Predicate } from './schema.ts';
 
 type Written = Record<string, unknown>;
-
-const LONGEST_CEL_LIST = 1000;
 
 /** The native plan that runs as botmux would run these nodes. */
 export function translateDag(runId: string, nodes: DagNode[]): Written {
@@ -27,6 +26,7 @@ export function translateDag(runId: string, nodes: DagNode[]): Written {
   return {
     name: runId,
     workspace: 'here',
+    check: false,
     jobs: 4,
     priority: 'written',
     failFast: 'needed',
@@ -137,24 +137,15 @@ function someSinkRuns(ordered: DagNode[]): Written | undefined {
   const sources = new Set(ordered.flatMap(({ depends }) => depends.map(({ from }) => from)));
   const sinks = ordered.map(({ id }) => id).filter((id) => !sources.has(id));
   if (!sinks.every((id) => skippable.has(id))) return undefined;
-  const statuses = sinks.map((id) => `tasks${member(id)}.status`);
-  const lists: string[] = [];
-  while (statuses.length > 0) lists.push(`[${statuses.splice(0, LONGEST_CEL_LIST).join(', ')}]`);
+  const statuses = listOf(sinks.map((id) => `${member('tasks', id)}.status`));
   return {
-    pass: lists.map((list) => `${list}.exists(status, status != "skipped")`).join(' || '),
+    pass: `(${statuses}).exists(status, status != "skipped")`,
     reason: 'allSinksSkipped: every task that no other needs was skipped',
   };
 }
 
 function condition(source: string, { key, operator, value }: Predicate): string {
-  // CEL reads a long row of digits as an integer of 64 bits.
-  const operand =
-    typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
-      ? value.toExponential()
-      : JSON.stringify(value);
-  return `tasks${member(source)}.result${member(key)} ${OPERATORS[operator]} ${operand}`;
+  return `${member(`${member('tasks', source)}.result`, key)} ${OPERATORS[operator]} ${constant(value)}`;
 }
-
-const member = (name: string) => (/^(?!(in|true|false|null)$)[A-Za-z_]\w*$/.test(name) ? `.${name}` : `["${name}"]`);
 
 const unlessEmpty = <Item>(items: Item[]) => (items.length > 0 ? items : undefined);

@@ -33,7 +33,9 @@ const UNWRITTEN = new Set(['kind', 'id', 'line', 'section', 'done', 'box', 'step
 
 function taskOf(task: Task, isBody: boolean): Written {
   if (task.done && task.kind !== 'group') return present({ title: task.title || undefined, value: '' });
-  const needs = task.needs.map(({ id, if: condition }) => (condition === undefined ? id : { task: id, if: condition }));
+  const needs = task.needs.map(({ id, if: condition, redo }) =>
+    (condition ?? redo) === undefined ? id : present({ task: id, if: condition, redo }),
+  );
   const first = {
     title: (task.title !== defaultTitle(task, isBody) && task.title) || undefined,
     needs: needs.length > 0 ? needs : undefined,

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
-import { type Mapping, type Path, type Source, sourceAt } from '../../plan/source.ts';
+import { type Mapping, type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
 import type { Findings } from './findings.ts';
 
 const MOST_LISTED = 12;
@@ -111,12 +111,6 @@ function unknownField(field: string, known: string[], where = ''): string {
       ? "remove it, or see the fields in Slipway's docs/plans.md"
       : `the fields here are ${known.join(', ')}`;
   return `unknown field ${shown(field)}${where}; ${remedy(likelyField(field, known), all)}`;
-}
-
-function plain(source: Source): unknown {
-  if (source.kind === 'scalar') return source.value;
-  if (source.kind === 'list') return source.items.map(plain);
-  return Object.fromEntries([...source.entries].map(([key, item]) => [key, plain(item)]));
 }
 
 /** Where the schema made text of a number, the author's spelling is restored: `1.10` and `007` stay as written. */

@@ -105,10 +105,14 @@ function ownFields(kind: Kind, fields: Fields, id: string, mapping: Mapping, pla
 function needsOf(written: Fields['needs'], task: Source, subject: string, findings: Findings): Need[] {
   const needs = new Map<string, Need>();
   for (const [index, item] of [written ?? []].flat().entries()) {
-    const { task: id, if: condition } = typeof item === 'string' ? { task: item, if: undefined } : item;
+    const {
+      task: id,
+      if: condition,
+      redo,
+    } = typeof item === 'string' ? { task: item, if: undefined, redo: undefined } : item;
     const source = sourceAt(task, ['needs', index]);
-    if (!needs.has(id)) needs.set(id, present({ id, line: source.line, if: condition }));
-    else if (needs.get(id)?.if !== condition) {
+    if (!needs.has(id)) needs.set(id, present({ id, line: source.line, if: condition, redo }));
+    else if (needs.get(id)?.if !== condition || (needs.get(id)?.redo ?? true) !== (redo ?? true)) {
       findings.report(
         subject,
         source,

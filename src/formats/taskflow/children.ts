@@ -5,12 +5,12 @@ import { withFaults } from '../../plan/inputs.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { literal } from '../../plan/template.ts';
+import { computed, constant, fixedText, inserted, type Part, template } from '../cel.ts';
 import { sourceOfJson } from '../json.ts';
 import { Findings } from '../native/findings.ts';
 import { sourceOfObject } from '../native/object.ts';
 import { cacheOf, declareEveryRole } from './calls.ts';
-import { computed, constant, fixedText, inserted, type Part, template } from './cel.ts';
-import { CONTEXT_INPUT, type Heritage, ROOT_INPUT, type Written } from './frame.ts';
+import { CONTEXT_INPUT, callerName, type Heritage, ROOT_INPUT, type Written } from './frame.ts';
 import { unstructured } from './phases.ts';
 import { folderArgument, PLACEHOLDER } from './placeholders.ts';
 import { contextOf, folderOf, isInWorktree } from './places.ts';
@@ -34,6 +34,8 @@ export function child(scope: Scope, planOf: (flow: Flow, heritage: Heritage) => 
   const isSaved = phase.type === 'flow' && Boolean(phase.use);
   const [root, context] = [rootOf(scope), contextOf(scope)];
   const graft = phase.type === 'expand' && phase.expandMode === 'graft' ? `${frame.id(phase)}-` : undefined;
+  const above = frame.heritage.trail.length === 0 ? '' : frame.heritage.listAs;
+  const listAs = graft && above !== undefined ? above + graft : undefined;
   const heritage: Heritage = {
     ...frame.heritage,
     trail: [...frame.heritage.trail, phase.id],
@@ -42,7 +44,9 @@ export function child(scope: Scope, planOf: (flow: Flow, heritage: Heritage) => 
     hasContext: context.length > 0 || undefined,
     isConfined: frame.heritage.isConfined || folderArgument(phase) !== undefined || undefined,
     inWorktree: isInWorktree(scope) || undefined,
+    isDef: !isSaved || undefined,
     graft,
+    listAs,
     cache: frame.heritage.cache === false ? false : cacheOf(scope),
   };
   const given = {
@@ -50,7 +54,7 @@ export function child(scope: Scope, planOf: (flow: Flow, heritage: Heritage) => 
     ...(root && { [ROOT_INPUT]: template(root) }),
     ...(context.length > 0 && { [CONTEXT_INPUT]: template(context) }),
   };
-  const nesting = { with: Object.keys(given).length > 0 ? given : undefined, listAs: graft, ...unstructured(scope) };
+  const nesting = { with: Object.keys(given).length > 0 ? given : undefined, listAs, ...unstructured(scope) };
   const fails = (reason: string) => {
     scope.note(`it will fail: ${reason}`);
     return { value: '', expect: { pass: 'false', reason: literal(reason) } };
@@ -128,8 +132,10 @@ export function definedFlow(def: unknown, { name, mostPhases, depth }: DefOption
   return checked(source ? validFlow(source, findings, mostPhases) : undefined, findings);
 }
 
-export function recursionIn({ name }: Flow, { callers }: Heritage): string | undefined {
-  return callers.includes(name) ? `flow ${shown(name)} would run itself; use another flow, or rename one` : undefined;
+export function recursionIn(flow: Flow, heritage: Heritage): string | undefined {
+  return heritage.callers.includes(callerName(flow, heritage))
+    ? `flow ${shown(flow.name)} would run itself; use another flow, or rename one`
+    : undefined;
 }
 
 function checked(flow: Flow | undefined, { problems }: Findings): Flow {

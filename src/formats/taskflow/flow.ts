@@ -1,7 +1,7 @@
+import { duration, inserted, listOf } from '../cel.ts';
 import { CALL_DEFAULTS, timeLimit } from './calls.ts';
-import { duration, inserted, listOf } from './cel.ts';
 import { child } from './children.ts';
-import { canBlock, Frame, type Heritage, type Shared, type Written } from './frame.ts';
+import { callerName, canBlock, Frame, type Heritage, type Shared, type Written } from './frame.ts';
 import { gate } from './gates.ts';
 import { inputsOf } from './inputs.ts';
 import { loop } from './loops.ts';
@@ -32,7 +32,11 @@ const KINDS: Record<Phase['type'], (scope: Scope) => Written> = {
 /** The plan for a flow, without what only a whole run has. Its tasks are in the order of the phases. */
 export function planOf(flow: Flow, inherited: Heritage, shared: Shared): Written & { tasks: Map<string, Written> } {
   const cache = flow.phases.some(folderArgument) ? false : inherited.cache;
-  const frame = new Frame(flow, { ...inherited, callers: [...inherited.callers, flow.name], cache }, shared);
+  const frame = new Frame(
+    flow,
+    { ...inherited, callers: [...inherited.callers, callerName(flow, inherited)], cache },
+    shared,
+  );
   const isChild = inherited.trail.length > 0;
   if (isChild && flow.budget) frame.note(undefined, "the child flow's `budget` is ignored; the run's own applies");
 

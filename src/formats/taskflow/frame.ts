@@ -1,6 +1,6 @@
 import { shown } from '../../plan/fault.ts';
 import { TASK_ID } from '../../plan/values.ts';
-import { member } from './cel.ts';
+import { member } from '../cel.ts';
 import { Graph } from './graph.ts';
 import type { Library } from './library.ts';
 import type { Flow, Phase } from './schema.ts';
@@ -14,12 +14,14 @@ export interface Heritage {
   project?: string;
   hasGit?: boolean;
   agentScope?: Flow['agentScope'];
-  /** The flows around it, which it may not run again. */
+  /** The flows around it, which it may not run again, as `callerName` gives them. */
   callers: string[];
   /** The ids of the phases around it. */
   trail: string[];
   /** How many `def`s it stands in. */
   depth: number;
+  /** It is a `def` itself, and not a file. */
+  isDef?: boolean;
   /** An agent spawned it. Phases that name no agent get `agent`, or else the spawning one. */
   isSpawned?: boolean;
   agent?: string;
@@ -33,9 +35,14 @@ export interface Heritage {
   inWorktree?: boolean;
   /** What its phases' ids begin with, once they are grafted. */
   graft?: string;
+  /** The same among the run's own tasks, if it is grafted all the way up. */
+  listAs?: string;
   /** The calling phase's cache, or that nothing may be reused. */
   cache?: Written | false;
 }
+
+/** A `def` may have the name of a saved flow. */
+export const callerName = ({ name }: Flow, { isDef }: Heritage) => `${isDef ? 'def' : 'use'}:${name}`;
 
 export const ROOT_INPUT = 'flow_root';
 export const CONTEXT_INPUT = 'flow_context';
@@ -59,6 +66,8 @@ export class Frame {
   readonly shared: Shared;
   readonly graph: Graph;
   readonly concurrency: number;
+  /** The phases that some gate may send back. */
+  readonly targets: Set<Phase>;
   /** The most calls that one of its phases makes at once. */
   widest = 1;
   readonly #ids = new Map<Phase, string>();
@@ -71,6 +80,7 @@ export class Frame {
     this.shared = shared;
     this.graph = new Graph(flow.phases);
     this.concurrency = width(flow.concurrency ?? 8);
+    this.targets = new Set(flow.phases.flatMap((phase) => this.targetsOf(phase)));
     const { layers } = this.graph;
     const stages = this.concurrency === 1 ? layers.flat().map((phase) => [phase]) : layers;
     this.#ranks = new Map(stages.flatMap((stage, rank) => stage.map((phase) => [phase, rank])));
@@ -95,6 +105,10 @@ export class Frame {
     return this.#ranks.get(phase) ?? 0;
   }
 
+  targetsOf(gate: Phase): Phase[] {
+    return reworksOf(gate) > 0 ? this.graph.named(gate.dependsOn) : [];
+  }
+
   task(phase: Phase): string {
     return member('tasks', this.id(phase));
   }
@@ -116,5 +130,8 @@ export class Frame {
 }
 
 export const width = (concurrency: number) => Math.max(1, Math.floor(Math.min(concurrency, 2 ** 31)));
+
+export const reworksOf = ({ type, onBlock, retry }: Phase) =>
+  type === 'gate' && onBlock === 'retry' ? Math.floor(retry?.max ?? 1) : 0;
 
 export const canBlock = ({ type }: Phase) => type === 'gate' || type === 'approval';

@@ -1,7 +1,18 @@
 import { SEPARATOR } from '../../plan/dialects/taskflow/steps.ts';
+import {
+  allOf,
+  computed,
+  concatenation,
+  constant,
+  constants,
+  inserted,
+  listOf,
+  mapOf,
+  not,
+  type Part,
+} from '../cel.ts';
 import { callOf } from './calls.ts';
-import { allOf, computed, concatenation, constant, constants, inserted, listOf, mapOf, not, type Part } from './cel.ts';
-import type { Written } from './frame.ts';
+import { reworksOf, type Written } from './frame.ts';
 import type { Score } from './schema.ts';
 import type { Scope } from './scope.ts';
 
@@ -21,15 +32,15 @@ const COMPILERS = {
 
 export function gate(scope: Scope): Written {
   const { frame, phase } = scope;
-  const rounds = phase.onBlock === 'retry' ? Math.floor(phase.retry?.max ?? 1) : 0;
-  const [first, ...others] = rounds > 0 ? frame.graph.named(phase.dependsOn) : [];
+  const rounds = reworksOf(phase);
+  const [first, ...others] = frame.targetsOf(phase);
   if (phase.output === 'json') {
     scope.note(
       'a JSON `verdict` blocks only if it holds block, fail, stop, reject or halt: "no" passes, "no failures" blocks',
     );
   }
   // The checks are for the first try alone.
-  const isFirstTry = first ? `${frame.task(first)}.generation == 1` : rounds > 0 ? 'round == 1' : 'true';
+  const isFirstTry = first ? `${frame.task(phase)}.sendBacksMade == 0` : rounds > 0 ? 'round == 1' : 'true';
   const held = phase.eval?.length ? allOf([isFirstTry, ...phase.eval.map((entry) => check(scope, entry))]) : 'false';
   const task = phase.score ? scored(scope, phase.score, held) : asked(scope, held);
   if (rounds === 0) return task;
@@ -41,7 +52,7 @@ export function gate(scope: Scope): Written {
   frame.shared.sendBacks += rounds * (1 + others.length);
   return {
     ...task,
-    gate: { pass: `taskflowPassed([self]) || self.generation > ${rounds}`, reason: 'the gate blocked it' },
+    gate: { pass: `taskflowPassed([self]) || self.sendBacksMade >= ${rounds}`, reason: 'the gate blocked it' },
     sendBack: [first, ...others].map((target) => frame.id(target)),
     sendBacks: rounds,
   };

@@ -40,6 +40,7 @@ export const taskflow: ForeignFormat = {
     const document = {
       name: flow.name.trim() || undefined,
       workspace: 'here',
+      check: false,
       budget: budgetOf(flow, shared),
       agents: agentsOf(shared),
       ...plan,
@@ -53,8 +54,14 @@ export const taskflow: ForeignFormat = {
     return Array.isArray(isObject(value) ? value.phases : value);
   },
 
-  async translateGenerated(answer, given) {
-    const options: DefOptions = { ...spawned(), isSpawned: !('depth' in given), ...given, isLate: true, cache: false };
+  async translateGenerated(answer, given, cwd) {
+    const options: DefOptions = {
+      ...spawned(cwd),
+      isSpawned: !('depth' in given),
+      ...given,
+      isLate: true,
+      cache: false,
+    };
     const flow = definedFlow(answer, options);
     const recursion = recursionIn(flow, options);
     if (recursion) throw fileError('(def)', recursion);
@@ -70,14 +77,15 @@ function outermost(cwd: string): Heritage {
 }
 
 /** For a flow that no `def` calls for. It may name any agent, of which the run refuses those that it lacks. */
-function spawned(): DefOptions {
+function spawned(cwd: string): DefOptions {
   const name = 'subflow';
   return {
-    ...outermost(process.cwd()),
+    ...outermost(cwd),
     agentScope: 'both',
     name,
     trail: [name],
     depth: 1,
+    isDef: true,
     mostPhases: GENERATED.phases,
   };
 }

@@ -1,6 +1,6 @@
 import { SEPARATOR } from '../../plan/dialects/taskflow/steps.ts';
+import { anyOf, computed, constant, inserted, type Part } from '../cel.ts';
 import { callOf } from './calls.ts';
-import { anyOf, computed, constant, inserted, type Part } from './cel.ts';
 import type { Written } from './frame.ts';
 import type { Reading, Scope } from './scope.ts';
 
@@ -44,7 +44,7 @@ export function loop(scope: Scope): Written {
   if (!reflexion) return { loop: { loop_call: call }, until: stops, ...limits, output: newestReply };
   return {
     loop: { loop_call: { ...call, optional: true }, loop_reply: { needs: ['loop_call'], value: newestReply } },
-    until: `${IS_DONE} ? ${stops} : ${CALL}.error.startsWith("it timed out")`,
+    until: `${IS_DONE} ? ${stops} : ${CALL}.timedOut`,
     ...limits,
     expect: { pass: IS_DONE, reason: inserted(`${CALL}.error`) },
   };

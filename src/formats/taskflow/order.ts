@@ -1,4 +1,4 @@
-import { allOf, anyOf, listOf } from './cel.ts';
+import { allOf, anyOf, listOf } from '../cel.ts';
 import { canBlock, type Frame, type Written } from './frame.ts';
 import type { Phase } from './schema.ts';
 import type { Scope } from './scope.ts';
@@ -16,21 +16,45 @@ export function orderOf(scope: Scope, after?: Phase): Written {
   if (isAny) scope.note('"join": "any" waits until all its dependencies have ended, as it does in taskflow');
   const when = scope.condition('when', phase.when ?? '', true);
 
-  // A dependency that ran has shown that the gates before it let it.
+  // A dependency that ran has shown that the gates before it let it, unless a rework can ask them again.
+  const hasRework = frame.targets.size > 0;
   const ranks = needs.map((need) => frame.rank(need)).sort((a, b) => a - b);
-  const shown = ranks.at(isAny ? 0 : -1) ?? 0;
+  const shown = hasRework ? 0 : (ranks.at(isAny ? 0 : -1) ?? 0);
   const gates = frame.flow.phases.filter(
     (gate) => canBlock(gate) && frame.rank(gate) >= shown && frame.rank(gate) < frame.rank(phase),
   );
-  const all = [...new Set([...needs, ...gates, ...scope.awaited, ...(after ? [after] : [])])];
+  const all = [
+    ...new Set([...needs, ...gates, ...scope.awaited, ...aroundRework(frame, phase), ...(after ? [after] : [])]),
+  ];
   const isPlain = !isAny && all.length === needs.length && needs.every((need) => need.optional);
   const condition = allOf([isPlain ? 'true' : met(frame, needs, isAny), passed(frame, gates), when]);
+  const read = new Set(hasEffects(phase) ? [] : [...needs, ...scope.awaited]);
+  const written = (need: Phase) =>
+    hasRework && !read.has(need) ? { task: frame.id(need), redo: false } : frame.id(need);
   return {
-    needs: all.length > 0 ? all.map((need) => frame.id(need)) : undefined,
+    needs: all.length > 0 ? all.map(written) : undefined,
     join: isPlain ? undefined : 'settled',
     if: condition === 'true' ? undefined : condition,
     optional: phase.optional || undefined,
   };
+}
+
+/** It runs again only as a gate's own target. A child flow may hold such a phase. */
+const hasEffects = ({ type, idempotent }: Phase) => idempotent === false || ['script', 'flow', 'expand'].includes(type);
+
+/**
+ * What a phase waits for because a rework passes over some. Targets keep their order, and a gate sends nothing back while
+ * a phase that would not start over may still be reading it.
+ */
+function aroundRework(frame: Frame, phase: Phase): Phase[] {
+  const { graph, targets, flow } = frame;
+  const earlierTargets = targets.has(phase) ? [...targets].filter((target) => graph.isBefore(target, phase)) : [];
+  const own = frame.targetsOf(phase);
+  const isUnderWay = (other: Phase) => frame.rank(other) <= frame.rank(phase) && !canBlock(other);
+  const readers = flow.phases.filter(
+    (other) => hasEffects(other) && isUnderWay(other) && own.some((target) => graph.isBefore(target, other)),
+  );
+  return [...earlierTargets, ...readers];
 }
 
 function met(frame: Frame, needs: Phase[], isAny: boolean): string {

@@ -1,7 +1,7 @@
 import { listIn } from '../../plan/dialects/taskflow/json.ts';
 import { literal, OPEN } from '../../plan/template.ts';
+import { computed, concatenation, constant, duration, fixedText, inserted, listOf, mapOf, template } from '../cel.ts';
 import { CALL_DEFAULTS, callOf } from './calls.ts';
-import { computed, concatenation, constant, duration, fixedText, inserted, listOf, mapOf, template } from './cel.ts';
 import { type Written, width } from './frame.ts';
 import { placeOf } from './places.ts';
 import { GENERATED } from './rules.ts';

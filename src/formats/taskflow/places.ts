@@ -1,10 +1,12 @@
+import { createHash } from 'node:crypto';
 import { isAbsolute, join } from 'node:path';
-import { computed, concatenation, constant, listOf, member, type Part, template } from './cel.ts';
+import { computed, concatenation, constant, listOf, member, type Part, template } from '../cel.ts';
 import { CONTEXT_INPUT, ROOT_INPUT, type Written } from './frame.ts';
 import { folderArgument, WORKSPACES } from './placeholders.ts';
 import type { Scope } from './scope.ts';
 
 const CONTEXT_LIMIT = 8000;
+const LONGEST_NAME = 100;
 
 const rootOf = ({ frame }: Scope) => (frame.heritage.hasRoot ? member('inputs', ROOT_INPUT) : 'run.cwd');
 
@@ -22,14 +24,19 @@ export function folderOf(scope: Scope, cwd = scope.phase.cwd): Part[] | undefine
   if (!cwd) return hasRoot ? [computed(root)] : undefined;
   if (cwd === 'worktree' && isInWorktree(scope)) return undefined;
   if (WORKSPACES.includes(cwd)) {
-    const name = [...trail, phase.id].join('/').replace(/[^\w-]/g, (odd) => `%${odd.charCodeAt(0).toString(16)}`);
-    return [computed(cwd === 'dedicated' ? 'run.data' : 'run.temp'), `/${name}`];
+    return [computed(cwd === 'dedicated' ? 'run.data' : 'run.temp'), `/${folderName([...trail, phase.id])}`];
   }
   if (folderArgument(phase) || isConfined) {
     return [computed(`taskflowFolder(${root}, ${concatenation(scope.parts(cwd))})`)];
   }
   if (isAbsolute(cwd)) return [cwd];
   return hasRoot ? [computed(root), `/${cwd}`] : [join(cwd)];
+}
+
+function folderName(ids: string[]): string {
+  const name = ids.join('/').replace(/[^\w-]/g, (odd) => `%${odd.charCodeAt(0).toString(16)}`);
+  if (name.length <= LONGEST_NAME) return name;
+  return `${name.slice(0, LONGEST_NAME)}.${createHash('sha256').update(name).digest('hex').slice(0, 16)}`;
 }
 
 /** Where a call or a script works. */

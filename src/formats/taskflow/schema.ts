@@ -96,7 +96,7 @@ const score = object({
   }),
 });
 
-export const TTL = /^\s*(?=[\d.]*[1-9])(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)?\s*$/i;
+export const TTL = /^\s*(?=[\d.]*[1-9])(\d+(?:\.\d+)?)(?:\s*(ms|s|m|h|d))?\s*$/i;
 const FINGERPRINT = 'git:REF, glob:PATTERN, glob!:PATTERN, file:PATH or env:NAME';
 
 const cache = object(

@@ -1,6 +1,6 @@
 import { shown } from '../../plan/fault.ts';
 import { INPUT_NAME } from '../../plan/values.ts';
-import { allOf, computed, constant, listOf, member, type Part, template } from './cel.ts';
+import { allOf, computed, constant, listOf, member, type Part, template } from '../cel.ts';
 import { translateCondition } from './conditions.ts';
 import type { Frame } from './frame.ts';
 import { PLACEHOLDER } from './placeholders.ts';
@@ -16,7 +16,7 @@ type Locals = (placeholder: string) => Reading | false;
 export class Scope {
   readonly frame: Frame;
   readonly phase: Phase;
-  /** The phases that it reads without depending on them, and so has to wait for. */
+  /** The phases that it reads, and that its dependencies alone would not make it wait for. */
   readonly awaited: Set<Phase>;
   readonly #locals: Locals;
 
@@ -124,7 +124,8 @@ export class Scope {
   #sees(other: Phase): boolean {
     const { frame, phase } = this;
     if (frame.rank(other) >= frame.rank(phase)) return false;
-    if (!frame.graph.isBefore(other, phase)) this.awaited.add(other);
+    // A rework may pass over the phases between the two.
+    if (frame.targets.size > 0 || !frame.graph.isBefore(other, phase)) this.awaited.add(other);
     return true;
   }
 }

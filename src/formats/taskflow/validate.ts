@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
-import { type Path, type Source, sourceAt } from '../../plan/source.ts';
+import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
 import type { Findings } from '../native/findings.ts';
 import { Graph } from './graph.ts';
 import { type Finding, flowFindings, generatedFindings } from './rules.ts';
@@ -47,12 +47,6 @@ function withoutFaults(root: Source, faults: Finding[]): Flow | undefined {
     delete flow.phases[Number(index)]?.[field];
   }
   return flowSchema.safeParse(flow).data;
-}
-
-function plain(source: Source): unknown {
-  if (source.kind === 'scalar') return source.value;
-  if (source.kind === 'list') return source.items.map(plain);
-  return Object.fromEntries([...source.entries].map(([key, item]) => [key, plain(item)]));
 }
 
 const hasSubject = ([field, key]: Path) => (field === 'phases' || field === 'args') && key !== undefined;

@@ -1,6 +1,6 @@
 import { type Body, isPlanTop, problemIn } from '../bodies.ts';
 import { nearestAmong, remedy, shown } from '../fault.ts';
-import type { TaskGraph } from '../graph.ts';
+import { TaskGraph } from '../graph.ts';
 import { allTasks, bodyOf, isConstruct, type Task } from '../plan.ts';
 import type { Problem } from '../problem.ts';
 import { lineOf } from '../source.ts';
@@ -9,6 +9,7 @@ const LONGEST_CYCLE_SHOWN = 40;
 
 /** Faults of the fields that name other tasks of the same body. */
 export function* edgeProblems(body: Body, graph: TaskGraph): Generator<Problem> {
+  yield* unwaitedTargets(body, graph);
   const explain = explainer(body);
   const backwards: { task: Task; other: Task; field: string; line: number }[] = [];
   for (const task of body.tasks) {
@@ -78,4 +79,21 @@ function cycleProblem(cycle: Task[], { prefix, plan }: Body): Problem {
     line: needs.find((need) => need?.line)?.line ?? cycle[0]?.line ?? 1,
     file: plan.file,
   };
+}
+
+/** A sender has to wait for its targets again, which it cannot do through a task that is not done again. */
+function* unwaitedTargets(body: Body, graph: TaskGraph): Generator<Problem> {
+  if (!body.tasks.some(({ needs }) => needs.some(({ redo }) => redo === false))) return;
+  const pairs = body.tasks.flatMap((task) =>
+    (task.sendBack ?? []).flatMap((id, index) => {
+      const other = body.byId.get(id);
+      return other && !task.needs.some((need) => need.id === id) ? { task, other, index } : [];
+    }),
+  );
+  const neverWaited = new Set(graph.unordered(pairs));
+  const redone = new TaskGraph(body.tasks, body.byId, ({ redo = true }) => redo);
+  for (const { task, other, index } of redone.unordered(pairs.filter((pair) => !neverWaited.has(pair)))) {
+    const message = `it would not wait for ${shown(other.id)} to be done again, as a need between them has \`redo: false\`; add ${shown(other.id)} to its own \`needs\``;
+    yield problemIn(body, task, message, lineOf(task, ['sendBack', index]));
+  }
 }

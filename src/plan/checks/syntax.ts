@@ -8,6 +8,7 @@ interface Reading {
   offset?: number;
   references: Reference[];
   calls: string[];
+  nesting?: number;
   fault?: string;
 }
 
@@ -41,7 +42,7 @@ export function readingsOf({ text, form }: Formula, variables: string[]): Readin
 }
 
 function readingOf(expression: string, form: Formula['form'], variables: string[]): Reading {
-  const { references, calls, type = 'dyn', fault } = inspect(expression, variables);
+  const { references, calls, nesting, type = 'dyn', fault } = inspect(expression, variables);
   if (fault) {
     const message = `${quoted(expression)} is not valid: ${fault}; ${syntaxRemedy(expression, form, fault, variables)}`;
     // `tasks.a-b` reads as a subtraction, so its references are not the author's.
@@ -53,6 +54,7 @@ function readingOf(expression: string, form: Formula['form'], variables: string[
   return {
     references,
     calls,
+    nesting,
     fault: rule && type !== 'dyn' ? `${quoted(expression)} is of type ${type}; ${rule}` : undefined,
   };
 }

@@ -1,6 +1,6 @@
-import type { Patch } from '../../core/graph.ts';
+import type { NodeSpec, Patch } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
-import { isSettled, type Node, type Work } from '../../core/state.ts';
+import { isSettled, lineage, type Node, type Work } from '../../core/state.ts';
 import type { Surroundings } from '../delivery.ts';
 import { resolveWith } from '../inputs.ts';
 import { patchOf } from '../lower.ts';
@@ -9,7 +9,7 @@ import type { GroupTask, Parallel, Plan, Planned, Settings, SubPlan, Task } from
 import { PlanError } from '../problem.ts';
 import { isDone, scopeOf } from '../scope.ts';
 import { type Action, type Position, type Prompt, subjectOf } from '../subject.ts';
-import { valueOfTemplate } from '../template.ts';
+import { literal, render, valueOfTemplate } from '../template.ts';
 import { end, passedOn } from './ending.ts';
 import { adding, instance, type Policy, siteIn } from './policy.ts';
 
@@ -60,7 +60,20 @@ function open(world: Surroundings, group: Node, task: SubPlan | Planned, plan: P
     frame: { inputs: inputsFor(world, group, task, plan) },
   };
   const names = isGenerated ? undefined : site.prefix;
-  return adding(world, site, instance(world, group, { ...site, listAs: task.listAs }, body, subject, names));
+  const nodes = instance(world, group, { ...site, listAs: task.listAs }, body, subject, names);
+  if (task.listAs !== undefined) unlistTaken(world, nodes);
+  return adding(world, site, nodes);
+}
+
+/** A task whose listed id is another's stays a part, under its full one. */
+function unlistTaken({ state }: Surroundings, nodes: NodeSpec[]): void {
+  const listed = [...state.nodes.values()].filter(
+    (node) => subjectOf(node.spec).listedAs !== undefined && !lineage(node).some(({ isRetired }) => isRetired),
+  );
+  const taken = new Set(listed.map(({ spec }) => subjectOf(spec).listedAs));
+  for (const subject of nodes.map(subjectOf)) {
+    if (taken.has(subject.listedAs) || state.nodes.has(subject.listedAs ?? '')) subject.listedAs = undefined;
+  }
 }
 
 function inputsFor(world: Surroundings, group: Node, task: SubPlan | Planned, plan: Plan): Record<string, unknown> {
@@ -96,11 +109,12 @@ export function spawning(world: Surroundings, node: Work, tasks: Task[]): Patch 
     retries: budgets.retries,
   };
   const changesNothing = readonly || access === 'read' || (workspace === 'worktree' && !landing);
-  const site = siteIn(world, node, { depth: depth + 1, layers: [...layers, layer], readonly: changesNothing });
+  const folder = parent.folder && literal(render(parent.folder, scopeOf(world, node)));
+  const site = siteIn(world, node, { depth: depth + 1, layers: [...layers, layer], readonly: changesNothing, folder });
   const name = `${node.children.length + 1}`;
-  const { folder, env, retryIf, afterSpawn } = parent;
+  const { env, retryIf, afterSpawn } = parent;
   const body = tasks.map((task) => ({
-    ...(task.kind === 'prompt' && { folder, env, retryIf, afterSpawn }),
+    ...(task.kind === 'prompt' && { env, retryIf, afterSpawn }),
     ...task,
     optional: true,
   }));

@@ -7,10 +7,11 @@ const need = v.mapping(
   {
     task: v.text.describe('The id of the task that is needed.'),
     if: v.text.describe('A bare CEL expression. When it is false, that task counts as skipped here.').optional(),
+    redo: v.flag.describe('`false`: this task is not done again when a send-back has that one done again.').optional(),
   },
-  'a mapping of `task` and `if`',
+  'a mapping of `task`, `if` and `redo`',
 );
-const NEED = 'an id, or a mapping of `task` and `if`';
+const NEED = 'an id, or a mapping of `task`, `if` and `redo`';
 
 const JOIN = 'all, any, settled, or a mapping such as { quorum: 2 }';
 const quorum = v.mapping({ quorum: v.count(1).describe('How many of its needs have to be done.') }, JOIN);

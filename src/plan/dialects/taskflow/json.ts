@@ -5,10 +5,11 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 export function fencedBlocks(text: string): { tag: string; body: string }[] {
-  return Array.from(text.matchAll(/```([\w+#-]*)[ \t]*\r?\n?([\s\S]*?)```/g), ([, tag = '', body = '']) => ({
-    tag: tag.toLowerCase(),
-    body,
-  }));
+  const closed = text.split('```').filter((_, index, { length }) => index % 2 === 1 && index < length - 1);
+  return closed.map((block) => {
+    const [head = '', tag = ''] = /^([\w+#-]*)[ \t]*\r?\n?/.exec(block) ?? [];
+    return { tag: tag.toLowerCase(), body: block.slice(head.length) };
+  });
 }
 
 /** The JSON in a reply: all of it, a block tagged `json`, another block, or what its first bracket opens. */

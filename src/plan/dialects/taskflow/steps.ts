@@ -11,8 +11,6 @@ export const isDone = ({ status }: Step) => status === 'done';
 /** A failed call's error as the agent gave it. */
 export const bareError = ({ error }: Step) => error.replace(/^the agent exited \d+: /, '');
 
-const timedOut = ({ error }: Step) => error.startsWith('it timed out');
-
 /** What later phases read of a phase. One that has not run has nothing. */
 export function outputOf(step: Step): string | undefined {
   if (step.status !== 'failed') return isDone(step) ? step.output : undefined;
@@ -52,7 +50,7 @@ const TRANSIENT =
 const ATTEMPTS_WHILE_TRANSIENT = 4;
 
 export function mayRetry(call: Step, retries: number): boolean {
-  if (timedOut(call)) return false;
+  if (call.timedOut) return false;
   if (call.attempt <= retries) return true;
-  return call.attempt < ATTEMPTS_WHILE_TRANSIENT && TRANSIENT.test(`${call.error}\n${call.output}`);
+  return call.attempt < ATTEMPTS_WHILE_TRANSIENT && TRANSIENT.test(`${call.error}\n${call.log}\n${call.output}`);
 }

@@ -9,9 +9,13 @@ export interface Verdict {
 export const NUMBER = String.raw`\d+(?:\.\d+)?|\.\d+`;
 const BLOCKING = /block|fail|stop|reject|halt/i;
 
-/** The value of the last `LABEL: value` in a reply, with or without Markdown's emphasis. */
+/** The value of the last `LABEL: value` in a reply, as taskflow reads it. Only where there is none may the label have emphasis. */
 export function marker(reply: string, label: string, value: string): string | undefined {
-  return [...reply.matchAll(new RegExp(`${label}[\\s*_~\`]*[:=][\\s*_~\`#]*(${value})`, 'gi'))].at(-1)?.[1];
+  const last = (pattern: string) => [...reply.matchAll(new RegExp(pattern, 'gi'))].at(-1)?.[1];
+  return (
+    last(`${label}\\s*[:=]\\s*(?:[*_~\`]+\\s*)?(?:#\\s*(?=\\d))?(${value})`) ??
+    last(`(?<![a-z])${label}[\\s*_~\`]*[:=][\\s*_~\`#]*(${value})(?![a-z\\d])`)
+  );
 }
 
 export const reasonIn = ({ reason }: Record<string, unknown>) =>
@@ -41,12 +45,11 @@ type Gate = Step & { verdict?: Verdict };
 /** An `ask` as the approval phase that it stands for. */
 export function approval(ask: Step): Gate {
   if (!isDone(ask)) return ask;
-  const rejection = /^rejected(?:: (.*))?$/s.exec(ask.output);
-  if (!rejection) {
+  if (!ask.rejected) {
     const output = ask.output === 'approved' ? '(approve)' : ask.output.trim() || '(edit)';
     return { ...ask, output, verdict: { pass: true } };
   }
-  const note = rejection[1]?.trim();
+  const note = ask.output.replace(/^rejected:?/, '').trim();
   return { ...ask, output: note || '(reject)', verdict: { pass: false, reason: note || 'a person rejected it' } };
 }
 

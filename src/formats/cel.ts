@@ -1,4 +1,4 @@
-import { literal, OPEN } from '../../plan/template.ts';
+import { literal, OPEN } from '../plan/template.ts';
 
 // Writing native expressions and templates.
 
