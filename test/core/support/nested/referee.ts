@@ -286,6 +286,8 @@ export class Referee {
       this.saw(`a grant of ${id === ROOT ? "the run's " : ''}${budget}`);
       return;
     }
+    // A sender's own total is only counted.
+    if (to === undefined && id !== ROOT) return;
     const { sendBacks, budget: caps } = this.plan.settings;
     ok(this.#book(account, 1) <= (id === ROOT ? caps.sendBacks : sendBacks), 'send-backs stay within limits');
     if (to === undefined) return;
