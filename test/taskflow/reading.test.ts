@@ -174,10 +174,10 @@ test('caches, retries and limits carry over', async () => {
   );
   expect(tasks.map((task) => task.cache)).toEqual([
     { ttl: 5_400_000, fingerprint: ['glob:*.ts', 'env:CI'] },
-    { ttl: 60 * 86_400_000 },
+    { ttl: 60 * 86_400_000, fingerprint: [] },
     undefined,
     undefined,
-    {},
+    { fingerprint: [] },
   ]);
   expect(tasks[0]).toMatchObject({ retries: 5, backoff: 100, backoffFactor: 1, timeout: 9000, idleTimeout: 9000 });
   expect([tasks[2].retries, settings.jobs, settings.budget]).toEqual([0, 2, { tokens: 101, usd: 2 }]);
