@@ -167,7 +167,7 @@ function connect(state: State, node: Node): void {
   const { needs, after = [] } = node.spec;
   for (const edge of needs) {
     const source = known(state.nodes, edge.from);
-    source.dependents.push({ node, if: edge.if });
+    source.dependents.push({ node, if: edge.if, redo: edge.redo });
     node.needs[source.outcome]++;
   }
   for (const id of after) {

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { shown } from '../plan/fault.ts';
-import type { Path, Source } from '../plan/source.ts';
+import { type Path, plain, type Source } from '../plan/source.ts';
 
 /** Each field is parsed on its own, so that a fault in one leaves the others to be checked. Unknown ones are dropped. */
 export function readFields<Shape extends Record<string, z.ZodType>>(
@@ -29,10 +29,4 @@ function actual({ input }: z.core.$ZodIssue): string {
 function spelled(path: Path): string {
   const step = (key: PropertyKey) => (typeof key === 'string' && /^\w+$/.test(key) ? `.${key}` : `[${shown(key)}]`);
   return `\`${path.map(step).join('').slice(1)}\``;
-}
-
-export function plain(source: Source): unknown {
-  if (source.kind === 'scalar') return source.value;
-  if (source.kind === 'list') return source.items.map(plain);
-  return Object.fromEntries([...source.entries].map(([key, item]) => [key, plain(item)]));
 }

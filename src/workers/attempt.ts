@@ -84,7 +84,10 @@ async function act(shift: Shift, job: AttemptJob, { notes }: Prepared, means: Me
     return { ...spent, verdict: { type: 'answered' } };
   }
   if (expired)
-    return { ...spent, verdict: { type: 'failed', reason: `it timed out after ${formatDuration(timeout)}` } };
+    return {
+      ...spent,
+      verdict: { type: 'failed', reason: `it timed out after ${formatDuration(timeout)}`, timedOut: true },
+    };
   if (fellSilent) {
     return {
       ...spent,
@@ -93,7 +96,7 @@ async function act(shift: Shift, job: AttemptJob, { notes }: Prepared, means: Me
   }
   if (verdict.type === 'failed' && verdict.printed !== undefined && !shift.stop.aborted) {
     writeWhole(shift.files.answer, verdict.printed);
-    return { ...spent, verdict: { type: 'failed', reason: verdict.reason } };
+    return { ...spent, verdict: { type: 'failed', reason: verdict.reason, log: verdict.log } };
   }
   if (shift.stop.aborted) return { ...spent, verdict: { type: 'interrupted' } };
   return {

@@ -1,6 +1,6 @@
 import { shown } from '../../plan/fault.ts';
-import { type Path, type Source, sourceAt } from '../../plan/source.ts';
-import { plain, readFields } from '../fields.ts';
+import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
+import { readFields } from '../fields.ts';
 import type { Findings } from '../native/findings.ts';
 import { ANY_NODE, BODY_GOAL, type Fields, GOAL, LOOP } from './schema.ts';
 

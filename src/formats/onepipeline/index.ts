@@ -1,6 +1,5 @@
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
-import { type Source, sourceAt } from '../../plan/source.ts';
-import { plain } from '../fields.ts';
+import { plain, type Source, sourceAt } from '../../plan/source.ts';
 import type { ForeignFormat } from '../foreign.ts';
 import type { Findings } from '../native/findings.ts';
 import { nodeForm } from './edits.ts';

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
-import { type Path, type Source, sourceAt } from '../../plan/source.ts';
-import { plain, readFields } from '../fields.ts';
+import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
+import { readFields } from '../fields.ts';
 import type { Findings } from '../native/findings.ts';
 import { factOf, idOf, isCrossRun } from './ids.ts';
 import { type Fields, NODE, type PlanNode, STEP, type Step } from './schema.ts';
