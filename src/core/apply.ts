@@ -222,8 +222,9 @@ function endAttempt(state: State, node: Work, ending: Ending): void {
     else if (ending.type === 'succeeded') pool.strikes = 0;
   }
   if (ending.usage) for (const spend of [node.spend, state.spend]) addUsage(spend, ending.usage);
-  if (!node.offered) node.work = ending.work ?? node.work;
-  node.memo = ending.memo ?? node.memo;
+  if (!node.offered && !node.isDisowned) node.work = ending.work ?? node.work;
+  if (!node.isDisowned) node.memo = ending.memo ?? node.memo;
+  node.isDisowned = undefined;
   if (node.isRecalled) {
     node.isRecalled = undefined;
     releaseHold(state, node);

@@ -46,7 +46,8 @@ function* eventsOf(state: State, { patch, acts, record }: Edit): Generator<Event
   const closing = nodes.length + revived.length > 0 ? root.children.filter(({ isAdded }) => isAdded) : [];
   const gone = [...dropped.map(nodeOf), ...closing];
   yield { type: 'edited', ...record };
-  for (const node of gone) yield* cancel(node, 'it was dropped');
+  // One that comes back, as the final check does, has its budgets anew.
+  for (const node of gone) yield* [...cancel(node, 'it was dropped'), ...refill(state, node)];
   for (const { id } of changed) if (nodeOf(id).status === 'ready') yield { type: 'reopened', id };
   const goingOn = new Set([
     ...groupsOf(state, nodes).filter((group) => group.wasOpened && group.status === 'done'),

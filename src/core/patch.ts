@@ -15,6 +15,7 @@ export function applyPatch(state: State, { nodes: specs, pools = [], by, changed
       strikes: 0,
     });
   }
+  const formerParents = specs.flatMap(({ id }) => state.nodes.get(id)?.parent ?? []);
   for (const id of dropped) drop(state, known(state.nodes, id));
   for (const spec of specs) {
     const earlier = state.nodes.get(spec.id);
@@ -34,7 +35,7 @@ export function applyPatch(state: State, { nodes: specs, pools = [], by, changed
     node.depth = node.parent ? node.parent.depth + 1 : 0;
     refresh(state, node);
   }
-  for (const { id } of changed) refresh(state, known(state.nodes, id));
+  for (const node of [...changed.map(({ id }) => known(state.nodes, id)), ...formerParents]) refresh(state, node);
 }
 
 /** Nodes from earlier patches keep their ranks. */
@@ -113,6 +114,7 @@ function bringBack(state: State, node: Node, spec: NodeSpec): void {
     work: undefined,
     memo: undefined,
   });
+  node.isDisowned = node.isRecalled;
   offerUpFront(node);
   state.stuck.delete(node);
 }

@@ -71,6 +71,8 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   ending?: Ending;
   /** Its attempt is no longer wanted. It keeps its claim until that has ended. */
   isRecalled?: boolean;
+  /** That attempt was a dropped node's of the same id, so nothing is taken over from it. */
+  isDisowned?: boolean;
   isDelegating?: boolean;
   /** The landing's complaint, until an attempt has answered it. */
   objection?: Objection;

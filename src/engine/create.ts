@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, extname, relative, resolve } from 'node:path';
 import { emptyState } from '../core/state.ts';
 import { step } from '../core/step.ts';
@@ -85,7 +85,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       notes,
       landing,
     };
-    record.planFile = surroundingsOf(layout, record).keep({ text: '', plan }).file;
+    record.planFile = surroundingsOf(layout, record).keep({ text: textOf(planFile), plan }).file;
     const patch = lower(plan, { ...settings, ...casting }, landing?.first);
     const events = step(
       { state: emptyState(), ports: portsOf(surroundingsOf(layout, record)), now },
@@ -104,6 +104,10 @@ export async function createRun(project: Project, request: Request): Promise<{ r
     throw error;
   }
 }
+
+/** A later save is compared with it. A pipe has none left. */
+const textOf = (file: string | undefined): string =>
+  file && statSync(file).isFile() ? readFileSync(file, 'utf8') : '';
 
 function unchecked(root: string): string {
   const { check = 'COMMAND' } = obviousCommands(root);

@@ -66,7 +66,7 @@ export async function retry(run: Run, task: string): Promise<void> {
 
 /** Every task that failed or is blocked, apart from those where a person said no, and those that wait for a grant. */
 export async function retryAll(run: Run): Promise<void> {
-  const wasRejected = ({ spec, reason }: Node) => spec.kind === 'wait' || reason?.startsWith('rejected');
+  const wasRejected = ({ spec, wasRejected: saidNo }: Node) => spec.kind === 'wait' || saidNo;
   const isOwnTrouble = (node: Node) => !node.children.some((child) => isStuck(child) || child.outcome === 'stuck');
   const isWorthIt = (node: Node) =>
     isStuck(node) && !isPassedOver(node) && !node.wants && !wasRejected(node) && isOwnTrouble(node);

@@ -17,6 +17,8 @@ export interface Subject {
   /** The lines of the checklist that are ticked when it has landed. */
   ticks?: number[];
   steps?: Step[];
+  /** On a finding: the task whose dependents it holds. */
+  about?: string;
   amendment?: string;
   context?: string;
   contextAt?: number;

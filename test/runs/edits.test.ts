@@ -133,7 +133,10 @@ test('a task inside a construct can be amended and attested, and a blocking find
   expect([held.code, byTask(held.json), held.json.findings.length]).toEqual([3, { each: 'done', after: 'pending' }, 1]);
   expect((await world.slipway('inbox')).stdout).toContain('The base has ${{ moved }}.');
   await world.slipway('amend', 'after', 'An edit alone releases nothing.');
+  await edit(world, [{ op: 'add', node: { id: 'later', value: 'x', needs: ['each'] } }]);
   expect((await world.slipway('resume')).code).toBe(3);
+  await world.slipway('reject', 'slipway/finding-1');
+  expect(byTask((await world.slipway('resume', '--json')).json)).toMatchObject({ after: 'pending', later: 'pending' });
   expect((await edit(world, [], { message: 'Go on.' })).json.state).toBe('delivered');
   expect((await world.slipway('resume')).code).toBe(0);
 });
@@ -150,9 +153,11 @@ test('the node validator sees each new node, and fails closed', async () => {
   expect(await add('bad')).toMatch(/Command 1 \(add\) is refused: the node validator says no: no +good/);
   expect(await add('mute')).toContain('it exited 7');
   expect(await add('slow')).toContain('gave no answer in 5s');
+  await edit(world, [{ op: 'cancel', id: 'fine' }]);
+  expect((await edit(world, [{ op: 'requeue', id: 'fine', amend: { instructions: 'bad' } }])).code).toBe(2);
   world.write({ vet: null });
   expect(await add('gone')).toContain('could not be run');
-  expect(byTask((await world.slipway('status', '--json')).json)).toEqual({ a: 'waiting', fine: 'pending' });
+  expect(byTask((await world.slipway('status', '--json')).json)).toEqual({ a: 'waiting', fine: 'parked' });
 });
 
 test.each(['with', 'without'])(
@@ -186,4 +191,18 @@ test('an agent that has outlived its coordinator is stopped by an edit all the s
   await agent.gone;
   expect((await world.slipway('resume')).code).toBe(3);
   expect((await world.slipway('inbox', '--json')).json).toMatchObject([{ task: 'a', kind: 'parked' }]);
+});
+
+test("a replacement that keeps an inner id takes nothing from the attempt under way, and the plan's output follows it", async () => {
+  const puppets = await startPuppets();
+  const world = makeWorld({
+    'plan.yaml': 'output: ${{ tasks.g.status }}\ntasks: { g: { tasks: { a: { prompt: Old } } } }',
+  });
+  const running = run(world, puppets.agent);
+  (await puppets.next('a')).write({ old: '' });
+  await edit(world, [{ op: 'retry', id: 'g', node: { id: 'g2', tasks: { a: { prompt: 'New' } } } }]);
+  await (await puppets.next('a')).finish({ new: '' });
+  const { json } = await running.ended;
+  expect([json.status, json.output, world.files('slipway/plan')]).toEqual(['done', 'done', ['new', 'plan.yaml']]);
+  expect((await edit(world, [{ op: 'drop', id: 'g2', dependents: 'drop' }])).json.changes[0]).toMatch(/stays.*output/);
 });

@@ -8,7 +8,8 @@ import type { FullSettings } from '../../plan/defaults.ts';
 import { type Command, CommandError, refuseIf } from '../../plan/edits/commands.ts';
 import { patchFor } from '../../plan/edits/difference.ts';
 import { Draft } from '../../plan/edits/draft.ts';
-import { applyCommand, openFindings } from '../../plan/edits/effects.ts';
+import { applyCommand } from '../../plan/edits/effects.ts';
+import { openFindings } from '../../plan/edits/findings.ts';
 import { withStartedRepos } from '../../plan/edits/repos.ts';
 import { usesWorktrees } from '../../plan/lower.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -118,7 +119,8 @@ async function commit(
       ...(patch.dropped ?? []),
       ...draft.acts.flatMap(({ type, id }) => (type === 'requeue' ? [] : id)),
     ]);
-    const stops = [...run.state.attempting]
+    const landing = [...run.state.busyTips].flatMap(({ queue }) => [...queue]);
+    const stops = [...run.state.attempting, ...landing]
       .filter((node) => !node.isRecalled && lineage(node).some(({ spec }) => ending.has(spec.id)))
       .map(({ spec }) => spec.id);
     const edited = { run: run.record.id, reply: base + 1, stops };
@@ -181,7 +183,8 @@ async function rehearse(run: Run, author: string, live: Plan, steps: Step[], val
 /** The task that a command gives new work to, which the node validator has to see. */
 function offeredId(command: Command, { amend }: Step['written']): string | undefined {
   if (command.op === 'add' || command.op === 'retry' || command.op === 'change') return command.task.id;
-  const isReworded = ['task', 'prompt', 'run'].some((field) => Object.hasOwn(amend ?? {}, field));
+  // A format with nodes of its own has all of a task's words in `task`.
+  const isReworded = command.op === 'requeue' && command.task && (!command.task.written || 'task' in (amend ?? {}));
   return command.op === 'amend' || (command.op === 'requeue' && isReworded) ? command.id : undefined;
 }
 

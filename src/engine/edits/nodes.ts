@@ -26,7 +26,9 @@ export async function commandOf(written: WrittenCommand, form: NodeForm, draft: 
     case 'requeue': {
       const id = idOf(written.id);
       const fields = Object.keys(written.amend ?? {});
-      const fixed = fields.find((field) => ['id', 'deps', 'needs'].includes(field));
+      const fixed = fields.find(
+        (field) => ['id', 'deps', 'needs'].includes(field) || (field === 'parked' && written.amend?.parked),
+      );
       refuseIf(fixed, `\`amend\` cannot change \`${fixed}\``);
       if (fields.length === 0) return { op: 'requeue', id };
       const old = draft.task(id);

@@ -40,16 +40,17 @@ const load = (run: Run, output: Output) => run.world.load(output, known(run.stat
 
 export async function lastReading(run: Run, name: keyof Readings): Promise<Reading> {
   const output = kept(run, name).at(-1);
-  return output ? load(run, output) : { plan: firstPlan(run), text: await firstList(run) };
+  return output ? load(run, output) : { plan: firstPlan(run), text: await firstText(run) };
 }
 
 /** Every text that a checklist has had since the run began, the user's own last. */
 export const listVersions = (run: Run): Buffer[] =>
   [...kept(run, 'list'), ...kept(run, 'file')].map((output) => Buffer.from(load(run, output).text));
 
-/** The first text of any other plan is not kept, and not needed. */
-async function firstList(run: Run): Promise<string> {
-  if (!run.record.landing?.checklist) return '';
+/** A checklist's is the one on the branch. */
+async function firstText(run: Run): Promise<string> {
+  if (!run.record.landing?.checklist)
+    return run.world.load({ text: '', file: run.record.planFile }, known(run.state.nodes, ROOT)).text;
   const { repository, first } = run.landing;
   const blob = await blobAt(repository, first, run.record.landing.checklist.file);
   return blob ? (await readBlob(repository, blob)).toString() : '';

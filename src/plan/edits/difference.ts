@@ -4,8 +4,10 @@ import type { FullSettings } from '../defaults.ts';
 import { lower } from '../lower.ts';
 import { own } from '../nodes.ts';
 import { FINDING, LIST, subjectOf } from '../subject.ts';
+import { literal } from '../template.ts';
 import { refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
+import { heldBy, openFindings } from './findings.ts';
 
 /** What takes the run's graph to the draft's plan. The plan is lowered as at the start, so no edit needs rules of its own. */
 export function patchFor(draft: Draft, settings: FullSettings, start: string | undefined): Patch {
@@ -14,19 +16,14 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
   const specs = new Map(lowered.nodes.map((spec) => [spec.id, spec]));
   const standing = (id: string) =>
     dropped.has(id) || state.nodes.get(id)?.isDropped ? undefined : state.nodes.get(id);
-  for (const spec of lowered.nodes) {
-    spec.needs.push(...(standing(spec.id)?.spec.needs.filter(({ from }) => from.startsWith(FINDING)) ?? []));
-  }
   const raised = [...state.nodes.keys()].filter((id) => id.startsWith(FINDING)).length;
-  const findings = draft.findings.map(({ message, holds }, index): NodeSpec => {
-    const id = `${FINDING}${raised + index + 1}`;
-    // Under another join it would count as one of the task's needs.
-    for (const spec of holds.flatMap((task) => specs.get(task) ?? [])) {
-      if ((spec.join ?? 'all') === 'all' || spec.join === 'settled') spec.needs.push({ from: id });
-    }
-    const question = `\${{ ${JSON.stringify(message)} }}`;
-    return { ...own(id, ROOT, 'A finding'), kind: 'wait', question, takesRejection: true };
+  const findings = draft.findings.map(({ message, about }, index): NodeSpec => {
+    const common = own(`${FINDING}${raised + index + 1}`, ROOT, 'A finding');
+    return { ...common, kind: 'wait', question: literal(message), task: { ...common.task, about } };
   });
+  for (const finding of [...openFindings(draft).map(({ spec }) => spec), ...findings]) {
+    for (const id of heldBy(draft, subjectOf(finding).about).held) specs.get(id)?.needs.push({ from: finding.id });
+  }
 
   const changed = lowered.nodes.filter((spec) => {
     const node = standing(spec.id);

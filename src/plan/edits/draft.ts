@@ -1,7 +1,7 @@
 import type { Act, Edit } from '../../core/events.ts';
-import { isPassedOver, type Node, type State, type Status, subtree } from '../../core/state.ts';
+import { isPassedOver, known, type Node, type State, type Status, subtree } from '../../core/state.ts';
 import { nearestAmong, remedy, shown } from '../fault.ts';
-import { allTasks, type Plan, type Task } from '../plan.ts';
+import { allTasks, type Conclusion, type Plan, type Task } from '../plan.ts';
 import { type Subject, subjectOf } from '../subject.ts';
 import { CommandError } from './commands.ts';
 import { mapTasks } from './tasks.ts';
@@ -22,7 +22,7 @@ export class Draft {
   readonly told = new Map<string, Partial<Subject>>();
   /** Tasks that were dropped. One that is in the plan all the same has been added again. */
   readonly dropped = new Set<string>();
-  readonly findings: { message: string; holds: string[] }[] = [];
+  readonly findings: { message: string; about?: string }[] = [];
   readonly #saw = new Map<string, Edit['saw'][number]>();
   readonly #standings = new Map<string, Standing>();
   #plan!: Plan;
@@ -37,6 +37,10 @@ export class Draft {
 
   get plan(): Plan {
     return this.#plan;
+  }
+
+  set conclusion(conclusion: Conclusion) {
+    this.#plan = { ...this.#plan, ...conclusion };
   }
 
   set tasks(tasks: Task[]) {
@@ -56,6 +60,9 @@ export class Draft {
   task(id: string): Task {
     const task = this.find(id);
     if (task) return task;
+    if (this.state.nodes.has(id) && !subjectOf(known(this.state.nodes, id).spec).authored) {
+      throw new CommandError(`${id} is one of Slipway's own steps, which no edit reaches`);
+    }
     if (this.node(id)) {
       throw new CommandError(
         `${shown(id)} was made while the run went on, and is no task of the plan; edit the one that it is in`,
@@ -76,8 +83,8 @@ export class Draft {
   standing(id: string): Standing {
     const node = this.node(id);
     const task = node ? this.find(id) : this.task(id);
-    const known = this.#standings.get(id);
-    if (known) return known;
+    const become = this.#standings.get(id);
+    if (become) return become;
     if (!node) return { status: task?.parked ? 'parked' : 'pending', isStarted: false };
     if (!task && node.parent && isPassedOver(node.parent)) throw new CommandError(`the run has gone on without ${id}`);
     return this.see(node);

@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
+import { arrivals } from '../../core/arrivals.ts';
 import { isStuck, isWork, type Node, subtree } from '../../core/state.ts';
 import { shown } from '../fault.ts';
+import { conclusionOf } from '../nodes.ts';
 import { allTasks, type Task } from '../plan.ts';
-import { FINDING, subjectOf } from '../subject.ts';
+import { subjectOf } from '../subject.ts';
 import { type Command, refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
-import { inserted, mapTasks, reach, repointed, without } from './tasks.ts';
+import { heldBy, openFindings } from './findings.ts';
+import { inserted, mapTasks, reach, reading, repointed, without } from './tasks.ts';
 
 /** Checks a command against the draft, carries it out there, and says in a line what it does. */
 type Effect<Op extends Command['op']> = (draft: Draft, command: Extract<Command, { op: Op }>, by: Author) => string;
@@ -37,14 +40,22 @@ const add: Effect<'add'> = (draft, { task, group, before }) => {
 const drop: Effect<'drop'> = (draft, { id, dependents }) => {
   const ids = reach(draft.plan.tasks, draft.task(id), dependents === 'drop');
   draft.tasks = without(draft.plan.tasks, ids);
-  const landed = [...ids].filter((one) => hasLanded(draft.node(one)));
+  // Work on the tip of a group that goes too has not landed.
+  const hasLanded = (node: Node) => arrivals(node).some(({ tip }) => !ids.has(tip.split('/')[0] ?? tip));
+  const landed = [...ids].filter((one) => [draft.node(one) ?? []].flat().flatMap(subtree).some(hasLanded));
   draft.forget(ids);
   const stays = landed.length > 0 ? ` The work of ${listed(landed)} has landed, and stays.` : '';
-  return `${listed(ids)} ${ids.size === 1 ? 'is' : 'are'} dropped.${stays}`;
+  const orphans = CONCLUSION.filter((field) => {
+    const written = draft.plan[field] ?? null;
+    return [...ids].some((one) => !isDeepStrictEqual(reading(written, one, ''), reading(written, '\0', '')));
+  });
+  draft.conclusion = Object.fromEntries(orphans.map((field) => [field, undefined]));
+  const cleared =
+    orphans.length > 0 ? ` The plan's own ${listed(orphans)} read from there, and no longer applies.` : '';
+  return `${listed(ids)} ${ids.size === 1 ? 'is' : 'are'} dropped.${stays}${cleared}`;
 };
 
-const hasLanded = (node: Node | undefined): boolean =>
-  node !== undefined && subtree(node).some(({ landedAs }) => landedAs !== undefined);
+const CONCLUSION = ['expect', 'output', 'result', 'gate'] as const;
 
 const reparent: Effect<'reparent'> = (draft, { id, deps, task = draft.task(id) }) => {
   const { isStarted, status } = draft.standing(id);
@@ -74,6 +85,7 @@ const retry: Effect<'retry'> = (draft, { id, task }) => {
     id,
     task.id,
   );
+  draft.conclusion = reading(conclusionOf(draft.plan) ?? {}, id, task.id);
   draft.forget(ids);
   return `${task.id} replaces ${id}.`;
 };
@@ -120,7 +132,9 @@ const attest: Effect<'attest'> = (draft, { ref, early }) => {
   refuseIf(isAttested, `${id} has been attested already`);
   const isOpen =
     ['waiting', 'failed', 'blocked'].includes(status) || (early && status !== 'done' && status !== 'skipped');
-  refuseIf(!isOpen, `only a waiting, failed or blocked task can be attested, and ${id} is ${status}`);
+  const stuck = node && subtree(node).find(isStuck);
+  const hint = stuck ? `; ${stuck.spec.id} in it is ${stuck.status}` : '';
+  refuseIf(!isOpen, `only a waiting, failed or blocked task can be attested, and ${id} is ${status}${hint}`);
   refuseIf(node?.outcome === 'done' || node?.isExcused, `the run has gone on without ${id}`);
   refuseIf(draft.find(id)?.kind === 'checkpoint', `${id} is a checkpoint, which only the check can pass`);
   const yes = node?.about === 'approval' && !node.choice?.approvers && !early ? node.choice?.approving?.[0] : undefined;
@@ -149,6 +163,7 @@ const amend: Effect<'amend'> = (draft, { id, text }) => {
   refuseIf(text.trim() === '', 'the text is blank');
   const { status } = draft.standing(id);
   refuseIf(status === 'done', `${id} is done`);
+  refuseIf(draft.find(id)?.kind === 'run', `${id} is a command, so it has no prompt to amend`);
   draft.tell(id, { amendment: text });
   return `${id} is amended${status === 'running' ? ', from its next attempt on. To tell the agent at work, use `slipway context`' : ''}.`;
 };
@@ -165,12 +180,12 @@ const finding: Effect<'finding'> = (draft, { message, blocking, id }) => {
   refuseIf(message.trim() === '', 'the message is blank');
   if (id !== undefined) draft.standing(id);
   if (!blocking) return 'The finding is raised.';
-  const task = id === undefined ? undefined : draft.task(id.split('/')[0] ?? id);
-  const own = task && reach(draft.plan.tasks, task, false);
-  const after = task ? [...reach(draft.plan.tasks, task, true)].filter((one) => !own?.has(one)) : [];
-  const holds = after.filter((one) => !draft.standing(one).isStarted);
-  draft.findings.push({ message, holds });
-  return `The finding waits for an answer${holds.length > 0 ? `, and holds ${listed(holds)}` : ''}.`;
+  const about = id?.split('/')[0];
+  const { held, free } = heldBy(draft, about);
+  draft.findings.push({ message, about });
+  const unheld =
+    free.length > 0 ? ` It cannot hold ${listed(free)}, which may start early; \`slipway cancel\` can.` : '';
+  return `The finding waits for an answer${held.length > 0 ? `, and holds ${listed(held)}` : ''}.${unheld}`;
 };
 
 const verdict: Effect<'verdict'> = (draft, { text }) => {
@@ -181,9 +196,6 @@ const verdict: Effect<'verdict'> = (draft, { text }) => {
   }
   return open.length > 0 ? 'The verdict releases what the findings held.' : 'The verdict is recorded.';
 };
-
-export const openFindings = ({ state }: Pick<Draft, 'state'>): Node[] =>
-  [...state.nodes.values()].filter(({ spec, status }) => spec.id.startsWith(FINDING) && status === 'waiting');
 
 /** It will wait for its needs once more, so they may change. */
 export const canStartAgain = (node: Node): boolean => isStuck(node) && isWork(node) && node.children.length === 0;

@@ -56,16 +56,26 @@ export function without(tasks: Task[], ids: Set<string>): Task[] {
   );
 }
 
+const readingOf = (id: string): RegExp => {
+  const name = id.replace(/[^\w]/g, '\\$&');
+  // A fact or the end of an argument follows, which tells an expression from prose.
+  return new RegExp(String.raw`\btasks(\.${name}|\[["']${name}["']\])(?=\.(${FACTS.join('|')})\b|[,)\]])`, 'g');
+};
+
+/** A copy whose expressions read `to` in place of `from`. */
+export function reading<T>(value: T, from: string, to: string): T {
+  const pattern = readingOf(from);
+  const read = (_: string, part: unknown) =>
+    typeof part === 'string' ? part.replace(pattern, () => `tasks[${JSON.stringify(to)}]`) : part;
+  return JSON.parse(JSON.stringify(value), read);
+}
+
 /** Has the other tasks need, read and take from `to` in place of `from`. */
 export function repointed(tasks: Task[], from: string, to: string): Task[] {
   const renamed = (id: string) => (id === from ? to : id);
-  const name = from.replace(/[^\w]/g, '\\$&');
-  const reading = new RegExp(String.raw`\btasks(\.${name}|\[["']${name}["']\])(?=\.(${FACTS.join('|')})\b)`, 'g');
-  const read = (_: string, value: unknown) =>
-    typeof value === 'string' ? value.replace(reading, () => `tasks[${JSON.stringify(to)}]`) : value;
   return mapTasks(tasks, (task) => {
     const isShadowed = isConstruct(task) && deepTasks(bodyOf(task)).some(({ id }) => id === from);
-    const copy: Task = isShadowed ? task : JSON.parse(JSON.stringify(task), read);
+    const copy: Task = isShadowed ? task : reading(task, from, to);
     return {
       ...copy,
       needs: copy.needs.map((need) => ({ ...need, id: renamed(need.id) })),

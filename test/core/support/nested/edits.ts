@@ -152,6 +152,13 @@ export class EditedSimulation extends NestedSimulation {
       parked: chance(0.1) || undefined,
     });
     const reworded = (id: string) => ({ ...task(id), needs: tasks.find((one) => one.id === id)?.needs ?? [] });
+    const regrouped = (id: string): Task => ({
+      kind: 'group',
+      id: `new${this.#made++}`,
+      title: id,
+      needs: [],
+      tasks: [task(id)],
+    });
     const groups = tasks.filter(({ kind }) => kind === 'group');
     const [unstarted, parked] = [having('pending', 'ready', 'skipped'), having('parked')];
     return pick<Command>([
@@ -161,6 +168,7 @@ export class EditedSimulation extends NestedSimulation {
       { op: 'retry', id: having('running', 'failed', 'blocked'), task: task() },
       { op: 'cancel', id: having('running', 'ready', 'pending') },
       { op: 'cancel', id: having('running') },
+      ...groups.slice(0, 1).map(({ id, tasks: [first] }): Command => ({ op: 'retry', id, task: regrouped(first.id) })),
       { op: 'requeue', id: parked, task: chance(0.3) && !parked.includes('/') ? reworded(parked) : undefined },
       { op: 'attest', ref: having('failed', 'blocked', 'waiting', 'running'), early: chance(0.5) },
       { op: 'amend', id: having('running', 'ready'), text: 'Instead.' },
