@@ -1,10 +1,10 @@
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { Journal } from '../../src/store/journal.ts';
 import { isLocked, tryLock } from '../../src/system/lock.ts';
 import { openDatabase } from '../../src/system/sqlite.ts';
-import { makeWorld } from '../support/world.ts';
+import { makeWorld, writeFiles } from '../support/world.ts';
 
 // The real function, watched for the connections that it opens.
 vi.mock('../../src/system/sqlite.ts', { spy: true });
@@ -65,20 +65,37 @@ test('a lock has one holder, and looking at it does not take it away', () => {
   expect(isLocked(file)).toBe(false);
 });
 
-test.each(readdirSync(FIXTURES).filter((name) => name.endsWith('.sql')))(
-  'the stored run %s opens whole',
-  async (name) => {
-    const world = makeWorld({ 'plan.yaml': 'tasks: { a: { run: "true" } }' }, { git: false });
-    await world.slipway('run', 'plan.yaml');
-    const [project] = readdirSync(world.env.SLIPWAY_HOME);
-    const folder = join(world.env.SLIPWAY_HOME, project, 'runs', 'stored');
-    mkdirSync(folder);
-    sql(join(folder, 'journal.db'), readFileSync(new URL(name, FIXTURES), 'utf8'));
+const fixture = (name) => readFileSync(new URL(name, FIXTURES), 'utf8');
 
-    const expected = JSON.parse(readFileSync(new URL(name.replace('.sql', '.json'), FIXTURES), 'utf8'));
-    expect((await world.slipway('status', 'stored', '--json')).json).toMatchObject(expected);
+/** A world with the run of that fixture in it. */
+async function restored(format) {
+  const world = makeWorld({ 'plan.yaml': 'tasks: { a: { run: "true" } }' }, { git: false });
+  await world.slipway('run', 'plan.yaml');
+  const [project] = readdirSync(world.env.SLIPWAY_HOME);
+  const folder = join(world.env.SLIPWAY_HOME, project, 'runs', 'stored');
+  mkdirSync(folder);
+  sql(join(folder, 'journal.db'), fixture(`${format}.sql`));
+  const deliveries = `${format}.deliveries.json`;
+  if (existsSync(new URL(deliveries, FIXTURES)))
+    writeFiles(join(folder, 'deliveries'), JSON.parse(fixture(deliveries)));
+  return { ...world, journal: join(folder, 'journal.db') };
+}
+
+test.each(readdirSync(FIXTURES).flatMap((name) => /^(.*)\.sql$/.exec(name)?.[1] ?? []))(
+  'a run of %s opens whole',
+  async (format) => {
+    const world = await restored(format);
+    expect((await world.slipway('status', 'stored', '--json')).json).toMatchObject(
+      JSON.parse(fixture(`${format}.json`)),
+    );
     expect((await world.slipway('approve', 'gate', '--run', 'stored')).code).toBe(0);
     // Now that it holds today's events, an older release has to keep out.
-    expect(openDatabase(join(folder, 'journal.db'), 0).prepare('PRAGMA user_version').get().user_version).toBe(2);
+    expect(openDatabase(world.journal, 0).prepare('PRAGMA user_version').get().user_version).toBe(2);
   },
 );
+
+test('a stored run can be edited from the format on that keeps its plan', async () => {
+  const drop = async (format) => (await restored(format)).slipway('drop', 'fails', '--run', 'stored');
+  expect((await drop('format-1')).stderr).toContain('cannot be edited');
+  expect((await drop('format-2')).stdout).toContain('fails is dropped');
+});
