@@ -30,8 +30,12 @@ RUN is by default this repository's latest run.
 Exit status: 0 done, 1 not done, 2 bad input or usage, 3 waiting for a person.`,
   );
 
-const command = (usage: string, summary: string) =>
-  program.command(usage).description(summary).option('--json', 'print one JSON value on stdout');
+function command(usage: string, summary: string): Command {
+  const created = program.command(usage).description(summary).version(version);
+  // The version can be asked for after any command, and is listed once.
+  created.options.at(-1)?.hideHelp();
+  return created.option('--json', 'print one JSON value on stdout');
+}
 const taskCommand = (usage: string, summary: string) =>
   command(usage, summary).option('--run <run>', 'the run that the task is in');
 const repeated = (value: string, earlier: string[] = []) => [...earlier, value];

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { allTasks, type Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
+import { allTasks } from '../plan/task.ts';
 import { neverStarted } from './clean.ts';
 import type { Project } from './home.ts';
 import { Run } from './run.ts';

@@ -12,7 +12,8 @@ import {
 } from '../git/objects.ts';
 import { type Checkout, gitVersion, lacksIdentity, uncommittedFiles } from '../git/repository.ts';
 import type { FullSettings } from '../plan/defaults.ts';
-import { allTasks, type Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
+import { allTasks } from '../plan/task.ts';
 import { RefusalError } from './errors.ts';
 import type { LandingRecord } from './record.ts';
 import { filesNamedIn, MANIFESTS, obviousCommands } from './tooling.ts';

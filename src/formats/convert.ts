@@ -1,5 +1,6 @@
 import { Document, isScalar, Scalar, visit } from 'yaml';
-import { deepTasks, type Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
+import { deepTasks } from '../plan/task.ts';
 import { documentOf } from './native/document.ts';
 
 const WIDTH = 120;

@@ -1,7 +1,8 @@
 import type { Progress } from '../plan/constructs/repo.ts';
 import type { Command } from '../plan/edits/commands.ts';
-import type { Plan, Task } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import type { Source } from '../plan/source.ts';
+import type { Task } from '../plan/task.ts';
 import type { Findings } from './native/findings.ts';
 
 /** Another tool's JSON format. It has no runtime: its files are translated to the native form, and read as that. */

@@ -1,5 +1,6 @@
 import { shown } from '../plan/fault.ts';
-import { deepTasks, type Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
+import { deepTasks } from '../plan/task.ts';
 import { planProblems } from '../plan/validate.ts';
 import { fencedBlocks } from './detect.ts';
 import { Findings } from './native/findings.ts';

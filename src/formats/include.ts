@@ -2,9 +2,10 @@ import { realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { bodiesOf, problemIn, UNREAD } from '../plan/bodies.ts';
 import { shown } from '../plan/fault.ts';
-import { allTasks, type Plan, type Settings, type SubPlan } from '../plan/plan.ts';
+import type { Plan, Settings } from '../plan/plan.ts';
 import { PlanError, type Problem } from '../plan/problem.ts';
 import { lineOf } from '../plan/source.ts';
+import { allTasks, type SubPlan } from '../plan/task.ts';
 import { literal, OPEN } from '../plan/template.ts';
 import { MOST_BYTES, MOST_MEGABYTES } from './text.ts';
 

@@ -4,9 +4,10 @@ import { readingsOf } from '../plan/checks/syntax.ts';
 import { type Fault, shown } from '../plan/fault.ts';
 import { formulasOf } from '../plan/formulas.ts';
 import { FUNCTIONS } from '../plan/functions.ts';
-import type { Conclusion, Plan, Settings, Task, Tool } from '../plan/plan.ts';
+import type { Plan, Settings, Tool } from '../plan/plan.ts';
 import type { Problem } from '../plan/problem.ts';
 import { lineOf, type Path } from '../plan/source.ts';
+import type { Conclusion, Task } from '../plan/task.ts';
 import { RUN_WIDE } from './include.ts';
 
 export interface GeneratedLimits {

@@ -1,8 +1,8 @@
 import type { Delivery } from './delivery.ts';
 import { evaluate, holds, quoted, type Scope } from './expression.ts';
 import { lastMarker, ownLines } from './markers.ts';
-import type { Conclusion, Scorer, Scoring, Test } from './plan.ts';
 import { resultIn, violation } from './returns.ts';
+import type { Conclusion, Scorer, Scoring, Test } from './task.ts';
 import { render } from './template.ts';
 
 const LONGEST_REASON = 4000;

@@ -1,8 +1,9 @@
 import { posix, win32 } from 'node:path';
 import { type Fault, shown } from './fault.ts';
-import type { Settings, Task } from './plan.ts';
+import type { Settings } from './plan.ts';
 import { type JsonSchema, schemaFault } from './returns.ts';
 import { lineOf, type Path } from './source.ts';
+import type { Task } from './task.ts';
 import { OPEN } from './template.ts';
 
 type Fields = Settings & { id?: string; run?: string | string[]; paths?: string[]; returns?: JsonSchema };

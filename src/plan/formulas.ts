@@ -1,5 +1,6 @@
-import type { Conclusion, Need, Plan, Task } from './plan.ts';
+import type { Plan } from './plan.ts';
 import { isWritten, type Path } from './source.ts';
+import type { Conclusion, Need, Task } from './task.ts';
 
 /** A field that holds an expression or a template. */
 export interface Formula {

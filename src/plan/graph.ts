@@ -1,4 +1,4 @@
-import type { Need, Task } from './plan.ts';
+import type { Need, Task } from './task.ts';
 
 /** The start or the end of a task. A group starts before its tasks and ends after them. */
 interface Moment {

@@ -3,7 +3,7 @@ import type { State } from '../core/state.ts';
 import { definitionOf, type FullSettings, MOST_SEND_BACKS } from './defaults.ts';
 import { checkpoint, conclusionOf, lowerTasks, own, type Site } from './nodes.ts';
 import { pathOrder } from './order.ts';
-import { allTasks, bodyOf, isConstruct, type Plan, type Task, type Workspace } from './plan.ts';
+import type { Plan, Workspace } from './plan.ts';
 import {
   AGENTS,
   agentPool,
@@ -15,6 +15,7 @@ import {
   subjectOf,
   WORKTREES,
 } from './subject.ts';
+import { allTasks, bodyOf, isConstruct, type Task } from './task.ts';
 import { queuedWork } from './work.ts';
 
 export const usesWorktrees = (plan: Plan, settings: FullSettings): boolean =>

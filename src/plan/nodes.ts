@@ -1,7 +1,7 @@
 import type { Choice, LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
-import { allTasks, type Conclusion, type GroupTask, type Question, type Task } from './plan.ts';
 import { redTasksBefore } from './red.ts';
 import { groupPool, type Position, type Subject } from './subject.ts';
+import { allTasks, type Conclusion, type GroupTask, type Question, type Task } from './task.ts';
 import { literal } from './template.ts';
 import { type Common, type Place, queuedWork, valueWork, work } from './work.ts';
 

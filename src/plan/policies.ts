@@ -9,9 +9,9 @@ import type { Policy } from './constructs/policy.ts';
 import type { Surroundings } from './delivery.ts';
 import { holds } from './expression.ts';
 import { overlap } from './overlap.ts';
-import type { Construct } from './plan.ts';
 import { scopeOf } from './scope.ts';
 import { subjectOf } from './subject.ts';
+import type { Construct } from './task.ts';
 import { render } from './template.ts';
 
 const POLICIES: { [Kind in Construct as Kind['kind']]: Policy<Kind> } = {

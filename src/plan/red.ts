@@ -1,4 +1,4 @@
-import type { Task } from './plan.ts';
+import type { Task } from './task.ts';
 
 const isRed = (task: Task | undefined): task is Task => task !== undefined && 'red' in task && task.red === true;
 

@@ -5,9 +5,9 @@ import { FACTS, type Reference } from './expression.ts';
 import { nearestAmong, remedy, shown } from './fault.ts';
 import { formulasOf } from './formulas.ts';
 import type { TaskGraph } from './graph.ts';
-import type { Take, Task } from './plan.ts';
 import type { Problem } from './problem.ts';
 import { lineOf, type Path } from './source.ts';
+import type { Take, Task } from './task.ts';
 
 const RUN_FIELDS = ['id', 'cwd', 'temp', 'data'];
 /** Their conclusions see their own tasks: a loop's those of its latest round. */

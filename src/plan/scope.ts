@@ -1,9 +1,9 @@
 import { budgetKey, drawn, known, lineage, type Node } from '../core/state.ts';
 import type { Delivery, Surroundings } from './delivery.ts';
 import type { Facts, Scope } from './expression.ts';
-import type { Take } from './plan.ts';
 import { parseJson, resultIn } from './returns.ts';
 import { type Frame, prefixOf, subjectOf } from './subject.ts';
+import type { Take } from './task.ts';
 
 const NOT_YET_RUN = {
   status: 'pending',

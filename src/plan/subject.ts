@@ -1,8 +1,9 @@
 import type { NodeSpec, WorkSpec } from '../core/graph.ts';
 import type { Node } from '../core/state.ts';
 import type { FullSettings } from './defaults.ts';
-import type { Cache, Conclusion, Construct, Planned, Repo, Settings, Step, Take, Tool, Workspace } from './plan.ts';
+import type { Cache, Settings, Tool, Workspace } from './plan.ts';
 import type { JsonSchema } from './returns.ts';
+import type { Conclusion, Construct, Planned, Repo, Step, Take } from './task.ts';
 
 /** What a node stands for, with every default filled in. The core carries it unread, and the journal stores it. */
 export interface Subject {

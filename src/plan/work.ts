@@ -1,6 +1,5 @@
 import type { LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
 import { definitionOf, type FullSettings, isRole } from './defaults.ts';
-import type { PromptTask, RunTask } from './plan.ts';
 import {
   type Action,
   AGENTS,
@@ -12,6 +11,7 @@ import {
   type Subject,
   WORKTREES,
 } from './subject.ts';
+import type { PromptTask, RunTask } from './task.ts';
 
 /** How often an attempt that was killed is continued. */
 const RESTARTS = 3;

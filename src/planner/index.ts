@@ -1,4 +1,4 @@
-import type { CheckpointTask, Task } from '../plan/plan.ts';
+import type { CheckpointTask, Task } from '../plan/task.ts';
 import { Order } from './order.ts';
 import { promptFor } from './prompt.ts';
 import { allItems, type Item, isDone, leaves, runs, type Section, takeId } from './task-list.ts';

@@ -1,4 +1,4 @@
-import type { Need } from '../plan/plan.ts';
+import type { Need } from '../plan/task.ts';
 import { type StatedNeeds, statedNeeds } from './stated.ts';
 import { type Item, isDone, leaves, runs } from './task-list.ts';
 

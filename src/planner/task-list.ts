@@ -1,4 +1,4 @@
-import type { Step } from '../plan/plan.ts';
+import type { Step } from '../plan/task.ts';
 
 export interface Section {
   /** Empty for a passage: tasks that prose, not a heading, sets apart from those above. */

@@ -1,5 +1,5 @@
 import { readChecklist } from '../../src/formats/checklist/index.ts';
-import { allTasks } from '../../src/plan/plan.ts';
+import { allTasks } from '../../src/plan/task.ts';
 
 /** Reads a sample, and adds the ways in which tests look at its plan. */
 export function read(text, file = 'nowhere/list.md') {

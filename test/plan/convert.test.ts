@@ -4,8 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { convertPlan } from '../../src/formats/convert.ts';
 import { planFromObject, readPlan } from '../../src/formats/read.ts';
-import { deepTasks } from '../../src/plan/plan.ts';
 import { taskSchemas } from '../../src/plan/schema.ts';
+import { deepTasks } from '../../src/plan/task.ts';
 import { documents } from './documents.ts';
 import { matching, read, scratchFolder } from './helpers.ts';
 

@@ -4,7 +4,7 @@ import { matchBoxes } from '../../src/engine/wheel/match.ts';
 import { readChecklist } from '../../src/formats/checklist/index.ts';
 import { planFromText } from '../../src/formats/read.ts';
 import { mergeLists } from '../../src/git/ticks.ts';
-import { allTasks } from '../../src/plan/plan.ts';
+import { allTasks } from '../../src/plan/task.ts';
 
 const list = (boxes) => boxes.replace(/([^|]+)\|?/g, (_, box) => (box.includes('[') ? `- ${box}\n` : `- [ ] ${box}\n`));
 const read = (boxes, ids?) => readChecklist(list(boxes), '/nowhere/tasks.md', ids);

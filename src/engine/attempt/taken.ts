@@ -2,9 +2,9 @@ import { basename, dirname } from 'node:path';
 import { measure, type Omission, type Origin, type Product, type Taken } from '../../agents/products.ts';
 import { known, lineage, type Node, type Work } from '../../core/state.ts';
 import type { Surroundings } from '../../plan/delivery.ts';
-import type { Take } from '../../plan/plan.ts';
 import { sourceOf } from '../../plan/scope.ts';
 import { subjectOf } from '../../plan/subject.ts';
+import type { Take } from '../../plan/task.ts';
 
 export const localId = ({ spec }: Node): string => subjectOf(spec).name ?? spec.id;
 

@@ -3,7 +3,8 @@ import type { NodeForm } from '../../formats/foreign.ts';
 import { progressOf } from '../../plan/constructs/repo.ts';
 import { type Command, refuseIf } from '../../plan/edits/commands.ts';
 import type { Draft } from '../../plan/edits/draft.ts';
-import type { Plan, Task } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Task } from '../../plan/task.ts';
 import type { WrittenCommand } from './envelope.ts';
 
 /** A command of an envelope, with its node read as a task of the plan as it now stands. */

@@ -11,9 +11,10 @@ import { advanceBranch, type Checkout, lacksIdentity } from '../../git/repositor
 import { removeWorktree } from '../../git/worktree.ts';
 import { repoProblems } from '../../plan/checks/outside.ts';
 import { mergeSettings } from '../../plan/defaults.ts';
-import { deepTasks, type Plan, type Repo, type Settings } from '../../plan/plan.ts';
+import type { Plan, Settings } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { type Errand, type Opened, type Published, subjectOf } from '../../plan/subject.ts';
+import { deepTasks, type Repo } from '../../plan/task.ts';
 import { withLock } from '../../system/lock.ts';
 import type { BatchJob, Mishap } from '../../workers/job.ts';
 import { runJob } from '../../workers/local.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Node } from '../../core/state.ts';
-import type { Task } from '../../plan/plan.ts';
+import type { Task } from '../../plan/task.ts';
 import { readJson, writeJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob, AttemptReport } from '../../workers/job.ts';

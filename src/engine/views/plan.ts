@@ -1,7 +1,8 @@
 import { repoProblems } from '../../plan/checks/outside.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
 import { lower } from '../../plan/lower.ts';
-import { allTasks, bodyOf, isConstruct, type Plan, type Task } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { allTasks, bodyOf, isConstruct, type Task } from '../../plan/task.ts';
 
 export interface PlanView extends Pick<Plan, 'expect' | 'gate'> {
   format: string;

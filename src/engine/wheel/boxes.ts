@@ -1,5 +1,6 @@
-import { allTasks, type Plan, type Task } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { subjectOf } from '../../plan/subject.ts';
+import { allTasks, type Task } from '../../plan/task.ts';
 import type { Run } from '../run.ts';
 import { lastReading } from './readings.ts';
 

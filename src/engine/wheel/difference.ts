@@ -1,5 +1,6 @@
 import type { Command } from '../../plan/edits/commands.ts';
-import { allTasks, type Plan, type Task } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { allTasks, type Task } from '../../plan/task.ts';
 import { changedFields, withChanges } from './fields.ts';
 import { needsAfter } from './needs.ts';
 

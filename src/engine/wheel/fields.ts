@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { deepTasks, type Task } from '../../plan/plan.ts';
+import { deepTasks, type Task } from '../../plan/task.ts';
 
 /** These follow from where a task stands, or from its marks, or are compared by themselves. */
 const NOT_MEANING = new Set(['line', 'section', 'box', 'done', 'tasks', 'contextAt']);

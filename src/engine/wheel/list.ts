@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { planFromText } from '../../formats/read.ts';
 import { tick } from '../../git/ticks.ts';
-import { allTasks, type Plan, type Task } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { subjectOf } from '../../plan/subject.ts';
+import { allTasks, type Task } from '../../plan/task.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run.ts';
 import { boxesOf } from './boxes.ts';

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import type { Task } from '../../plan/plan.ts';
+import type { Task } from '../../plan/task.ts';
 
 /** The share of a title that has to remain for a box without an id to count as reworded. */
 const ALIKE = 0.6;

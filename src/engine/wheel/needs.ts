@@ -1,4 +1,4 @@
-import type { Need, Task } from '../../plan/plan.ts';
+import type { Need, Task } from '../../plan/task.ts';
 import type { Stage } from './difference.ts';
 
 type Tasks = Map<string, Task>;

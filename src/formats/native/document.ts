@@ -1,4 +1,5 @@
-import type { Conclusion, Limits, Plan, Question, Task } from '../../plan/plan.ts';
+import type { Limits, Plan } from '../../plan/plan.ts';
+import type { Conclusion, Question, Task } from '../../plan/task.ts';
 import { present } from './mapping.ts';
 import { defaultTitle } from './title.ts';
 

@@ -1,7 +1,8 @@
 import type * as z from 'zod';
-import type { AgentChoice, Cache, Conclusion, Limits, Question, Take, Test } from '../../plan/plan.ts';
+import type { AgentChoice, Cache, Limits } from '../../plan/plan.ts';
 import type { conclusionSchema } from '../../plan/schema/conclusion.ts';
 import { type settingsSchema, TOOLS } from '../../plan/schema/settings.ts';
+import type { Conclusion, Question, Take, Test } from '../../plan/task.ts';
 import { asLists, present } from './mapping.ts';
 
 // A field may be written in several forms, and the Plan holds the longest.

@@ -1,6 +1,7 @@
 import { shown } from '../../plan/fault.ts';
-import type { Need, Plan, Task } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { type Mapping, readFrom, type Source, sourceAt } from '../../plan/source.ts';
+import type { Need, Task } from '../../plan/task.ts';
 import { type Fields, type Kind, ONE_KIND, taskFields } from './fields.ts';
 import type { Findings } from './findings.ts';
 import { conclusionOf, inheritedOf, listOrAll, questionOf, takesOf } from './forms.ts';

@@ -1,4 +1,4 @@
-import type { Task } from '../../plan/plan.ts';
+import type { Task } from '../../plan/task.ts';
 import { OPEN } from '../../plan/template.ts';
 
 const LONGEST_TITLE = 100;

@@ -1,6 +1,7 @@
 import { shown } from '../../plan/fault.ts';
-import type { Plan, Task } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
+import type { Task } from '../../plan/task.ts';
 import type { NodeForm } from '../foreign.ts';
 import { writtenTask } from '../native/document.ts';
 import { Findings } from '../native/findings.ts';

@@ -1,8 +1,8 @@
 import { type Body, problemIn } from '../bodies.ts';
 import { shown } from '../fault.ts';
-import { deepTasks, type GroupTask, type Task } from '../plan.ts';
 import type { Problem } from '../problem.ts';
 import { lineOf } from '../source.ts';
+import { deepTasks, type GroupTask, type Task } from '../task.ts';
 
 /** Faults at the borders of atomic groups. */
 export function* atomicProblems(body: Body): Generator<Problem> {

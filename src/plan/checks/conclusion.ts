@@ -1,8 +1,9 @@
 import { type Fault, patternFault } from '../fault.ts';
-import type { Plan, Scorer, Task } from '../plan.ts';
+import type { Plan } from '../plan.ts';
 import { schemaFault } from '../returns.ts';
 import { scorerTests } from '../schema/conclusion.ts';
 import { lineOf } from '../source.ts';
+import type { Scorer, Task } from '../task.ts';
 
 const TESTS = Object.keys(scorerTests) as (keyof Scorer)[];
 

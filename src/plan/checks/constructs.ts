@@ -2,8 +2,8 @@ import { UNREAD } from '../bodies.ts';
 import { inspect, VARIABLES } from '../expression.ts';
 import { type Fault, shown } from '../fault.ts';
 import { withFaults } from '../inputs.ts';
-import { allTasks, type Race, type Task, type Tournament } from '../plan.ts';
 import { lineOf } from '../source.ts';
+import { allTasks, type Race, type Task, type Tournament } from '../task.ts';
 
 const TAKEN = [...VARIABLES, 'index', 'items', 'level', 'round', 'previous', 'entries'];
 

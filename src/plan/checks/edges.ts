@@ -1,9 +1,9 @@
 import { type Body, isPlanTop, problemIn } from '../bodies.ts';
 import { nearestAmong, remedy, shown } from '../fault.ts';
 import { TaskGraph } from '../graph.ts';
-import { allTasks, bodyOf, isConstruct, type Task } from '../plan.ts';
 import type { Problem } from '../problem.ts';
 import { lineOf } from '../source.ts';
+import { allTasks, bodyOf, isConstruct, type Task } from '../task.ts';
 
 const LONGEST_CYCLE_SHOWN = 40;
 

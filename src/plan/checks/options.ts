@@ -1,6 +1,6 @@
 import { type Fault, nearestAmong, remedy, shown } from '../fault.ts';
-import type { Question, Task } from '../plan.ts';
 import { lineOf, type Path } from '../source.ts';
+import type { Question, Task } from '../task.ts';
 
 /** Faults of a task's fields that are sound alone, and do not go together. */
 export function* optionFaults(task: Task): Generator<Fault> {

@@ -1,8 +1,9 @@
 import { type Body, bodiesOf, isPlanTop, problemIn } from '../bodies.ts';
 import { type Fault, nearestAmong, shown } from '../fault.ts';
-import { deepTasks, type Plan, type Settings, type Task } from '../plan.ts';
+import type { Plan, Settings } from '../plan.ts';
 import type { Problem } from '../problem.ts';
 import { lineOf } from '../source.ts';
+import { deepTasks, type Task } from '../task.ts';
 
 /** Faults in what reaches outside the run: to other runs, and to other repositories. */
 export function* outsideFaults(task: Task, body: Body): Generator<Fault> {

@@ -2,7 +2,7 @@ import { type Body, isPlanTop } from '../bodies.ts';
 import { nearestAmong, remedy, shown } from '../fault.ts';
 import type { Formula } from '../formulas.ts';
 import type { TaskGraph } from '../graph.ts';
-import type { Task } from '../plan.ts';
+import type { Task } from '../task.ts';
 import { isVariableName } from './constructs.ts';
 import { holdersIn } from './edges.ts';
 

@@ -1,9 +1,9 @@
 import { drawn, isSettled, type Node, type State, subtree } from '../../core/state.ts';
 import type { Surroundings } from '../delivery.ts';
 import { holds, quoted } from '../expression.ts';
-import type { GroupTask, Loop } from '../plan.ts';
 import { scopeOf } from '../scope.ts';
 import { subjectOf } from '../subject.ts';
+import type { GroupTask, Loop } from '../task.ts';
 import { end, passedOn } from './ending.ts';
 import { adding, instance, type Policy, siteIn } from './policy.ts';
 

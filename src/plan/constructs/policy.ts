@@ -6,9 +6,9 @@ import { type FullSettings, mergeAgents, mergeSettings } from '../defaults.ts';
 import type { Surroundings } from '../delivery.ts';
 import { patchOf } from '../lower.ts';
 import { lowerBody, type Site } from '../nodes.ts';
-import type { Construct, Task } from '../plan.ts';
 import { scopeOf } from '../scope.ts';
 import { type Frame, type Position, prefixOf, type Subject, subjectOf } from '../subject.ts';
+import type { Construct, Task } from '../task.ts';
 import { render } from '../template.ts';
 
 /** It keeps no state of its own: all that it needs to know is in the group's children. */

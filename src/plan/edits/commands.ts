@@ -1,4 +1,4 @@
-import type { Task } from '../plan.ts';
+import type { Task } from '../task.ts';
 
 /** One change to a running plan. */
 export type Command =

@@ -1,5 +1,5 @@
 import { FACTS } from '../expression.ts';
-import { allTasks, bodyOf, deepTasks, isConstruct, type Need, type Task } from '../plan.ts';
+import { allTasks, bodyOf, deepTasks, isConstruct, type Need, type Task } from '../task.ts';
 
 // Changes to a plan's tasks. None touches what it is given.
 

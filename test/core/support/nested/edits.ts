@@ -7,8 +7,9 @@ import { type Command, CommandError } from '../../../../src/plan/edits/commands.
 import { patchFor } from '../../../../src/plan/edits/difference.ts';
 import { Draft } from '../../../../src/plan/edits/draft.ts';
 import { applyCommand } from '../../../../src/plan/edits/effects.ts';
-import { allTasks, type Plan, type Task } from '../../../../src/plan/plan.ts';
+import type { Plan } from '../../../../src/plan/plan.ts';
 import { subjectOf } from '../../../../src/plan/subject.ts';
+import { allTasks, type Task } from '../../../../src/plan/task.ts';
 import { planProblems } from '../../../../src/plan/validate.ts';
 import type { Random } from '../random.ts';
 import { START } from '../specs.ts';

@@ -1,8 +1,9 @@
 import { deepEqual, equal, ok } from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { type Node, subtree } from '../../../../src/core/state.ts';
-import type { Loop, Plan, Race, Reduce, Task, Tournament } from '../../../../src/plan/plan.ts';
+import type { Plan } from '../../../../src/plan/plan.ts';
 import { subjectOf } from '../../../../src/plan/subject.ts';
+import type { Loop, Race, Reduce, Task, Tournament } from '../../../../src/plan/task.ts';
 
 /** What an agent, a command or a person answers: short, and different for every question. */
 export const answerTo = (question: string) => `#${createHash('md5').update(question).digest('hex').slice(0, 8)}`;

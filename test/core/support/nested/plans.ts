@@ -1,4 +1,5 @@
-import type { Conclusion, Plan, Settings, Task } from '../../../../src/plan/plan.ts';
+import type { Plan, Settings } from '../../../../src/plan/plan.ts';
+import type { Conclusion, Task } from '../../../../src/plan/task.ts';
 import { PATHS } from '../naive-order.ts';
 import type { Random } from '../random.ts';
 
