@@ -48,7 +48,11 @@ function userName(): string | undefined {
 }
 
 export async function retry(run: Run, task: string): Promise<void> {
-  const { id } = run.task(task).spec;
+  run.refresh();
+  const named = run.task(task);
+  const { id } = named.spec;
+  // A group that is still open stands for what is stuck in it.
+  if (named.status === 'running' && (await retryAll(run, named)) > 0) return;
   await run.send({ type: 'retry', id });
   const node = run.task(id);
   if (
@@ -65,16 +69,17 @@ export async function retry(run: Run, task: string): Promise<void> {
 }
 
 /** Every task that failed or is blocked, apart from those where a person said no, and those that wait for a grant. */
-export async function retryAll(run: Run): Promise<void> {
+export async function retryAll(run: Run, within?: Node): Promise<number> {
   const wasRejected = ({ spec, wasRejected: saidNo }: Node) => spec.kind === 'wait' || saidNo;
   const isOwnTrouble = (node: Node) => !node.children.some((child) => isStuck(child) || child.outcome === 'stuck');
   const isWorthIt = (node: Node) =>
     isStuck(node) && !isPassedOver(node) && !node.wants && !wasRejected(node) && isOwnTrouble(node);
   // A contest that is still open can do without a competitor that is out.
   const isSpare = (node: Node) => lineage(node).some(({ spec, parent }) => spec.spare && parent && !isStuck(parent));
-  const stuck = [...run.state.stuck].filter((node) => isWorthIt(node) && !isSpare(node));
+  const stuck = (within ? subtree(within) : [...run.state.stuck]).filter((node) => isWorthIt(node) && !isSpare(node));
   for (const node of stuck.sort((a, b) => a.index - b.index))
     if (isStuck(node)) await run.send({ type: 'retry', id: node.spec.id });
+  return stuck.length;
 }
 
 export interface Grant extends Amounts {

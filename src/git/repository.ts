@@ -1,4 +1,5 @@
-import { existsSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { git, gitList, type Place, runGit } from './git.ts';
 import { isAncestor, resolveCommit } from './objects.ts';
 
@@ -60,15 +61,41 @@ export async function setRef(place: Place, ref: string, commit: string, from?: s
   });
 }
 
+/** A rebase or a bisection detaches HEAD, and writes here which branch it will come back to. */
+const RETURNS_TO = ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START'];
+
+/** The checkout that has the branch, under any of its names, or will go back to it. */
+export async function checkoutUsing(place: Place, branch: string): Promise<string | undefined> {
+  const named = `refs/heads/${branch}`;
+  const [alias, common] = await Promise.all([
+    git(place, ['symbolic-ref', '--quiet', named], { allow: [1, 128] }),
+    git(place, ['rev-parse', '--path-format=absolute', '--git-common-dir']),
+  ]);
+  const ref = alias || named;
+  const user = await git(place, ['for-each-ref', '--format=%(worktreepath)', ref]);
+  if (user) return user;
+  const linked = join(common, 'worktrees');
+  const gitDirs = [common, ...(existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name)) : [])];
+  const returnsTo = (file: string) => existsSync(file) && readFileSync(file, 'utf8').trim();
+  const busy = gitDirs.find((folder) =>
+    RETURNS_TO.map((file) => returnsTo(join(folder, file))).some(
+      (name) => name === ref || `refs/heads/${name}` === ref,
+    ),
+  );
+  return busy && `${busy}, for a rebase or a bisection`;
+}
+
 /** Moves a branch forward, or creates it. Throws, and moves nothing, when that would disturb someone's work. */
 export async function advanceBranch(place: Place, branch: string, commit: string): Promise<void> {
   const ref = `refs/heads/${branch}`;
   const current = await resolveCommit(place, ref);
   if (current && (await isAncestor(place, commit, current))) return;
   if (current && !(await isAncestor(place, current, commit))) {
-    throw new Error(`${branch} has commits that are not this run's. Rename it with \`git branch -m ${branch} NAME\`.`);
+    throw new Error(
+      `${branch} has commits that are not this run's. Merge ${commit.slice(0, 12)} into it, or set those commits aside with \`git branch -m ${branch} NAME\`.`,
+    );
   }
-  const user = await git(place, ['for-each-ref', '--format=%(worktreepath)', ref]);
+  const user = await checkoutUsing(place, branch);
   if (user)
     throw new Error(`${branch} is checked out in ${user}, so it was not moved. Switch to another branch there.`);
   await setRef(place, ref, commit, current ?? '');

@@ -1,6 +1,7 @@
 import type { NodeSpec } from '../core/graph.ts';
 import { type Moment, sequence } from '../core/sequence.ts';
 import { overlap, stemOf } from './overlap.ts';
+import { subjectOf } from './subject.ts';
 
 /**
  * For each task, those that go before it because their paths overlap. Two tasks go as written, unless needs and the
@@ -53,7 +54,7 @@ function lastBefore(specs: NodeSpec[]): Map<string, string[]> {
 
   for (const spec of specs) {
     const earlier = new Set<string>();
-    for (const path of spec.kind === 'work' && !spec.done ? spec.claim.paths : []) {
+    for (const path of pathsOf(spec)) {
       const stem = stemOf(path);
       const whole = stem.join('/');
       const above = stem.map((_, depth) => stem.slice(0, depth).join('/'));
@@ -71,6 +72,14 @@ function lastBefore(specs: NodeSpec[]): Map<string, string[]> {
     if (earlier.size > 0) before.set(spec.id, [...earlier]);
   }
   return before;
+}
+
+/** Tasks on one branch of another repository take turns, as if that were a path. */
+function pathsOf(spec: NodeSpec): string[] {
+  if (spec.kind === 'work') return spec.done ? [] : spec.claim.paths;
+  const { construct } = subjectOf(spec);
+  const repo = construct?.kind === 'parallel' ? construct.repo : undefined;
+  return repo?.branch ? [`.git/${Buffer.from(`${repo.name} ${repo.branch}`).toString('hex')}`] : [];
 }
 
 function file<Key, Value>(index: Map<Key, Value[]>, key: Key, value: Value): void {

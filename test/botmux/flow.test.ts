@@ -459,7 +459,7 @@ describe('concurrency', () => {
       'slipway.yaml': 'agents: { d-bot: { use: codex } }',
     });
     for (const name of ['claude', 'codex'])
-      writeFileSync(join(world.env.PATH, name), `#!/bin/sh\n${puppets.agent}\n`, { mode: 0o755 });
+      writeFileSync(join(world.env.PATH, name), `#!/bin/sh\n${puppets.agent} </dev/null\n`, { mode: 0o755 });
     world.start('run', 'dag.json', '--agent', 'claude');
     await Promise.all([...'abd'].map(puppets.next));
     expect(await running(world)).toEqual([...'abd']);

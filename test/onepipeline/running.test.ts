@@ -177,3 +177,27 @@ test('a conflict with the base is repaired, though the coordinator is killed at 
   expect(stage.gitIn('api', 'log --format=%s main').split('\n')).toHaveLength(3);
   expect(stage.order()?.sort()).toEqual(['a/work engineer', 'b/work engineer']);
 });
+
+test('a base that is in use under another name or by a bisection stays, and nodes on one branch take turns', async () => {
+  const plan = planOf([
+    node('alias', { repo: 'api', merge_policy: 'local-direct', base_branch: 'master' }),
+    node('one', { repo: 'api', branch: 'shared' }),
+    node('two', { repo: 'api', branch: 'shared' }),
+    node('hiding', { repo: 'api', branch: 'refs/heads/main' }),
+  ]);
+  const stage = makeStage({ 'plan.json': plan }, { api: {} });
+  stage.gitIn('api', 'symbolic-ref refs/heads/master refs/heads/main');
+  const { stdout } = await stage.slipway('run', 'plan.json');
+  expect(stdout).toMatch(/would hide another ref[\s\S]*master is checked out in/);
+  expect(stage.filesIn('api', 'shared')).toEqual(['README.md', 'one.work.txt', 'two.work.txt']);
+
+  const retried = async () => {
+    await stage.slipway('retry', 'alias');
+    return (await stage.slipway('resume')).stdout;
+  };
+  stage.gitIn('api', 'bisect start && git switch -q --detach 2>&1');
+  expect(await retried()).toContain('for a rebase or a bisection');
+  stage.gitIn('api', 'bisect reset 2>&1 && git switch -q --detach');
+  await retried();
+  expect(stage.filesIn('api', 'main')).toContain('alias.work.txt');
+});

@@ -7,7 +7,7 @@ import { known, type Node, type Work } from '../../core/state.ts';
 import { readSettings } from '../../formats/read.ts';
 import { git, runGit } from '../../git/git.ts';
 import { isAncestor, resolveCommit } from '../../git/objects.ts';
-import { advanceBranch, type Checkout, lacksIdentity } from '../../git/repository.ts';
+import { advanceBranch, type Checkout, checkoutUsing, lacksIdentity } from '../../git/repository.ts';
 import { removeWorktree } from '../../git/worktree.ts';
 import { repoProblems } from '../../plan/checks/outside.ts';
 import { mergeSettings } from '../../plan/defaults.ts';
@@ -109,6 +109,10 @@ async function open(run: Run, group: Node, repo: Repo): Promise<Opened> {
     if (code !== 0 || one.startsWith('-') || one === 'HEAD')
       throw new Error(`git takes no branch named ${JSON.stringify(one)}`);
   }
+  const remotes = (await git(repository, ['remote'])).split('\n');
+  if (['refs', ...remotes].some((first) => branch.startsWith(`${first}/`))) {
+    throw new Error(`a branch named ${branch} would hide another ref; give its own name alone`);
+  }
   if (base === branch) throw new Error(`${branch} is both its branch and its base; name another branch`);
 
   const [start, earlier] = await Promise.all([base, branch].map((one) => tipOf(repository, one)));
@@ -180,7 +184,7 @@ async function publish(
   const work = merged ?? current;
   const holds = (commit: string) => isAncestor(repository, commit, target);
   if ((await holds(work)) || (await holds(current))) return { ...outcome, merged: true };
-  const user = await git(repository, ['for-each-ref', '--format=%(worktreepath)', `refs/heads/${base}`]);
+  const user = await checkoutUsing(repository, base);
   if (user) {
     throw new Error(
       `${base} is checked out in ${user}, so it was not moved. There, run \`git merge ${branch}\` or \`git switch --detach\`, and then retry.`,

@@ -122,7 +122,7 @@ function aboutRun({ record, state }: Run, event: Event, at: number, wasChecked: 
       ).map(({ op, id, message, node, ref }) => [op, id ?? node?.id ?? ref, message].filter(Boolean).join(' '));
       return {
         kind: 'warning',
-        text: `Edit by the ${event.author}: ${told.slice(0, 8).join(', ')}${told.length > 8 ? ', …' : ''}`,
+        text: `Edit by the ${event.author}: ${told.slice(0, 8).join(', ') || 'the text alone'}${told.length > 8 ? ', …' : ''}`,
       };
     }
     case 'paused': {
