@@ -100,10 +100,14 @@ test('a finished list goes on after renumbering, and edits in the editor and in 
   ).replaceAll('[ ]', '[x]');
   expect(world.show('slipway/tasks', 'tasks.md')).toBe(all);
 
-  // Nothing lands after this one.
   world.write({ 'tasks.md': world.read('tasks.md').replace('Parse', 'Parse it twice') });
-  expect((await world.slipway('run', 'tasks.md', '--continue')).stderr).toContain('T1 is finished');
-  const last = all.replace('[x] T1 Parse', '[ ] T1 Parse it twice');
+  expect((await world.slipway('run', 'tasks.md', '--continue')).stderr).toContain('T1 is T1_2');
+  expect(world.show('slipway/tasks', 'T1_2.txt')).toContain('Parse it twice');
+
+  // Nothing lands after this one.
+  world.write({ 'tasks.md': world.read('tasks.md').replace('## One', '## First') });
+  await world.slipway('run', 'tasks.md', '--continue');
+  const last = all.replace('Parse', 'Parse it twice').replace('## One', '## First');
   expect(world.show('slipway/tasks', 'tasks.md')).toBe(last);
   await world.slipway('accept');
   expect(world.read('tasks.md')).toBe(last);
@@ -152,6 +156,20 @@ test('a watched run that has failed waits for the save that mends it', async () 
   const run = world.start('run', 'plan.yaml', '--watch');
   await run.prints(/Nothing more can run/);
   world.write({ 'plan.yaml': 'tasks:\n  a: { run: "true" }\n' });
+  expect((await run.ended).code).toBe(0);
+});
+
+test('a watched run does not end while its last save stands refused', async () => {
+  const puppets = await startPuppets();
+  const world = makeWorld({ 'tasks.md': list('T1 Parse') });
+  const run = world.start('run', 'tasks.md', '--watch', '--agent-command', puppets.agent, '--check', 'true');
+  const parse = await puppets.next('T1');
+  world.write({ 'tasks.md': '' });
+  await run.prints(/was not applied/);
+  await parse.finish({ parse: '' });
+  await run.prints(/Nothing more can run/);
+  world.write({ 'tasks.md': list('T1 Parse', 'T2 Store') });
+  await (await puppets.next('T2')).finish({ store: '' });
   expect((await run.ended).code).toBe(0);
 });
 

@@ -3,6 +3,7 @@ import { subjectOf } from '../../plan/subject.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
 import type { Run } from '../run.ts';
 import { lastReading } from './readings.ts';
+import { bodyIn, bodyOf, isSameBody } from './words.ts';
 
 /** A box, and the tasks that have yet to be done before it is ticked. */
 interface Box {
@@ -43,7 +44,10 @@ export function boxesOf(run: Run, plan: Plan): Box[] {
     return node && subjectOf(node.spec);
   };
   const isDone = (id: string) => run.state.nodes.get(id)?.status === 'done';
-  const isAsTold = (task: Task) => (toldOf(task)?.title ?? task.title) === task.title;
+  const isAsTold = (task: Task) => {
+    const { title = task.title, action } = toldOf(task) ?? {};
+    return title === task.title && isSameBody(bodyIn(action && 'prompt' in action ? action.prompt : ''), bodyOf(task));
+  };
 
   return allTasks(plan.tasks).flatMap((owner): Box[] => {
     const leaves = allTasks([owner]).filter((task) => task.kind !== 'group' && !task.done);

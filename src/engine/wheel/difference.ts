@@ -1,8 +1,10 @@
 import type { Command } from '../../plan/edits/commands.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
+import { untangled } from './cycles.ts';
 import { changedFields, withChanges } from './fields.ts';
 import { needsAfter } from './needs.ts';
+import { saysSame } from './words.ts';
 
 /** How far the run has got with one of its tasks. One that has failed starts again, so it counts as unstarted. */
 export type Stage = 'unstarted' | 'skipped' | 'started' | 'landing' | 'done';
@@ -135,7 +137,7 @@ export function difference(versions: Versions): Difference {
   const drops = [...dropped]
     .filter((id) => !dropped.has(has.groups.get(id)?.id ?? ''))
     .map((id): Command => ({ op: 'drop', id, dependents: 'detach' }));
-  return { commands: [...changes, ...additions, ...drops, ...attested], left };
+  return { commands: untangled([...changes, ...additions, ...drops, ...attested], live.tasks, stageOf), left };
 }
 
 interface Index {
@@ -159,9 +161,7 @@ function aboutFinished(before: Task, task: Task, present: Task, fields: string[]
   if (!isWritten(task) || task.done) return [];
   if (before.done) return [`${id} is finished, and opening its box does not run it again. Add a new box for that.`];
   // A box's prompt and needs also change with what stands around it.
-  const words = (one: Task) => JSON.stringify([one.title, one.steps?.map(({ title }) => title)]);
-  const isChanged =
-    task.box || task.steps ? words(before) !== words(task) && words(task) !== words(present) : fields.length > 0;
+  const isChanged = task.box || task.steps ? !saysSame(before, task) && !saysSame(task, present) : fields.length > 0;
   return isChanged ? [`${id} is finished, so the change to it is not applied. To have more done, add a new task.`] : [];
 }
 

@@ -92,7 +92,7 @@ async function listTurn(run: Run, live: Plan, before: string, after: string): Pr
   await readAs(run, after, true);
   const last = await lastReading(run, 'list');
   const text = mergeLists(Buffer.from(before), Buffer.from(after), Buffer.from(last.text)).toString();
-  const list = await readList(run, text, last, live);
+  const list = await readList(run, text, last, live, stagesIn(run, live));
   if (isSame(list.text, last.text)) return { commands: [], left: [], readings: {} };
   const { commands, left } = differenceOf(run, last.plan, list.plan, live);
   return { commands, left: [...left, ...renamings(last, list), ...warnings(last, list)], readings: { list } };
@@ -112,16 +112,18 @@ function warnings(last: Reading, list: Reading): string[] {
   return list.plan.notes.filter((note) => !told.has(gist(note)));
 }
 
-function differenceOf(run: Run, base: Plan, next: Plan, live: Plan): Difference {
+const differenceOf = (run: Run, base: Plan, next: Plan, live: Plan): Difference =>
+  difference({ base, next, live, stageOf: stagesIn(run, live) });
+
+function stagesIn(run: Run, live: Plan): (id: string) => Stage {
   const draft = new Draft(run.state, live);
-  const stageOf = (id: string): Stage => {
+  return (id) => {
     const node = run.task(id);
     if (node.status === 'done' || node.isAttested) return 'done';
     if (node.status === 'skipped') return 'skipped';
     if (isWork(node) && run.state.tips.get(node.spec.tip ?? '')?.queue.has(node)) return 'landing';
     return draft.see(node).isStarted && !canStartAgain(node) ? 'started' : 'unstarted';
   };
-  return difference({ base, next, live, stageOf });
 }
 
 /** A step that only lands, so that the branch gets the new list even if no task lands after the edit. */

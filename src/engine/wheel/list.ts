@@ -7,8 +7,10 @@ import { allTasks, type Task } from '../../plan/task.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run.ts';
 import { boxesOf } from './boxes.ts';
+import type { Stage } from './difference.ts';
 import { matchBoxes } from './match.ts';
 import type { Reading } from './readings.ts';
+import { saysSame } from './words.ts';
 
 export const planFile = ({ record }: Run): string => resolve(record.cwd, record.plan);
 
@@ -22,7 +24,13 @@ export async function readAs(run: Run, text: string, isList: boolean, ids?: Map<
 }
 
 /** Reads a new text of the run's checklist, with each box that the run knows under the id that it has there. */
-export async function readList(run: Run, text: string, last: Reading, live: Plan): Promise<Reading> {
+export async function readList(
+  run: Run,
+  text: string,
+  last: Reading,
+  live: Plan,
+  stageOf: (id: string) => Stage,
+): Promise<Reading> {
   const listed = allTasks(last.plan.tasks);
   const byId = new Map(listed.map((task) => [task.id, task]));
   const others = allTasks(live.tasks).filter(({ id, box, steps }) => !byId.has(id) && (box ?? steps));
@@ -32,14 +40,16 @@ export async function readList(run: Run, text: string, last: Reading, live: Plan
     node?.isDropped && node.attempts === 0 && subjectOf(node.spec).title === title;
   const back = new Set(asWritten.flatMap((task) => (isBack(task) ? task.id : [])));
   const taken = new Set([...[...run.state.nodes.keys()].filter((id) => !back.has(id)), ...byId.keys()]);
-  const match = (tasks: Task[]) => matchBoxes(tasks, { listed, labels: new Map(last.labels), others, taken });
+  const isFinished = (id: string) => run.state.nodes.has(id) && ['landing', 'done'].includes(stageOf(id));
+  const match = (tasks: Task[]) =>
+    matchBoxes(tasks, { listed, labels: new Map(last.labels), others, taken, isFinished });
   const ids = match(asWritten);
 
   // Ticks for the run's own work say nothing new, but they would change the order and the checkpoints that are inferred.
   const written = new Map(asWritten.map((task) => [ids.get(task.id), task]));
   const ownTicks = boxesOf(run, last.plan).flatMap(({ owner, step, awaited }) => {
     const task = written.get(owner.id);
-    if (awaited.length > 0 || task?.title !== owner.title) return [];
+    if (awaited.length > 0 || !task || !saysSame(task, owner)) return [];
     const box = step === undefined ? { ...task.box, line: task.line } : task.steps?.find(({ title }) => title === step);
     return (box?.ticked && box.line) || [];
   });

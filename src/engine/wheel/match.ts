@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { distance } from 'fastest-levenshtein';
 import type { Task } from '../../plan/task.ts';
+import { bodyOf, isSameBody, saysSame } from './words.ts';
 
 /** The share of a title that has to remain for a box without an id to count as reworded. */
 const ALIKE = 0.6;
@@ -14,16 +16,26 @@ export interface Known {
   others: Task[];
   /** The ids that a new box cannot have. */
   taken: Set<string>;
+  /** Whether it is too late to tell the task anything else. */
+  isFinished(id: string): boolean;
 }
 
 /**
  * The run's id for each task of a list that has been edited. Ids in a list may be positions, and authors renumber, so a
  * title counts for more than an id. A task that is new gets an id that is not taken.
  */
-export function matchBoxes(tasks: Task[], { listed, labels, others, taken }: Known): Map<string, string> {
+export function matchBoxes(tasks: Task[], { listed, labels, others, taken, isFinished }: Known): Map<string, string> {
   const ids = new Map<string, string>();
   const free = new Set([...listed, ...others]);
   const link = (task: Task, old: Task | undefined) => old && free.delete(old) && ids.set(task.id, old.id);
+  const canBe = (task: Task, old: Task) => {
+    const label = labels.get(old.id) ?? old.id;
+    const isRenumbered = isAuthored(task.id) && isAuthored(label) && task.id !== label;
+    const isElsewhere = !isDeepStrictEqual(task.section, old.section);
+    if (isRenumbered && (isElsewhere || !isSameBody(bodyOf(task), bodyOf(old)))) return false;
+    // An open box needs a task, and a finished one stands only for what it was asked.
+    return task.kind !== 'prompt' || task.done || !isFinished(old.id) || (!old.done && saysSame(task, old));
+  };
   const open = () => tasks.filter((task) => !ids.has(task.id));
   const pairBy = (among: Task[], keyOf: (task: Task, label: string) => unknown[] | false) => {
     const queues = new Map<string, Task[]>();
@@ -33,7 +45,11 @@ export function matchBoxes(tasks: Task[], { listed, labels, others, taken }: Kno
     }
     for (const task of open()) {
       const key = keyOf(task, task.id);
-      if (key) link(task, queues.get(JSON.stringify([task.kind, key]))?.shift());
+      const queue = key ? queues.get(JSON.stringify([task.kind, key])) : undefined;
+      link(
+        task,
+        queue?.find((old) => free.has(old) && canBe(task, old)),
+      );
     }
   };
 
@@ -47,7 +63,7 @@ export function matchBoxes(tasks: Task[], { listed, labels, others, taken }: Kno
     listed.filter((one) => free.has(one)),
     labels,
   ))
-    if (!ids.has(task.id)) link(task, old);
+    if (!ids.has(task.id) && canBe(task, old)) link(task, old);
 
   const used = new Set([...taken, ...ids.values()]);
   // A new box keeps its own id where it can, before another is moved aside to it.

@@ -30,20 +30,11 @@ export function needsAfter({ was, now, has, stageOf, exists }: Graphs): (task: T
     return needs;
   };
 
-  /** A task that was attested early keeps its needs, which may lead back to one that now stands below it. */
-  const leadsTo = (from: string, target: string): boolean => {
-    const seen = new Set([from]);
-    for (const id of seen) for (const need of (isUnstarted(id) ? now : has).get(id)?.needs ?? []) seen.add(need.id);
-    return seen.has(target);
-  };
-
   return (task) => {
     const present = has.get(task.id);
     const [before, after] = [spelledOut(was.get(task.id) ?? present, was), spelledOut(task, now)];
     const isNews = ({ id, if: condition }: Need) => !before.has(id) || before.get(id)?.if !== condition;
-    const added = [...after.values()]
-      .filter(isNews)
-      .filter(({ id, inferred }) => !(inferred && present && !isUnstarted(id) && leadsTo(id, task.id)));
+    const added = [...after.values()].filter(isNews);
     const kept = (present?.needs ?? []).filter(
       ({ id }) => (after.has(id) || !before.has(id)) && !added.some((need) => need.id === id),
     );

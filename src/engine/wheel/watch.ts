@@ -13,7 +13,7 @@ const QUIET = 400;
 export interface Watch {
   /** Whether the file has changed, and that has not been dealt with yet. */
   isBusy(): boolean;
-  /** At rest, it is not done, and nothing in it can move by itself. */
+  /** It is not done while the last save stands refused. At rest, it is not done, and nothing in it can move by itself. */
   standing(): { isDone: boolean; isAtRest: boolean };
   end(): Promise<void>;
 }
@@ -29,9 +29,14 @@ export function watchPlan(run: Run, tell: (outcome: Steered | Error) => void): W
     }
   };
   let applied: string | undefined;
+  /** How many edits the run had when the last save was refused. A later one may have applied it after all. */
+  let refusedAt: number | undefined;
+  const isDue = (seen: string) => seen !== applied || (refusedAt !== undefined && refusedAt < run.state.edits.length);
   const apply = async (seen: string) => {
+    const edits = run.state.edits.length;
     const outcome = await steerByFile(run, { isMeant: false }).catch((error: Error) => error);
     applied = seen;
+    refusedAt = outcome instanceof Error ? edits : undefined;
     tell(outcome);
   };
 
@@ -40,15 +45,16 @@ export function watchPlan(run: Run, tell: (outcome: Steered | Error) => void): W
     for (let seen = applied, since = 0; !isOver; await sleep(LOOK)) {
       const now = stamp();
       if (now !== seen) [seen, since] = [now, performance.now()];
-      else if (now !== applied && performance.now() - since >= QUIET) await apply(now);
+      else if (isDue(now) && performance.now() - since >= QUIET) await apply(now);
     }
   };
   const looping = loop();
   return {
-    isBusy: () => stamp() !== applied,
+    isBusy: () => isDue(stamp()),
     standing() {
       const { status, motions } = known(run.state.nodes, ROOT);
-      return { isDone: status === 'done', isAtRest: status !== 'done' && motions.moving === 0 };
+      const isDone = status === 'done' && refusedAt === undefined;
+      return { isDone, isAtRest: !isDone && motions.moving === 0 };
     },
     end() {
       isOver = true;
