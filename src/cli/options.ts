@@ -9,12 +9,13 @@ export interface Options {
   run?: string;
 }
 
-export interface PlanOptions
-  extends Options,
-    Pick<
-      Settings,
-      'agent' | 'model' | 'effort' | 'setup' | 'check' | 'copy' | 'allow' | 'newProject' | 'jobs' | 'notify'
-    > {
+/** The flags that are settings by the same name. */
+const SETTINGS = [
+  ...(['agent', 'model', 'effort', 'setup', 'check', 'copy', 'allow', 'newProject', 'jobs', 'notify'] as const),
+  ...(['order', 'redSection', 'solo', 'tasksPerAgent', 'maxFailures'] as const),
+];
+
+export interface PlanOptions extends Options, Pick<Settings, (typeof SETTINGS)[number]> {
   agentCommand?: string;
   fullPermissions?: boolean;
   input?: string[];
@@ -23,7 +24,6 @@ export interface PlanOptions
 export const openRun = async (id: string | undefined): Promise<Run> => Run.open(await findProject(process.cwd()), id);
 
 export function flagSettings(options: PlanOptions): Settings {
-  const { agent, model, effort, setup, check, copy, allow, newProject, jobs, notify } = options;
   // An unset shell variable must not turn the check off, or an agent into one that does nothing.
   const empty = (['agent', 'agentCommand', 'setup', 'check', 'notify'] as const).find(
     (name) => String(options[name]).trim() === '',
@@ -31,16 +31,7 @@ export function flagSettings(options: PlanOptions): Settings {
   if (empty)
     throw new RefusalError(`--${empty.replace('Command', '-command')} is empty. Give it a value, or leave it out.`);
   return {
-    agent,
-    model,
-    effort,
-    setup,
-    check,
-    copy,
-    allow,
-    newProject,
-    jobs,
-    notify,
+    ...Object.fromEntries(SETTINGS.map((name) => [name, options[name]])),
     permissions: options.fullPermissions ? 'full' : undefined,
   };
 }

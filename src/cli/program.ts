@@ -56,6 +56,17 @@ const planCommand = (usage: string, summary: string) =>
     .option('--new-project', 'the plan creates the project, so setup and check need not work yet')
     .option('--notify <cmd>', 'gets an event as JSON on stdin when the run needs a person or ends')
     .option('--jobs <n>', 'how many tasks work at once (default: 4)', Number)
+    .addOption(
+      new Option('--order <order>', 'keep sections in order and tests last, or only needs and shared paths').choices([
+        'sections',
+        'needs',
+      ]),
+    )
+    .option('--red-section <n>', 'this first section writes tests ahead of their code', Number)
+    .option('--solo', 'one agent does all tasks, on the strongest model')
+    .option('--no-solo', 'work in parallel, whatever the plan recommends')
+    .option('--tasks-per-agent <n>', 'the most tasks that one conversation takes', Number)
+    .option('--max-failures <n>', 'start nothing more once more tasks than this have failed', Number)
     .option('--input <k=v>', "a value for one of the plan's inputs (repeatable)", repeated);
 
 program.commandsGroup('Run:');

@@ -15,10 +15,14 @@ import { type Commands, obviousCommands } from './tooling.ts';
 
 export const settingsFile = (project: Project): string => join(project.checkout?.root ?? project.cwd, 'slipway.yaml');
 
+const LEAST = { jobs: 1, tasksPerAgent: 1, maxFailures: 0, redSection: -Infinity };
+
 /** Flags beat the plan, which beats `slipway.yaml`. */
 export async function settingsFor(project: Project, plan: Plan, flags: Settings = {}): Promise<FullSettings> {
-  if (flags.jobs !== undefined && !(Number.isInteger(flags.jobs) && flags.jobs >= 1)) {
-    throw new RefusalError('jobs must be a whole number, 1 or more.');
+  for (const [name, least] of Object.entries(LEAST)) {
+    const value = flags[name as keyof typeof LEAST];
+    if (value !== undefined && !(Number.isInteger(value) && value >= least))
+      throw new RefusalError(`${name} must be a whole number${least > -Infinity ? `, ${least} or more` : ''}.`);
   }
   const [fault] = fieldFaults(flags);
   if (fault) throw new RefusalError(fault.message);
@@ -29,7 +33,7 @@ export async function settingsFor(project: Project, plan: Plan, flags: Settings 
     task.kind === 'plan' ? { agents: task.plan.settings.agents, pools: task.plan.settings.pools } : [],
   );
   const file = await readSettings(settingsFile(project));
-  const merged = mergeSettings(place, ...inner.reverse(), file, plan.settings, flags, listed);
+  const merged = mergeSettings(place, plan.defaults ?? {}, ...inner.reverse(), file, plan.settings, flags, listed);
   return merged.repos ? { ...merged, repos: withFullPaths(project, merged.repos) } : merged;
 }
 

@@ -1,6 +1,6 @@
 import type { Progress } from '../plan/constructs/repo.ts';
 import type { Command } from '../plan/edits/commands.ts';
-import type { Plan } from '../plan/plan.ts';
+import type { Plan, Settings } from '../plan/plan.ts';
 import type { Source } from '../plan/source.ts';
 import type { Task } from '../plan/task.ts';
 import type { Findings } from './native/findings.ts';
@@ -49,6 +49,7 @@ export interface NodeForm {
 export interface Translation {
   /** A native plan as it would be written. A Map keeps ids such as `2` and `1` in their order. */
   document: Record<string, unknown>;
+  defaults?: Settings;
   /** The line of each top-level task in the original. */
   lines: Map<string, number>;
   /** What each top-level task keeps for the format's `nodes`. */

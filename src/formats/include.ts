@@ -23,6 +23,14 @@ export const RUN_WIDE = [
   'newProject',
   'notify',
   'repos',
+  'order',
+  'redSection',
+  'solo',
+  'tasksPerAgent',
+  'maxJobs',
+  'maxCheckpoints',
+  'maxFailures',
+  'replans',
 ] satisfies (keyof Settings)[];
 
 // Each use of a file counts, so that a few files that use each other many times are refused early.

@@ -19,6 +19,7 @@ import { translatedPlan } from './translated.ts';
 
 /** Other tools' formats by name, in the order that they are tried. None is loaded for a native plan. */
 const FOREIGN: Record<string, () => Promise<ForeignFormat>> = {
+  interlock: async () => (await import('./interlock/index.ts')).interlock,
   onepipeline: async () => (await import('./onepipeline/index.ts')).onepipeline,
   botmux: async () => (await import('./botmux/index.ts')).botmux,
   taskflow: async () => (await import('./taskflow/index.ts')).taskflow,
@@ -35,9 +36,15 @@ interface Reading {
   ids?: Map<string, string>;
 }
 
-/** Reads a plan of any format, told by its content, to run in `cwd`. Throws a PlanError that holds every fault. */
-export async function readPlan(file: string, cwd = process.cwd()): Promise<Plan> {
-  return completed(await readDraft({ file, cwd, isInner: false }), cwd, file);
+type FurtherProblems = (plan: Plan) => Promise<Problem[]>;
+
+/**
+ * Reads a plan of any format, told by its content, to run in `cwd`. Throws a PlanError that holds every fault, with those
+ * that `further` finds in as much of the plan as could be read.
+ */
+export async function readPlan(file: string, cwd = process.cwd(), further?: FurtherProblems): Promise<Plan> {
+  const { plan, problems } = await readDraft({ file, cwd, isInner: false });
+  return completed({ plan, problems: [...problems, ...((await further?.(plan)) ?? [])] }, cwd, file);
 }
 
 /** Reads `text` as though `file` held it. */

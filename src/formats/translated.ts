@@ -8,7 +8,7 @@ import { nativePlan } from './native/plan.ts';
 /** Reads what another format was translated to. All of a task is at the line where the original has it. */
 export function translatedPlan(
   format: string,
-  { document, lines, written }: Translation,
+  { document, defaults, lines, written }: Translation,
   findings: Findings,
   isInner: boolean,
 ): Plan {
@@ -18,7 +18,7 @@ export function translatedPlan(
   for (const [id, task] of tasks.kind === 'mapping' ? tasks.entries : []) place(task, lines.get(id));
   const plan = nativePlan(root, findings, isInner);
   if (written) for (const task of plan.tasks) task.written = written.get(task.id);
-  return Object.assign(plan, { format });
+  return Object.assign(plan, { format }, defaults && { defaults });
 }
 
 function place(source: Source, line: number | undefined): void {

@@ -7,6 +7,8 @@ export interface Plan extends Conclusion {
   /** The file as the user named it. */
   file: string;
   settings: Settings;
+  /** What its format takes for granted. Unlike `settings`, these give way to `slipway.yaml`. */
+  defaults?: Settings;
   inputs: Record<string, InputDeclaration>;
   /** Inputs that are not declared are taken too. */
   moreInputs?: boolean;
@@ -27,7 +29,7 @@ export type Workspace = 'worktree' | 'here' | 'temp';
 export type CheckAt = 'landing' | 'checkpoints';
 
 /** What a plan, `slipway.yaml` and flags can all set. */
-export interface Settings extends AgentChoice, Limits {
+export interface Settings extends AgentChoice, Limits, Planning {
   name?: string;
   agents?: Record<string, AgentDefinition>;
   jobs?: number;
@@ -60,11 +62,39 @@ export interface Settings extends AgentChoice, Limits {
   notify?: string | false;
 }
 
+export type Tier = 1 | 2 | 3 | 4 | 5;
+
+/** How tasks are ordered and shared out, beyond what their needs and paths say. */
+export interface Planning {
+  /** `needs` drops all order that the author did not state as a need. */
+  order?: 'sections' | 'needs';
+  /** The section whose tests are written first. */
+  redSection?: number;
+  /** One agent does all, on the strongest model. `auto`: if the plan is small. */
+  solo?: boolean | 'auto';
+  /** Lowers the lane caps. */
+  tasksPerAgent?: number;
+  /** `jobs` is cut to this. */
+  maxJobs?: number;
+  /** The most checks between sections. */
+  maxCheckpoints?: number;
+  /** Nothing more starts while more tasks than this are failed or blocked. */
+  maxFailures?: number;
+  /** How often unstarted sections may be planned anew. */
+  replans?: number;
+}
+
 export interface AgentChoice {
   /** `claude`, `codex` or a name from `agents`. */
   agent?: string;
   model?: string;
   effort?: string;
+  /** How hard the task is, which chooses its model and effort. */
+  tier?: Tier;
+  /** It never goes on with another task's conversation. */
+  fresh?: boolean;
+  /** Its agent is asked for a packet for the tasks that need it. */
+  handoff?: boolean;
   permissions?: 'edit' | 'full';
   /** Commands that an agent may run besides setup and check. */
   allow?: string[];
@@ -102,6 +132,7 @@ export interface AgentDefinition {
   program?: string;
   model?: string;
   effort?: string;
+  tiers?: Partial<Record<Tier, { model?: string; effort?: string }>>;
   /** Added to the agent's system prompt. */
   instructions?: string;
   /** How many of its tasks work at once. */

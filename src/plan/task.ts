@@ -35,6 +35,11 @@ interface Common {
   contextAt?: number;
   /** As another format wrote it, for that format's reader alone. */
   written?: unknown;
+  /** Its `section`, as written: lower ones run earlier. A `test` runs after them all, unless it is `red`. */
+  sectionNumber?: number;
+  test?: boolean;
+  /** Tasks that go first unless they are stuck. Only Slipway gives these. */
+  after?: string[];
   /** The headings above the task, outermost first. */
   section?: string[];
   /** Finished before the run: it is listed, and not run. */

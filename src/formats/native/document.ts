@@ -8,7 +8,7 @@ import { defaultTitle } from './title.ts';
 type Written = Record<string, unknown>;
 
 export function documentOf(plan: Plan, isInner = false): Written {
-  const { name, checkTimeout, ...settings } = plan.settings;
+  const { name, checkTimeout, ...settings } = { ...plan.defaults, ...plan.settings };
   const inputs = Object.entries(plan.inputs).map(
     ([input, { line: _, ...declaration }]) => [input, declaration] as const,
   );
@@ -35,6 +35,7 @@ const UNWRITTEN = new Set([
   'id',
   'line',
   'section',
+  'sectionNumber',
   'done',
   'box',
   'steps',
@@ -54,6 +55,7 @@ function taskOf(task: Task, isBody: boolean): Written {
   );
   const first = {
     title: (task.title !== defaultTitle(task, isBody) && task.title) || undefined,
+    section: task.sectionNumber,
     needs: needs.length > 0 ? needs : undefined,
     join: task.join,
     if: task.if,

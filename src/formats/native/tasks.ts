@@ -31,11 +31,13 @@ function taskOf(id: string, source: Source, place: Place): Task {
   const subject = `task ${shown(place.prefix + id)}`;
   const mapping = asMapping(source, subject, `a mapping with ${ONE_KIND}`, place.findings);
   const { kind = 'prompt', fields = {} } = mapping ? taskFields(mapping, subject, place.findings) : {};
-  const { title, needs, waitsFor, approval, sendBack, cancelUnneeded, expect, output, result, gate, ...own } = fields;
+  const { title, section, needs, waitsFor, approval, sendBack, cancelUnneeded, ...rest } = fields;
+  const { expect, output, result, gate, ...own } = rest;
   const common = {
     id,
     title: '',
     line: source.line,
+    sectionNumber: section,
     needs: needsOf(needs, source, subject, place.findings),
     approval: approval && questionOf(approval),
     cancelUnneeded: listOrAll(cancelUnneeded),

@@ -1,9 +1,10 @@
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { plain, type Source, sourceAt } from '../../plan/source.ts';
 import type { ForeignFormat } from '../foreign.ts';
+import { idOf } from '../ids.ts';
 import type { Findings } from '../native/findings.ts';
 import { nodeForm } from './edits.ts';
-import { idOf, isCrossRun } from './ids.ts';
+import { isCrossRun } from './ids.ts';
 import { nameOf, readNode, readStrictly } from './nodes.ts';
 import { notesOn } from './notes.ts';
 import { PLAN } from './schema.ts';

@@ -2,8 +2,9 @@ import type * as z from 'zod';
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
 import { readFields } from '../fields.ts';
+import { idOf } from '../ids.ts';
 import type { Findings } from '../native/findings.ts';
-import { factOf, idOf, isCrossRun } from './ids.ts';
+import { factOf, isCrossRun } from './ids.ts';
 import { type Fields, NODE, type PlanNode, STEP, type Step } from './schema.ts';
 
 type Report = (path: Path, message: string) => void;

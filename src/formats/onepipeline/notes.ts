@@ -1,5 +1,5 @@
 import { shown } from '../../plan/fault.ts';
-import { idOf } from './ids.ts';
+import { idOf } from '../ids.ts';
 import type { PlanNode } from './schema.ts';
 import { awaitedReleases, inOrder, isLifecycle, type RepoOf } from './translate.ts';
 

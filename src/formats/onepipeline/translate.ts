@@ -1,5 +1,6 @@
 import { literal } from '../../plan/template.ts';
-import { factOf, idOf, isCrossRun } from './ids.ts';
+import { idOf } from '../ids.ts';
+import { factOf, isCrossRun } from './ids.ts';
 import type { PlanNode, Step } from './schema.ts';
 
 type Written = Record<string, unknown>;

@@ -17,6 +17,7 @@ import { adding, instance, type Policy, siteIn } from './policy.ts';
 /** The settings of an inner plan that apply to its tasks. The rest belong to the run. */
 const INHERITED = [
   ...(['agent', 'agents', 'model', 'effort', 'permissions', 'allow', 'verbatim', 'tools', 'workspace'] as const),
+  ...(['tier', 'fresh', 'handoff'] as const),
   ...(['retries', 'backoff', 'backoffFactor', 'timeout', 'idleTimeout', 'repairs', 'cache', 'sendBacks'] as const),
 ];
 
@@ -50,7 +51,9 @@ export const planned: Policy<Planned> = (world, group, task) => {
 
 function open(world: Surroundings, group: Node, task: SubPlan | Planned, plan: Plan): GroupStep {
   const { layers, depth } = subjectOf(group.spec).position as Position;
-  const layer: Settings = Object.fromEntries(INHERITED.map((name) => [name, plan.settings[name]]));
+  const layer: Settings = Object.fromEntries(
+    INHERITED.map((name) => [name, plan.settings[name] ?? plan.defaults?.[name]]),
+  );
   const isGenerated = task.kind === 'planner';
   const site = siteIn(world, group, { layers: [...layers, layer], depth: depth + Number(isGenerated) });
   const { name: title = 'The plan', jobs } = plan.settings;

@@ -8,6 +8,11 @@ export const agentChoice = {
   agent: v.text.describe('`claude`, `codex`, or a name from `agents`.'),
   model: v.text.describe("The model, as the agent's program names it."),
   effort: v.text.describe("The reasoning effort, as the agent's program names it."),
+  tier: z
+    .literal([1, 2, 3, 4, 5], { error: 'a whole number from 1 to 5' })
+    .describe('How hard the task is, from 1 (a trivial edit) to 5 (new architecture). It chooses model and effort.'),
+  fresh: v.flag.describe("It starts a new conversation, and never goes on with another task's."),
+  handoff: v.flag.describe('Its agent is asked for a handoff packet, which the tasks that need it are given.'),
   permissions: v.oneOf('edit', 'full').describe('`edit`: edit the workspace, and run setup, check and `allow`.'),
   allow: v.texts.describe('Commands that an agent may run besides setup and check.'),
   verbatim: v.flag.describe('Nothing is added to the prompt, and each attempt is a new conversation.'),
@@ -46,7 +51,16 @@ export const checkAt = v.oneOf('landing', 'checkpoints').describe('Check as each
 export const sendBacks = v.count(0).describe('How often one task may send another back.');
 export const instructions = v.text.describe("Added to the agent's system prompt, as it is written.");
 
-const anyAgent = v.fields({ instructions, jobs: v.count(1).describe('How many of its tasks work at once.') });
+const TIERS = 'a mapping of tiers to a model and an effort, such as { 1: { model: haiku, effort: low } }';
+const tier = v.mapping({ model: agentChoice.model, effort: agentChoice.effort }, TIERS).partial();
+const anyAgent = v.fields({
+  instructions,
+  jobs: v.count(1).describe('How many of its tasks work at once.'),
+  tiers: v
+    .mapping({ 1: tier, 2: tier, 3: tier, 4: tier, 5: tier }, TIERS)
+    .partial()
+    .meta({ id: 'tiers', description: 'The model and effort for the tasks of each tier.' }),
+});
 const role = anyAgent.extend(v.fields({ model: agentChoice.model, effort: agentChoice.effort }).shape);
 
 export const commandAgentSchema = anyAgent.extend({
@@ -57,6 +71,23 @@ export const adapterAgentSchema = role.extend({
   use: v.oneOf('claude', 'codex').describe('The adapter that drives the program.'),
   program: v.text.describe('The program to start in place of the one on PATH.').optional(),
 });
+
+export const section = z.int({ error: 'a whole number' });
+
+const planning = {
+  order: v
+    .oneOf('sections', 'needs')
+    .describe('`sections` keeps sections in order and tests last. `needs` keeps only stated needs and shared paths.'),
+  redSection: section.describe('The first section, when its tests are written before the code that they test.'),
+  solo: z
+    .literal([true, false, 'auto'], { error: 'true, false or auto' })
+    .describe('One agent does all tasks, on the model of tier 5. `auto`: if there are at most 20.'),
+  tasksPerAgent: v.count(1).describe('The most tasks that one conversation takes, where its tier would allow more.'),
+  maxJobs: v.count(1).describe('A higher `jobs` is cut to this, with a warning.'),
+  maxCheckpoints: v.count(0).describe('The most checks between sections.'),
+  maxFailures: v.count(0).describe('Nothing more starts while more tasks than this are failed or blocked.'),
+  replans: v.count(0).describe('How often sections that have not started may be planned anew.'),
+};
 
 /** `slipway.yaml`, and the top of a plan. */
 export const settingsSchema = v.fields({
@@ -92,5 +123,6 @@ export const settingsSchema = v.fields({
   checkTimeout: v.timeLimit.describe('The time limit of one setup or check.'),
   notify: v.shellLineOrNone.describe('A shell line that gets an event as JSON when the run needs a person or ends.'),
   newProject: v.flag.describe('The plan creates the project, so setup and check need not work at the start.'),
+  ...planning,
   ...limits,
 });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import * as v from '../values.ts';
 import { conclusionSchema, gate } from './conclusion.ts';
-import { agentChoice, instructions, limits, sendBacks, workspace } from './settings.ts';
+import { agentChoice, instructions, limits, section, sendBacks, workspace } from './settings.ts';
 
 const need = v.mapping(
   {
@@ -29,6 +29,8 @@ const common = v.fields({
   needs: v
     .oneOrMore(z.union([v.text, need], { error: NEED }), 'an id, or a list of ids')
     .meta({ id: 'needs', description: 'The ids of the tasks that must be done first.' }),
+  section: section.describe('Tasks of a lower section go first.'),
+  test: v.flag.describe('It writes tests, so it goes after all sections, unless it is `red`.'),
   waitsFor: v.texts.describe('Tasks of other runs that must be done first, each as RUN#TASK.'),
   join: z
     .union([v.oneOf('all', 'any', 'settled'), quorum], { error: JOIN })
