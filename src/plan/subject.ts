@@ -130,6 +130,7 @@ export interface Prompt {
   access: 'read' | 'edit' | 'full';
   allow: string[];
   verbatim?: boolean;
+  handoff?: boolean;
   tools?: Tool[];
   afterSpawn?: 'continue' | 'finish';
   protocol?: string;

@@ -99,6 +99,7 @@ export function queuedWork(
           prompt,
           workspace: 'worktree',
           verbatim: false,
+          handoff: false,
           cache: false,
           tools: [],
         })
@@ -128,6 +129,7 @@ function actionOf(settings: FullSettings, doing: Doing): Action {
       (line) => line || [],
     ),
     verbatim: protocol !== undefined || (doing.verbatim ?? settings.verbatim),
+    handoff: doing.handoff ?? settings.handoff,
     tools: doing.tools ?? settings.tools,
   };
 }
