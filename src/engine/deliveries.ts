@@ -31,9 +31,9 @@ function load(layout: Layout, output: Output | undefined, node: Node): Delivery 
 
 /** A file is named after its content, so keeping one twice, as after a crash, changes nothing. */
 function keep(layout: Layout, delivery: Delivery): Output {
-  const { text, result, files, plan } = delivery;
+  const { text, result, files, plan, handoff } = delivery;
   const content = JSON.stringify(delivery);
-  if (content.length <= MOST_IN_JOURNAL && !files && !plan) return { text, result };
+  if (content.length <= MOST_IN_JOURNAL && !files && !plan && !handoff) return { text, result };
   const file = `${createHash('sha256').update(content).digest('hex')}.json`;
   mkdirSync(layout.deliveries, { recursive: true });
   if (!existsSync(join(layout.deliveries, file))) writeWhole(join(layout.deliveries, file), content);

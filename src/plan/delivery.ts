@@ -1,6 +1,7 @@
 import type { Product } from '../agents/products.ts';
 import type { Output } from '../core/events.ts';
 import type { Node, State } from '../core/state.ts';
+import type { Handoff } from '../engine/attempt/handoff.ts';
 import type { Plan } from './plan.ts';
 
 /** All that a task hands on. */
@@ -13,6 +14,7 @@ export interface Delivery {
   manifest?: string;
   /** What a planner wrote, checked. */
   plan?: Plan;
+  handoff?: Handoff;
 }
 
 /** A run, as expressions and policies see it. */

@@ -5,6 +5,7 @@ import { adapters } from '../agents/index.ts';
 import { formatDuration } from '../system/duration.ts';
 import { readJson, writeJson, writeWhole } from '../system/files.ts';
 import { activityReader } from './activity.ts';
+import { takeHandoff } from './handoff.ts';
 import type { AttemptJob, AttemptReport } from './job.ts';
 import { Ear } from './notes.ts';
 import { type Shift, withDeadline } from './process.ts';
@@ -26,15 +27,18 @@ export function runAttempt(shift: Shift, job: AttemptJob, agentFunction?: AgentF
 
 /** Prepare, act, save. Each step leaves a file, from which `recoverAttempt` can go on. */
 async function takeSteps(shift: Shift, job: AttemptJob, means: Means): Promise<AttemptReport> {
-  const { workspace, production } = job;
+  const { action, workspace, production, handoff } = job;
   if ('folder' in workspace) mkdirSync(workspace.folder, { recursive: true });
   const prepared = 'folder' in workspace ? { conflicts: [], notes: [] } : await prepareWorktree(shift, workspace);
   shift.stop.throwIfAborted();
   writeJson(shift.files.prepared, prepared);
   if (production) prepareProducts(shift.files, production);
-  const acted = await act(shift, job, prepared, means);
+  let acted = await act(shift, job, prepared, means);
   if (production && ['answered', 'failed'].includes(acted.verdict.type)) {
     acted.products = await listProducts(shift.files, job.task, production);
+  }
+  if (handoff && 'agent' in action && acted.verdict.type === 'answered') {
+    acted = await takeHandoff({ shift, job, cwd: cwdOf(job), ...means }, action, handoff, acted);
   }
   writeJson(shift.files.acted, acted);
   return save(shift, job, prepared, acted);
@@ -48,9 +52,12 @@ export async function recoverAttempt(shift: Shift, job: AttemptJob): Promise<Att
   return save(shift, job, prepared, readJson<AttemptReport>(shift.files.acted) ?? { verdict, ...salvage(shift, job) });
 }
 
+const cwdOf = ({ workspace, subfolder = '.' }: AttemptJob): string =>
+  resolve('folder' in workspace ? workspace.folder : workspace.path, subfolder);
+
 async function act(shift: Shift, job: AttemptJob, { notes }: Prepared, means: Means): Promise<AttemptReport> {
-  const { action, workspace, timeout, idleTimeout, subfolder = '.' } = job;
-  const cwd = resolve('folder' in workspace ? workspace.folder : workspace.path, subfolder);
+  const { action, timeout, idleTimeout, subfolder = '.' } = job;
+  const cwd = cwdOf(job);
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     return { verdict: { type: 'failed', reason: `its folder ${subfolder} does not exist` } };
   }

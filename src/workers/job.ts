@@ -1,4 +1,5 @@
 import type { Conversation, Turn, Usage, Verdict } from '../agents/agent.ts';
+import type { HandoffTerms, Word } from '../agents/handoff.ts';
 import type { AdapterName } from '../agents/index.ts';
 import type { Products } from '../agents/products.ts';
 import type { Assignment } from '../agents/protocol.ts';
@@ -22,6 +23,8 @@ export interface AttemptJob {
   /** Where it starts, relative to the workspace. */
   subfolder?: string;
   production?: Production;
+  /** Its agent is asked for a packet. */
+  handoff?: HandoffTerms;
   /** The rest of the assignment is in the action. */
   protocol?: { name: string; assignment: Omit<Assignment, 'prompt' | 'instructions'>; required: string[] };
 }
@@ -91,6 +94,7 @@ export interface AttemptReport {
   denied?: string[];
   saved?: Saved;
   products?: Products;
+  handoff?: Word;
 }
 
 export interface Saved extends Unresolved {

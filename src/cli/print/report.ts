@@ -139,6 +139,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
         ...report.findings.map(({ author, task, message }) => indent(`${joined(author, task)}: ${message}`, 2)),
       ].join('\n'),
     otherBranches([...report.tasks, ...report.parts], paint),
+    handoffs(tasks, paint),
     denials(tasks, paint),
     report.showsOutput && !!report.output?.trim() && `${paint('bold', 'Output')}\n${report.output.trimEnd()}`,
     report.problems.map((problem) => paint('red', problem)).join('\n'),
@@ -161,6 +162,23 @@ function otherBranches(tasks: TaskStatus[], paint: Paint): string | false {
     repo ? `  ${id}: ${repo.branch} in ${repo.name}, ${repo.merged ? '' : 'not '}merged into ${repo.base}` : [],
   );
   return lines.length > 0 && [paint('bold', 'Branches in other repositories'), ...lines].join('\n');
+}
+
+/** Evidence that is borne out is only counted. */
+function handoffs(tasks: TaskStatus[], paint: Paint): string | false {
+  const doubts = tasks.flatMap(({ id, handoff }) => {
+    if (!handoff) return [];
+    if ('refused' in handoff) return `${id}: its packet was refused: ${handoff.refused}`;
+    return handoff.audit.verdict === 'unconfirmed' ? `${id}: evidence unconfirmed, ${handoff.audit.reason}` : [];
+  });
+  const confirmed = tasks.filter(
+    ({ handoff }) => handoff && 'audit' in handoff && handoff.audit.verdict === 'confirmed',
+  );
+  const lines = [
+    ...doubts,
+    ...(confirmed.length > 0 ? [`Evidence confirmed for ${count(confirmed.length, 'task')}.`] : []),
+  ];
+  return lines.length > 0 && [paint('bold', 'Handoffs'), ...lines.map((line) => indent(line, 2))].join('\n');
 }
 
 function denials(tasks: TaskStatus[], paint: Paint): string | false {

@@ -10,7 +10,9 @@ export interface Equipment {
   job?: Partial<AttemptJob>;
 }
 
-export function combine(one: Equipment, other: Equipment): Equipment {
+export const combine = (...all: Equipment[]): Equipment => all.reduce(pair);
+
+function pair(one: Equipment, other: Equipment): Equipment {
   const both = (a?: string[], b?: string[]) => (a ?? b) && [...(a ?? []), ...(b ?? [])];
   return {
     env: { ...one.env, ...other.env },

@@ -1,20 +1,17 @@
-import { known, type Node, type Work } from '../../core/state.ts';
+import { known, type Work } from '../../core/state.ts';
 import { HOW_TO_GIVE_A_VERDICT } from '../../plan/conclusion.ts';
 import { scopeOf } from '../../plan/scope.ts';
 import { type Action, type Prompt, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
 import { groundOf } from '../bench.ts';
-import { outputOf } from '../deliveries.ts';
 import { planningLimits } from '../generated.ts';
 import type { Run } from '../run.ts';
 import { entriesFor } from './entries.ts';
-import { history, quote, redoing, turnedBack } from './history.ts';
+import { reportsFor } from './handoff.ts';
+import { history, redoing, turnedBack } from './history.ts';
 import { HOW_TO_REPORT, howToSendBack } from './outcome.ts';
 import { steered } from './steering.ts';
 import { mustAccount, targetsOf } from './verdict.ts';
-
-const LONGEST_REPORT = 2000;
-const MOST_REPORTS = 20;
 
 /**
  * The whole prompt of an attempt. A later attempt gets it again with what happened since, so it works alike for an agent
@@ -47,7 +44,7 @@ async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<
     checklist &&
       checklist.documents.length > 0 &&
       `## Read first\n${checklist.documents.map((path) => `- ${path}`).join('\n')}`,
-    checklist && reports(run, node),
+    reportsFor(run, node),
     judges && (await entriesFor(run, judges)),
     plans && (await import('../../formats/generated.ts')).planningGuide(planningLimits(run, node)),
     action.returns &&
@@ -56,17 +53,6 @@ async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<
     conclusion?.gate === 'agent' && `## Verdict\n${HOW_TO_GIVE_A_VERDICT}`,
     targets.size > (conclusion?.gate ? 1 : 0) && `## Sending work back\n${howToSendBack([...targets.keys()])}`,
   ];
-}
-
-function reports(run: Run, node: Node): string | undefined {
-  const needed = node.spec.needs.map((edge) => known(run.state.nodes, edge.from));
-  const reporting = needed
-    .flatMap((source) => [source, ...source.children])
-    .filter((source) => source.output?.text.trim());
-  const quoted = reporting.slice(-MOST_REPORTS).map((source) => {
-    return `${source.spec.id}:\n${quote(outputOf(run.layout, source), LONGEST_REPORT)}`;
-  });
-  return quoted.length > 0 ? `## What the tasks before this one reported\n${quoted.join('\n\n')}` : undefined;
 }
 
 function rules(run: Run, node: Work, { access, allow, tools }: Prompt): string {

@@ -15,6 +15,7 @@ import { remember } from '../cache/index.ts';
 import { planIn } from '../generated.ts';
 import type { Run } from '../run.ts';
 import { requestOf } from '../toolbox/requests.ts';
+import { handoffFrom } from './handoff.ts';
 import { reportedOutcome, requestedSendBack } from './outcome.ts';
 
 /** Whether ending with no change takes a reported outcome. Outside a checklist, a command's exit status is its word. */
@@ -60,6 +61,7 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
     result: verdict.type === 'answered' ? verdict.result : undefined,
     ...request.report,
     ...products,
+    handoff: await handoffFrom(run, node, report),
   };
   if (request.spawn)
     return { type: 'delegated', patch: spawning(run.world, node, request.spawn), output: run.world.keep(raw) };
@@ -76,6 +78,11 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
     return invalid(run, node, action, `it sends work back to ${sendBack.to}, and may only send it to ${allowed}`, raw);
   }
 
+  const { failure: error, blocker } = report.handoff ?? {};
+  if (error !== undefined)
+    return failure(run, node, action, { reason: `the agent says that it failed: ${error}` }, raw);
+  if (blocker !== undefined)
+    return { type: 'blocked', reason: `the agent did not finish: ${blocker}`, output: run.world.keep(raw) };
   const outcome = isAgent ? reportedOutcome(text) : undefined;
   if (isHeeded && outcome?.word === 'cannot do')
     return { type: 'blocked', reason: `the agent cannot do it: ${outcome.evidence}` };
@@ -157,7 +164,7 @@ function failure({ world }: Run, node: Work, action: Action, how: Failure, print
   const scope = () => ({ ...scopeOf(world, node), self: factsOf(world, node, printed, how) });
   const final =
     !canSpend(world.state, node, 'retries') || (action.retryIf !== undefined && !holds(action.retryIf, scope()));
-  const output = printed.text === '' && !printed.files ? undefined : world.keep(printed);
+  const output = printed.text === '' && !printed.files && !printed.handoff ? undefined : world.keep(printed);
   const { sendBack } = node.spec;
   return final && sendBack && 'run' in action
     ? { type: 'sentBack', to: sendBack.to, reason: asReason(reason), output }

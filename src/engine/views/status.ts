@@ -17,6 +17,7 @@ import {
   type Status,
 } from '../../core/state.ts';
 import { subjectOf } from '../../plan/subject.ts';
+import { handoffOf } from '../attempt/handoff.ts';
 import { memoOf } from '../attempt/memo.ts';
 import { reportedOutcome } from '../attempt/outcome.ts';
 import { outputOf } from '../deliveries.ts';
@@ -143,6 +144,7 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
     doneBefore: done || undefined,
     repairs: state.budgets.get(budgetKey(id, 'repairs'))?.spent,
     outcome: node.status === 'done' && isWork(node) ? reportedOutcome(outputOf(run.layout, node))?.word : undefined,
+    handoff: handoffOf(run, node),
     reason: node.reason,
     question: asked?.question,
     ...asked?.choice,

@@ -1,3 +1,5 @@
+import type { Handoff } from '../attempt/handoff.ts';
+
 /** A run as `--json` prints it, and as the library gives it. */
 export interface RunStatus {
   run: string;
@@ -68,6 +70,8 @@ export interface TaskStatus {
   repairs?: number;
   /** What its agent reported. */
   outcome?: 'changed' | 'verified' | 'already done' | 'cannot do' | 'supersedes';
+  /** Its packet with the audit of its evidence, or why that was refused. */
+  handoff?: Handoff;
   /** Why it failed, is blocked or was skipped. */
   reason?: string;
   question?: string;
