@@ -10,6 +10,7 @@ import { benchOf, groundOf } from '../bench.ts';
 import type { Run } from '../run.ts';
 import { equip } from '../toolbox/equip.ts';
 import { combine, type Equipment } from './equipment.ts';
+import { askForHandoff } from './handoff.ts';
 import { memoOf } from './memo.ts';
 import { handOver } from './products.ts';
 import { promptFor } from './prompt.ts';
@@ -20,7 +21,11 @@ type Process = Exclude<Action, { value: string }>;
 export async function jobFor(run: Run, node: Work, action: Process): Promise<AttemptJob> {
   const scope = scopeOf(run.world, node);
   const filled = (template: string) => render(template, scope);
-  const equipment = combine(await handOver(run, node, action), 'agent' in action ? equip(run, node, action) : {});
+  const equipment = combine(
+    await handOver(run, node, action),
+    'agent' in action ? equip(run, node, action) : {},
+    askForHandoff(node, action),
+  );
   const argvOf = (command: string | string[]) =>
     typeof command === 'string' ? shellLine(command) : command.map(filled);
   const env = {

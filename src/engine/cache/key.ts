@@ -3,6 +3,7 @@ import { isWork, lineage, type Node, type Work } from '../../core/state.ts';
 import { scopeOf } from '../../plan/scope.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
+import { reportsFor } from '../attempt/handoff.ts';
 import { steered } from '../attempt/steering.ts';
 import { takenBy } from '../attempt/taken.ts';
 import type { Run } from '../run.ts';
@@ -48,8 +49,10 @@ export async function ingredientsOf(run: Run, node: Work, action: Action): Promi
   const copied = await Promise.all(
     landing?.copy.map((file) => contentOf(resolve(landing.repository.root, file))) ?? [],
   );
+  const reports = 'agent' in action && !action.verbatim && reportsFor(run, node);
   return {
     ...requestOf(run, node, action),
+    ...(reports && { 'what the tasks before it reported': digest(reports) }),
     'the products that it takes': digest(
       taken?.map(({ name, relativePath, sha256, path }) => [name, relativePath, sha256 || path]),
     ),
@@ -89,6 +92,7 @@ function requestOf(run: Run, node: Node, action: Action): Ingredients {
   const { instructions, access, verbatim, protocol } = action;
   return {
     'its prompt': digest([steered(node, filled(action.prompt)), instructions, verbatim, protocol]),
+    ...(action.handoff && { 'its `handoff`': digest(true) }),
     'its agent': digest([agent, action.model ?? model, action.effort ?? effort, access]),
     ...shared,
   };
