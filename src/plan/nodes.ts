@@ -113,7 +113,7 @@ function commonOf(
 ): Common {
   const { line, steps, box, approval, sendBack } = task;
   const isPart = prefix !== '';
-  const boxes = isPart ? [] : [...(box && line ? [{ line, ...box }] : []), ...(steps ?? [])];
+  const boxes = isPart ? [] : [...(box && line ? [{ ...box, line: box.spot ?? line }] : []), ...(steps ?? [])];
   const ticks = boxes.filter(({ ticked }) => !ticked).map((open) => open.line);
   const needs = new Map(task.needs.map((need) => [need.id, { from: prefix + need.id, if: need.if, redo: need.redo }]));
   return {

@@ -16,13 +16,38 @@ export interface Plan extends Conclusion {
   tasks: Task[];
   /** What the reader inferred or finds worth a warning. */
   notes: string[];
-  /** Present when the plan file is a list of boxes for Slipway to tick. */
+  /** Present when the plan file is a list in which Slipway marks what is done. */
   checklist?: Checklist;
 }
 
 export interface Checklist {
   /** Files and folders that say what to build (a spec, a design), relative to the plan file's folder. */
   documents: string[];
+  /** For a list in JSON, which has this in place of boxes. */
+  status?: StatusField;
+  /** Entries that are not done and do not run, so they are no tasks. */
+  leftOut?: LeftOut[];
+}
+
+/** The field that says whether an entry is done. */
+export interface StatusField {
+  name: string;
+  open: string;
+  done: string;
+  /** The fields that take the time at which it was done. */
+  stamps: string[];
+}
+
+/** Where a list has an entry: its line, or in JSON the way to it, starting with the index of the file's value. */
+export type Spot = number | (string | number)[];
+
+export interface LeftOut {
+  id: string;
+  title: string;
+  line: number;
+  needs: string[];
+  partOf?: string;
+  reason: string;
 }
 
 export type Workspace = 'worktree' | 'here' | 'temp';

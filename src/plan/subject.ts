@@ -1,7 +1,7 @@
 import type { NodeSpec, WorkSpec } from '../core/graph.ts';
 import type { Node } from '../core/state.ts';
 import type { FullSettings } from './defaults.ts';
-import type { Cache, Settings, Tool, Workspace } from './plan.ts';
+import type { Cache, Settings, Spot, Tool, Workspace } from './plan.ts';
 import type { JsonSchema } from './returns.ts';
 import type { Conclusion, Construct, Planned, Repo, Step, Take } from './task.ts';
 
@@ -15,8 +15,8 @@ export interface Subject {
   /** It is listed with the plan's own tasks, under this id. */
   listedAs?: string;
   line?: number;
-  /** The lines of the checklist that are ticked when it has landed. */
-  ticks?: number[];
+  /** The entries of the checklist that are ticked when it has landed. */
+  ticks?: Spot[];
   steps?: Step[];
   /** On a finding: the task whose dependents it holds. */
   about?: string;

@@ -1,6 +1,6 @@
 import type { Choice } from '../core/graph.ts';
 import type { Join } from '../core/join.ts';
-import type { AgentChoice, CheckAt, Limits, Plan, Workspace } from './plan.ts';
+import type { AgentChoice, CheckAt, Limits, Plan, Spot, Workspace } from './plan.ts';
 
 export type Task = PromptTask | RunTask | ValueTask | AskTask | GroupTask | CheckpointTask | Construct;
 
@@ -44,8 +44,8 @@ interface Common {
   section?: string[];
   /** Finished before the run: it is listed, and not run. */
   done?: boolean;
-  /** The task's own checkbox, at `line`. A group's is ticked with the last of its tasks. */
-  box?: { ticked: boolean };
+  /** The task's own checkbox, at `line` unless it has a `spot`. A group's is ticked with the last of its tasks. */
+  box?: { ticked: boolean; spot?: Spot };
   /** Checkboxes that are parts of this task, ticked together with it. */
   steps?: Step[];
 }

@@ -6,6 +6,7 @@ import type { Assignment } from '../agents/protocol.ts';
 import type { Candidate, Offer, Revision } from '../git/candidate.ts';
 import type { Conflict, Unresolved } from '../git/conflicts.ts';
 import type { WorktreeSite } from '../git/worktree.ts';
+import type { StatusField } from '../plan/plan.ts';
 
 /** All that a worker needs, as plain data. Jobs and reports are stored in the job's folder. */
 export type Job = AttemptJob | BatchJob;
@@ -113,6 +114,8 @@ export interface BatchJob {
   /** Keeps the candidate from being pruned. */
   ref: string;
   checklist?: string;
+  /** Absent when the checklist has boxes. */
+  status?: StatusField;
   revision?: Revision;
   /** Absent when the batch merges unchecked. `passed` is a folder with a file for each tree that has passed. */
   check?: { command?: string; passed: string };
