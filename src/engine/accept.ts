@@ -1,5 +1,6 @@
 import { ROOT } from '../core/graph.ts';
 import { git, literally, type Place } from '../git/git.ts';
+import { markerOf } from '../git/marker.ts';
 import {
   type Blob,
   blobAt,
@@ -15,7 +16,8 @@ import {
   writeBlob,
 } from '../git/objects.ts';
 import { findCheckout, setRef, uncommittedFiles } from '../git/repository.ts';
-import { mergeLists, nearest } from '../git/ticks.ts';
+import { isJson } from '../git/statuses.ts';
+import { nearest } from '../git/ticks.ts';
 import { RefusalError } from './errors.ts';
 import type { Run } from './run.ts';
 import { listVersions } from './wheel/readings.ts';
@@ -99,14 +101,21 @@ async function merged(place: Place, run: Run, head: string, tree: string, theirs
       `Your changes conflict with the branch in ${conflicts.join(', ')}. Commit them, and merge by hand: git merge ${branch}`,
     );
   }
-  if (!checklist || merge.conflicts.length === 0) return merge.tree;
+  if (!checklist) return merge.tree;
+  const { file, status } = checklist;
+  const common = status ? await git(place, ['merge-base', ours, theirs]) : first;
+  const [original, ticked, edited] = await Promise.all(
+    [common, theirs, ours].map((commit) => blobAt(place, commit, file)),
+  );
+  // A status has a line of its own, so git would gladly give it to a task that has become another.
+  const isDoubtful = status && new Set([original?.id, ticked?.id, edited?.id]).size === 3;
+  if (merge.conflicts.length === 0 && !isDoubtful) return merge.tree;
 
   // To git, an edit beside a tick is a conflict. So the list is merged box by box, from the version that the user edited.
-  const [original, ticked, edited] = await Promise.all(
-    [first, theirs, ours].map((commit) => blobAt(place, commit, checklist.file)),
-  );
-  if (!original || !ticked || !edited) return withBlobs(place, merge.tree, [[checklist.file, edited]]);
+  if (!original || !ticked || !edited) return withBlobs(place, merge.tree, [[file, edited]]);
   const [start, own] = await Promise.all([readBlob(place, original), readBlob(place, edited)]);
-  const content = mergeLists(nearest(own, [start, ...listVersions(run)]) ?? start, own, await readBlob(place, ticked));
-  return withBlobs(place, merge.tree, [[checklist.file, await writeBlob(place, content, edited.mode, checklist.file)]]);
+  if (status && !isJson(own)) throw new RefusalError(`Your ${file} is not valid JSON. Mend it first.`);
+  const source = nearest(own, [start, ...listVersions(run)]) ?? start;
+  const content = markerOf(status).merge(source, own, await readBlob(place, ticked));
+  return withBlobs(place, merge.tree, [[file, await writeBlob(place, content, edited.mode, file)]]);
 }

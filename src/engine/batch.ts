@@ -43,6 +43,7 @@ export async function batchResult(
     offers: members.map((node) => ({ ...offerOf(run, node), ...(list && { ticks: list.ticksOf(node.spec.id) }) })),
     ref: run.layout.candidateRef(owner),
     checklist: checklist?.file,
+    status: checklist?.status,
     check: checked ? { command: ground.check, passed: ground.passed } : undefined,
     trial: members[0]?.spec.id === PREFLIGHT ? { mustRun: !newProject, missingSetup } : undefined,
     revision: list && {

@@ -8,12 +8,16 @@ import { statusOf } from './views/status.ts';
 
 /** The latest run of this plan file, if it got as far as its first task. */
 export function latestRun(project: Project, plan: Plan): Run | undefined {
-  const run = Run.all(project).find((one) => isRunOf(one, plan));
+  const run = Run.all(project).find((one) => isRunOf(one, plan) && isOfSamePart(one, plan));
   return run && !neverStarted(run) ? run : undefined;
 }
 
 export const isRunOf = ({ record }: Run, plan: Plan): boolean =>
   resolve(record.cwd, record.plan) === resolve(plan.file);
+
+/** A list's inputs choose which part of its file is read. */
+const isOfSamePart = ({ record }: Run, { checklist, inputs }: Plan): boolean =>
+  !checklist || Object.entries(inputs).every(([name, input]) => record.inputs[name] === input.default);
 
 /** The latest run of this checklist, if it has done work that the user's branch lacks, which a new run would pay for again. */
 export function earlierRun(project: Project, plan: Plan): { isLive: boolean; advice: string } | undefined {

@@ -89,6 +89,7 @@ async function withPlanFiles(
   const real = realpathSync(planFile);
   const file = relative(repository.root, real);
   const documents = plan.checklist?.documents.map((name) => resolve(realpathSync(dirname(planFile)), name)) ?? [];
+  const status = plan.checklist?.status;
   const isOutside = (path: string) => /^\.\.(\/|$)/.test(path) || isAbsolute(path);
   const paths = documents.map((path) =>
     isOutside(relative(repository.root, path)) ? path : relative(repository.root, path),
@@ -99,7 +100,10 @@ async function withPlanFiles(
     // Its ticks have to be somewhere on the branch.
     const home = join('.slipway', basename(real));
     const blob = await writeBlob(repository, readFileSync(real));
-    return { tree: await withBlobs(repository, tree, [[home, blob]]), checklist: { file: home, documents: paths } };
+    return {
+      tree: await withBlobs(repository, tree, [[home, blob]]),
+      checklist: { file: home, documents: paths, status },
+    };
   }
 
   const isIgnored =
@@ -120,7 +124,7 @@ async function withPlanFiles(
   }
   return {
     tree: await withWorkingFiles(repository, tree, files),
-    checklist: plan.checklist && { file, documents: paths },
+    checklist: plan.checklist && { file, documents: paths, status },
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Checkout } from '../git/repository.ts';
-import type { InputValue } from '../plan/plan.ts';
+import type { InputValue, StatusField } from '../plan/plan.ts';
 import type { Agent, Setup } from '../workers/job.ts';
 
 /** What a run started with. It never changes, and it is part of the journal's stored format. */
@@ -36,7 +36,7 @@ export interface LandingRecord {
   first: string;
   carried: string[];
   /** Paths in the repository. A document outside it has a full path. */
-  checklist?: { file: string; documents: string[] };
+  checklist?: { file: string; documents: string[]; status?: StatusField };
   setup?: Setup;
   /** The project's obvious setup, when the user has said nothing about one. */
   missingSetup?: string;

@@ -8,7 +8,8 @@ const LONGEST_INLINE = 80;
 
 /** Any plan in the native form, and what is worth knowing about the difference. */
 export function convertPlan(plan: Plan, syntax: 'yaml' | 'json'): { text: string; notes: string[] } {
-  const document = documentOf(plan);
+  // A list's inputs have chosen what was read, and have no more to say.
+  const document = documentOf(plan.checklist ? { ...plan, inputs: {} } : plan);
   const text = syntax === 'yaml' ? yamlOf(document) : `${jsonOf(document, '')}\n`;
   // Both put these in double quotes, and leave them for a terminal to obey.
   const escaped = text.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
@@ -17,12 +18,14 @@ export function convertPlan(plan: Plan, syntax: 'yaml' | 'json'): { text: string
 
 function losses({ checklist, tasks }: Plan): string[] {
   const all = deepTasks(tasks);
+  const [list, unmarked, done] = checklist?.status
+    ? ['the task file', 'no statuses: running it writes none back', 'finished']
+    : ['the checklist', 'no boxes: running it ticks nothing', 'ticked'];
   return [
+    checklist && `A native plan has ${unmarked}, and a command agent that changes nothing counts as done.`,
     checklist &&
-      'A native plan has no boxes: running it ticks nothing, and a command agent that changes nothing counts as done.',
-    checklist &&
-      `It does not bring ${['the checklist', ...checklist.documents].join(', ')} into the run, so commit what its prompts name.`,
-    all.some((task) => task.done) && 'Each ticked task has become an empty `value`, which is done at once.',
+      `It does not bring ${[list, ...checklist.documents].join(', ')} into the run, so commit what its prompts name.`,
+    all.some((task) => task.done) && `Each ${done} task has become an empty \`value\`, which is done at once.`,
     all.some((task) => task.kind === 'checkpoint' && task.inferred) &&
       'The checkpoints that Slipway placed are written out, so they hold the run even if the check has never passed.',
   ].flatMap((note) => note || []);

@@ -115,12 +115,14 @@ function dropRunWide(settings: Settings): string[] {
 }
 
 /** Only a run's own plan file is ticked. */
-function unticked({ checklist: _, ...plan }: Plan): Plan {
+function unticked({ checklist, ...plan }: Plan): Plan {
   for (const task of allTasks(plan.tasks)) {
     delete task.box;
     delete task.steps;
     task.title = literal(task.title);
     if ('paths' in task) task.paths = task.paths.map(literal);
   }
-  return { ...plan, notes: [...plan.notes, 'It runs as a sub-plan, so its boxes are not ticked.'] };
+  const loss = checklist?.status ? 'its statuses are not written back' : 'its boxes are not ticked';
+  // It has been read by now, so an input could choose nothing.
+  return { ...plan, inputs: {}, notes: [...plan.notes, `It runs as a sub-plan, so ${loss}.`] };
 }

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { bodiesOf, problemIn } from '../plan/bodies.ts';
 import { shown } from '../plan/fault.ts';
 import { fieldFaults } from '../plan/fields.ts';
-import type { Plan, Settings } from '../plan/plan.ts';
+import type { InputValue, Plan, Settings } from '../plan/plan.ts';
 import { PlanError, type Problem } from '../plan/problem.ts';
 import { lineOf, plain, type Source } from '../plan/source.ts';
 import type { Task } from '../plan/task.ts';
@@ -34,6 +34,8 @@ interface Reading {
   text?: string;
   /** Other ids for a checklist's tasks, by those that it would give them. */
   ids?: Map<string, string>;
+  /** Those that were given. They may choose which part of a file is read. */
+  inputs?: Record<string, InputValue>;
 }
 
 type FurtherProblems = (plan: Plan) => Promise<Problem[]>;
@@ -42,14 +44,28 @@ type FurtherProblems = (plan: Plan) => Promise<Problem[]>;
  * Reads a plan of any format, told by its content, to run in `cwd`. Throws a PlanError that holds every fault, with those
  * that `further` finds in as much of the plan as could be read.
  */
-export async function readPlan(file: string, cwd = process.cwd(), further?: FurtherProblems): Promise<Plan> {
-  const { plan, problems } = await readDraft({ file, cwd, isInner: false });
+export async function readPlan(
+  file: string,
+  cwd = process.cwd(),
+  further?: FurtherProblems,
+  inputs?: Reading['inputs'],
+): Promise<Plan> {
+  const { plan, problems } = await readDraft({ file, cwd, isInner: false, inputs });
   return completed({ plan, problems: [...problems, ...((await further?.(plan)) ?? [])] }, cwd, file);
 }
 
 /** Reads `text` as though `file` held it. */
-export async function planFromText(text: string, file: string, cwd: string, ids?: Reading['ids']): Promise<Plan> {
-  return completed(await readDraft({ file, cwd, isInner: false, text: text.replace(/^\ufeff/, ''), ids }), cwd, file);
+export async function planFromText(
+  text: string,
+  file: string,
+  cwd: string,
+  given?: Pick<Reading, 'ids' | 'inputs'>,
+): Promise<Plan> {
+  return completed(
+    await readDraft({ file, cwd, isInner: false, text: text.replace(/^\ufeff/, ''), ...given }),
+    cwd,
+    file,
+  );
 }
 
 /** Reads a native plan that was built in code, with the same checks. Its sub-plans' paths are relative to `cwd`. */
@@ -109,8 +125,10 @@ async function readDraft(reading: Reading): Promise<Draft> {
   const text = reading.text ?? (await readText(file));
   if (text === undefined) throw fileError(file, 'there is no such file; check the path');
   if (text.trim() === '') throw fileError(file, 'this file is empty; write a Markdown checklist or a YAML plan in it');
+  const listed = looksLikeJson(text) && (await (await import('./task-files/index.ts')).readTaskFile(text, reading));
+  if (listed) return { plan: listed, problems: [] };
   const format = detectFormat(text);
-  if (format === 'json-lines') throw notAPlan(file, 'it is JSON Lines');
+  if (format === 'json-lines') throw notAPlan(file, 'it is JSON Lines, but has no Beads issue');
   const foreign = looksLikeJson(text) && (await foreignDraft({ text, line: 1 }, reading));
   if (foreign) return foreign;
   try {

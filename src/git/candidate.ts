@@ -1,6 +1,7 @@
+import type { Spot, StatusField } from '../plan/plan.ts';
 import type { Place } from './git.ts';
+import { markerOf } from './marker.ts';
 import { blobAt, commitTree, mergeTrees, readBlob, treeOf, withBlobs, writeBlob } from './objects.ts';
-import { tick } from './ticks.ts';
 
 /** One task in the landing queue. */
 export interface Offer {
@@ -8,15 +9,22 @@ export interface Offer {
   /** Absent when it changed nothing. */
   work?: string;
   message: string;
-  /** Lines of the checklist to tick with it, each provided that the tasks in `with` are in the candidate too. */
-  ticks: { line: number; with: string[] }[];
+  /** Entries of the checklist to tick with it, each provided that the tasks in `with` are in the candidate too. */
+  ticks: { line: Spot; with: string[] }[];
 }
 
-/** The checklist as it has been edited, with the lines of all that is finished. */
+/** The checklist as it has been edited, with the entries of all that is finished. */
 export interface Revision {
   text: string;
-  ticks: number[];
+  ticks: Spot[];
   message: string;
+}
+
+/** The list that is marked as work lands, if there is one. */
+interface Listing {
+  checklist?: string;
+  status?: StatusField;
+  revision?: Revision;
 }
 
 export interface Candidate {
@@ -31,11 +39,10 @@ export async function buildCandidate(
   place: Place,
   tip: string,
   offers: Offer[],
-  checklist?: string,
-  revision?: Revision,
+  { checklist, status, revision }: Listing,
 ): Promise<Candidate> {
   const candidate: Candidate = { head: tip, tree: await treeOf(place, tip), merged: [], conflicts: [] };
-  if (checklist && revision) await revise(place, candidate, checklist, revision);
+  if (checklist && revision) await revise(place, candidate, checklist, revision, status);
   for (const { id, work, message, ticks } of offers) {
     const merge = work ? await mergeTrees(place, candidate.head, work) : { tree: candidate.tree, conflicts: [] };
     if (merge.conflicts.length > 0) {
@@ -44,7 +51,8 @@ export async function buildCandidate(
     }
     const isIn = (other: string) => candidate.merged.some((one) => one.id === other);
     const lines = ticks.filter((tick) => tick.with.every(isIn)).map((tick) => tick.line);
-    const tree = checklist && lines.length > 0 ? await tickInTree(place, merge.tree, checklist, lines) : merge.tree;
+    const tree =
+      checklist && lines.length > 0 ? await tickInTree(place, merge.tree, checklist, lines, status) : merge.tree;
     const commit = tree === candidate.tree ? undefined : await commitTree(place, tree, [candidate.head], message);
     candidate.merged.push({ id, commit });
     candidate.head = commit ?? candidate.head;
@@ -53,17 +61,32 @@ export async function buildCandidate(
   return candidate;
 }
 
-/** Puts a commit below the offers, whose ticks count the lines of the new text. Mostly the tip has that text already. */
-async function revise(place: Place, candidate: Candidate, file: string, revision: Revision): Promise<void> {
+/** Puts a commit below the offers, whose ticks are spots in the new text. Mostly the tip has that text already. */
+async function revise(
+  place: Place,
+  candidate: Candidate,
+  file: string,
+  revision: Revision,
+  status?: StatusField,
+): Promise<void> {
   const present = await blobAt(place, candidate.tree, file);
-  const blob = await writeBlob(place, tick(Buffer.from(revision.text), revision.ticks), present?.mode, file);
+  const earlier = status && present && (await readBlob(place, present));
+  const content = markerOf(status).mark(Buffer.from(revision.text), revision.ticks, earlier);
+  const blob = await writeBlob(place, content, present?.mode, file);
   if (blob.id === present?.id) return;
   candidate.tree = await withBlobs(place, candidate.tree, [[file, blob]]);
   candidate.head = await commitTree(place, candidate.tree, [candidate.head], revision.message);
 }
 
-async function tickInTree(place: Place, tree: string, file: string, lines: number[]): Promise<string> {
+async function tickInTree(
+  place: Place,
+  tree: string,
+  file: string,
+  spots: Spot[],
+  status?: StatusField,
+): Promise<string> {
   const blob = await blobAt(place, tree, file);
-  if (!blob) throw new Error(`${file} is missing from the run's tip, so its boxes cannot be ticked.`);
-  return withBlobs(place, tree, [[file, await writeBlob(place, tick(await readBlob(place, blob), lines), blob.mode)]]);
+  if (!blob) throw new Error(`${file} is missing from the run's tip, so nothing can be marked as done in it.`);
+  const content = markerOf(status).mark(await readBlob(place, blob), spots);
+  return withBlobs(place, tree, [[file, await writeBlob(place, content, blob.mode)]]);
 }

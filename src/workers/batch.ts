@@ -16,7 +16,7 @@ const NO_SUCH_TARGET =
 /** Merges a batch onto the tip and checks the result. Whether it lands is for the core to say. */
 export async function runBatch(shift: Shift, job: BatchJob): Promise<BatchReport> {
   const { repository } = job.bench;
-  const { tree, ...candidate } = await buildCandidate(repository, job.tip, job.offers, job.checklist, job.revision);
+  const { tree, ...candidate } = await buildCandidate(repository, job.tip, job.offers, job);
   await setRef(repository, job.ref, candidate.head);
   const failure = candidate.merged.length > 0 ? await check(shift, job, candidate.head, tree) : undefined;
   if (!failure) return { type: 'merged', ...candidate };

@@ -42,8 +42,8 @@ describe('content tells the format', () => {
   });
 
   test.each([
-    '{ "master": { "tasks": [{ "id": 1, "title": "Set up" }] } }',
-    '{ "tasks": [{ "id": 1, "title": "Set up", "dependencies": [] }], "meta": {} }',
+    '{ "project": { "tasks": [{ "id": 1, "name": "Set up" }] } }',
+    '{ "tasks": [{ "id": 1, "label": "Set up", "dependencies": [] }], "meta": {} }',
     '[{ "id": "a" }]',
     '{"id":"a"}\n{"id":"b"}\n',
   ])("another tool's file gets one error: %j", async (text) => {

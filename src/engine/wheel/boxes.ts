@@ -1,4 +1,4 @@
-import type { Plan } from '../../plan/plan.ts';
+import type { Plan, Spot } from '../../plan/plan.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
 import type { Run } from '../run.ts';
@@ -10,7 +10,7 @@ interface Box {
   owner: Task;
   /** Its own title, for a step. */
   step?: string;
-  line: number;
+  line: Spot;
   awaited: string[];
 }
 
@@ -20,7 +20,7 @@ export async function listedBoxes(run: Run) {
   const boxes = boxesOf(run, plan);
   return {
     text,
-    finished: boxes.flatMap(({ line, awaited }) => (awaited.length === 0 ? line : [])),
+    finished: boxes.filter(({ awaited }) => awaited.length === 0).map(({ line }) => line),
     ticksOf: (id: string) =>
       boxes
         .filter(({ awaited }) => awaited.includes(id))
@@ -56,7 +56,7 @@ export function boxesOf(run: Run, plan: Plan): Box[] {
     const told = toldOf(owner);
     const steps = (owner.steps ?? []).filter(({ title }) => !told || told.steps?.some((one) => one.title === title));
     return [
-      ...(owner.box?.ticked === false && owner.line ? [{ owner, line: owner.line, awaited }] : []),
+      ...(owner.box?.ticked === false && owner.line ? [{ owner, line: owner.box.spot ?? owner.line, awaited }] : []),
       ...steps.flatMap(({ title, line, ticked }) => (ticked ? [] : { owner, step: title, line, awaited })),
     ];
   });

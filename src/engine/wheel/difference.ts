@@ -168,6 +168,8 @@ function aboutFinished(before: Task, task: Task, present: Task, fields: string[]
 function settingsLeft(base: Plan, next: Plan): string[] {
   const rest = (plan: Plan) => ({
     ...Object.fromEntries(Object.entries(plan).filter(([field]) => !NOT_SETTINGS.has(field))),
+    // A list's defaults follow from its tasks.
+    defaults: plan.checklist ? undefined : plan.defaults,
     inputs: Object.entries(plan.inputs).map(([name, { line: _, ...declaration }]) => [name, declaration]),
     // A list is named after its folder.
     ...(!plan.checklist && plan.settings),

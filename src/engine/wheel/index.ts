@@ -2,7 +2,7 @@ import { type NodeSpec, ROOT } from '../../core/graph.ts';
 import { isPassedOver, isStuck, isWork, known, type Node } from '../../core/state.ts';
 import { convertPlan } from '../../formats/convert.ts';
 import { fileError, readText } from '../../formats/text.ts';
-import { mergeLists, tick } from '../../git/ticks.ts';
+import { markerOf } from '../../git/marker.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
 import { Draft } from '../../plan/edits/draft.ts';
 import { canStartAgain } from '../../plan/edits/effects.ts';
@@ -16,7 +16,7 @@ import { RefusalError } from '../errors.ts';
 import type { Run } from '../run.ts';
 import { listedBoxes } from './boxes.ts';
 import { type Difference, difference, isWritten, type Stage } from './difference.ts';
-import { planFile, readAs, readList } from './list.ts';
+import { planFile, readAs, readList, statusFieldOf } from './list.ts';
 import { isAuthored } from './match.ts';
 import { attachmentOf, lastReading, type Reading, type Readings } from './readings.ts';
 
@@ -40,8 +40,14 @@ const isListed = (run: Run): boolean => run.record.landing?.checklist !== undefi
 /** The live plan as a text to edit. */
 export async function liveText(run: Run): Promise<{ text: string; extension: string }> {
   if (!isListed(run)) return { text: convertPlan(livePlan(run), 'yaml').text, extension: '.yaml' };
+  const { plan, id } = run.record;
+  if (statusFieldOf(run)) {
+    throw new RefusalError(
+      `The tasks of run ${id} are kept in ${plan}. Change them there, and apply that with \`slipway run ${plan} --continue --id ${id}\`.`,
+    );
+  }
   const { text, finished } = await listedBoxes(run);
-  return { text: tick(Buffer.from(text), finished).toString(), extension: '.md' };
+  return { text: markerOf(undefined).mark(Buffer.from(text), finished).toString(), extension: '.md' };
 }
 
 /** Applies what the user has changed from `shown`, which `liveText` gave, to `typed`. */
@@ -91,7 +97,8 @@ async function listTurn(run: Run, live: Plan, before: string, after: string): Pr
   // By itself first, so that a fault is at the line where the user has it.
   await readAs(run, after, true);
   const last = await lastReading(run, 'list');
-  const text = mergeLists(Buffer.from(before), Buffer.from(after), Buffer.from(last.text)).toString();
+  const { merge } = markerOf(statusFieldOf(run));
+  const text = merge(Buffer.from(before), Buffer.from(after), Buffer.from(last.text)).toString();
   const list = await readList(run, text, last, live, stagesIn(run, live));
   if (isSame(list.text, last.text)) return { commands: [], left: [], readings: {} };
   const { commands, left } = differenceOf(run, last.plan, list.plan, live);

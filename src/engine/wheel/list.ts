@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { planFromText } from '../../formats/read.ts';
-import { tick } from '../../git/ticks.ts';
-import type { Plan } from '../../plan/plan.ts';
+import { markerOf } from '../../git/marker.ts';
+import type { Plan, Spot } from '../../plan/plan.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
 import { RefusalError } from '../errors.ts';
@@ -14,9 +14,16 @@ import { saysSame } from './words.ts';
 
 export const planFile = ({ record }: Run): string => resolve(record.cwd, record.plan);
 
+export const statusFieldOf = ({ record }: Run) => record.landing?.checklist?.status;
+
 /** Reads `text` in place of the run's plan file. */
 export async function readAs(run: Run, text: string, isList: boolean, ids?: Map<string, string>): Promise<Plan> {
-  const plan = await planFromText(text, planFile(run), run.record.cwd, ids);
+  const plan = await planFromText(text, planFile(run), run.record.cwd, { ids, inputs: run.record.inputs });
+  if ((statusFieldOf(run) || plan.checklist?.status) && plan.format !== run.record.format) {
+    throw new RefusalError(
+      `Run ${run.record.id} is of the format ${run.record.format}, and this is ${plan.format}. Start a new run for it.`,
+    );
+  }
   if ((plan.checklist !== undefined) === isList) return plan;
   throw new RefusalError(
     `Run ${run.record.id} ${isList ? 'runs a checklist, and this is none' : 'does not run a checklist, and this is one'}. Start a new run for it.`,
@@ -47,17 +54,21 @@ export async function readList(
 
   // Ticks for the run's own work say nothing new, but they would change the order and the checkpoints that are inferred.
   const written = new Map(asWritten.map((task) => [ids.get(task.id), task]));
-  const ownTicks = boxesOf(run, last.plan).flatMap(({ owner, step, awaited }) => {
+  const ownTicks = boxesOf(run, last.plan).flatMap(({ owner, step, awaited }): Spot[] => {
     const task = written.get(owner.id);
     if (awaited.length > 0 || !task || !saysSame(task, owner)) return [];
-    const box = step === undefined ? { ...task.box, line: task.line } : task.steps?.find(({ title }) => title === step);
-    return (box?.ticked && box.line) || [];
+    const box =
+      step === undefined
+        ? { ...task.box, line: task.box?.spot ?? task.line }
+        : task.steps?.find(({ title }) => title === step);
+    return box?.ticked && box.line ? [box.line] : [];
   });
-  const plain = tick(Buffer.from(text), ownTicks, '[ ]').toString();
+  const plain = markerOf(statusFieldOf(run)).unmark(Buffer.from(text), ownTicks).toString();
   // Without those ticks there may be more checkpoints.
   const final = ownTicks.length > 0 ? match(allTasks((await readAs(run, plain, true)).tasks)) : ids;
   return {
-    text: plain,
+    // A status comes with other fields, which stay as the user has them.
+    text: statusFieldOf(run) ? text : plain,
     plan: await readAs(run, plain, true, final),
     labels: [...final].flatMap(([label, id]) => (label === id ? [] : [[id, label]])),
   };

@@ -1,0 +1,70 @@
+import type { InputValue, LeftOut, Plan } from '../../plan/plan.ts';
+import { PlanError } from '../../plan/problem.ts';
+import { allTasks, type Task } from '../../plan/task.ts';
+import { sourceOfJson } from '../json.ts';
+import { Findings } from '../native/findings.ts';
+import { fileError } from '../text.ts';
+import { isBeads, readBeads } from './beads.ts';
+import type { TaskFile } from './entry.ts';
+import { readTaskMaster, tagsOf } from './task-master.ts';
+import { leftOutOf, tasksOf } from './tasks.ts';
+import { link } from './tree.ts';
+
+const MOST_NAMED = 8;
+const MOST_REASONS = 8;
+
+interface Reading {
+  file: string;
+  inputs?: Record<string, InputValue>;
+  /** Renames tasks. */
+  ids?: Map<string, string>;
+}
+
+/** Reads a file of Task Master or Beads, and gives nothing for any other. Throws a PlanError. */
+export async function readTaskFile(text: string, { file, inputs, ids }: Reading): Promise<Plan | undefined> {
+  const findings = new Findings(file);
+  const read = await entriesIn(text, inputs?.tag, findings);
+  if (!read) return undefined;
+  const { entries, status, ...head } = read;
+  const all = link(entries, ids ?? new Map(), findings);
+  if (findings.problems.length > 0) throw new PlanError(findings.problems);
+
+  const [tasks, leftOut] = [tasksOf(all), leftOutOf(all)];
+  const notes = [...findings.notes, ...aboutLeftOut(leftOut), ...aboutFinishedParents(tasks)];
+  if (tasks.length === 0) throw fileError(file, ['there is no task to run.', ...notes].join(' '));
+  const priorities = new Set(all.flatMap(({ standing, priority }) => (standing.is === 'open' ? priority : [])));
+  return {
+    ...head,
+    file,
+    ...(priorities.size > 1 && { defaults: { priority: 'written' } }),
+    tasks,
+    notes,
+    checklist: { documents: [], status, leftOut },
+  };
+}
+
+async function entriesIn(text: string, tag: unknown, findings: Findings): Promise<TaskFile | undefined> {
+  if (isBeads(text)) return readBeads(text, findings);
+  const root = sourceOfJson(text, findings);
+  const tags = root && tagsOf(root);
+  if (tags && findings.problems.length > 0) throw new PlanError(findings.problems);
+  return tags && readTaskMaster(tags, tag, findings);
+}
+
+function aboutLeftOut(leftOut: LeftOut[]): string[] {
+  const byReason = new Map<string, string[]>();
+  for (const { id, reason } of leftOut) if (!byReason.get(reason)?.push(id)) byReason.set(reason, [id]);
+  const notes = Array.from(byReason, ([reason, ids]) => `Left out of the run: ${named(ids)} (${reason}).`);
+  const rest = [...byReason.values()].slice(MOST_REASONS).flat();
+  return [...notes.slice(0, MOST_REASONS), ...(rest.length > 0 ? [`Also left out: ${named(rest)}.`] : [])];
+}
+
+function aboutFinishedParents(tasks: Task[]): string[] {
+  const ids = allTasks(tasks).flatMap((task) =>
+    task.kind === 'group' && !task.done && task.tasks.every(({ done }) => done) ? task.id : [],
+  );
+  return ids.length > 0 ? [`Marked as done without an agent, since every part is: ${named(ids)}.`] : [];
+}
+
+const named = (ids: string[]): string =>
+  ids.slice(0, MOST_NAMED).join(', ') + (ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : '');
