@@ -34,7 +34,7 @@ function rowsOf(tasks: PlanEntry[], checkpoints: PlanView['checkpoints'], margin
     // A construct's id is its title, unless it is given one.
     const isUntitled = construct !== undefined && task.title === task.id;
     const text = isUntitled ? construct : clip(task.title, 100);
-    const title = `${lead}${task.done ? '✓' : '·'} ${task.id.padEnd(width)}  ${task.partOf ? '  ' : ''}${text}`;
+    const title = `${lead}${task.done ? '✓' : task.leftOut ? '-' : '·'} ${task.id.padEnd(width)}  ${task.partOf ? '  ' : ''}${text}`;
     const repeatsItsTask =
       task.kind === 'step' &&
       (previous?.id === task.partOf ||
@@ -57,6 +57,7 @@ function rowsOf(tasks: PlanEntry[], checkpoints: PlanView['checkpoints'], margin
 }
 
 function detailsOf(task: PlanEntry, isMember: (id: string) => boolean): string[] {
+  if (task.leftOut) return [`left out: ${task.leftOut}`];
   const { kind, partOf, needs, join = 'all', conditions = [], inferred, after, paths, red, if: condition } = task;
   const stated = needs
     .filter((id) => !isMember(id) && !inferred.some((need) => need.id === id))

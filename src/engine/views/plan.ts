@@ -1,7 +1,7 @@
 import { repoProblems } from '../../plan/checks/outside.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
 import { lower } from '../../plan/lower.ts';
-import type { Plan } from '../../plan/plan.ts';
+import type { LeftOut, Plan } from '../../plan/plan.ts';
 import { allTasks, bodyOf, isConstruct, type Task } from '../../plan/task.ts';
 
 export interface PlanView extends Pick<Plan, 'expect' | 'gate'> {
@@ -61,6 +61,8 @@ export interface PlanEntry extends Steering {
   /** Tasks that go first because their paths overlap. */
   after: string[];
   red: boolean;
+  /** Why it does not run, though it is not done. */
+  leftOut?: string;
   if?: string;
   /** Those of its needs that count only on a condition. */
   conditions?: { id: string; if: string }[];
@@ -75,7 +77,17 @@ export function planView(plan: Plan, settings: FullSettings): PlanView {
   const after = new Map(lower(plan, settings).nodes.map((spec) => [spec.id, spec.after]));
   const { format, notes, expect, gate, file } = plan;
   const unmapped = repoProblems(plan, settings).map(({ message }) => `Before it can run: ${message}`);
-  return { format, ...listing(plan.tasks, file, after), notes: [...notes, ...unmapped], expect, gate };
+  const { tasks, checkpoints } = listing(plan.tasks, file, after);
+  const leftOut = plan.checklist?.leftOut?.map(leftOutEntry) ?? [];
+  const all = leftOut.length > 0 ? [...tasks, ...leftOut].sort(byLine) : tasks;
+  return { format, tasks: all, checkpoints, notes: [...notes, ...unmapped], expect, gate };
+}
+
+const byLine = (a: PlanEntry, b: PlanEntry) => (a.line ?? 0) - (b.line ?? 0);
+
+function leftOutEntry({ reason, ...entry }: LeftOut): PlanEntry {
+  const idle = { paths: [], done: false, section: [], inferred: [], after: [], red: false };
+  return { ...entry, ...idle, kind: 'prompt', leftOut: reason };
 }
 
 /** Of one plan or body, which was read from `file`. */
@@ -137,5 +149,5 @@ function listing(
   const checkpoints = tasks
     .filter(isPlaced)
     .map(({ id, needs }) => ({ id, after: needs.flatMap((need) => entriesFor(need.id)) }));
-  return { tasks: hasBoxes ? entries.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) : entries, checkpoints };
+  return { tasks: hasBoxes ? entries.sort(byLine) : entries, checkpoints };
 }
