@@ -70,7 +70,8 @@ function rules(run: Run, node: Work, { access, allow, tools }: Prompt): string {
     access === 'edit' &&
       allow.length > 0 &&
       `Other commands may be denied, but you can run these: ${allow.map((line) => `\`${line}\``).join(', ')}`,
-    checklist && `The task is from ${checklist.file}. Do not edit that file: Slipway ticks the box.`,
+    checklist &&
+      `The task is from ${checklist.file}. Do not edit that file${checklist.status ? ', by hand or with its own tool: Slipway sets the status' : ': Slipway ticks the box'}.`,
   ];
   return `## How to work\n${lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n')}\n\n${HOW_TO_REPORT}`;
 }
