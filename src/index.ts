@@ -72,7 +72,7 @@ export async function start(plan: string | PlanDocument, options: StartOptions =
   const { cwd = process.cwd(), id, agent, setup, check, jobs, inputs } = options;
   const project = await findProject(cwd);
   const isFile = typeof plan === 'string';
-  const read = isFile ? await readPlan(resolve(cwd, plan), cwd) : await planFromObject(plan, cwd);
+  const read = isFile ? await readPlan(resolve(cwd, plan), cwd, undefined, inputs) : await planFromObject(plan, cwd);
   const [agentName, agentFunction] = typeof agent === 'function' ? [undefined, agent] : [agent, undefined];
   const settings = await settingsFor(project, read, { agent: agentName, setup, check, jobs });
   const standIn = agentFunction && ({ type: 'function' } as const);

@@ -94,9 +94,9 @@ planCommand('validate <plan>', 'report every fault of a plan').action(async (pla
 planCommand('plan <plan>', 'show what would run, in what order, and why').action(async (plan, options) =>
   (await planning()).plan(plan, options),
 );
-command('convert <plan>', 'print a plan of any format in the native form').action(async (plan, options) =>
-  (await planning()).convert(plan, options),
-);
+command('convert <plan>', 'print a plan of any format in the native form')
+  .option('--input <k=v>', 'chooses a part of the file, such as a Task Master tag', repeated)
+  .action(async (plan, options) => (await planning()).convert(plan, options));
 
 program.commandsGroup('Look:');
 command('status [run]', 'show where each task stands').action(async (run, options) =>

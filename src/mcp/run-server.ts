@@ -70,7 +70,7 @@ tasks:
     },
     async ({ plan: file, inputs }) => {
       try {
-        const plan = await readPlan(file);
+        const plan = await readPlan(file, undefined, undefined, inputs);
         const settings = await settingsFor(project, plan);
         vet(plan, settings, inputs, false);
         const { format, tasks, notes } = planView(plan, settings);
@@ -96,7 +96,7 @@ tasks:
       },
     },
     async ({ plan: file, inputs, id, ...flags }) => {
-      const plan = await readPlan(file);
+      const plan = await readPlan(file, undefined, undefined, inputs);
       const earlier = id === undefined && earlierRun(project, plan);
       if (earlier) throw new RefusalError(`${earlier.advice} For a second run all the same, give it an id.`);
       const settings = await settingsFor(project, plan, flags);

@@ -4,7 +4,7 @@ import { settingsFor, vet } from '../../engine/settings.ts';
 import { type PlanView, planView } from '../../engine/views/plan.ts';
 import { readPlan } from '../../formats/read.ts';
 import { EXIT } from '../exit.ts';
-import { flagSettings, givenInputs, type Options, type PlanOptions } from '../options.ts';
+import { flagSettings, givenInputs, type PlanOptions } from '../options.ts';
 import { describePlan, tally } from '../print/plan.ts';
 import { plain, printJson, say, shellWord, show } from '../print/terminal.ts';
 
@@ -26,15 +26,17 @@ export async function plan(file: string, options: PlanOptions): Promise<void> {
   show(options, await load(file, options), (view, paint) => `${describePlan(view, paint)}\n${next}`);
 }
 
-export async function convert(file: string, { json }: Options): Promise<void> {
+export async function convert(file: string, options: PlanOptions): Promise<void> {
   const { convertPlan } = await import('../../formats/convert.ts');
-  const { text, notes } = convertPlan(await readPlan(file), json ? 'json' : 'yaml');
+  const { text, notes } = convertPlan(await readWith(file, options), options.json ? 'json' : 'yaml');
   for (const note of notes) say(plain(note));
   process.stdout.write(text);
 }
 
+const readWith = (file: string, options: PlanOptions) => readPlan(file, undefined, undefined, givenInputs(options));
+
 async function load(file: string, options: PlanOptions): Promise<PlanView> {
-  const read = await readPlan(file);
+  const read = await readWith(file, options);
   const settings = await settingsFor(await findProject(process.cwd()), read, flagSettings(options));
   // A plan is valid without its inputs. Those that are given are checked.
   vet(read, settings, options.input && givenInputs(options), options.agentCommand !== undefined);

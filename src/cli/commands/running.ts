@@ -42,8 +42,8 @@ export interface RunOptions extends PlanOptions, DriveOptions {
 export async function run(file: string, options: RunOptions): Promise<void> {
   const { id, agentCommand } = options;
   const project = await findProject(process.cwd());
-  const plan = await readPlan(file);
   const inputs = givenInputs(options);
+  const plan = await readPlan(file, undefined, undefined, inputs);
   const earlier = await runToContinue(project, plan, options);
   if (earlier) return goOn(earlier, options);
   if (id === undefined) await confirmRepeat(earlierRun(project, plan), options);
