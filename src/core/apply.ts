@@ -1,5 +1,6 @@
 import { recordLanding } from './arrivals.ts';
 import type { Ending, Event, Usage } from './events.ts';
+import { enterLane, leaveLane } from './lanes.ts';
 import { applyPatch } from './patch.ts';
 import { refresh } from './readiness.ts';
 import {
@@ -60,6 +61,7 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       state.holding.add(work);
       node.held = work.spec.claim;
       node.seat = event.seat;
+      enterLane(state, work, event);
       node.attempts++;
       node.attemptAt = at;
       node.startedAt ??= at;
@@ -99,6 +101,7 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       node.settledAt = at;
       node.wasRejected = event.rejected;
       setStatus(state, node, event.status, event.reason);
+      if (event.status === 'done') leaveLane(state, work);
       break;
     case 'unmet': {
       const unmet = new Set(event.dependents);
@@ -224,6 +227,7 @@ function endAttempt(state: State, node: Work, ending: Ending): void {
   if (ending.usage) for (const spend of [node.spend, state.spend]) addUsage(spend, ending.usage);
   if (!node.offered && !node.isDisowned) node.work = ending.work ?? node.work;
   if (!node.isDisowned) node.memo = ending.memo ?? node.memo;
+  if (node.lane) node.lane.memo = ending.memo ?? node.lane.memo;
   node.isDisowned = undefined;
   if (node.isRecalled) {
     node.isRecalled = undefined;

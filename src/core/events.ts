@@ -65,7 +65,8 @@ export type Event =
   | ({ type: 'asked'; id: string; about?: 'approval' | 'work' } & Question)
   | { type: 'answered'; id: string; text: string; by?: string }
   | { type: 'ready'; id: string }
-  | { type: 'started'; id: string; seat?: number }
+  /** `retires`: the warm lanes that make room for it. */
+  | { type: 'started'; id: string; seat?: number; lane?: number; retires?: number[] }
   | { type: 'ended'; id: string; ending: Ending }
   | { type: 'postponed'; id: string; until: number }
   | { type: 'woke'; id: string }

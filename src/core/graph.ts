@@ -64,7 +64,7 @@ export const sourcesOf = ({ needs, after = [] }: NodeSpec): string[] => [...need
 
 export interface WorkSpec extends CommonSpec {
   kind: 'work';
-  /** In seconds. It only ranks ready nodes. */
+  /** In seconds. It ranks ready nodes. */
   estimate: number;
   claim: Claim;
   budgets: Record<BudgetName, number>;
@@ -76,6 +76,19 @@ export interface WorkSpec extends CommonSpec {
   tip?: string;
   /** Absent when nothing that it changes lands. */
   landing?: LandingRules;
+  /** Absent when it shares no conversation with another node. */
+  lane?: LaneRules;
+}
+
+export interface LaneRules {
+  /** Only nodes of one kind share a lane, and none goes to a lane that a node of less strength began. */
+  kind: string;
+  strength: number;
+  /** A lane takes as many nodes as the `cap` of its highest `tier` allows. */
+  tier: number;
+  cap?: number;
+  /** It begins a lane, and joins none. */
+  fresh?: boolean;
 }
 
 /** Taken all at once. Pools are held for an attempt; the paths and the seat until the work has landed. */
@@ -134,6 +147,10 @@ export interface GroupSpec extends CommonSpec {
   kind: 'group';
   /** On the root: nothing starts while a node is failed or blocked. With `needed`, one that nothing waits for is dropped. */
   failFast?: boolean | 'needed';
+  /** On the root: nothing starts while more work than this is failed or blocked. */
+  maxFailures?: number;
+  /** On the root: the pool within whose limit warm and working agents stay. */
+  agentPool?: string;
   /** On the root: the most in the whole run. */
   sendBacks?: number;
   /** A tip of its own. It starts at a commit, or wherever another group's tip is when this one opens. */

@@ -113,6 +113,7 @@ function bringBack(state: State, node: Node, spec: NodeSpec): void {
     offered: undefined,
     work: undefined,
     memo: undefined,
+    lane: undefined,
   });
   node.isDisowned = node.isRecalled;
   offerUpFront(node);

@@ -2,8 +2,9 @@ import { reached } from './caps.ts';
 import type { Event } from './events.ts';
 import { ROOT } from './graph.ts';
 import { nextBatch } from './landing.ts';
+import { laneFor } from './lanes.ts';
 import type { Context, Ports } from './ports.ts';
-import { known, type Node, outranks, type Pool, type State, type Work, wantedPools } from './state.ts';
+import { isWork, known, type Node, outranks, type Pool, type State, type Work, wantedPools } from './state.ts';
 
 /** The next thing to wake or start, if there is one. */
 export function dispatch({ state, ports, now }: Context): Event[] {
@@ -15,7 +16,9 @@ export function dispatch({ state, ports, now }: Context): Event[] {
   }
   for (const tip of state.busyTips) if (!tip.batch) return nextBatch(tip);
   const node = nextToStart(state, ports);
-  return node ? [{ type: 'started', id: node.spec.id, seat: node.seat ?? freeSeat(state, node) }] : [];
+  if (!node) return [];
+  const { seat, ...lane } = laneFor(state, node);
+  return [{ type: 'started', id: node.spec.id, seat: node.seat ?? freeSeat(state, node, seat, lane.retires), ...lane }];
 }
 
 /** Of the ready nodes whose whole claim is free, the one with the longest way to go. */
@@ -35,10 +38,12 @@ function nextToStart(state: State, ports: Ports): Work | undefined {
   return best;
 }
 
-/** In a run that fails fast, the node that keeps all others from starting. */
-export function haltedBy({ nodes, troubles }: State): Node | undefined {
+/** The failed or blocked nodes that keep all others from starting, if they are more than the run allows. */
+export function haltedBy({ nodes, troubles }: State): Node[] | undefined {
   const root = nodes.get(ROOT)?.spec;
-  return root?.kind === 'group' && root.failFast ? troubles.values().next().value : undefined;
+  if (root?.kind !== 'group' || !(root.failFast || root.maxFailures !== undefined)) return undefined;
+  const counted = [...troubles].filter((node) => root.failFast || isWork(node));
+  return counted.length > (root.failFast ? 0 : (root.maxFailures ?? 0)) ? counted : undefined;
 }
 
 /** A pool that the node wants, and that is full, paused or at its cap. */
@@ -57,10 +62,19 @@ export function pathHolder(state: State, ports: Ports, node: Work): Work | undef
   return undefined;
 }
 
-/** The lowest one, so that few worktrees are made. */
-function freeSeat(state: State, { spec: { claim } }: Work): number | undefined {
+/** Its lane's own, or else the lowest, so that few worktrees are made. A warm lane's is the last to be given away. */
+function freeSeat(state: State, { spec: { claim } }: Work, own?: number, retires: number[] = []): number | undefined {
   if (claim.seat === undefined) return undefined;
-  const taken = new Set(Array.from(known(state.pools, claim.seat).holders, (holder) => holder.seat));
+  const { holders, limit } = known(state.pools, claim.seat);
+  const taken = Array.from(holders, (holder) => holder.seat);
+  if (own !== undefined && !taken.includes(own)) return own;
+  const kept = [...state.warm].flatMap(({ id, seat }) => (retires.includes(id) ? [] : seat));
+  const seat = lowestBut([...taken, ...kept]);
+  return seat <= limit ? seat : lowestBut(taken);
+}
+
+function lowestBut(seats: (number | undefined)[]): number {
+  const taken = new Set(seats);
   let seat = 1;
   while (taken.has(seat)) seat++;
   return seat;

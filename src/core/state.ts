@@ -3,6 +3,7 @@ import type { EditRecord, Ending, Feedback, Objection, Output, Settled, Want } f
 import type { Allowance, Amounts, BudgetName, Choice, Claim, GroupSpec, Measure, NodeSpec, WorkSpec } from './graph.ts';
 import { Heap } from './heap.ts';
 import type { Outcome, Tally } from './join.ts';
+import type { Lane } from './lanes.ts';
 
 export type Status = 'pending' | 'ready' | 'running' | 'waiting' | 'blocked' | 'parked' | Settled;
 
@@ -82,6 +83,7 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   /** What its latest attempt took, which an edit of its spec does not change. */
   held?: Claim;
   seat?: number;
+  lane?: Lane;
   work?: string;
   memo?: unknown;
   /** The commit that it became on its tip, in this generation. */
@@ -178,6 +180,9 @@ export interface State {
   published?: { commit: string; problem?: string };
   stopped: boolean;
   readonly edits: (EditRecord & { at: number })[];
+  /** How many lanes have begun, and those whose last task has landed. */
+  lanes: number;
+  readonly warm: Set<Lane>;
 
   // Indexes, so that no decision scans the graph.
   /** Nodes whose next status can be decided now. */
@@ -205,6 +210,8 @@ export function emptyState(): State {
     spend: noSpend(),
     stopped: false,
     edits: [],
+    lanes: 0,
+    warm: new Set(),
     due: new Set(),
     ready: new Map(),
     sleepers: new Heap((a, b) => ((a.wakeAt ?? 0) - (b.wakeAt ?? 0) || a.index - b.index) < 0),

@@ -1,12 +1,13 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { readSettings } from '../formats/read.ts';
+import { readPlan, readSettings } from '../formats/read.ts';
 import { agentProblems, poolProblems } from '../plan/agents.ts';
 import { type FullSettings, mergeSettings } from '../plan/defaults.ts';
 import { fieldFaults } from '../plan/fields.ts';
 import { resolveInputs } from '../plan/inputs.ts';
 import { usesWorktrees } from '../plan/lower.ts';
 import type { InputValue, Plan, Settings } from '../plan/plan.ts';
+import { sectionProblems } from '../plan/planning/sections.ts';
 import { PlanError } from '../plan/problem.ts';
 import { deepTasks } from '../plan/task.ts';
 import { RefusalError } from './errors.ts';
@@ -34,7 +35,17 @@ export async function settingsFor(project: Project, plan: Plan, flags: Settings 
   );
   const file = await readSettings(settingsFile(project));
   const merged = mergeSettings(place, plan.defaults ?? {}, ...inner.reverse(), file, plan.settings, flags, listed);
-  return merged.repos ? { ...merged, repos: withFullPaths(project, merged.repos) } : merged;
+  const { repos, jobs, maxJobs = jobs } = merged;
+  return {
+    ...merged,
+    ...(repos && { repos: withFullPaths(project, repos) }),
+    ...(jobs > maxJobs && { jobs: maxJobs, jobsAsked: jobs }),
+  };
+}
+
+/** Reads a plan for these flags. Its faults include those that only its settings bring out. */
+export function planFor(project: Project, file: string, flags: Settings): Promise<Plan> {
+  return readPlan(file, process.cwd(), async (plan) => sectionProblems(plan, await settingsFor(project, plan, flags)));
 }
 
 export function withFullPaths(project: Project, repos: Settings['repos'] = {}): Record<string, string> {
@@ -59,7 +70,11 @@ export function vet(
   inputs: Record<string, InputValue> | undefined,
   hasStandIn: boolean,
 ): Record<string, InputValue> {
-  const problems = [...(hasStandIn ? [] : agentProblems(plan, settings)), ...poolProblems(plan, settings)];
+  const problems = [
+    ...(hasStandIn ? [] : agentProblems(plan, settings)),
+    ...poolProblems(plan, settings),
+    ...sectionProblems(plan, settings),
+  ];
   try {
     const resolved = inputs ? resolveInputs(plan, inputs) : {};
     if (problems.length === 0) return resolved;

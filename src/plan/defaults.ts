@@ -23,6 +23,8 @@ export type FullSettings = Settings &
     main?: string;
     /** `main` replaces every agent's program. */
     hasStandIn?: boolean;
+    /** What `jobs` was before `maxJobs` cut it. */
+    jobsAsked?: number;
   };
 
 /** Later layers beat earlier ones, but `agents`, `pools` and `allow` add up. */
@@ -60,10 +62,8 @@ export function mergeAgents(earlier: Agents = {}, later: Agents = {}): Agents {
   const merged = Object.entries(later).map(([name, agent]) => {
     const before = definitionOf({ agents: earlier }, name);
     const replacesProgram = hasProgram(agent) && hasProgram(before);
-    return [
-      name,
-      { ...(replacesProgram ? { instructions: before.instructions, jobs: before.jobs } : before), ...agent },
-    ];
+    const kept: AgentDefinition = replacesProgram ? { instructions: before.instructions, jobs: before.jobs } : before;
+    return [name, { ...kept, ...agent, ...(kept.tiers && { tiers: { ...kept.tiers, ...agent.tiers } }) }];
   });
   return { ...earlier, ...Object.fromEntries(merged) };
 }

@@ -4,6 +4,7 @@ import { definitionOf, type FullSettings, MOST_SEND_BACKS } from './defaults.ts'
 import { checkpoint, conclusionOf, lowerTasks, own, type Site } from './nodes.ts';
 import { pathOrder } from './order.ts';
 import type { Plan, Workspace } from './plan.ts';
+import { isSolo } from './planning/lanes.ts';
 import {
   AGENTS,
   agentPool,
@@ -34,7 +35,8 @@ export function someInWorktree(tasks: Task[], workspace: Workspace, test: (task:
 }
 
 /** A plan as the first patch of a run. `start` is the commit that its tip starts at, if it has one. */
-export function lower(plan: Plan, settings: FullSettings, start?: string): Patch {
+export function lower(plan: Plan, given: FullSettings, start?: string): Patch {
+  const settings = given.solo === 'auto' ? { ...given, solo: isSolo(plan, given) } : given;
   const top: Site = { parent: ROOT, prefix: '', tip: start && ROOT, pools: [], layers: [], depth: 0, settings };
   const closing = start || settings.check ? checkpoint(own(FINAL_CHECK, ROOT, 'The final check'), top, {}) : undefined;
   const { sendBacks = MOST_SEND_BACKS, ...caps } = settings.budget ?? {};
@@ -45,6 +47,8 @@ export function lower(plan: Plan, settings: FullSettings, start?: string): Patch
     task: { title: settings.name ?? 'The run', authored: false, closing, conclusion: conclusionOf(plan), settings },
     tip: start ? { checkAt: settings.check ? settings.checkAt : 'landing', start: { commit: start } } : undefined,
     failFast: settings.failFast,
+    maxFailures: settings.maxFailures,
+    agentPool: AGENTS,
     sendBacks,
   };
 
@@ -73,7 +77,8 @@ export function patchOf(nodes: NodeSpec[], settings: FullSettings, state?: State
   const limits = new Map<string, number>();
   for (const [name, limit] of Object.entries(settings.pools ?? {})) limits.set(namedPool(name), limit);
   for (const spec of nodes) {
-    spec.after = order.get(spec.id);
+    const earlier = order.get(spec.id);
+    if (earlier) spec.after = [...new Set([...(spec.after ?? []), ...earlier])];
     const { jobs, closing } = subjectOf(spec);
     if (jobs !== undefined) limits.set(groupPool(spec.id), jobs);
     for (const { claim } of [spec, closing].filter((one) => one?.kind === 'work')) {

@@ -1,7 +1,8 @@
 import type { Choice, LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
+import { arranged } from './planning/arrange.ts';
 import { redTasksBefore } from './red.ts';
 import { groupPool, type Position, type Subject } from './subject.ts';
-import { allTasks, type Conclusion, type GroupTask, type Question, type Task } from './task.ts';
+import { allTasks, type Conclusion, type GroupTask, isPlaced, type Question, type Task } from './task.ts';
 import { literal } from './template.ts';
 import { type Common, type Place, queuedWork, valueWork, work } from './work.ts';
 
@@ -22,17 +23,23 @@ export interface Site extends Place {
 interface Company {
   redBefore(checkpoint: Task): string[];
   expendable: Set<string>;
+  /** Those that work can be sent back to. */
+  targets: Set<string>;
 }
 
 /** The tasks of one plan or body. */
-export function lowerTasks(tasks: Task[], site: Site): NodeSpec[] {
+export function lowerTasks(written: Task[], site: Site): NodeSpec[] {
+  const tasks = arranged(written, site.settings);
   const company = companyOf(tasks);
   return tasks.flatMap((task) => lowerTask(task, site, company, site.prefix + task.id));
 }
 
 /** A task that is a whole body, under the id that its construct gives it. */
-export function lowerBody(task: Task, site: Site, id: string, subject: Partial<Subject>): [NodeSpec, ...NodeSpec[]] {
-  const [first, ...rest] = lowerTask(task, site, companyOf([task]), id) as [NodeSpec];
+export function lowerBody(body: Task, site: Site, id: string, subject: Partial<Subject>): [NodeSpec, ...NodeSpec[]] {
+  const task = body.kind === 'group' ? { ...body, tasks: arranged(body.tasks, site.settings) } : body;
+  // A judge or a planner owes nothing to the work before it.
+  const own = (subject.judges ?? subject.plans) ? { ...task, fresh: true } : task;
+  const [first, ...rest] = lowerTask(own, site, companyOf([task]), id) as [NodeSpec];
   const frame = { ...subject.frame, names: task.kind === 'group' ? site.prefix : undefined };
   return [{ ...first, task: { ...(first.task as Subject), listedAs: undefined, ...subject, frame } }, ...rest];
 }
@@ -45,7 +52,7 @@ function companyOf(tasks: Task[]): Company {
   for (const id of expendable) for (const source of needsOf(byId.get(id))) expendable.add(source);
   for (const { cancelUnneeded } of all)
     for (const id of Array.isArray(cancelUnneeded) ? cancelUnneeded : []) expendable.add(id);
-  return { redBefore: redTasksBefore(all), expendable };
+  return { redBefore: redTasksBefore(all), expendable, targets: new Set(all.flatMap((task) => task.sendBack ?? [])) };
 }
 
 /** For a node that Slipway adds by itself. */
@@ -85,6 +92,9 @@ function nodesOf(task: Task, site: Site, company: Company, common: Common): Node
         { ...common, kind: 'wait', ...questionOf(task), takesRejection: task.onReject === 'continue' || undefined },
       ];
     case 'checkpoint': {
+      if (task.skipped) return [valueWork(withSubject({ title: `${task.title} is skipped: ${task.skipped}` }), '')];
+      // Work that is done in place cannot be repaired in a worktree, so only the closing check looks at it.
+      if (task.inferred && !site.tip) return [valueWork(common, '')];
       const covers = company.redBefore(task).map((red) => site.prefix + red);
       return [checkpoint(common, site, { covers, lenient: task.inferred })];
     }
@@ -94,7 +104,11 @@ function nodesOf(task: Task, site: Site, company: Company, common: Common): Node
     case 'run': {
       const paths = site.render ? task.paths.map(site.render) : task.paths;
       const spawns = task.kind === 'prompt' && (task.tools ?? site.settings.tools)?.includes('spawn');
-      return [work(site, spawns ? withSubject({ position: positionOf(site) }) : common, { ...task, paths })];
+      // A reviewer has to see the work with new eyes, and a task that is sent back has to find its own conversation.
+      const sharesAgent = !(task.gate === 'agent' || task.sendBack?.length || company.targets.has(task.id));
+      return [
+        work(site, spawns ? withSubject({ position: positionOf(site) }) : common, { ...task, paths }, sharesAgent),
+      ];
     }
     case 'group':
       return group(withSubject({ jobs: task.jobs }), task, within(site, id, task.jobs), company);
@@ -120,6 +134,7 @@ function commonOf(
     id,
     parent,
     needs: [...needs.values()],
+    after: task.after?.map((earlier) => prefix + earlier),
     join: task.join,
     if: task.if,
     done: task.done,
@@ -136,7 +151,7 @@ function commonOf(
       : undefined,
     task: {
       title: render ? titleOf(task, render) : task.title,
-      authored: !(task.kind === 'checkpoint' && task.inferred),
+      authored: !isPlaced(task),
       name: isPart ? task.id : undefined,
       listedAs: listAs === undefined ? undefined : listAs + task.id,
       line,

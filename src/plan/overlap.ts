@@ -2,7 +2,10 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 
 /** The folders and file that a pattern names before its first wildcard. */
-export const stemOf = (pattern: string): string[] => segments(picomatch.scan(pattern).base);
+export const stemOf = (pattern: string): string[] => segments(picomatch.scan(canonical(pattern)).base);
+
+/** A backslash is Windows' separator, unless it makes a bracket literal. */
+const canonical = (path: string): string => path.trim().replace(/\\(?![[\](){}])/g, '/');
 
 const segments = (path: string) =>
   posix
@@ -17,7 +20,7 @@ const segments = (path: string) =>
 export function overlap(one: string, other: string): boolean {
   const [a, b] = [stemOf(one), stemOf(other)];
   if (a.some((part, depth) => depth < b.length && part !== b[depth])) return false;
-  return one === other || !(excludes(one, other) || excludes(other, one));
+  return one === other || !(excludes(canonical(one), canonical(other)) || excludes(canonical(other), canonical(one)));
 }
 
 /** A glob and a plain file that it does not match. A name with no extension may be a folder. */

@@ -1,6 +1,5 @@
+import { isRed } from './planning/sections.ts';
 import type { Task } from './task.ts';
-
-const isRed = (task: Task | undefined): task is Task => task !== undefined && 'red' in task && task.red === true;
 
 /** Gives, for a checkpoint among `tasks`, the red tasks that have landed by the time that it starts. */
 export function redTasksBefore(tasks: Task[]): (checkpoint: Task) => string[] {
@@ -13,13 +12,13 @@ export function redTasksBefore(tasks: Task[]): (checkpoint: Task) => string[] {
     const before = new Set<Task | undefined>();
     const addNeeds = (task: Task | undefined) => {
       for (let holder = task; holder; holder = parents.get(holder))
-        for (const need of holder.needs) before.add(byId.get(need.id));
+        for (const id of [...holder.needs.map((need) => need.id), ...(holder.after ?? [])]) before.add(byId.get(id));
     };
     addNeeds(checkpoint);
     for (const task of before) {
       addNeeds(task);
       if (task?.kind === 'group') for (const child of task.tasks) before.add(child);
     }
-    return [...before].filter(isRed).map((task) => task.id);
+    return [...before].flatMap((task) => (task && isRed(task) ? task.id : []));
   };
 }

@@ -1,7 +1,7 @@
-import type { NodeSpec, WorkSpec } from '../core/graph.ts';
-import type { Node } from '../core/state.ts';
+import { type NodeSpec, ROOT, type WorkSpec } from '../core/graph.ts';
+import { known, type Node, type State } from '../core/state.ts';
 import type { FullSettings } from './defaults.ts';
-import type { Cache, Settings, Spot, Tool, Workspace } from './plan.ts';
+import type { Cache, Settings, Spot, Tier, Tool, Workspace } from './plan.ts';
 import type { JsonSchema } from './returns.ts';
 import type { Conclusion, Construct, Planned, Repo, Step, Take } from './task.ts';
 
@@ -127,6 +127,9 @@ export interface Prompt {
   instructions?: string;
   model?: string;
   effort?: string;
+  tier?: Tier;
+  /** The highest tier that has its model, if its tier chose that. */
+  strength?: Tier;
   access: 'read' | 'edit' | 'full';
   allow: string[];
   verbatim?: boolean;
@@ -137,6 +140,9 @@ export interface Prompt {
 }
 
 export const subjectOf = (spec: NodeSpec): Subject => spec.task as Subject;
+
+export const settingsOf = ({ nodes }: State): FullSettings =>
+  subjectOf(known(nodes, ROOT).spec).settings as FullSettings;
 
 export const PREFLIGHT = 'slipway/preflight';
 /** What the ids of blocking findings start with. */

@@ -202,6 +202,8 @@ export interface CheckpointTask extends Common {
   kind: 'checkpoint';
   /** Slipway placed it, so it is not listed with the author's tasks. */
   inferred?: boolean;
+  /** Why it only keeps the order, and checks nothing. */
+  skipped?: string;
 }
 
 export interface ForEach extends Container {
@@ -285,6 +287,9 @@ export interface Planned extends Nesting {
   formatOptions?: Record<string, unknown>;
   maxTasks?: number;
 }
+
+export const isPlaced = (task: Task): task is CheckpointTask & { inferred: true } =>
+  task.kind === 'checkpoint' && task.inferred === true;
 
 export const isConstruct = (task: Task): task is Construct => 'body' in task || task.kind === 'plan';
 

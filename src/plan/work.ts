@@ -1,5 +1,7 @@
 import type { LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
 import { definitionOf, type FullSettings, isRole } from './defaults.ts';
+import { laneRules, SOLO_PATH } from './planning/lanes.ts';
+import { modelFor, TIER_SECONDS, USUAL_TIER } from './planning/tiers.ts';
 import {
   type Action,
   AGENTS,
@@ -15,8 +17,8 @@ import type { PromptTask, RunTask } from './task.ts';
 
 /** How often an attempt that was killed is continued. */
 const RESTARTS = 3;
-/** In seconds. Only their ratio matters. */
-const ESTIMATES = { agent: 300, other: 30 };
+/** The estimate for what is not an agent's. */
+const OTHER_SECONDS = 30;
 
 /** What every kind of node has. */
 export type Common = Omit<NodeSpec, 'kind' | 'task'> & { task: Subject };
@@ -30,23 +32,32 @@ type Details<Task> = Partial<Omit<Task, 'kind'>>;
 type Doing = (Details<PromptTask> & { prompt: string }) | (Details<RunTask> & Pick<RunTask, 'run'>);
 
 /** A prompt or a command, with the settings filling in what it leaves open. */
-export function work({ settings, tip, pools, lane, readonly, folder }: Place, common: Common, asked: Doing): WorkSpec {
+export function work(
+  { settings, tip, pools, lane, readonly, folder }: Place,
+  common: Common,
+  asked: Doing,
+  sharesAgent = false,
+): WorkSpec {
   const doing = { ...asked, readonly: readonly || asked.readonly, folder: asked.folder ?? folder };
   const action = actionOf(settings, doing);
   const inWorktree = action.workspace === 'worktree';
   const lands = inWorktree && !doing.readonly && !doing.scratch;
   // Running a command again can settle a conflict, but it cannot answer a red check.
   const mends: LandingRules['mends'] = 'agent' in action ? ['conflict', 'red'] : ['conflict'];
+  const fresh = ('prompt' in doing ? doing.fresh : undefined) ?? settings.fresh;
+  const rules =
+    sharesAgent && 'agent' in action && !doing.scratch ? laneRules(settings, action, { tip, fresh }) : undefined;
+  const paths = [...(doing.paths ?? []), ...(rules && settings.solo === true ? [SOLO_PATH] : [])];
   return {
     ...common,
     kind: 'work',
     task: { ...common.task, action, readonly: doing.readonly },
-    estimate: estimate(settings, 'agent' in action ? 'agent' : 'other'),
+    estimate: estimate(settings, 'agent' in action ? TIER_SECONDS[action.tier ?? USUAL_TIER] : OTHER_SECONDS),
     claim: {
       pools: [JOBS, ...('agent' in action ? agentPools(settings, action) : []), ...pools].concat(
         [...new Set(doing.uses)].map(namedPool),
       ),
-      paths: (doing.paths ?? []).map((path) => (lane ? `${lane}/${path}` : path)),
+      paths: paths.map((path) => (lane ? `${lane}/${path}` : path)),
       seat: inWorktree ? WORKTREES : undefined,
     },
     budgets: {
@@ -58,12 +69,12 @@ export function work({ settings, tip, pools, lane, readonly, folder }: Place, co
     backoffFactor: doing.backoffFactor ?? settings.backoffFactor,
     tip: inWorktree ? tip : undefined,
     landing: lands ? { mends, red: settings.check ? doing.red : undefined } : undefined,
+    lane: rules,
   };
 }
 
 /** With no estimates, ties go to the first written. */
-const estimate = ({ priority }: FullSettings, kind: keyof typeof ESTIMATES): number =>
-  priority === 'written' ? 0 : ESTIMATES[kind];
+const estimate = ({ priority }: FullSettings, seconds: number): number => (priority === 'written' ? 0 : seconds);
 
 function agentPools(settings: FullSettings, { agent, role }: Prompt): string[] {
   const { use } = definitionOf(settings, agent);
@@ -105,7 +116,7 @@ export function queuedWork(
         })
       : { ...common, ...UNCLAIMED, tip };
   const mends: LandingRules['mends'] = spec.claim.seat ? ['conflict', 'red'] : [];
-  return { ...spec, estimate: estimate(settings, 'other'), landing: { ...rules, mends } };
+  return { ...spec, estimate: estimate(settings, OTHER_SECONDS), landing: { ...rules, mends } };
 }
 
 function actionOf(settings: FullSettings, doing: Doing): Action {
@@ -142,11 +153,12 @@ function casting(settings: FullSettings, doing: Details<PromptTask>) {
   const role = agent === name ? undefined : definition;
   // A model that was chosen for one agent means nothing to another.
   const inherited = name === settings.agent || agent === settings.agent ? settings : undefined;
+  const given = { model: role?.model ?? inherited?.model, effort: role?.effort ?? inherited?.effort };
   return {
     agent,
     role: role && name,
     instructions: [instructions, doing.instructions].filter(Boolean).join('\n\n') || undefined,
-    model: doing.model ?? role?.model ?? inherited?.model,
-    effort: doing.effort ?? role?.effort ?? inherited?.effort,
+    tier: doing.tier ?? settings.tier,
+    ...modelFor(settings, doing, [name, agent], given),
   };
 }

@@ -15,7 +15,7 @@ import { runErrand } from '../outside/repos.ts';
 import type { Run } from '../run.ts';
 import { withTools } from '../toolbox/equip.ts';
 import { jobFor } from './job.ts';
-import { type Memo, memoOf } from './memo.ts';
+import { conversationOf, type Memo, memoOf } from './memo.ts';
 import { judge, judgeAnswer } from './verdict.ts';
 
 /** Has a worker run the node's current attempt, and says what came of it. */
@@ -59,7 +59,7 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
   const wasCutShort = ['interrupted', 'died', 'unavailable', 'unusable'].includes(verdict.type);
   const memo: Memo = {
     heardUntil: wasCutShort ? before.heardUntil : (readJson<number>(jobFiles(folder).heard) ?? node.attemptAt),
-    conversation: report.conversation ?? before.conversation,
+    conversation: report.conversation ?? conversationOf(node),
     conflicts: verdict.type === 'succeeded' ? undefined : (saved?.conflicts ?? before.conflicts),
     denied: [...new Set([...(before.denied ?? []), ...(report.denied ?? [])])].slice(-10),
     changed: verdict.type === 'delegated' ? saved?.changed : undefined,

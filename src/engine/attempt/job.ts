@@ -11,11 +11,15 @@ import type { Run } from '../run.ts';
 import { equip } from '../toolbox/equip.ts';
 import { combine, type Equipment } from './equipment.ts';
 import { askForHandoff } from './handoff.ts';
-import { memoOf } from './memo.ts';
+import { conversationOf, memoOf } from './memo.ts';
 import { handOver } from './products.ts';
 import { promptFor } from './prompt.ts';
 
 type Process = Exclude<Action, { value: string }>;
+
+const NEXT_TASK =
+  'Your last task is finished, and here is another. Other work may have landed since, so read a file again before you ' +
+  'change it, and go by the folder that you are in now.';
 
 /** All that a worker needs for the node's current attempt. */
 export async function jobFor(run: Run, node: Work, action: Process): Promise<AttemptJob> {
@@ -41,6 +45,9 @@ export async function jobFor(run: Run, node: Work, action: Process): Promise<Att
     ...('agent' in action && {
       SLIPWAY_AGENT: action.role ?? action.agent,
       SLIPWAY_INSTRUCTIONS: action.instructions ?? '',
+      SLIPWAY_MODEL: modelOf(node, action) ?? '',
+      SLIPWAY_EFFORT: action.effort ?? '',
+      SLIPWAY_LANE: String(node.lane?.id ?? ''),
     }),
   };
   return {
@@ -69,19 +76,25 @@ async function agentAction(
   const continued = run.state.nodes.get(subjectOf(node.spec).continues ?? '');
   const wasCutShort = ['died', 'interrupted', 'unavailable', 'asked', 'delegated'].includes(node.ending?.type ?? '');
   const startsFresh = action.protocol !== undefined || (action.verbatim && !wasCutShort);
+  const conversation = startsFresh ? undefined : (conversationOf(node) ?? (continued && conversationOf(continued)));
+  const prompt = await promptFor(run, node, action, equipment.sections);
+  const isNextTask = node.lane && conversation && conversation.id !== memoOf(node).conversation?.id;
   return {
     agent,
-    prompt: await promptFor(run, node, action, equipment.sections),
+    prompt: isNextTask ? `${NEXT_TASK}\n\n${prompt}` : prompt,
     instructions: action.instructions,
-    model: action.model ?? model,
+    model: modelOf(node, action) ?? model,
     effort: action.effort ?? effort,
     access: action.access,
     allow: action.allow,
-    conversation: startsFresh
-      ? undefined
-      : (memoOf(node).conversation ?? (continued && memoOf(continued).conversation)),
+    conversation,
     ...equipment.turn,
   };
+}
+
+/** A warm agent keeps its model, which is never weaker than the task's, and with it the provider's cache. */
+function modelOf({ lane }: Work, action: Prompt): string | undefined {
+  return (lane ? (subjectOf(lane.founder).action as Prompt) : action).model;
 }
 
 /** One in the run's own folders is made. Any other has to be there. */

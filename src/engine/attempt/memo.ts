@@ -16,3 +16,7 @@ export interface Memo {
 }
 
 export const memoOf = (node: Node): Memo => node.memo ?? {};
+
+/** The conversation that the node's next attempt goes on with. In a lane, that may be an earlier task's. */
+export const conversationOf = (node: Node): Conversation | undefined =>
+  ((node.lane ?? node).memo as Memo | undefined)?.conversation;

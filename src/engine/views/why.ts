@@ -2,6 +2,8 @@ import { arrivals } from '../../core/arrivals.ts';
 import { ROOT } from '../../core/graph.ts';
 import { closedPool, haltedBy, pathHolder } from '../../core/schedule.ts';
 import { isStuck, isWork, known, type Node, type Work } from '../../core/state.ts';
+import { IN_ORDER } from '../../plan/planning/arrange.ts';
+import { SOLO_PATH } from '../../plan/planning/lanes.ts';
 import { AGENTS, JOBS, subjectOf, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { otherGroundOf } from '../bench.ts';
@@ -118,12 +120,18 @@ function pendingReason(run: Run, node: Node): string {
   const others = awaited(run, node);
   if (others[0] === node.parent) return `waits for its group, ${named(others)}`;
   if (node.needs.open + node.needs.stuck + node.needs.failed > 0) return `needs ${named(others)}`;
-  return `goes after ${named(others)}, because their paths overlap`;
+  return `goes after ${named(others)}, because ${whyInOrder(node)}`;
+}
+
+function whyInOrder({ spec }: Node): string {
+  if (!subjectOf(spec).authored) return IN_ORDER;
+  return spec.kind === 'work' && spec.claim.paths.includes(SOLO_PATH) ? 'one agent does all' : 'their paths overlap';
 }
 
 function readyReason({ state, ports }: Run, node: Work): string {
   const halt = haltedBy(state);
-  if (halt) return `nothing starts while ${halt.spec.id} is ${halt.status}`;
+  if (halt?.[1]) return `nothing starts while so many have failed: ${named(halt)}`;
+  if (halt?.[0]) return `nothing starts while ${halt[0].spec.id} is ${halt[0].status}`;
   const name = closedPool(state, node);
   const pause = state.pools.get(name ?? '')?.pause;
   if (pause?.until !== undefined)
@@ -132,7 +140,7 @@ function readyReason({ state, ports }: Run, node: Work): string {
   const spent = name === AGENTS && budgetProblem(state);
   if (spent) return `waits for a grant: ${spent}`;
   const holder = pathHolder(state, ports, node);
-  if (holder) return `waits for ${named([holder])} to land, because their paths overlap`;
+  if (holder) return `waits for ${named([holder])} to land, because ${whyInOrder(node)}`;
   if (name === WORKTREES) return 'waits for a worktree: they all hold work that has yet to land';
   if (name !== undefined) {
     const { limit, holders } = known(state.pools, name);

@@ -1,13 +1,12 @@
 import type { NodeSpec } from '../../core/graph.ts';
-import { ROOT } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
-import { known, type Node } from '../../core/state.ts';
+import type { Node } from '../../core/state.ts';
 import { type FullSettings, mergeAgents, mergeSettings } from '../defaults.ts';
 import type { Surroundings } from '../delivery.ts';
 import { patchOf } from '../lower.ts';
 import { lowerBody, type Site } from '../nodes.ts';
 import { scopeOf } from '../scope.ts';
-import { type Frame, type Position, prefixOf, type Subject, subjectOf } from '../subject.ts';
+import { type Frame, type Position, prefixOf, type Subject, settingsOf, subjectOf } from '../subject.ts';
 import type { Construct, Task } from '../task.ts';
 import { render } from '../template.ts';
 
@@ -27,7 +26,7 @@ export function siteIn(world: Surroundings, node: Node, change: Partial<Position
 }
 
 export function settingsAt({ state }: Surroundings, { layers }: Pick<Position, 'layers'>): FullSettings {
-  const outermost = subjectOf(known(state.nodes, ROOT).spec).settings as FullSettings;
+  const outermost = settingsOf(state);
   if (layers.length === 0) return outermost;
   const merged = mergeSettings(outermost, ...layers);
   return { ...merged, agents: mergeAgents(merged.agents, outermost.agents) };

@@ -1,0 +1,99 @@
+import type { FullSettings } from '../defaults.ts';
+import { type CheckpointTask, isPlaced, type Task } from '../task.ts';
+import { type Boundary, SKIPS, skipsAt } from './checkpoints.ts';
+import { anchorsOf, isRed, LAST, nameOfPlace, placeOf, sectionsOf, sourcesIn, withRedSection } from './sections.ts';
+
+export const IN_ORDER = 'sections run in order';
+export const TESTS_LAST = 'tests run last';
+
+/**
+ * The tasks of one plan or body as they will run. This is done when they are lowered, and not by a reader, so that it holds
+ * for every format and after every edit.
+ */
+export function arranged(written: Task[], settings: FullSettings): Task[] {
+  const tasks = withRedSection(written, settings);
+  if (settings.order === 'needs') return statedOnly(tasks);
+  const { ordered, boundaries } = tasks.some((task) => placeOf(task) !== undefined)
+    ? inSections(tasks)
+    : { ordered: tasks, boundaries: boundariesIn(tasks) };
+  const skips = skipsAt(boundaries, settings);
+  return skips.size === 0
+    ? ordered
+    : ordered.map((task) => (skips.has(task) ? { ...task, skipped: skips.get(task) } : task));
+}
+
+/** A checkpoint stays in the plan, where an edit of its list looks for it. */
+function statedOnly(tasks: Task[]): Task[] {
+  return tasks.map((task) => ({
+    ...task,
+    needs: task.needs.filter(({ inferred }) => !inferred),
+    ...(isPlaced(task) && { done: true }),
+    ...(task.kind === 'group' && { tasks: statedOnly(task.tasks) }),
+  }));
+}
+
+/** Those that a checklist comes with. */
+function boundariesIn(tasks: Task[]): Boundary[] {
+  let start = 0;
+  return tasks.flatMap((checkpoint, index) => {
+    if (!isPlaced(checkpoint)) return [];
+    const since = tasks.slice(start, index);
+    start = index + 1;
+    return { checkpoint, tasks: since };
+  });
+}
+
+/**
+ * Puts a checkpoint after each section but the last. It only comes `after` the section's tasks, so one that fails holds none
+ * but its own dependents. The next section needs it, so nothing is built on a tip that could not be repaired.
+ */
+function inSections(tasks: Task[]): { ordered: Task[]; boundaries: Boundary[] } {
+  const sections = sectionsOf(tasks);
+  const sources = sourcesIn(tasks);
+  const anchors = anchorsOf(sources);
+  const isBeforeTests = (task: Task) => placeOf(anchors.get(task) ?? task) !== LAST;
+  // Tests come after the tasks that have no section, too.
+  const loose = tasks.filter((task) => placeOf(task) === undefined && isBeforeTests(task));
+  if (sections.length === 1 && sections[0]?.[0] === LAST && loose.length > 0) sections.unshift([NONE, []]);
+
+  const boundaries: Boundary[] = [];
+  const gates = new Map<number | undefined, Task['needs'][number]>();
+  for (const [index, [next]] of sections.slice(1).entries()) {
+    const [place, own] = sections[index] as [number, Task[]];
+    const members = next === LAST ? [...own, ...loose] : own;
+    const gate = gates.get(place);
+    const checkpoint: CheckpointTask = {
+      kind: 'checkpoint',
+      id: `slipway/checkpoint-${place === NONE ? 'before-tests' : place}`,
+      title: `Check after ${place === NONE ? 'the work' : nameOfPlace(place)}`,
+      needs: gate ? [gate] : [],
+      after: [...members, ...(gate ? [gate] : [])].map(({ id }) => id),
+      inferred: true,
+      skipped: isRedAfter(place, next, sources) ? SKIPS.red : undefined,
+    };
+    boundaries.push({ checkpoint, tasks: members });
+    gates.set(next, { id: checkpoint.id, inferred: next === LAST ? TESTS_LAST : IN_ORDER });
+  }
+
+  const gated = tasks.map((task) => {
+    const gate = gates.get(placeOf(task));
+    if (!gate) return task;
+    // Under another join, a further need would count towards it.
+    return (task.join ?? 'all') === 'all' ? { ...task, needs: [...task.needs, gate] } : { ...task, after: [gate.id] };
+  });
+  return { ordered: [...gated, ...boundaries.map(({ checkpoint }) => checkpoint)], boundaries };
+}
+
+const NONE = -Infinity;
+
+/** A test that was written first should pass once all that need it have landed. If none says so, that takes every section. */
+function isRedAfter(place: number, next: number, sources: Map<Task, Task[]>): boolean {
+  const isBehind = (task: Task) => (placeOf(task) ?? LAST) <= place;
+  return [...sources.keys()]
+    .filter((task) => isRed(task) && isBehind(task))
+    .some((test) => {
+      if (placeOf(test) === place) return true;
+      const makers = [...sources].flatMap(([task, needed]) => (needed.includes(test) && !task.test ? task : []));
+      return next !== LAST && (makers.length === 0 || !makers.every(isBehind));
+    });
+}

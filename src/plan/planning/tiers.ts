@@ -1,0 +1,55 @@
+import { definitionOf, type FullSettings } from '../defaults.ts';
+import type { AgentChoice, AgentDefinition, Tier } from '../plan.ts';
+
+export const TIERS = [1, 2, 3, 4, 5] as const;
+
+/** What a task without a tier counts as, where no model hangs on it. */
+export const USUAL_TIER = 3;
+
+/** How long a task of each tier takes, in seconds, until a repository's own runs say better. */
+export const TIER_SECONDS: Record<Tier, number> = { 1: 60, 2: 120, 3: 240, 4: 420, 5: 700 };
+
+const TABLE: Record<Tier, { model: string; effort?: string }> = {
+  1: { model: 'haiku', effort: 'low' },
+  2: { model: 'sonnet', effort: 'low' },
+  3: { model: 'sonnet' },
+  4: { model: 'sonnet' },
+  5: { model: 'opus', effort: 'xhigh' },
+};
+
+/** The tier whose model a task gets. Beside a tier, these three names stand for the weak, the usual and the strong model. */
+export function modelTier({ tier, model }: AgentChoice, isSolo: boolean): Tier | undefined {
+  const isNamed = model !== undefined && !['haiku', 'sonnet', 'opus'].includes(model);
+  if (isSolo) return isNamed ? undefined : 5;
+  if (isNamed || tier === undefined) return undefined;
+  if (model === undefined || TABLE[tier].model === model) return tier;
+  return model === 'haiku' ? 1 : (Math.max(2, Math.min(tier, 4)) as Tier);
+}
+
+export const isClamped = ({ tier, model }: AgentChoice): boolean => model === 'opus' && tier !== undefined && tier < 5;
+
+export interface Model {
+  model?: string;
+  effort?: string;
+  /** The highest tier that has this model. Absent when the table did not choose it. */
+  strength?: Tier;
+}
+
+/** A task's model and effort. `names` are those of its role and its agent, and `given` is what the role or the run asks for. */
+export function modelFor(settings: FullSettings, task: AgentChoice, names: string[], given: Model): Model {
+  const program = names.map((name) => definitionOf(settings, name).use ?? name).at(-1) ?? '';
+  const definitions = [...names, program].map((name) => definitionOf(settings, name));
+  const lookUp = (tier: Tier, field: 'model' | 'effort') => {
+    const first = (read: (one: AgentDefinition) => string | undefined) => definitions.map(read).find(Boolean);
+    // Which models Codex has depends on the account, so it keeps its own.
+    const stock = program === 'codex' && field === 'model' ? undefined : TABLE[tier][field];
+    return given[field] ?? first(({ tiers }) => tiers?.[tier]?.[field]) ?? first((one) => one[field]) ?? stock;
+  };
+
+  const { tier = settings.tier } = task;
+  const effort = task.effort ?? (tier ? lookUp(tier, 'effort') : given.effort);
+  const level = modelTier({ tier, model: task.model }, settings.solo === true);
+  if (!level) return { model: task.model ?? given.model, effort };
+  const model = lookUp(level, 'model');
+  return { model, effort, strength: TIERS.findLast((other) => lookUp(other, 'model') === model) };
+}
