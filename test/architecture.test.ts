@@ -13,7 +13,7 @@ const MAY_IMPORT = {
   store: ['core', 'system'],
   git: ['system'],
   workers: ['agents', 'git', 'system'],
-  engine: ['core', 'plan', 'formats', 'store', 'git', 'agents', 'workers', 'system'],
+  engine: ['core', 'plan', 'planner', 'formats', 'store', 'git', 'agents', 'workers', 'system'],
   mcp: ['engine', 'formats'],
   cli: ['engine', 'mcp', 'formats', 'system'],
 };

@@ -91,9 +91,15 @@ command('stop [run]', 'stop the agents, save their work, and keep the run resuma
 planCommand('validate <plan>', 'report every fault of a plan').action(async (plan, options) =>
   (await planning()).validate(plan, options),
 );
-planCommand('plan <plan>', 'show what would run, in what order, and why').action(async (plan, options) =>
-  (await planning()).plan(plan, options),
-);
+planCommand('plan <plan>', 'show what would run, in what order, and why')
+  .addOption(new Option('--waves', 'lay it out in waves, batches and lanes').conflicts('mermaid'))
+  .option('--mermaid', 'print its graph as a Mermaid flowchart')
+  .action(async (plan, options) => (await planning()).plan(plan, options));
+planCommand('simulate <plan>', 'forecast a run: its timeline, its critical path, and what more jobs would buy')
+  .option('--startup <seconds>', 'what each new agent spends before its first task', Number)
+  .option('--check-time <seconds>', 'what one check takes', Number)
+  .option('--durations <file>', 'a JSON object of true seconds by task id')
+  .action(async (plan, options) => (await import('./commands/simulate.ts')).simulate(plan, options));
 command('convert <plan>', 'print a plan of any format in the native form')
   .option('--input <k=v>', 'chooses a part of the file, such as a Task Master tag', repeated)
   .action(async (plan, options) => (await planning()).convert(plan, options));

@@ -7,6 +7,7 @@ import { advanceBranch, setRef } from '../git/repository.ts';
 import type { FullSettings } from '../plan/defaults.ts';
 import { lower, usesWorktrees } from '../plan/lower.ts';
 import type { InputValue, Plan } from '../plan/plan.ts';
+import { adjustmentsOf } from '../plan/planning/adjustments.ts';
 import { portsOf } from '../plan/policies.ts';
 import { Journal } from '../store/journal.ts';
 import { type Lock, tryLock } from '../system/lock.ts';
@@ -49,7 +50,8 @@ export async function createRun(project: Project, request: Request): Promise<{ r
   }
   const { plan } = request;
   const { casting, agents, notes: castNotes } = castAgents(plan, settings, project.cwd, request.standIn);
-  const notes = [...plan.notes, ...castNotes, ...budgetBlindSpots(settings, agents)];
+  const adjustments = adjustmentsOf(plan, settings).map(({ text }) => text);
+  const notes = [...plan.notes, ...adjustments, ...castNotes, ...budgetBlindSpots(settings, agents)];
   const planFile = request.isFile ? resolve(plan.file) : undefined;
   const groundwork =
     inWorktrees && project.checkout
@@ -85,12 +87,10 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       notes,
       landing,
     };
-    record.planFile = surroundingsOf(layout, record).keep({ text: textOf(planFile), plan }).file;
+    const surroundings = surroundingsOf(layout, record);
+    record.planFile = surroundings.keep({ text: textOf(planFile), plan }).file;
     const patch = lower(plan, { ...settings, ...casting }, landing?.first);
-    const events = step(
-      { state: emptyState(), ports: portsOf(surroundingsOf(layout, record)), now },
-      { type: 'patch', patch },
-    );
+    const events = step({ state: emptyState(), ports: portsOf(surroundings), now }, { type: 'patch', patch });
     if ('refused' in events) throw new RefusalError(`${plan.file}: ${events.refused}.`);
 
     if (landing) await setRef(landing.repository, `${layout.refs}/first`, landing.first);

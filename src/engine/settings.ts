@@ -7,7 +7,7 @@ import { fieldFaults } from '../plan/fields.ts';
 import { resolveInputs } from '../plan/inputs.ts';
 import { usesWorktrees } from '../plan/lower.ts';
 import type { InputValue, Plan, Settings } from '../plan/plan.ts';
-import { sectionProblems } from '../plan/planning/sections.ts';
+import { placeOf, sectionProblems } from '../plan/planning/sections.ts';
 import { PlanError } from '../plan/problem.ts';
 import { deepTasks } from '../plan/task.ts';
 import { RefusalError } from './errors.ts';
@@ -44,8 +44,17 @@ export async function settingsFor(project: Project, plan: Plan, flags: Settings 
 }
 
 /** Reads a plan for these flags. Its faults include those that only its settings bring out. */
-export function planFor(project: Project, file: string, flags: Settings): Promise<Plan> {
-  return readPlan(file, process.cwd(), async (plan) => sectionProblems(plan, await settingsFor(project, plan, flags)));
+export function planFor(
+  project: Project,
+  file: string,
+  flags: Settings,
+  inputs: Record<string, InputValue>,
+): Promise<Plan> {
+  const further = async (plan: Plan) =>
+    deepTasks(plan.tasks).some((task) => placeOf(task) !== undefined)
+      ? sectionProblems(plan, await settingsFor(project, plan, flags))
+      : [];
+  return readPlan(file, process.cwd(), further, inputs);
 }
 
 export function withFullPaths(project: Project, repos: Settings['repos'] = {}): Record<string, string> {

@@ -28,7 +28,11 @@ const DECIMAL = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 /** The value of every input: the one given, in the declared type, or else the default. Throws a PlanError. */
 export const resolveInputs = (plan: Plan, given: Values): Values => valuesOrThrow(plan, given, COMMAND_LINE);
 
-/** Likewise for a sub-plan, from its evaluated `with`. Text that is given to an input of any type stays text. */
+/** Those that have a value so far. */
+export const inputsSoFar = (plan: Plan, given: Values): Values =>
+  Object.fromEntries(resolve(plan, given, COMMAND_LINE).values);
+
+/** Every value for a sub-plan, from its evaluated `with`. Text that is given to an input of any type stays text. */
 export const resolveWith = (plan: Plan, given: Values): Values => valuesOrThrow(plan, given, OUTER_PLAN);
 
 /** What can be told of a `with` before its templates have values, by the name of the input. */

@@ -1,7 +1,7 @@
 import type { LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
 import { definitionOf, type FullSettings, isRole } from './defaults.ts';
 import { laneRules, SOLO_PATH } from './planning/lanes.ts';
-import { modelFor, TIER_SECONDS, USUAL_TIER } from './planning/tiers.ts';
+import { modelFor, OTHER_SECONDS, TIER_SECONDS, USUAL_TIER } from './planning/tiers.ts';
 import {
   type Action,
   AGENTS,
@@ -17,8 +17,6 @@ import type { PromptTask, RunTask } from './task.ts';
 
 /** How often an attempt that was killed is continued. */
 const RESTARTS = 3;
-/** The estimate for what is not an agent's. */
-const OTHER_SECONDS = 30;
 
 /** What every kind of node has. */
 export type Common = Omit<NodeSpec, 'kind' | 'task'> & { task: Subject };

@@ -1,16 +1,20 @@
 import { PlanError } from '../../engine/errors.ts';
 import { findProject } from '../../engine/home.ts';
-import { settingsFor, vet } from '../../engine/settings.ts';
-import { type PlanView, planView } from '../../engine/views/plan.ts';
+import { planFor, settingsFor, vet } from '../../engine/settings.ts';
+import { planView } from '../../engine/views/plan.ts';
+import { wavesView } from '../../engine/views/waves.ts';
 import { readPlan } from '../../formats/read.ts';
 import { EXIT } from '../exit.ts';
 import { flagSettings, givenInputs, type PlanOptions } from '../options.ts';
+import { mermaidOf } from '../print/mermaid.ts';
 import { describePlan, tally } from '../print/plan.ts';
-import { plain, printJson, say, shellWord, show } from '../print/terminal.ts';
+import { plain, print, printJson, say, shellWord, show } from '../print/terminal.ts';
+import { describeWaves } from '../print/waves.ts';
 
 export async function validate(file: string, options: PlanOptions): Promise<void> {
   try {
-    const { format, tasks, notes } = await load(file, options);
+    const { plan, settings } = await load(file, options);
+    const { format, tasks, notes } = planView(plan, settings);
     show(options, { valid: true, problems: [], file, notes }, (view) =>
       [`${view.file} is valid (${format}): ${tally(tasks)}.`, ...view.notes].join('\n'),
     );
@@ -21,24 +25,31 @@ export async function validate(file: string, options: PlanOptions): Promise<void
   }
 }
 
-export async function plan(file: string, options: PlanOptions): Promise<void> {
+export async function plan(file: string, options: PlanOptions & { waves?: boolean; mermaid?: boolean }): Promise<void> {
+  const { plan: read, settings } = await load(file, options);
+  const view = planView(read, settings);
+  if (options.waves) return show(options, { ...view, waves: wavesView(read, settings) }, describeWaves);
+  if (options.mermaid) return options.json ? printJson({ ...view, mermaid: mermaidOf(view) }) : print(mermaidOf(view));
   const next = `To run it: slipway run ${shellWord(plain(file))}`;
-  show(options, await load(file, options), (view, paint) => `${describePlan(view, paint)}\n${next}`);
+  show(options, view, (shown, paint) => `${describePlan(shown, paint)}\n${next}`);
 }
 
 export async function convert(file: string, options: PlanOptions): Promise<void> {
   const { convertPlan } = await import('../../formats/convert.ts');
-  const { text, notes } = convertPlan(await readWith(file, options), options.json ? 'json' : 'yaml');
+  const { text, notes } = convertPlan(
+    await readPlan(file, undefined, undefined, givenInputs(options)),
+    options.json ? 'json' : 'yaml',
+  );
   for (const note of notes) say(plain(note));
   process.stdout.write(text);
 }
 
-const readWith = (file: string, options: PlanOptions) => readPlan(file, undefined, undefined, givenInputs(options));
-
-async function load(file: string, options: PlanOptions): Promise<PlanView> {
-  const read = await readWith(file, options);
-  const settings = await settingsFor(await findProject(process.cwd()), read, flagSettings(options));
+export async function load(file: string, options: PlanOptions) {
+  const project = await findProject(process.cwd());
+  const [flags, inputs] = [flagSettings(options), givenInputs(options)];
+  const plan = await planFor(project, file, flags, inputs);
+  const settings = await settingsFor(project, plan, flags);
   // A plan is valid without its inputs. Those that are given are checked.
-  vet(read, settings, options.input && givenInputs(options), options.agentCommand !== undefined);
-  return planView(read, settings);
+  vet(plan, settings, options.input && inputs, options.agentCommand !== undefined);
+  return { project, plan, settings };
 }

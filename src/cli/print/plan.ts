@@ -10,10 +10,22 @@ export function tally(tasks: PlanEntry[]): string {
 
 export function describePlan({ format, tasks, checkpoints, notes, gate }: PlanView, paint: Paint): string {
   const lines = [
-    ...rowsOf(tasks, checkpoints, 2, paint),
+    ...rowsOf(bySection(tasks), checkpoints, 2, paint),
     ...(gate ? [paint('cyan', `  ◆ at the end, ${gateText(gate)}`)] : []),
   ];
   return [...lines, '', `${tally(tasks)} (${format}).`, ...notes].join('\n').replace(/^\n/, '');
+}
+
+const isNumbered = ({ sectionNumber, test }: PlanEntry) => sectionNumber !== undefined || test === true;
+
+/** Numbered sections may be written in any order, and their tests anywhere. */
+function bySection(tasks: PlanEntry[]): PlanEntry[] {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const placeOf = ({ partOf = '', test, red, sectionNumber = Number.MIN_SAFE_INTEGER }: PlanEntry): number => {
+    const owner = byId.get(partOf);
+    return owner ? placeOf(owner) : test && !red ? Number.MAX_SAFE_INTEGER : sectionNumber;
+  };
+  return tasks.toSorted((a, b) => placeOf(a) - placeOf(b));
 }
 
 /** Of one plan or body, `margin` columns in. */
@@ -24,7 +36,10 @@ function rowsOf(tasks: PlanEntry[], checkpoints: PlanView['checkpoints'], margin
   const lineOf = new Map(tasks.map((task, index) => [task.id, index]));
   for (const [index, { kind, partOf = '' }] of tasks.entries()) if (kind === 'step') lineOf.set(partOf, index);
   const checkpointsAt = new Map(
-    checkpoints.map(({ id, after }) => [Math.max(...after.map((need) => lineOf.get(need) ?? 0)), id]),
+    checkpoints.map(({ id, after, skipped }) => [
+      after.reduce((last, need) => Math.max(last, lineOf.get(need) ?? 0), 0),
+      skipped ? `◇ no check here: ${skipped}` : `◆ ${id}: the check runs here, unless it has already passed`,
+    ]),
   );
   const groupOf = new Map(tasks.map(({ id, partOf }) => [id, partOf]));
   return tasks.flatMap((task, index) => {
@@ -49,9 +64,7 @@ function rowsOf(tasks: PlanEntry[], checkpoints: PlanView['checkpoints'], margin
       task.done ? paint('dim', title) : title,
       ...details.map((detail) => paint('dim', `${lead}${' '.repeat(width + 6)}${detail}`)),
       ...(task.body ? rowsOf(task.body, [], margin + 4, paint) : []),
-      ...(checkpointsAt.has(index)
-        ? [paint('cyan', `${lead}◆ ${checkpointsAt.get(index)}: the check runs here, unless it has already passed`)]
-        : []),
+      ...(checkpointsAt.has(index) ? [paint('cyan', lead + checkpointsAt.get(index))] : []),
     ];
   });
 }
@@ -63,7 +76,8 @@ function detailsOf(task: PlanEntry, isMember: (id: string) => boolean): string[]
     .filter((id) => !isMember(id) && !inferred.some((need) => need.id === id))
     .map((id) => [id, ...conditions.flatMap((need) => (need.id === id ? `(if ${clip(need.if, 80)})` : []))].join(' '));
   const howMany = typeof join === 'object' ? `${join.quorum} of ` : join === 'any' ? 'any of ' : '';
-  const byReason = [...new Set(inferred.map(({ reason }) => reason))].map(
+  // The headings of numbered sections show their order.
+  const byReason = [...new Set(isNumbered(task) ? [] : inferred.map(({ reason }) => reason))].map(
     (reason) =>
       `needs ${inferred.flatMap((need) => (need.reason === reason ? need.id : [])).join(', ')} (inferred: ${reason})`,
   );
@@ -78,6 +92,10 @@ function detailsOf(task: PlanEntry, isMember: (id: string) => boolean): string[]
       onlyOrdered.length > 0 && `after ${onlyOrdered.join(', ')} (paths overlap)`,
     ),
     joined(
+      task.tier && `tier ${task.tier}`,
+      task.tier && task.model,
+      task.tier && task.effort && `${task.effort} effort`,
+      task.fresh && 'a new agent',
       !!condition && `if ${clip(condition, 200)}`,
       red && 'tests first: expected to fail for now',
       paths.length > 0 && `paths: ${paths.join(', ')}`,

@@ -1,15 +1,24 @@
+import type { NodeSpec } from '../../core/graph.ts';
 import { repoProblems } from '../../plan/checks/outside.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
 import { lower } from '../../plan/lower.ts';
-import type { LeftOut, Plan } from '../../plan/plan.ts';
-import { allTasks, bodyOf, isConstruct, type Task } from '../../plan/task.ts';
+import type { LeftOut, Plan, Tier } from '../../plan/plan.ts';
+import { type Adjustment, adjustmentsOf } from '../../plan/planning/adjustments.ts';
+import { arranged } from '../../plan/planning/arrange.ts';
+import { isSolo } from '../../plan/planning/lanes.ts';
+import { LAST, placeOf } from '../../plan/planning/sections.ts';
+import { subjectOf } from '../../plan/subject.ts';
+import { allTasks, bodyOf, isConstruct, isPlaced, type Task } from '../../plan/task.ts';
+import { shapeAdjustments } from './waves.ts';
 
 export interface PlanView extends Pick<Plan, 'expect' | 'gate'> {
   format: string;
   /** The plan's own, without those inside constructs. For a checklist, one for each box. */
   tasks: PlanEntry[];
   /** Those that Slipway placed. */
-  checkpoints: { id: string; after: string[] }[];
+  checkpoints: { id: string; after: string[]; before: string[]; skipped?: string }[];
+  /** Each is among the notes too. */
+  adjustments: Adjustment[];
   notes: string[];
 }
 
@@ -25,6 +34,9 @@ const STEERING = [
   'gate',
   'sendBack',
   'agent',
+  'fresh',
+  'sectionNumber',
+  'test',
   'uses',
   'takes',
   'produces',
@@ -61,6 +73,10 @@ export interface PlanEntry extends Steering {
   /** Tasks that go first because their paths overlap. */
   after: string[];
   red: boolean;
+  /** Its tier, and the model and effort that it gets. */
+  tier?: Tier;
+  model?: string;
+  effort?: string;
   /** Why it does not run, though it is not done. */
   leftOut?: string;
   if?: string;
@@ -74,14 +90,23 @@ export interface PlanEntry extends Steering {
 
 /** What would run, in what order, and why. */
 export function planView(plan: Plan, settings: FullSettings): PlanView {
-  const after = new Map(lower(plan, settings).nodes.map((spec) => [spec.id, spec.after]));
-  const { format, notes, expect, gate, file } = plan;
+  const solo = isSolo(plan, settings);
+  const { nodes } = lower(plan, { ...settings, solo });
+  const { format, expect, gate, file } = plan;
   const unmapped = repoProblems(plan, settings).map(({ message }) => `Before it can run: ${message}`);
-  const { tasks, checkpoints } = listing(plan.tasks, file, after);
+  const specs = new Map(nodes.map((spec) => [spec.id, solo ? { ...spec, after: [] } : spec]));
+  const { tasks, checkpoints } = listing(arranged(plan.tasks, { ...settings, solo }), file, specs);
   const leftOut = plan.checklist?.leftOut?.map(leftOutEntry) ?? [];
   const all = leftOut.length > 0 ? [...tasks, ...leftOut].sort(byLine) : tasks;
-  return { format, tasks: all, checkpoints, notes: [...notes, ...unmapped], expect, gate };
+  const adjustments = [...adjustmentsOf(plan, settings), ...shapeAdjustments(plan, settings, nodes)];
+  const notes = [...plan.notes, ...adjustments.map(({ text }) => text), ...unmapped];
+  return { format, tasks: all, checkpoints, adjustments, notes, expect, gate };
 }
+
+/** Each task of a section lists all of the section before, unless those are more than this. */
+const MOST_BEFORE = 200;
+
+const headingOf = (place: number) => (place === LAST ? 'Tests' : `Section ${place}`);
 
 const byLine = (a: PlanEntry, b: PlanEntry) => (a.line ?? 0) - (b.line ?? 0);
 
@@ -94,13 +119,12 @@ function leftOutEntry({ reason, ...entry }: LeftOut): PlanEntry {
 function listing(
   written: Task[],
   file: string,
-  after = new Map<string, string[] | undefined>(),
+  specs = new Map<string, NodeSpec>(),
 ): Pick<PlanView, 'tasks' | 'checkpoints'> {
   const tasks = allTasks(written);
   const groupOf = new Map(
     tasks.flatMap((task) => (task.kind === 'group' ? task.tasks.map((member) => [member, task.id] as const) : [])),
   );
-  const isPlaced = (task: Task) => task.kind === 'checkpoint' && task.inferred === true;
   const hasBoxes = tasks.some((task) => task.box || task.steps?.length);
   const isListed = (task: Task) => !isPlaced(task) && (!hasBoxes || task.box !== undefined);
 
@@ -115,15 +139,27 @@ function listing(
       : (task.steps ?? []).slice(-1).map((step) => step.id);
   };
 
+  // A checkpoint between numbered sections stands for the one before it.
+  const sourcesFor = (id: string): string[] => {
+    const { after = [] } = byId.get(id) ?? {};
+    return byId.get(id)?.kind === 'checkpoint' && after.length > 0 && after.length <= MOST_BEFORE
+      ? after.flatMap(entriesFor)
+      : entriesFor(id);
+  };
+
   const entries = tasks.flatMap((task): PlanEntry[] => {
-    const { id, title, kind, line, section = [] } = task;
+    const place = placeOf(task);
+    const { id, title, kind, line, section = place === undefined ? [] : [headingOf(place)] } = task;
+    const spec = specs.get(id);
+    const { action } = spec ? subjectOf(spec) : {};
+    const stated = new Set(task.needs.flatMap((need) => (need.inferred ? [] : need.id)));
     const members = task.kind === 'group' ? task.tasks : [];
     const conditions = task.needs.flatMap((need) => (need.if === undefined ? [] : { id: need.id, if: need.if }));
     const innerFile = task.kind === 'plan' ? task.plan.file : file;
     const entry: PlanEntry = {
       id,
       title,
-      needs: [...new Set([...task.needs, ...members].flatMap((need) => entriesFor(need.id)))],
+      needs: [...new Set([...task.needs, ...members].flatMap((need) => sourcesFor(need.id)))],
       paths: 'paths' in task ? task.paths : [],
       done: task.box?.ticked ?? task.done ?? false,
       kind,
@@ -131,10 +167,11 @@ function listing(
       line,
       section,
       inferred: task.needs.flatMap(({ id: need, inferred: reason }) =>
-        reason ? entriesFor(need).map((one) => ({ id: one, reason })) : [],
+        reason ? sourcesFor(need).flatMap((one) => (stated.has(one) ? [] : { id: one, reason })) : [],
       ),
-      after: after.get(id)?.flatMap(entriesFor) ?? [],
+      after: spec?.after?.flatMap(entriesFor) ?? [],
       red: 'red' in task && task.red === true,
+      ...(action && 'agent' in action && { tier: action.tier, model: action.model, effort: action.effort }),
       if: task.if,
       ...Object.fromEntries(Object.entries(task).filter(([field]) => STEERING.some((steering) => steering === field))),
       ...(conditions.length > 0 && { conditions }),
@@ -148,6 +185,12 @@ function listing(
   });
   const checkpoints = tasks
     .filter(isPlaced)
-    .map(({ id, needs }) => ({ id, after: needs.flatMap((need) => entriesFor(need.id)) }));
+    .filter(({ done }) => !done)
+    .map(({ id, needs, after = [], skipped }) => ({
+      id,
+      after: [...needs.map((need) => need.id), ...after].flatMap(entriesFor),
+      before: tasks.flatMap((task) => (task.needs.some((need) => need.id === id) ? entriesFor(task.id) : [])),
+      skipped,
+    }));
   return { tasks: hasBoxes ? entries.sort(byLine) : entries, checkpoints };
 }

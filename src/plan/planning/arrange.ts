@@ -4,7 +4,7 @@ import { type Boundary, SKIPS, skipsAt } from './checkpoints.ts';
 import { anchorsOf, isRed, LAST, nameOfPlace, placeOf, sectionsOf, sourcesIn, withRedSection } from './sections.ts';
 
 export const IN_ORDER = 'sections run in order';
-export const TESTS_LAST = 'tests run last';
+const TESTS_LAST = 'tests run last';
 
 /**
  * The tasks of one plan or body as they will run. This is done when they are lowered, and not by a reader, so that it holds

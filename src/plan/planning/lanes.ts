@@ -9,6 +9,9 @@ import { USUAL_TIER } from './tiers.ts';
 /** The most tasks in one conversation, by the highest tier among them. */
 const CAPS: Record<Tier, number> = { 1: 8, 2: 8, 3: 6, 4: 4, 5: 8 };
 
+export const capOf = ({ tasksPerAgent = Infinity }: FullSettings, tier: Tier): number =>
+  Math.min(CAPS[tier], tasksPerAgent);
+
 export const MOST_FOR_SOLO = 20;
 
 /** In solo mode every agent's task claims this, so each starts once the one before has landed, and finds its agent warm. */
@@ -21,7 +24,7 @@ export const isSolo = (plan: Plan, { solo }: FullSettings): boolean =>
 
 /** Which conversations a task may go on with. None, if its answer has to owe nothing to another task. */
 export function laneRules(
-  { solo, tasksPerAgent }: FullSettings,
+  settings: FullSettings,
   action: Action & Prompt,
   { tip, fresh }: { tip?: string; fresh?: boolean },
 ): LaneRules | undefined {
@@ -33,7 +36,7 @@ export function laneRules(
     kind: createHash('sha256').update(kind).digest('base64url').slice(0, 10),
     strength: strength ?? 0,
     tier,
-    cap: solo === true ? tasksPerAgent : Math.min(CAPS[tier], tasksPerAgent ?? Infinity),
+    cap: settings.solo === true ? settings.tasksPerAgent : capOf(settings, tier),
     fresh,
   };
 }

@@ -9,6 +9,9 @@ export const USUAL_TIER = 3;
 /** How long a task of each tier takes, in seconds, until a repository's own runs say better. */
 export const TIER_SECONDS: Record<Tier, number> = { 1: 60, 2: 120, 3: 240, 4: 420, 5: 700 };
 
+/** Likewise for what is not an agent's. */
+export const OTHER_SECONDS = 30;
+
 const TABLE: Record<Tier, { model: string; effort?: string }> = {
   1: { model: 'haiku', effort: 'low' },
   2: { model: 'sonnet', effort: 'low' },

@@ -52,7 +52,10 @@ export const sendBacks = v.count(0).describe('How often one task may send anothe
 export const instructions = v.text.describe("Added to the agent's system prompt, as it is written.");
 
 const TIERS = 'a mapping of tiers to a model and an effort, such as { 1: { model: haiku, effort: low } }';
-const tier = v.mapping({ model: agentChoice.model, effort: agentChoice.effort }, TIERS).partial();
+const tier = v
+  .mapping({ model: agentChoice.model, effort: agentChoice.effort }, TIERS)
+  .partial()
+  .describe('What a task of this tier gets.');
 const anyAgent = v.fields({
   instructions,
   jobs: v.count(1).describe('How many of its tasks work at once.'),

@@ -1,0 +1,195 @@
+import { apply } from '../core/apply.ts';
+import { emptyState, known, lineage, type Node, type State } from '../core/state.ts';
+import { step } from '../core/step.ts';
+import type { FullSettings } from '../plan/defaults.ts';
+import type { Surroundings } from '../plan/delivery.ts';
+import { inputsSoFar } from '../plan/inputs.ts';
+import { lower, usesWorktrees } from '../plan/lower.ts';
+import type { InputValue, Plan } from '../plan/plan.ts';
+import { subjectOf } from '../plan/subject.ts';
+import { type Estimates, estimatesFrom, type Sample, samplesIn, secondsOf } from '../planner/forecast/estimates.ts';
+import { guessingPorts } from '../planner/forecast/guesses.ts';
+import { play, type Span } from '../planner/forecast/play.ts';
+import { RefusalError } from './errors.ts';
+import type { Project } from './home.ts';
+import { Run } from './run.ts';
+
+/** Times are seconds from the start. */
+export interface Forecast {
+  makespan: number;
+  /** How many are started. */
+  agents: number;
+  /** One for each of the plan's own tasks. `agent` is null for one that has none, and `start` is after its start-up. */
+  schedule: Row[];
+  /** Likewise for what constructs add. */
+  parts: Row[];
+  checks: { tasks: string[]; start: number; end: number }[];
+  /** The tasks that each let the next begin, up to the last. */
+  criticalPath: string[];
+  jobs: number;
+  moreJobs: { jobs: number; makespan: number; agents: number }[];
+  startup: number;
+  /** 0 when there is no check. */
+  check: number;
+  samples: Estimates['samples'];
+  /** What was taken for granted, where the run hangs on an answer. */
+  guesses: string[];
+}
+
+interface Row {
+  id: string;
+  agent: number | null;
+  start: number;
+  end: number;
+  /** What its agent spent just before `start`, if it was new. */
+  startup?: number;
+  /** It only spans the tasks in it. */
+  group?: boolean;
+}
+
+export interface Knowledge {
+  inputs: Record<string, InputValue>;
+  /** Earlier runs of other agents say nothing of this one. */
+  agent?: string;
+  startup?: number;
+  check?: number;
+  /** The true seconds of tasks. */
+  durations?: Map<string, number>;
+}
+
+const LATEST_RUNS = 10;
+const MOST_ENTRIES = 5000;
+
+/** What the project's latest runs have timed. */
+export function samplesOf(project: Project, check: string | undefined, agent: string | undefined): Sample[] {
+  return Run.all(project).flatMap((run, age) => {
+    const samples = age < LATEST_RUNS ? samplesIn(firstEntries(run)) : [];
+    run.journal.close();
+    return samples.filter((sample) =>
+      sample.kind === 'check'
+        ? run.record.check === check
+        : sample.kind !== 'prompt' || sample.agent === (agent ?? sample.agent),
+    );
+  });
+}
+
+function* firstEntries({ journal }: Run) {
+  for (const entry of journal.entriesAfter(0)) {
+    if (entry.seq > MOST_ENTRIES) return;
+    yield entry;
+  }
+}
+
+/** Runs the real scheduler on a virtual clock. Nothing is stored, and no process starts. */
+export function forecast(project: Project, plan: Plan, settings: FullSettings, knowledge: Knowledge): Forecast {
+  const estimates = estimatesFrom(samplesOf(project, settings.check || undefined, knowledge.agent));
+  const { startup = estimates.startup, check = settings.check ? estimates.check : 0, durations } = knowledge;
+  const timing = {
+    startup,
+    check,
+    secondsOf: ({ spec }: Node) => durations?.get(spec.id) ?? secondsOf(spec, estimates),
+  };
+  const guesses = new Set<string>();
+  const surroundings: Omit<Surroundings, 'state'> = {
+    inputs: inputsSoFar(plan, knowledge.inputs),
+    run: { id: 'forecast', cwd: project.cwd, temp: '', data: '' },
+    load: (output) => output ?? { text: '' },
+    keep: ({ text, result }) => ({ text, result }),
+  };
+  const ports = guessingPorts(surroundings, (id, what) => guesses.add(`${id}: ${what}`));
+  const playWith = (jobs: number) => {
+    const state = emptyState();
+    const cast = { ...settings, jobs, agent: settings.agent ?? 'claude' };
+    const patch = lower(plan, cast, usesWorktrees(plan, settings) ? 'start' : undefined);
+    const result = step({ state, ports, now: 0 }, { type: 'patch', patch });
+    if ('refused' in result) throw new RefusalError(`${plan.file}: ${result.refused}.`);
+    const spans = play(state, ports, timing);
+    return {
+      state,
+      spans,
+      jobs,
+      makespan: endOf(spans),
+      agents: new Set(spans.flatMap(({ agent }) => agent ?? [])).size,
+    };
+  };
+
+  const { state, spans, ...totals } = playWith(settings.jobs);
+  const moreJobs: Forecast['moreJobs'] = [];
+  const { maxJobs = Infinity } = settings;
+  for (const jobs of new Set([1.5, 2, 4].map((times) => Math.min(maxJobs, Math.ceil(times * settings.jobs))))) {
+    if (jobs === settings.jobs) break;
+    const { makespan, agents } = playWith(jobs);
+    const isGain = makespan < (moreJobs.at(-1) ?? totals).makespan;
+    moreJobs.push({ jobs, makespan, agents });
+    if (!isGain) break;
+  }
+  const rows = rowsOf(state, spans);
+  const isOwn = ({ id }: Row) => subjectOf(known(state.nodes, id).spec).name === undefined && !id.includes('/');
+  return {
+    ...totals,
+    schedule: rows.filter(isOwn),
+    parts: rows.filter((row) => !isOwn(row)),
+    checks: spans.flatMap(({ isCheck, nodes, start, end }) => (isCheck ? { tasks: nodes.map(idOf), start, end } : [])),
+    criticalPath: criticalPath(spans),
+    moreJobs,
+    startup,
+    check,
+    samples: estimates.samples,
+    guesses: [...guesses],
+  };
+}
+
+const idOf = ({ spec }: Node): string => spec.id;
+const endOf = (spans: Span[]): number => spans.reduce((latest, { end }) => Math.max(latest, end), 0);
+
+function rowsOf(state: State, spans: Span[]): Row[] {
+  const rows = new Map<Node, Row>();
+  for (const { nodes, agent = null, from, start, end } of spans.filter(({ isCheck }) => !isCheck)) {
+    for (const [depth, node] of nodes.flatMap(lineage).entries()) {
+      const earlier = rows.get(node);
+      const id = idOf(node);
+      if (depth === 0) rows.set(node, { id, agent, start, end, ...(start > from && { startup: start - from }) });
+      else {
+        const span = { start: Math.min(start, earlier?.start ?? start), end: Math.max(end, earlier?.end ?? end) };
+        rows.set(node, { id, agent: null, ...span, group: true });
+      }
+    }
+  }
+  return [...state.nodes.values()].flatMap((node) => {
+    const row = rows.get(node);
+    const at = (node.settledAt ?? 0) / 1000;
+    if (subjectOf(node.spec).authored) return row ?? { id: idOf(node), agent: null, start: at, end: at };
+    return row && !row.group ? row : [];
+  });
+}
+
+function criticalPath(spans: Span[]): string[] {
+  const path: string[] = [];
+  const finish = endOf(spans);
+  for (let span = spans.findLast(({ end }) => end === finish); span; span = span.cause)
+    if (!span.isCheck) path.push(...span.nodes.map(idOf));
+  return path.reverse();
+}
+
+/** Each forecast replays the journal and plays the rest, so a very large run gets none. */
+const MOST_NODES = 2000;
+
+/** The seconds until nothing more can move without a person. `earlier` is what other runs have timed. */
+export function timeLeft(run: Run, earlier: Sample[]): number | undefined {
+  if (run.state.nodes.size > MOST_NODES) return undefined;
+  const entries = [...run.journal.entriesAfter(0)];
+  const state = emptyState();
+  for (const { at, events } of entries) for (const event of events) apply(state, event, at);
+
+  // The run's own tasks are the best guide, once there are a few.
+  const own = samplesIn(entries);
+  const isKnown = ({ kind }: Sample) => own.filter((sample) => sample.kind === kind).length >= 3;
+  const estimates = estimatesFrom([...own, ...earlier.filter((sample) => !isKnown(sample))]);
+  const ports = guessingPorts({ ...run.world, keep: ({ text, result }) => ({ text, result }) }, () => {});
+  const timing = {
+    startup: estimates.startup,
+    check: run.record.check ? estimates.check : 0,
+    secondsOf: ({ spec }: Node) => secondsOf(spec, estimates),
+  };
+  return endOf(play(state, ports, timing, Date.now()));
+}

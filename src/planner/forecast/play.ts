@@ -1,0 +1,113 @@
+import { type Effect, effects } from '../../core/effects.ts';
+import type { Event, Input } from '../../core/events.ts';
+import type { Ports } from '../../core/ports.ts';
+import { nextWake } from '../../core/schedule.ts';
+import { known, type Node, type State, type Work } from '../../core/state.ts';
+import { step } from '../../core/step.ts';
+import { subjectOf } from '../../plan/subject.ts';
+
+/** In seconds. The scheduler is told none of this: it learns of an end when that comes. */
+export interface Timing {
+  startup: number;
+  /** 0 when there is no check. */
+  check: number;
+  secondsOf(node: Work): number;
+}
+
+/** An attempt or a check, in seconds from the start of the play. */
+export interface Span {
+  nodes: Node[];
+  isCheck: boolean;
+  /** From 1, in the order that they were started. */
+  agent?: number;
+  /** Between `from` and `start`, its agent starts up. */
+  from: number;
+  start: number;
+  end: number;
+  /** The one whose end let it begin. */
+  cause?: Span;
+}
+
+/** The share of its estimate that is left of work that is overdue. */
+const STILL_LEFT = 0.2;
+
+/** Takes `state` to its end on a virtual clock, with every attempt and check succeeding. `epoch` is the real time at 0. */
+export function play(state: State, ports: Ports, timing: Timing, epoch = 0): Span[] {
+  const spans: Span[] = [];
+  const agents = new Map<unknown, number>();
+  const underWay = new Map<string, { span: Span; result: Input }>();
+  const asking = [...state.nodes.values()].filter(({ status }) => status === 'waiting');
+  let now = 0;
+  let cause: Span | undefined;
+
+  const send = (input: Input): void => {
+    const events = step({ state, ports, now: Math.round(epoch + now * 1000) }, input);
+    for (const event of 'refused' in events ? ([] as Event[]) : events)
+      if (event.type === 'asked') asking.push(known(state.nodes, event.id));
+  };
+  const spanOf = (effect: Effect): Span => {
+    const span = (nodes: Node[], began: number, startup: number, seconds: number, agent?: number): Span => {
+      const from = Math.min(now, (began - epoch) / 1000 + 0.001) < now ? (began - epoch) / 1000 : now;
+      const end = from < now ? Math.max(from + startup + seconds, STILL_LEFT * seconds) : from + startup + seconds;
+      return { nodes, isCheck: effect.type === 'batch', agent, from, start: from + startup, end, cause };
+    };
+    if (effect.type === 'publish') return span([], Infinity, 0, 0);
+    if (effect.type === 'batch') {
+      const { members, at, checked } = effect.batch;
+      return span(members, at, 0, checked ? timing.check : 0);
+    }
+    const { node } = effect;
+    const { action } = subjectOf(node.spec);
+    const began = node.attemptAt ?? Infinity;
+    if (!action || !('agent' in action)) return span([node], began, 0, timing.secondsOf(node));
+    const who = node.lane ?? node;
+    const isNew = !agents.has(who) && (node.lane?.tasks ?? 1) === 1 && node.attempts === 1;
+    if (!agents.has(who)) agents.set(who, agents.size + 1);
+    return span([node], began, isNew ? timing.startup : 0, timing.secondsOf(node), agents.get(who));
+  };
+
+  for (send({ type: 'resume' }); ; ) {
+    do {
+      for (let node = asking.pop(); node; node = asking.pop()) send(consentTo(node));
+      send({ type: 'dispatch' });
+    } while (asking.length > 0);
+    for (const effect of effects(state).filter(({ key }) => !underWay.has(key))) {
+      const span = spanOf(effect);
+      underWay.set(effect.key, { span, result: resultOf(effect, timing) });
+      if (span.end > span.from || span.agent) spans.push(span);
+    }
+
+    const wake = ((nextWake(state) ?? Infinity) - epoch) / 1000;
+    const next = Math.min(wake, ...Array.from(underWay.values(), ({ span }) => span.end));
+    if (next === Infinity) return spans;
+    now = Math.max(now, next);
+    for (const [key, { span, result }] of underWay) {
+      if (span.end > now) continue;
+      underWay.delete(key);
+      send(result);
+      if (span.end > span.from) cause = span;
+    }
+  }
+}
+
+function consentTo({ spec: { id }, choice }: Node): Input {
+  return { type: 'answer', id, text: (choice?.approving ?? choice?.options)?.[0] ?? 'yes', by: choice?.approvers?.[0] };
+}
+
+function resultOf(effect: Effect, { check }: Timing): Input {
+  if (effect.type === 'publish') return { type: 'published', commit: effect.commit };
+  if (effect.type === 'batch') {
+    const { tip, batch, key } = effect;
+    const merged = batch.members.map(({ spec: { id } }) => ({ id, commit: key }));
+    return {
+      type: 'batchEnded',
+      tip: tip.id,
+      batch: tip.batches,
+      result: { type: 'merged', head: key, merged, conflicts: [] },
+    };
+  }
+  const { spec, attempts } = effect.node;
+  // With no check, a landing takes no time worth counting. A budget is no part of a forecast, hence `free`.
+  const ending = { type: 'succeeded', output: { text: '' }, lands: check > 0, free: true } as const;
+  return { type: 'attemptEnded', id: spec.id, attempt: attempts, ending };
+}
