@@ -1,8 +1,10 @@
 import type { CheckpointTask, Task } from '../plan/task.ts';
 import { Order } from './order.ts';
 import { promptFor } from './prompt.ts';
-import { allItems, type Item, isDone, leaves, runs, type Section, takeId } from './task-list.ts';
+import { statedNeeds } from './stated.ts';
+import { allItems, type Item, inheritedAnnotations, isDone, leaves, runs, type Section, takeId } from './task-list.ts';
 import { testsFirst } from './tests-first.ts';
+import { testsLast } from './tests-last.ts';
 
 /** The items of one top-level section. */
 interface Phase {
@@ -12,8 +14,12 @@ interface Phase {
 
 /** Turns a task list into a plan's tasks, with their order, prompts and checkpoints. `ids` renames checkpoints. */
 export function planTasks(items: Item[], ids: Map<string, string>): { tasks: Task[]; notes: string[] } {
-  const order = new Order(items);
+  const annotations = new Map(inheritedAnnotations(items));
+  const stated = statedNeeds(items);
   const red = testsFirst(items);
+  const last = testsLast(stated, (leaf) => annotations.get(leaf)?.test === true && !red.has(leaf));
+  const order = new Order(stated, last);
+  const hasOpenWork = (phase: Phase) => leaves(phase.items).some((leaf) => !isDone(leaf) && !last.has(leaf));
   const phases = phasesOf(items);
   const taken = new Set(allItems(items).flatMap((item) => [item, ...item.steps].map(({ id }) => id)));
   const notes: string[] = [];
@@ -46,17 +52,22 @@ export function planTasks(items: Item[], ids: Map<string, string>): { tasks: Tas
     const needs = order.checkpoint(id);
     return needs ? [{ kind: 'checkpoint', id, title: `Check after ${nameOf(phase)}`, needs, inferred: true }] : [];
   });
+  order.appendTests();
 
   const toTask = (item: Item, containers: Item[]): Task => {
     if (item.children.length > 0) {
       const tasks = item.children.map((child) => toTask(child, [...containers, item]));
       return { kind: 'group', ...listed(item), needs: [], tasks };
     }
+    const { paths = item.paths, tier, fresh } = annotations.get(item) ?? {};
     return {
       kind: 'prompt',
       ...listed(item),
       needs: order.needsOf(item),
-      paths: item.paths,
+      paths,
+      ...(tier && { tier }),
+      ...(fresh !== undefined && { fresh }),
+      ...(last.has(item) && { test: true }),
       ...(red.has(item) && { red: true }),
       prompt: promptFor(item, containers, red.has(item)),
     };
@@ -96,10 +107,6 @@ function phasesOf(items: Item[]): Phase[] {
 
 function headings(item: Item): Section[] {
   return item.sections.filter((section) => section.title);
-}
-
-function hasOpenWork(phase: Phase): boolean {
-  return !leaves(phase.items).every(isDone);
 }
 
 function nameOf(phase: Phase | undefined): string {

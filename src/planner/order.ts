@@ -1,6 +1,6 @@
 import type { Need } from '../plan/task.ts';
-import { type StatedNeeds, statedNeeds } from './stated.ts';
-import { type Item, isDone, leaves, runs } from './task-list.ts';
+import type { StatedNeeds } from './stated.ts';
+import { allItems, headingOf, type Item, isDone, leaves, runs } from './task-list.ts';
 
 /** What the next task follows. A done task holds nobody back, so the last open ones are kept beside the last. */
 interface Frontier {
@@ -18,18 +18,39 @@ const EDGES_PER_TASK = 16;
  */
 export class Order {
   private readonly needs = new Map<Item, Need[]>();
-  private readonly stated: StatedNeeds;
   /** Leaves that wait for later ones, with those that are still missing. */
   private readonly postponed = new Map<Item, Set<Item>>();
   private released: Item[] = [];
   private frontier: Frontier = { last: [], open: [] };
+  /** What the present section follows, and with it every task in it that lists its own needs. */
+  private opening = this.frontier;
+  /** How many such tasks the section has. */
+  private unbound = 0;
+  /** The leaves that were placed since it opened. */
+  private readonly inSection = new Set<Item>();
+  private isAtTests = false;
 
-  constructor(items: Item[]) {
-    this.stated = statedNeeds(items);
-  }
+  /** `tests` are passed over until `appendTests`. */
+  constructor(
+    private readonly stated: StatedNeeds,
+    private readonly tests: Set<Item>,
+  ) {}
 
   /** Places these items after all that were appended before. */
   append(items: Item[]): void {
+    for (const section of runs(items, (a, b) => headingOf(a) === headingOf(b))) this.appendSection(section);
+  }
+
+  /** Places the tests, as one last section. */
+  appendTests(): void {
+    this.isAtTests = true;
+    this.appendSection([...this.tests]);
+  }
+
+  private appendSection(items: Item[]): void {
+    this.opening = this.frontier;
+    this.inSection.clear();
+    this.unbound = allItems(items).filter(listsNeeds).length;
     this.frontier = this.sequence(items, this.frontier, true);
   }
 
@@ -62,23 +83,36 @@ export class Order {
   }
 
   private together(run: Item[], start: Frontier, alone: boolean): Frontier {
-    const ends = run.map((item) =>
-      item.children.length > 0
-        ? this.sequence(item.children, start, alone && run.length === 1)
-        : this.place(item, start),
-    );
+    const ends = run.map((item) => this.follow(item, start, alone && run.length === 1));
     // A leaf that waited for a neighbour keeps its place in the run.
     const inRun = (leaf: Item) => run.includes(leaf);
-    for (let leaf = this.release(inRun); leaf; leaf = this.release(inRun)) ends.push(this.place(leaf, start));
+    for (let leaf = this.release(inRun); leaf; leaf = this.release(inRun)) ends.push(this.follow(leaf, start, false));
 
     let frontier = join(start, ends);
     const any = () => alone;
-    for (let leaf = this.release(any); leaf; leaf = this.release(any)) frontier = this.place(leaf, frontier);
+    for (let leaf = this.release(any); leaf; leaf = this.release(any)) frontier = this.follow(leaf, frontier, alone);
     return frontier;
   }
 
+  /** Places an item after `frontier`, or beside it if the item lists its own needs. */
+  private follow(item: Item, frontier: Frontier, alone: boolean): Frontier {
+    const after = (start: Frontier, isAlone: boolean) =>
+      item.children.length > 0 ? this.sequence(item.children, start, isAlone) : this.place(item, start);
+    if (!listsNeeds(item)) return after(frontier, alone);
+
+    const { opening } = this;
+    const end = after(opening, false);
+    if (end.open === opening.open) return frontier;
+    // As between two wide parallel runs, one task goes ahead.
+    if (tooManyEdges(opening, this.unbound)) this.opening = end;
+    const needed = end.open.flatMap((leaf) => [...(this.stated.get(leaf)?.keys() ?? [])]);
+    const passed = new Set([...opening.last, ...opening.open, ...needed]);
+    const others = (list: Item[]) => list.filter((leaf) => !passed.has(leaf));
+    return { last: [...others(frontier.last), ...end.last], open: [...others(frontier.open), ...end.open] };
+  }
+
   private place(leaf: Item, after: Frontier): Frontier {
-    if (this.needs.has(leaf)) return after;
+    if (this.needs.has(leaf) || (this.tests.has(leaf) && !this.isAtTests)) return after;
     const stated = this.stated.get(leaf) ?? new Map<Item, number>();
     for (const target of stated.keys()) {
       // Work that is already done is no reason to move an earlier task.
@@ -91,17 +125,27 @@ export class Order {
     }
 
     const done = isDone(leaf);
-    const earlier = [...new Set(done ? after.last : [...after.open, ...after.last])];
+    // What it needs in its own section already follows the section before.
+    const isBehind =
+      listsNeeds(leaf) && [...stated.keys()].some((other) => !isDone(other) && this.inSection.has(other));
+    const earlier = isBehind ? [] : [...new Set(done ? after.last : [...after.open, ...after.last])];
     const needs = [
       ...this.needsOf(leaf),
       ...earlier
         .filter((other) => !stated.has(other))
-        .map((other) => ({ id: other.id, inferred: reason(leaf, other) })),
+        .map((other) => ({ id: other.id, inferred: this.reason(leaf, other) })),
     ];
-    if (after.checkpoint && !done)
+    if (after.checkpoint && !done && !isBehind)
       needs.push({ id: after.checkpoint, inferred: 'the section before is checked first' });
     this.record(leaf, needs);
+    this.inSection.add(leaf);
     return done ? { ...after, last: [leaf] } : { last: [leaf], open: [leaf] };
+  }
+
+  private reason(leaf: Item, earlier: Item): string {
+    if (this.tests.has(leaf) && !this.tests.has(earlier)) return 'tests go last';
+    if (earlier.line > leaf.line) return 'it waits for a later task';
+    return earlier.sections.at(-1) === leaf.sections.at(-1) ? 'written in this order' : 'sections run in order';
   }
 
   private record(leaf: Item, needs: Need[]): void {
@@ -119,6 +163,8 @@ export class Order {
   }
 }
 
+const listsNeeds = (item: Item): boolean => item.annotation?.needs !== undefined;
+
 function sideBySide(a: Item, b: Item): boolean {
   return a.parallel && b.parallel && a.sections.at(-1) === b.sections.at(-1);
 }
@@ -130,13 +176,8 @@ function tooManyEdges({ last, open }: Frontier, width: number): boolean {
 
 /** The frontier after branches that all began at `start`. A branch that placed nothing hands back the same lists. */
 function join(start: Frontier, ends: Frontier[]): Frontier {
-  const last = ends.flatMap((end) => (end.last === start.last ? [] : end.last));
-  const open = ends.flatMap((end) => (end.open === start.open ? [] : end.open));
+  const last = [...new Set(ends.flatMap((end) => (end.last === start.last ? [] : end.last)))];
+  const open = [...new Set(ends.flatMap((end) => (end.open === start.open ? [] : end.open)))];
   if (open.length > 0) return { last, open };
   return last.length > 0 ? { ...start, last } : start;
-}
-
-function reason(leaf: Item, earlier: Item): string {
-  if (earlier.line > leaf.line) return 'it waits for a later task';
-  return earlier.sections.at(-1) === leaf.sections.at(-1) ? 'written in this order' : 'sections run in order';
 }

@@ -1,3 +1,4 @@
+import type { Tier } from '../plan/plan.ts';
 import type { Step } from '../plan/task.ts';
 
 export interface Section {
@@ -5,6 +6,19 @@ export interface Section {
   title: string;
   /** The prose between the heading and its first task. */
   intro: string;
+}
+
+/** What is said about a task beside its text. */
+export interface Annotation {
+  tier?: Tier;
+  /** In place of those that its text names. */
+  paths?: string[];
+  test?: boolean;
+  fresh?: boolean;
+  /** With these, even none, it does not follow what is written above it in its section. They are among `stated`. */
+  needs?: string[];
+  /** What other annotations may call it. */
+  name?: string;
 }
 
 /** One entry of a task list as its author wrote it, in no particular format. */
@@ -26,7 +40,19 @@ export interface Item {
   /** The items that the author says it needs. */
   stated: { item: Item; line: number }[];
   paths: string[];
+  annotation?: Annotation;
 }
+
+/** For each item, its own annotation over those of the containers around it. */
+export function inheritedAnnotations(items: Item[], above: Annotation = {}): [Item, Annotation][] {
+  return items.flatMap((item) => {
+    const annotation = { ...above, ...item.annotation };
+    return [[item, annotation], ...inheritedAnnotations(item.children, annotation)];
+  });
+}
+
+/** The innermost heading above an item. */
+export const headingOf = ({ sections }: Item): Section | undefined => sections.findLast(({ title }) => title);
 
 /** Every item at any depth, each container before its children. */
 export function allItems(items: Item[]): Item[] {

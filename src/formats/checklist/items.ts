@@ -1,19 +1,20 @@
 import { basename } from 'node:path';
-import { type Item, runs, takeId } from '../../planner/task-list.ts';
+import { allItems, type Item, runs, takeId } from '../../planner/task-list.ts';
+import { annotate } from './annotations.ts';
 import { allDrafts, type Draft } from './drafts.ts';
 import { DOCUMENTS } from './folder.ts';
-import { addStatedNeeds } from './needs.ts';
+import { addStatedNeeds, Ids } from './needs.ts';
 import { type Note, sampleLines, unreadBoxes } from './notes.ts';
 import { pathsIn } from './paths.ts';
 import { type Source, span } from './source.ts';
 
-/** Completes drafts with their ids, text, paths and stated needs. `documents` are the list's companions. */
+/** Completes drafts with their ids, text, paths, annotations and stated needs. `documents` are the list's companions. */
 export function toItems(
   drafts: Draft[],
   source: Source,
   documents: string[],
   ids: Map<string, string>,
-): { items: Item[]; notes: Note[] } {
+): { items: Item[]; notes: Note[]; authoredIds: Ids } {
   const samples = sampleLines(source);
   const prose = (lines: number[]) => lines.map((line) => (samples.has(line) ? '' : source.line(line))).join('\n');
   // Tasks cite these to be read, and their names are relative to the list, not to the repository.
@@ -23,6 +24,7 @@ export function toItems(
   const notes: Note[] = [];
   const taken = new Set<string>();
   const authored = new Map<Item, string>();
+  const byOwnId = new Map<string, Item>();
   const owners = new Map<number, Item>();
   let unnamed = 0;
 
@@ -50,6 +52,7 @@ export function toItems(
       stated: [],
       paths: pathsIn(prose(lines)).filter((path) => !isCited(path)),
     };
+    byOwnId.set(own, item);
     if (label.id) authored.set(item, label.id);
     for (const number of lines) owners.set(number, item);
     return item;
@@ -62,5 +65,8 @@ export function toItems(
   });
   const boxes = allDrafts(drafts).flatMap((draft) => [draft, ...draft.steps].map(({ line }) => line));
   const unread = unreadBoxes(source, new Set([...samples, ...boxes]));
-  return { items, notes: [...notes, ...unread, ...addStatedNeeds(passages, authored, source.file)] };
+  const authoredIds = new Ids(authored);
+  const find = (id: string, writer: Item) => authoredIds.find({ from: id }, writer.line, writer)[0] ?? byOwnId.get(id);
+  const unknown = addStatedNeeds(passages, authoredIds, source.file);
+  return { items, notes: [...notes, ...unread, ...unknown, ...annotate(allItems(items), source, find)], authoredIds };
 }

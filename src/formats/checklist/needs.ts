@@ -11,9 +11,8 @@ export interface Passage {
   owner?: Item;
 }
 
-/** Gives items the needs that the text states. `authored` has the id that the author wrote for each item. */
-export function addStatedNeeds(passages: Passage[], authored: Map<Item, string>, file: string): Note[] {
-  const ids = new Ids(authored);
+/** Gives items the needs that the text states. */
+export function addStatedNeeds(passages: Passage[], ids: Ids, file: string): Note[] {
   const notes: Note[] = [];
   let count = 0;
   for (const { line: start, text, owner } of passages) {
@@ -43,7 +42,7 @@ export function addStatedNeeds(passages: Passage[], authored: Map<Item, string>,
 }
 
 /** The author's ids. They may repeat, and need not be in order. */
-class Ids {
+export class Ids {
   private readonly items = new Map<string, Item[]>();
   private readonly families = new Map<string, Set<string>>();
 
@@ -53,6 +52,11 @@ class Ids {
       this.items.set(key, (this.items.get(key) ?? []).concat(item));
       this.families.set(family(key), (this.families.get(family(key)) ?? new Set<string>()).add(key));
     }
+  }
+
+  /** Whether the author gave this id to exactly one task. */
+  isUnique(id: string): boolean {
+    return this.items.get(sortKey(id))?.length === 1;
   }
 
   couldHold(id: string): boolean {

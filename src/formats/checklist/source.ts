@@ -1,29 +1,36 @@
 import type { Nodes, Root } from 'mdast';
 import { parseBlocks } from './blocks.ts';
+import { type Comment, takeComments } from './comments.ts';
 import { checkLimit, checkShape } from './limits.ts';
 
 const FRONT_MATTER = /^---\n[\w-]+:.*\n(?:.*\n){0,100}?---(?=\n|$)/;
 /** Pasted text has these. One between brackets stays, since such a box could not be ticked. */
 const NO_BREAK_SPACE = /(?<!\[)[\u00a0\u202f]|[\u00a0\u202f](?!\])/g;
 
-/** A Markdown file: its blocks and its lines, which are counted from 1. */
+/** A Markdown file: its blocks and its lines, which are counted from 1. Its annotations are in neither. */
 export class Source {
   readonly file: string;
   readonly root: Root;
   readonly lines: string[];
+  readonly comments: Comment[];
   private readonly text: string;
 
   constructor(text: string, file: string) {
     this.file = file;
     checkLimit(text.length, 'characters', file);
-    this.text = text
+    const lines = text
       .replace(/\r\n?/g, '\n')
       .replace(NO_BREAK_SPACE, ' ')
       .replaceAll('\0', '')
-      .replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ''));
-    this.lines = this.text.split('\n');
-    checkShape(this.lines, file);
-    this.root = { type: 'root', children: parseBlocks(this.lines) };
+      .replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ''))
+      .split('\n');
+    checkShape(lines, file);
+    const root: Root = { type: 'root', children: parseBlocks(lines) };
+    const { comments, bare } = takeComments(lines, root);
+    this.comments = comments;
+    this.lines = bare;
+    this.text = bare.join('\n');
+    this.root = comments.length > 0 ? { type: 'root', children: parseBlocks(bare) } : root;
   }
 
   of(node: Nodes): string {

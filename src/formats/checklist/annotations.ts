@@ -1,0 +1,92 @@
+import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
+import { PlanError } from '../../plan/problem.ts';
+import { promptTask } from '../../plan/schema/tasks.ts';
+import type { Mapping } from '../../plan/source.ts';
+import * as v from '../../plan/values.ts';
+import type { Annotation, Item } from '../../planner/task-list.ts';
+import { Findings } from '../native/findings.ts';
+import { asLists, readFields } from '../native/mapping.ts';
+import { sourceOfYaml } from '../native/yaml.ts';
+import type { Comment } from './comments.ts';
+import type { Note } from './notes.ts';
+import type { Source } from './source.ts';
+
+const FORM = 'write it on one line, as <!-- slipway: { tier: 2, paths: [src/a.ts], needs: ["1.1"] } -->';
+
+/** A new key goes here and into `Annotation`. */
+const KEYS = v.fields({
+  ...promptTask.pick({ tier: true, paths: true, test: true, fresh: true }).shape,
+  needs: v.texts,
+  name: v.text,
+});
+
+/** The keys of one annotation. Faults go to `findings`. */
+export function annotationOf(mapping: Mapping, subject: string, findings: Findings): Annotation {
+  const { paths, needs, ...others } = readFields(mapping, KEYS, { subject, findings });
+  return { ...others, ...asLists({ paths, needs }) };
+}
+
+/**
+ * Gives each item the annotation on its first line, and the needs that it states. `find` knows the list's ids.
+ * Throws a PlanError with every fault.
+ */
+export function annotate(items: Item[], source: Source, find: (id: string, writer: Item) => Item | undefined): Note[] {
+  const findings = new Findings(source.file);
+  const report = (item: Item, message: string) => findings.report(subjectOf(item), item, message);
+  const byLine = new Map(items.map((item) => [item.line, item]));
+  const notes: Note[] = [];
+  for (const comment of source.comments) {
+    const item = byLine.get(comment.line);
+    if (!item) notes.push({ line: comment.line, message: whyIgnored(comment) });
+    else if (item.annotation) report(item, 'the line has two; merge them');
+    else item.annotation = parsed(comment, subjectOf(item), findings);
+  }
+
+  const named = new Map<string, Item>();
+  for (const item of items) {
+    const { name } = item.annotation ?? {};
+    if (name === undefined) continue;
+    const other = named.get(name) ?? find(name, item) ?? item;
+    if (other === item) named.set(name, item);
+    else report(item, `the task at line ${other.line} is called ${shown(name)} too; choose another \`name\``);
+  }
+
+  const nearest = nearestAmong([...named.keys(), ...items.map(({ id }) => id)]);
+  for (const item of items) {
+    for (const id of item.annotation?.needs ?? []) {
+      const target = named.get(id) ?? find(id, item);
+      if (target === item) report(item, 'the task needs itself; remove that need');
+      else if (target) item.stated.push({ item: target, line: item.line });
+      else report(item, `needs unknown task ${shown(id)}; ${remedy(nearest(id), 'use an id that the list has')}`);
+    }
+  }
+  if (findings.problems.length > 0) throw new PlanError(findings.problems);
+  return notes;
+}
+
+const subjectOf = ({ id }: Item) => `the annotation of ${id}`;
+
+function whyIgnored({ ends }: Comment): string {
+  return ends === undefined
+    ? "This annotation is not on a task's first line, so it has no effect. A step goes by its task's."
+    : `This annotation ends the comment that begins at line ${ends}, so the boxes below it run. Remove it.`;
+}
+
+function parsed({ line, yaml, isClosed }: Comment, subject: string, findings: Findings): Annotation {
+  const own = new Findings(findings.file);
+  const mapping = isClosed ? mappingIn(yaml, own) : undefined;
+  if (!mapping) own.report('', {}, `${isClosed ? 'it is not a YAML mapping in { }' : 'it has no -->'}; ${FORM}`);
+  const annotation = mapping ? annotationOf(mapping, '', own) : {};
+  for (const { message } of own.problems) findings.report(subject, { line }, message);
+  return annotation;
+}
+
+function mappingIn(yaml: string, findings: Findings): Mapping | undefined {
+  try {
+    const root = sourceOfYaml(yaml.trim(), findings);
+    return root.kind === 'mapping' ? root : undefined;
+  } catch (error) {
+    if (error instanceof PlanError) return undefined;
+    throw error;
+  }
+}
