@@ -3,6 +3,7 @@ import { diffIndices } from 'node-diff3';
 const BOX = /\[.\]/;
 /** A box opens its line, so brackets after a word are only text. */
 const MARK = /^([^a-z[]*)\[(.)\]/i;
+const ANNOTATION = / ?<!--\s*slipway:.*?-->/i;
 
 /** Latin-1 keeps every byte as it is, whatever the encoding and the line ends. */
 const linesOf = (content: Buffer) => content.toString('latin1').split(/(?<=\n|\r(?!\n))/);
@@ -86,11 +87,11 @@ function tickedIn(content: Buffer): Set<string> {
 
 const wording = (line: string): string => line.replace(MARK, '$1[ ]').trimEnd();
 
-/** Each line's text without its mark, and how many like it came before. */
+/** Each line's text without its mark and its annotation, and how many like it came before. */
 function identities(content: Buffer): string[] {
   const seen = new Map<string, number>();
   return linesOf(content).map((line) => {
-    const text = wording(line).trim();
+    const text = wording(line).replace(ANNOTATION, '').trim();
     seen.set(text, (seen.get(text) ?? 0) + 1);
     return `${seen.get(text)} ${text}`;
   });
