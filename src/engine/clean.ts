@@ -46,16 +46,23 @@ export const neverStarted = ({ state }: Run): boolean => state.nodes.get(PREFLIG
 
 /** Removes a run that never started, whole. The caller holds its lock, whose file therefore stays. */
 export async function discard(run: Run): Promise<undefined> {
-  const { layout, landing } = run;
+  const { layout } = run;
   await removeWorkspaces(run);
-  await deleteRefs(run, await refsOf(run));
-  // Git refuses when someone has the branch checked out, and then it stays.
-  const isUnused = (await resolveCommit(landing.repository, `refs/heads/${landing.branch}`)) === landing.base;
-  if (isUnused) await git(landing.repository, ['branch', '--delete', '--force', landing.branch], { allow: [1] });
+  await removeFromGit(run);
   run.journal.close();
   const files = readdirSync(layout.folder).map((name) => join(layout.folder, name));
   for (const file of files) if (file !== layout.lock) rmSync(file, { recursive: true, force: true });
   return undefined;
+}
+
+/** For a run that has landed no work. A branch that someone else has committed to stays. */
+async function removeFromGit(run: Run): Promise<void> {
+  const { repository, branch, base, first } = run.landing;
+  await deleteRefs(run, await refsOf(run));
+  const head = await resolveCommit(repository, `refs/heads/${branch}`);
+  // Git refuses when someone has the branch checked out, and then it stays.
+  if (head === base || (run.isDraft && head === first))
+    await git(repository, ['branch', '--delete', '--force', branch], { allow: [1] });
 }
 
 async function refsOf({ landing, layout }: Run): Promise<string[]> {
@@ -76,9 +83,14 @@ export async function clean(run: Run, evenIfStopped: boolean): Promise<Cleaned> 
     const { id } = run.record;
     const isAtWork = !lock || effects(run.state).length > 0;
     if (isAtWork) return { ...cleaned, skipped: `it has work under way. To end that: slipway stop ${id}` };
-    if (!evenIfStopped && canMove(run.state, run.ports))
+    if (!evenIfStopped && !run.isDraft && canMove(run.state, run.ports))
       return { ...cleaned, skipped: `it has not finished. To clean it anyway: slipway clean ${id}` };
     cleaned.worktrees = await removeWorkspaces(run);
+    if (run.isDraft && run.record.landing) {
+      cleaned.refs = await refsOf(run);
+      await removeFromGit(run);
+      return cleaned;
+    }
     if (neverStarted(run)) {
       cleaned.refs = await refsOf(run);
       await discard(run);

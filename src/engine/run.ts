@@ -7,6 +7,7 @@ import { ROOT } from '../core/graph.ts';
 import type { Ports } from '../core/ports.ts';
 import { emptyState, type Node, type State } from '../core/state.ts';
 import { step } from '../core/step.ts';
+import { DRAFT } from '../formats/draft.ts';
 import type { Surroundings } from '../plan/delivery.ts';
 import { portsOf } from '../plan/policies.ts';
 import { type Subject, subjectOf } from '../plan/subject.ts';
@@ -49,10 +50,15 @@ export class Run {
     return record && new Run(layout, journal, record);
   }
 
-  /** The newest first. */
-  static all(project: Project): Run[] {
+  /** The newest first. The run behind a draft is otherwise found only by its id. */
+  static all(project: Project, { withDrafts = false } = {}): Run[] {
     return runIds(project)
-      .flatMap((id) => Run.find(project, id) ?? [])
+      .flatMap((id) => {
+        const run = Run.find(project, id);
+        if (run && (withDrafts || !run.isDraft)) return run;
+        run?.journal.close();
+        return [];
+      })
       .sort((a, b) => b.record.createdAt - a.record.createdAt);
   }
 
@@ -97,6 +103,10 @@ export class Run {
   /** Whether its plan says what its output is. */
   get hasOwnOutput(): boolean {
     return this.state.nodes.get(ROOT)?.output !== undefined;
+  }
+
+  get isDraft(): boolean {
+    return this.record.format === DRAFT;
   }
 
   get isDriven(): boolean {

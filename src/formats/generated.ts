@@ -3,6 +3,7 @@ import type { Plan } from '../plan/plan.ts';
 import { deepTasks } from '../plan/task.ts';
 import { planProblems } from '../plan/validate.ts';
 import { fencedBlocks } from './detect.ts';
+import { DRAFT, type List } from './draft.ts';
 import { Findings } from './native/findings.ts';
 import { nativePlan } from './native/plan.ts';
 import { formatProblems, generatedReader, throwAny } from './read.ts';
@@ -28,6 +29,7 @@ export async function readGenerated(answer: string, limits: GeneratedLimits): Pr
   if (answer.length > MOST_CHARACTERS)
     throw fileError(FILE, `the answer has over ${MOST_CHARACTERS} characters; shorten it`);
   const findings = new Findings(FILE);
+  if (format === DRAFT) return drafted(answer, limits, findings);
   const plan = format === 'native' ? await native(answer, findings) : await foreign(answer, format, limits, findings);
   // A translation makes several tasks of some that the author wrote.
   const { length } = format === 'native' ? deepTasks(plan.tasks) : plan.tasks;
@@ -37,6 +39,13 @@ export async function readGenerated(answer: string, limits: GeneratedLimits): Pr
   const invalid = hasInputPatterns(plan) ? [] : [...planProblems(plan, true), ...(await formatProblems(plan))];
   throwAny([...findings.problems, ...restrictionProblems(plan, limits), ...invalid]);
   return plan;
+}
+
+async function drafted(answer: string, limits: GeneratedLimits, findings: Findings): Promise<Plan> {
+  const { draftedList, draftedPlan } = await import('./drafted.ts');
+  const list = limits.formatOptions?.list as List | undefined;
+  if (list) return draftedList(answer, list, findings);
+  return draftedPlan(await readGenerated(answer, { ...limits, format: 'native' }));
 }
 
 /** The author need not declare what it is given, and cannot ask for more. */
@@ -82,6 +91,7 @@ async function foreign(
 /** What a planner is told besides its own prompt. */
 export function planningGuide(limits: GeneratedLimits): string {
   const { format = 'native', maxTasks, depth, agents, pools, inputs = [] } = limits;
+  if (format === DRAFT) return '';
   if (format !== 'native') {
     return `End your answer with the plan in the ${format} format, as one fenced json block. It may have ${maxTasks} tasks at most, and cannot run commands or name folders.`;
   }

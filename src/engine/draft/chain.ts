@@ -1,0 +1,22 @@
+import { type Moment, sequence } from '../../core/sequence.ts';
+import type { FullSettings } from '../../plan/defaults.ts';
+import { lower } from '../../plan/lower.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { allTasks } from '../../plan/task.ts';
+
+/** The most open tasks that have to run one after another, by needs and by paths, however many agents there are. */
+export function longestChain(plan: Plan, settings: FullSettings): number {
+  const { nodes } = lower(plan, settings);
+  const counts = new Set(
+    allTasks(plan.tasks).flatMap(({ id, kind, done }) => (done || ['group', 'checkpoint'].includes(kind) ? [] : id)),
+  );
+  const before = new Map<Moment, number>();
+  let longest = 0;
+  for (const moment of sequence(nodes, new Map(nodes.map(({ id, after = [] }) => [id, after])))) {
+    const { spec, isStart, next, preferredNext } = moment;
+    const length = spec.done ? 0 : (before.get(moment) ?? 0) + Number(isStart && counts.has(spec.id));
+    for (const later of [...next, ...preferredNext]) before.set(later, Math.max(before.get(later) ?? 0, length));
+    longest = Math.max(longest, length);
+  }
+  return longest;
+}

@@ -1,0 +1,121 @@
+import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
+import type { Mapping, Source as Value } from '../../plan/source.ts';
+import { type Annotation, allItems, type Item, inheritedAnnotations, isDone, takeId } from '../../planner/task-list.ts';
+import { testsFirst } from '../../planner/tests-first.ts';
+import type { Findings } from '../native/findings.ts';
+import { asMapping, present } from '../native/mapping.ts';
+import { annotationOf } from './annotations.ts';
+import { withComments } from './comments.ts';
+import { drafts } from './drafts.ts';
+import { toItems } from './items.ts';
+import { Source } from './source.ts';
+
+const REQUIRED = ['tier', 'paths', 'needs'];
+const MOST_NAMED = 100;
+
+/** A list for which an agent is to propose annotations. */
+export class Proposal {
+  private readonly items: Item[];
+  private readonly byId: Map<string, Item>;
+  private readonly hasOwnId: (item: Item) => boolean;
+  /** The open tasks without an annotation. */
+  readonly wanted: Set<Item>;
+
+  /** `text` is the file's, with its byte-order mark. */
+  constructor(
+    private readonly text: string,
+    file: string,
+  ) {
+    const source = new Source(text.replace(/^\ufeff/, ''), file);
+    const { items, authoredIds } = toItems(drafts(source), source, [], new Map());
+    const all = allItems(items);
+    this.items = items;
+    this.byId = new Map(all.map((item) => [item.id, item]));
+    this.hasOwnId = ({ id }) => authoredIds.isUnique(id);
+    this.wanted = new Set(all.filter((item) => item.children.length === 0 && !isDone(item) && !item.annotation));
+  }
+
+  /** The open tasks and containers, as the agent is shown them. */
+  survey(): object[] {
+    const red = testsFirst(this.items);
+    const ids = (items: Item[]) => (items.length > 0 ? items.map(({ id }) => id) : undefined);
+    return [...this.byId.values()]
+      .filter((item) => !isDone(item))
+      .map((item) => ({
+        id: item.id,
+        classify: this.wanted.has(item),
+        section: item.sections.flatMap(({ title }) => title || []).join(' > ') || undefined,
+        contains: ids(item.children),
+        statedNeeds: ids(item.stated.map((need) => need.item)),
+        testsFirst: red.has(item) || undefined,
+        annotation: item.annotation,
+        text: item.text,
+      }));
+  }
+
+  /** The list with the annotations that `answer` gives by id. It is whole only if `findings` holds no problem. */
+  annotated(answer: Mapping, findings: Findings): string {
+    const nearest = nearestAmong([...this.byId.keys()]);
+    const unknown = (id: string) =>
+      `unknown task ${shown(id)}; ${remedy(nearest(id), 'use the ids that you were given')}`;
+    const added = new Map<Item, Annotation>();
+    const names = new Map<Item, string>();
+    const taken = new Set([...this.byId.values()].flatMap(({ id, annotation }) => [id, annotation?.name ?? id]));
+    // An id that only tells a box's place would come to mean another box as the list is edited.
+    const nameOf = (item: Item): string => {
+      if (this.hasOwnId(item) || item.annotation) return item.annotation?.name ?? item.id;
+      const name = names.get(item) ?? takeId(`task-${item.id.replace('unnamed-', '')}`, taken);
+      names.set(item, name);
+      return name;
+    };
+
+    const inherited = new Map(inheritedAnnotations(this.items));
+    for (const [id, value] of answer.entries) {
+      const item = this.byId.get(id);
+      if (!item) findings.report('', value, unknown(id));
+      if (!item || !this.wanted.has(item)) continue;
+      const subject = `task ${shown(id)}`;
+      const { tier, paths, needs = [], test, fresh } = entryOf(value, subject, findings);
+      const targets = [...new Set(needs)].flatMap((need) => {
+        const target = this.byId.get(need);
+        if (!target) findings.report(subject, value, `needs ${unknown(need)}`);
+        return target && !isDone(target) ? target : [];
+      });
+      // What a person has said of its container stands.
+      const kept = inherited.get(item) ?? {};
+      const own = { tier, paths, needs: targets.map(nameOf), test: test || undefined, fresh: fresh || undefined };
+      added.set(
+        item,
+        Object.fromEntries(Object.entries(present(own)).filter(([key]) => key === 'needs' || !(key in kept))),
+      );
+    }
+    this.reportMissing(answer, findings);
+
+    for (const [item, name] of names) added.set(item, { name, ...added.get(item) });
+    return withComments(this.text, new Map(Array.from(added, ([{ line }, fields]) => [line, fields])));
+  }
+
+  idAt(line: number): string {
+    return [...this.wanted].find((item) => item.line === line)?.id ?? '';
+  }
+
+  private reportMissing(answer: Mapping, findings: Findings): void {
+    const missing = [...this.wanted].flatMap(({ id }) => (answer.entries.has(id) ? [] : shown(id)));
+    const more = missing.length > MOST_NAMED ? ` and ${missing.length - MOST_NAMED} more` : '';
+    if (missing.length > 0)
+      findings.report(
+        '',
+        answer,
+        `there is no entry for ${missing.slice(0, MOST_NAMED).join(', ')}${more}; answer for all tasks at once`,
+      );
+  }
+}
+
+function entryOf(value: Value, subject: string, findings: Findings): Annotation {
+  const mapping = asMapping(value, subject, `an object with ${REQUIRED.join(', ')}`, findings);
+  if (!mapping) return {};
+  const lacking = REQUIRED.filter((key) => !mapping.entries.has(key));
+  if (lacking.length > 0)
+    findings.report(subject, value, `it has no ${lacking.join(' or ')}; give ${REQUIRED.join(', ')}`);
+  return annotationOf(mapping, subject, findings);
+}
