@@ -100,6 +100,14 @@ planCommand('simulate <plan>', 'forecast a run: its timeline, its critical path,
   .option('--check-time <seconds>', 'what one check takes', Number)
   .option('--durations <file>', 'a JSON object of true seconds by task id')
   .action(async (plan, options) => (await import('./commands/simulate.ts')).simulate(plan, options));
+command('draft <goal|checklist>', 'have an agent write a plan for a goal, or add tiers, paths and needs to a checklist')
+  .option('--agent <name>', 'claude, codex, or a name from `agents`')
+  .option('--agent-command <cmd>', 'a shell line that gets the prompt on stdin')
+  .option('--model <name>', "the agent's model")
+  .option('--effort <level>', "the agent's reasoning effort")
+  .option('-o, --output <file>', 'where to write it (default: a new plan.yaml, or the checklist itself)')
+  .option('-y, --yes', 'change the checklist, or replace the output file, without asking')
+  .action(async (argument, options) => (await import('./commands/draft.ts')).draft(argument, options));
 command('convert <plan>', 'print a plan of any format in the native form')
   .option('--input <k=v>', 'chooses a part of the file, such as a Task Master tag', repeated)
   .action(async (plan, options) => (await planning()).convert(plan, options));

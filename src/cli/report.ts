@@ -23,7 +23,7 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
     neverStarted: neverStarted(run),
     stillWorking:
       status.status === 'stopped' ? [...run.state.attempting].filter((node) => run.isAttempting(node)).length : 0,
-    isLatest: Run.open(await findProject(process.cwd())).record.id === status.run,
+    isLatest: !run.isDraft && Run.open(await findProject(process.cwd())).record.id === status.run,
   };
   show(options, report, (view, paint) => describeReport(view, paint, detail));
   return status;

@@ -28,7 +28,9 @@ export async function accept(id: string | undefined, options: Options): Promise<
 
 export async function clean(id: string | undefined, options: Options): Promise<void> {
   const cleaned: Cleaned[] = [];
-  for (const run of id === undefined ? Run.all(await findProject(process.cwd())) : [await openRun(id)])
+  for (const run of id === undefined
+    ? Run.all(await findProject(process.cwd()), { withDrafts: true })
+    : [await openRun(id)])
     cleaned.push(await cleanRun(run, id !== undefined));
   show(options, cleaned, (view) => {
     const lines = view.flatMap(({ run, skipped, worktrees, refs, kept }) => [
