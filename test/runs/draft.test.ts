@@ -10,6 +10,9 @@ import { CLI, makeWorld } from '../support/world.ts';
 const CLASSIFIER = `node ${fileURLToPath(new URL('../support/classifier.mjs', import.meta.url))}`;
 const PLAN = 'tasks: { a: { prompt: Write a, tier: 2, paths: [a] }, b: { prompt: Write b, needs: a } }';
 const PLANNER = `echo '${PLAN}'`;
+const TASK_MASTER = {
+  master: { tasks: [{ id: 1, title: 'A', description: 'a', status: 'pending', dependencies: [] }] },
+};
 const AUTHOR = 'draft/planner';
 const LIST = '## 1. Core\n- [ ] 1.1 Parse\n- [ ] 1.2 Store\n- [ ] 1.3 Print\n';
 
@@ -85,9 +88,10 @@ describe('a goal', () => {
     ['my specs/taks.md', /no such file/],
     ['my specs', /is a folder/],
     ['my specs/plan.yaml', /already a plan/],
+    ['tasks.json', /already a plan/],
     [' ', /goal is empty/],
   ])('is not what "%s" is taken for', async (argument, message) => {
-    const world = makeWorld({ 'my specs/plan.yaml': PLAN });
+    const world = makeWorld({ 'my specs/plan.yaml': PLAN, 'tasks.json': JSON.stringify(TASK_MASTER) });
     const ended = await world.slipway('draft', argument, '--agent-command', PLANNER);
     expect(ended).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
   });

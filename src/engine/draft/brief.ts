@@ -15,7 +15,8 @@ export async function briefOf(argument: string): Promise<{ brief: Brief; before?
     throw fileError(argument, 'there is no such file; check the path, or write a goal as several words');
   const before = await planFromText(text, argument, process.cwd());
   const { checklist, format } = before;
-  if (!checklist) throw fileError(argument, `this is already a plan (${format}); give a Markdown checklist, or a goal`);
+  if (!checklist || checklist.status)
+    throw fileError(argument, `this is already a plan (${format}); give a Markdown checklist, or a goal`);
   return { brief: { file: argument, text, checklist }, before };
 }
 
