@@ -9,7 +9,12 @@ import { describeReport, type Report } from './print/report.ts';
 import { printJson, show } from './print/terminal.ts';
 
 export async function reportRun(run: Run, options: Options, detail: 'summary' | 'all'): Promise<RunStatus> {
+  const project = await findProject(process.cwd());
   const status = statusOf(run);
+  if (status.status === 'running') {
+    const { timeLeftReader } = await import('../engine/forecast/time-left.ts');
+    status.secondsLeft = timeLeftReader(project, run)();
+  }
   if (options.json) {
     printJson(status);
     return status;
@@ -23,7 +28,7 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
     neverStarted: neverStarted(run),
     stillWorking:
       status.status === 'stopped' ? [...run.state.attempting].filter((node) => run.isAttempting(node)).length : 0,
-    isLatest: !run.isDraft && Run.open(await findProject(process.cwd())).record.id === status.run,
+    isLatest: !run.isDraft && Run.open(project).record.id === status.run,
   };
   show(options, report, (view, paint) => describeReport(view, paint, detail));
   return status;

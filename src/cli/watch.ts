@@ -1,6 +1,7 @@
 import { createLogUpdate } from 'log-update';
 import type { Node } from '../core/state.ts';
 import { resume } from '../engine/coordinator.ts';
+import { findProject } from '../engine/home.ts';
 import { answer, approve, asksPerson, reject } from '../engine/people.ts';
 import type { Run } from '../engine/run.ts';
 import { liveReader } from '../engine/views/live.ts';
@@ -9,12 +10,16 @@ import { type Watch, watchPlan } from '../engine/wheel/watch.ts';
 import type { Entry } from '../store/journal.ts';
 import type { Lock } from '../system/lock.ts';
 import { ask, isAttended, isNo, isYes } from './ask.ts';
+import { countdown } from './countdown.ts';
 import { liveFrame } from './print/live.ts';
 import { newsLine } from './print/news.ts';
 import { newsOfSave } from './print/steered.ts';
 import { painterFor, plain, say } from './print/terminal.ts';
+import { timeLeft } from './print/words.ts';
 
 const FRAME = 100;
+/** Where progress is plain lines, the time left is one of them this often. */
+const TIME_LEFT_EVERY = 5 * 60_000;
 
 /** Drives a run with its progress on stderr: live on a terminal, where questions are asked in place, and as lines elsewhere. */
 export async function driveAndWatch(run: Run, charge: Lock, { yes = false, watch = false } = {}): Promise<void> {
@@ -26,6 +31,8 @@ export async function driveAndWatch(run: Run, charge: Lock, { yes = false, watch
       ? createLogUpdate(stderr, { showCursor: true })
       : undefined;
   const look = liveReader(run);
+  const secondsLeft = countdown(await findProject(process.cwd()), run);
+  let toldAt = 0;
   const unprinted: News[] = [];
   let questions = [...run.state.nodes.values()].filter(asksPerson);
   let height = 0;
@@ -39,7 +46,11 @@ export async function driveAndWatch(run: Run, charge: Lock, { yes = false, watch
     say(news.map((item) => newsLine(item, paint)).join('\n'));
   };
   const draw = () => {
-    const live = look();
+    const live = { ...look(), secondsLeft: secondsLeft() };
+    if (!screen && live.secondsLeft && Date.now() - toldAt > TIME_LEFT_EVERY) {
+      toldAt = Date.now();
+      unprinted.push({ kind: 'checking', text: timeLeft(live.secondsLeft) });
+    }
     unprinted.push(
       ...live.denied.map(({ task, call }): News => ({ kind: 'warning', task, text: `was denied: ${call}` })),
     );

@@ -61,17 +61,17 @@ function warmest(state: State, node: Work, rules: LaneRules): Lane | undefined {
     after.includes(spec.id) || needs.some(({ from }) => from === spec.id);
   return [...state.warm]
     .filter((lane) => suits(lane, rules) && room(lane, rules) > 0)
-    .sort((a, b) => strength(a) - strength(b) || Number(isBefore(b)) - Number(isBefore(a)))[0];
+    .sort((a, b) => strength(a) - strength(b) || Number(isBefore(b)) - Number(isBefore(a)) || room(b) - room(a))[0];
 }
 
 export function enterLane(state: State, node: Work, { lane: id, retires, seat }: Start): void {
   const { spec } = node;
-  const known = [node.lane, ...state.warm].find((lane) => lane?.id === id);
+  const begun = [node.lane, ...state.warm].find((lane) => lane?.id === id);
   for (const lane of state.warm) if (lane.id === id || retires?.includes(lane.id)) state.warm.delete(lane);
   node.lane = undefined;
   if (id === undefined || !spec.lane) return;
 
-  const lane = known ?? { id, founder: spec, highest: spec.lane, tasks: 1, holder: node };
+  const lane = begun ?? { id, founder: spec, highest: spec.lane, tasks: 1, holder: node };
   if (lane.holder !== node) lane.tasks++;
   node.lane = Object.assign(lane, { holder: node, seat, highest: higher(lane.highest, spec.lane) });
   state.lanes = Math.max(state.lanes, id);

@@ -1,5 +1,5 @@
 import { RefusalError } from '../../engine/errors.ts';
-import { forecast } from '../../engine/forecast.ts';
+import { forecast } from '../../engine/forecast/index.ts';
 import { readDurations } from '../../formats/durations.ts';
 import { givenInputs, type PlanOptions } from '../options.ts';
 import { show } from '../print/terminal.ts';

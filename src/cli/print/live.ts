@@ -1,14 +1,14 @@
 import type { LiveStatus } from '../../engine/views/live.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { clip, type Paint } from './terminal.ts';
-import { activityText, cost, joined, tokens } from './words.ts';
+import { activityText, cost, joined, timeLeft, tokens } from './words.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const BAR = 20;
 
 /** Each job under way with its latest activity, time and cost, and the progress of the whole. */
 export function liveFrame(
-  { jobs, progress, usage }: LiveStatus,
+  { jobs, progress, usage, secondsLeft }: LiveStatus & { secondsLeft?: number },
   began: number,
   paint: Paint,
   { columns, rows }: { columns: number; rows: number },
@@ -32,6 +32,7 @@ export function liveFrame(
     `${done}/${total} done`,
     stuck > 0 && `${stuck} stuck`,
     since(began),
+    timeLeft(secondsLeft),
     cost(usage),
     tokens(usage),
   );

@@ -1,4 +1,4 @@
-import type { Forecast } from '../../engine/forecast.ts';
+import type { Forecast } from '../../engine/forecast/index.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { clip, count, type Paint } from './terminal.ts';
 import { joined } from './words.ts';

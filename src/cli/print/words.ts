@@ -1,5 +1,6 @@
 import type { Activity } from '../../agents/agent.ts';
 import type { UsageStatus } from '../../engine/views/types.ts';
+import { formatDuration } from '../../system/duration.ts';
 import type { Paint } from './terminal.ts';
 
 const MARKS = {
@@ -31,6 +32,14 @@ export function cost({ usd, knownUsd }: UsageStatus): string {
 
 export const tokens = ({ inputTokens, outputTokens }: UsageStatus): string =>
   inputTokens + outputTokens > 0 ? `${compact.format(inputTokens)} tokens in, ${compact.format(outputTokens)} out` : '';
+
+/** No finer than a forecast can be. */
+export function timeLeft(seconds: number | undefined): string {
+  if (seconds === undefined) return '';
+  const minutes = Math.round(seconds / 60);
+  if (minutes === 0) return 'under a minute left';
+  return `about ${minutes < 60 ? `${minutes}m` : formatDuration(minutes * 60_000)} left`;
+}
 
 export const joined = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');
 

@@ -7,6 +7,7 @@ import { readJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob, AttemptReport } from '../../workers/job.ts';
 import type { Run } from '../run.ts';
+import { isCutShort } from './memo.ts';
 import { localId, roundOf } from './taken.ts';
 
 /** What a protocol may want to tell its worker of the run. */
@@ -39,6 +40,6 @@ function isUnheard(layout: Run['layout'], node: Work, asker: number): boolean {
   const since = Array.from({ length: node.attempts - asker - 1 }, (_, index) => asker + 1 + index);
   return since.every((attempt) => {
     const { verdict } = readJson<AttemptReport>(jobFiles(layout.attempt(node, attempt)).report) ?? {};
-    return !verdict || ['interrupted', 'died', 'unavailable', 'unusable'].includes(verdict.type);
+    return !verdict || isCutShort(verdict);
   });
 }

@@ -15,7 +15,7 @@ import { runErrand } from '../outside/repos.ts';
 import type { Run } from '../run.ts';
 import { withTools } from '../toolbox/equip.ts';
 import { jobFor } from './job.ts';
-import { conversationOf, type Memo, memoOf } from './memo.ts';
+import { conversationOf, isCutShort, type Memo, memoOf } from './memo.ts';
 import { judge, judgeAnswer } from './verdict.ts';
 
 /** Has a worker run the node's current attempt, and says what came of it. */
@@ -56,7 +56,7 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
     ? ({ type: 'interrupted' } as const)
     : await orFailure(() => judge(run, node, action, report));
   const before = memoOf(node);
-  const wasCutShort = ['interrupted', 'died', 'unavailable', 'unusable'].includes(verdict.type);
+  const wasCutShort = isCutShort(verdict);
   const memo: Memo = {
     heardUntil: wasCutShort ? before.heardUntil : (readJson<number>(jobFiles(folder).heard) ?? node.attemptAt),
     conversation: report.conversation ?? conversationOf(node),

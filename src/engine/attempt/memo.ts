@@ -20,3 +20,7 @@ export const memoOf = (node: Node): Memo => node.memo ?? {};
 /** The conversation that the node's next attempt goes on with. In a lane, that may be an earlier task's. */
 export const conversationOf = (node: Node): Conversation | undefined =>
   ((node.lane ?? node).memo as Memo | undefined)?.conversation;
+
+/** The agent may not have read its prompt, so the next attempt has to say all of it again. */
+export const isCutShort = ({ type }: { type: string }): boolean =>
+  ['interrupted', 'died', 'unavailable', 'unusable'].includes(type);

@@ -5,6 +5,7 @@ import type { Ports } from '../../core/ports.ts';
 import { canMove, haltedBy } from '../../core/schedule.ts';
 import {
   budgetKey,
+  type Group,
   isPassedOver,
   isStuck,
   isWork,
@@ -69,12 +70,21 @@ export function statusOf(run: Run): RunStatus {
       .map(listed),
     usage: usageOf(state.spend),
     budget: budgetOf(state),
-    problems: [...pauses, budgetProblem(state), state.published?.problem, ownTrouble].flatMap(
+    problems: [...pauses, budgetProblem(state), haltProblem(state), state.published?.problem, ownTrouble].flatMap(
       (problem) => problem ?? [],
     ),
     notes: record.notes,
     startedAt: new Date(record.createdAt).toISOString(),
   };
+}
+
+function haltProblem(state: State): string | undefined {
+  const { maxFailures, failFast } = (known(state.nodes, ROOT) as Group).spec;
+  const failed = failFast ? undefined : haltedBy(state);
+  return (
+    failed &&
+    `Halted: ${failed.length} tasks are failed or blocked, and \`maxFailures\` is ${maxFailures}. Retry or drop some to go on.`
+  );
 }
 
 const isPlansOwn = ({ spec }: Node): boolean => subjectOf(spec).name === undefined;

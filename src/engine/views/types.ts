@@ -28,6 +28,8 @@ export interface RunStatus {
   budget: BudgetStatus[];
   /** What holds up the run as a whole until a person acts. */
   problems: string[];
+  /** A forecast, which `slipway status` adds while the run is going. */
+  secondsLeft?: number;
   notes: string[];
   startedAt: string;
 }

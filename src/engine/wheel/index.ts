@@ -1,14 +1,13 @@
 import { type NodeSpec, ROOT } from '../../core/graph.ts';
-import { isPassedOver, isStuck, isWork, known, type Node } from '../../core/state.ts';
+import { isPassedOver, isStuck, isWork, type Node } from '../../core/state.ts';
 import { convertPlan } from '../../formats/convert.ts';
 import { fileError, readText } from '../../formats/text.ts';
 import { markerOf } from '../../git/marker.ts';
-import type { FullSettings } from '../../plan/defaults.ts';
 import { Draft } from '../../plan/edits/draft.ts';
 import { canStartAgain } from '../../plan/edits/effects.ts';
 import { own } from '../../plan/nodes.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { LIST, PREFLIGHT, subjectOf } from '../../plan/subject.ts';
+import { LIST, PREFLIGHT, settingsOf } from '../../plan/subject.ts';
 import { allTasks } from '../../plan/task.ts';
 import { queuedWork } from '../../plan/work.ts';
 import { applyCommands, livePlan } from '../edits/index.ts';
@@ -136,7 +135,7 @@ function stagesIn(run: Run, live: Plan): (id: string) => Stage {
 /** A step that only lands, so that the branch gets the new list even if no task lands after the edit. */
 function listNode({ state }: Run): NodeSpec {
   const id = `${LIST}${[...state.nodes.keys()].filter((one) => one.startsWith(LIST)).length + 1}`;
-  const settings = subjectOf(known(state.nodes, ROOT).spec).settings as FullSettings;
+  const settings = settingsOf(state);
   const common = { ...own(id, ROOT, 'The edited list'), needs: [{ from: PREFLIGHT }] };
   return queuedWork({ settings, tip: ROOT, pools: [], layers: [], depth: 0 }, common);
 }

@@ -26,7 +26,7 @@ export type Sample = { seconds: number } & (
 const STARTUP = 45;
 const CHECK = 30;
 
-export const commandKey = (run: string | string[]): string => JSON.stringify(run);
+const commandKey = (run: string | string[]): string => JSON.stringify(run);
 
 /** Each task that was done, with all its attempts, and each check. */
 export function samplesIn(entries: Iterable<{ at: number; events: Event[] }>): Sample[] {

@@ -36,17 +36,16 @@ export function guessingPorts(run: Omit<Surroundings, 'state'>, guess: (id: stri
         guess(group.spec.id, 'it needs no further round');
         return DONE;
       }
+      const whenThrough = group.members.open === 0 ? DONE : undefined;
+      if (isGuessed(group)) return whenThrough;
       try {
-        const step = group.children.some(isStandIn) ? undefined : real.next(group, state);
-        if (step && 'finish' in step) return group.members.stuck + group.members.failed > 0 ? step : DONE;
-        if (!group.children.some(isStandIn)) return step;
+        const step = real.next(group, state);
+        return step && 'finish' in step && group.members.stuck + group.members.failed === 0 ? DONE : step;
       } catch {
-        if (construct && !group.children.some(isStandIn)) {
-          guess(group.spec.id, 'each task in it runs once');
-          return standIns({ ...run, state }, group);
-        }
+        if (!construct) return whenThrough;
+        guess(group.spec.id, 'each task in it runs once');
+        return standIns({ ...run, state }, group);
       }
-      return group.members.open === 0 ? DONE : undefined;
     },
   };
 }
@@ -54,7 +53,7 @@ export function guessingPorts(run: Omit<Surroundings, 'state'>, guess: (id: stri
 const DONE: GroupStep = { finish: 'done' };
 const STAND_IN = '(guess)';
 
-const isStandIn = ({ spec }: { spec: { id: string } }): boolean => spec.id.includes(STAND_IN);
+const isGuessed = ({ children }: Group): boolean => children.at(-1)?.spec.id.includes(STAND_IN) === true;
 
 /** The work of a construct that cannot be unfolded yet, one task after another. */
 function standIns(world: Surroundings, group: Group): GroupStep {

@@ -1,5 +1,5 @@
 import { type Effect, effects } from '../../core/effects.ts';
-import type { Event, Input } from '../../core/events.ts';
+import type { Input } from '../../core/events.ts';
 import type { Ports } from '../../core/ports.ts';
 import { nextWake } from '../../core/schedule.ts';
 import { known, type Node, type State, type Work } from '../../core/state.ts';
@@ -37,33 +37,29 @@ export function play(state: State, ports: Ports, timing: Timing, epoch = 0): Spa
   const agents = new Map<unknown, number>();
   const underWay = new Map<string, { span: Span; result: Input }>();
   const asking = [...state.nodes.values()].filter(({ status }) => status === 'waiting');
+  const begunBefore = new Set(effects(state).map(({ key }) => key));
   let now = 0;
   let cause: Span | undefined;
 
   const send = (input: Input): void => {
     const events = step({ state, ports, now: Math.round(epoch + now * 1000) }, input);
-    for (const event of 'refused' in events ? ([] as Event[]) : events)
+    for (const event of 'refused' in events ? [] : events)
       if (event.type === 'asked') asking.push(known(state.nodes, event.id));
   };
-  const spanOf = (effect: Effect): Span => {
-    const span = (nodes: Node[], began: number, startup: number, seconds: number, agent?: number): Span => {
-      const from = Math.min(now, (began - epoch) / 1000 + 0.001) < now ? (began - epoch) / 1000 : now;
-      const end = from < now ? Math.max(from + startup + seconds, STILL_LEFT * seconds) : from + startup + seconds;
-      return { nodes, isCheck: effect.type === 'batch', agent, from, start: from + startup, end, cause };
-    };
-    if (effect.type === 'publish') return span([], Infinity, 0, 0);
-    if (effect.type === 'batch') {
-      const { members, at, checked } = effect.batch;
-      return span(members, at, 0, checked ? timing.check : 0);
-    }
-    const { node } = effect;
+  const agentOf = (node: Work): Pick<Span, 'agent'> & { startup?: number } => {
     const { action } = subjectOf(node.spec);
-    const began = node.attemptAt ?? Infinity;
-    if (!action || !('agent' in action)) return span([node], began, 0, timing.secondsOf(node));
+    if (!action || !('agent' in action)) return {};
     const who = node.lane ?? node;
-    const isNew = !agents.has(who) && (node.lane?.tasks ?? 1) === 1 && node.attempts === 1;
     if (!agents.has(who)) agents.set(who, agents.size + 1);
-    return span([node], began, isNew ? timing.startup : 0, timing.secondsOf(node), agents.get(who));
+    const isNew = node.attempts === 1 && (node.lane?.tasks ?? 1) === 1;
+    return { agent: agents.get(who), startup: isNew ? timing.startup : 0 };
+  };
+  const spanOf = (effect: Effect): Span => {
+    const { nodes = [], began = 0, seconds = 0 } = workOf(effect, timing);
+    const { agent, startup = 0 } = effect.type === 'attempt' ? agentOf(effect.node) : {};
+    const from = begunBefore.has(effect.key) ? (began - epoch) / 1000 : now;
+    const end = Math.max(from + startup + seconds, STILL_LEFT * seconds);
+    return { nodes, isCheck: effect.type === 'batch', agent, from, start: from + startup, end, cause };
   };
 
   for (send({ type: 'resume' }); ; ) {
@@ -90,6 +86,14 @@ export function play(state: State, ports: Ports, timing: Timing, epoch = 0): Spa
   }
 }
 
+function workOf(effect: Effect, timing: Timing): { nodes?: Node[]; began?: number; seconds?: number } {
+  if (effect.type === 'publish') return {};
+  if (effect.type === 'attempt')
+    return { nodes: [effect.node], began: effect.node.attemptAt, seconds: timing.secondsOf(effect.node) };
+  const { members, at, checked } = effect.batch;
+  return { nodes: members, began: at, seconds: checked ? timing.check : 0 };
+}
+
 function consentTo({ spec: { id }, choice }: Node): Input {
   return { type: 'answer', id, text: (choice?.approving ?? choice?.options)?.[0] ?? 'yes', by: choice?.approvers?.[0] };
 }
@@ -111,3 +115,5 @@ function resultOf(effect: Effect, { check }: Timing): Input {
   const ending = { type: 'succeeded', output: { text: '' }, lands: check > 0, free: true } as const;
   return { type: 'attemptEnded', id: spec.id, attempt: attempts, ending };
 }
+
+export const endOf = (spans: Span[]): number => spans.reduce((latest, { end }) => Math.max(latest, end), 0);

@@ -1,18 +1,17 @@
-import { apply } from '../core/apply.ts';
-import { emptyState, known, lineage, type Node, type State } from '../core/state.ts';
-import { step } from '../core/step.ts';
-import type { FullSettings } from '../plan/defaults.ts';
-import type { Surroundings } from '../plan/delivery.ts';
-import { inputsSoFar } from '../plan/inputs.ts';
-import { lower, usesWorktrees } from '../plan/lower.ts';
-import type { InputValue, Plan } from '../plan/plan.ts';
-import { subjectOf } from '../plan/subject.ts';
-import { type Estimates, estimatesFrom, type Sample, samplesIn, secondsOf } from '../planner/forecast/estimates.ts';
-import { guessingPorts } from '../planner/forecast/guesses.ts';
-import { play, type Span } from '../planner/forecast/play.ts';
-import { RefusalError } from './errors.ts';
-import type { Project } from './home.ts';
-import { Run } from './run.ts';
+import { emptyState, known, lineage, type Node, type State } from '../../core/state.ts';
+import { step } from '../../core/step.ts';
+import type { FullSettings } from '../../plan/defaults.ts';
+import type { Surroundings } from '../../plan/delivery.ts';
+import { inputsSoFar } from '../../plan/inputs.ts';
+import { lower, usesWorktrees } from '../../plan/lower.ts';
+import type { InputValue, Plan } from '../../plan/plan.ts';
+import { subjectOf } from '../../plan/subject.ts';
+import { type Estimates, estimatesFrom, secondsOf } from '../../planner/forecast/estimates.ts';
+import { guessingPorts } from '../../planner/forecast/guesses.ts';
+import { endOf, play, type Span } from '../../planner/forecast/play.ts';
+import { RefusalError } from '../errors.ts';
+import type { Project } from '../home.ts';
+import { samplesOf } from './samples.ts';
 
 /** Times are seconds from the start. */
 export interface Forecast {
@@ -55,29 +54,6 @@ export interface Knowledge {
   check?: number;
   /** The true seconds of tasks. */
   durations?: Map<string, number>;
-}
-
-const LATEST_RUNS = 10;
-const MOST_ENTRIES = 5000;
-
-/** What the project's latest runs have timed. */
-export function samplesOf(project: Project, check: string | undefined, agent: string | undefined): Sample[] {
-  return Run.all(project).flatMap((run, age) => {
-    const samples = age < LATEST_RUNS ? samplesIn(firstEntries(run)) : [];
-    run.journal.close();
-    return samples.filter((sample) =>
-      sample.kind === 'check'
-        ? run.record.check === check
-        : sample.kind !== 'prompt' || sample.agent === (agent ?? sample.agent),
-    );
-  });
-}
-
-function* firstEntries({ journal }: Run) {
-  for (const entry of journal.entriesAfter(0)) {
-    if (entry.seq > MOST_ENTRIES) return;
-    yield entry;
-  }
 }
 
 /** Runs the real scheduler on a virtual clock. Nothing is stored, and no process starts. */
@@ -140,7 +116,6 @@ export function forecast(project: Project, plan: Plan, settings: FullSettings, k
 }
 
 const idOf = ({ spec }: Node): string => spec.id;
-const endOf = (spans: Span[]): number => spans.reduce((latest, { end }) => Math.max(latest, end), 0);
 
 function rowsOf(state: State, spans: Span[]): Row[] {
   const rows = new Map<Node, Row>();
@@ -169,27 +144,4 @@ function criticalPath(spans: Span[]): string[] {
   for (let span = spans.findLast(({ end }) => end === finish); span; span = span.cause)
     if (!span.isCheck) path.push(...span.nodes.map(idOf));
   return path.reverse();
-}
-
-/** Each forecast replays the journal and plays the rest, so a very large run gets none. */
-const MOST_NODES = 2000;
-
-/** The seconds until nothing more can move without a person. `earlier` is what other runs have timed. */
-export function timeLeft(run: Run, earlier: Sample[]): number | undefined {
-  if (run.state.nodes.size > MOST_NODES) return undefined;
-  const entries = [...run.journal.entriesAfter(0)];
-  const state = emptyState();
-  for (const { at, events } of entries) for (const event of events) apply(state, event, at);
-
-  // The run's own tasks are the best guide, once there are a few.
-  const own = samplesIn(entries);
-  const isKnown = ({ kind }: Sample) => own.filter((sample) => sample.kind === kind).length >= 3;
-  const estimates = estimatesFrom([...own, ...earlier.filter((sample) => !isKnown(sample))]);
-  const ports = guessingPorts({ ...run.world, keep: ({ text, result }) => ({ text, result }) }, () => {});
-  const timing = {
-    startup: estimates.startup,
-    check: run.record.check ? estimates.check : 0,
-    secondsOf: ({ spec }: Node) => secondsOf(spec, estimates),
-  };
-  return endOf(play(state, ports, timing, Date.now()));
 }

@@ -1,0 +1,31 @@
+import { type Sample, samplesIn } from '../../planner/forecast/estimates.ts';
+import type { Project } from '../home.ts';
+import { Run } from '../run.ts';
+
+const LATEST_RUNS = 10;
+const MOST_ENTRIES = 5000;
+
+/** What the project's latest runs have timed, of this check and this agent. */
+export function samplesOf(
+  project: Project,
+  check: string | undefined,
+  agent: string | undefined,
+  except?: string,
+): Sample[] {
+  return Run.all(project).flatMap((run, age) => {
+    const samples = age < LATEST_RUNS && run.record.id !== except ? samplesIn(firstEntries(run)) : [];
+    run.journal.close();
+    return samples.filter((sample) =>
+      sample.kind === 'check'
+        ? run.record.check === check
+        : sample.kind !== 'prompt' || sample.agent === (agent ?? sample.agent),
+    );
+  });
+}
+
+function* firstEntries({ journal }: Run) {
+  for (const entry of journal.entriesAfter(0)) {
+    if (entry.seq > MOST_ENTRIES) return;
+    yield entry;
+  }
+}

@@ -1,0 +1,36 @@
+import { apply } from '../../core/apply.ts';
+import { emptyState, type Node } from '../../core/state.ts';
+import { estimatesFrom, type Sample, samplesIn, secondsOf } from '../../planner/forecast/estimates.ts';
+import { guessingPorts } from '../../planner/forecast/guesses.ts';
+import { endOf, play } from '../../planner/forecast/play.ts';
+import type { Project } from '../home.ts';
+import type { Run } from '../run.ts';
+import { samplesOf } from './samples.ts';
+
+/** Each look replays the journal and plays the rest, so a very large run gets none. */
+const MOST_NODES = 2000;
+
+/** Each call gives the seconds until the run ends, if nobody keeps it waiting. */
+export function timeLeftReader(project: Project, run: Run): () => number | undefined {
+  const { check, agents } = run.record;
+  let earlier: Sample[] | undefined;
+  return () => {
+    if (run.state.nodes.size > MOST_NODES) return undefined;
+    earlier ??= samplesOf(project, check, agents[0]?.name, run.record.id);
+    const entries = [...run.journal.entriesAfter(0)];
+    const state = emptyState();
+    for (const { at, events } of entries) for (const event of events) apply(state, event, at);
+
+    // The run's own tasks are the best guide, once there are a few.
+    const own = samplesIn(entries);
+    const hasPrompts = own.filter(({ kind }) => kind === 'prompt').length >= 3;
+    const estimates = estimatesFrom([...own, ...earlier.filter(({ kind }) => !hasPrompts || kind !== 'prompt')]);
+    const ports = guessingPorts({ ...run.world, keep: ({ text, result }) => ({ text, result }) }, () => {});
+    const timing = {
+      startup: estimates.startup,
+      check: check ? estimates.check : 0,
+      secondsOf: ({ spec }: Node) => secondsOf(spec, estimates),
+    };
+    return endOf(play(state, ports, timing, Date.now()));
+  };
+}
