@@ -103,10 +103,11 @@ async function merged(place: Place, run: Run, head: string, tree: string, theirs
   }
   if (!checklist) return merge.tree;
   const { file, status } = checklist;
-  const common = status ? await git(place, ['merge-base', ours, theirs]) : first;
-  const [original, ticked, edited] = await Promise.all(
-    [common, theirs, ours].map((commit) => blobAt(place, commit, file)),
+  const [atFirst, ticked, edited] = await Promise.all(
+    [first, theirs, ours].map((commit) => blobAt(place, commit, file)),
   );
+  // Statuses that were accepted before, and have been changed since, are not given again.
+  const original = (status && (await blobAt(place, await git(place, ['merge-base', ours, theirs]), file))) ?? atFirst;
   // A status has a line of its own, so git would gladly give it to a task that has become another.
   const isDoubtful = status && new Set([original?.id, ticked?.id, edited?.id]).size === 3;
   if (merge.conflicts.length === 0 && !isDoubtful) return merge.tree;
