@@ -67,7 +67,6 @@ export function planTasks(items: Item[], ids: Map<string, string>): { tasks: Tas
       paths,
       ...(tier && { tier }),
       ...(fresh !== undefined && { fresh }),
-      ...(last.has(item) && { test: true }),
       ...(red.has(item) && { red: true }),
       prompt: promptFor(item, containers, red.has(item)),
     };

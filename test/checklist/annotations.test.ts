@@ -139,6 +139,12 @@ describe('order', () => {
     expect(checkpoints).toEqual(['checkpoint-1']);
   });
 
+  test('a test in a container goes last too', async () => {
+    const text = list('1. a', '  1.1 b | test: true', '  1.2 c', '2. d');
+    const [container] = (await planFromText(text, 'list.md', '.')).tasks;
+    expect(container.tasks[0].needs).toEqual([{ id: '2', inferred: 'tests go last' }]);
+  });
+
   test('two very wide sections do not get an edge for every pair', () => {
     const section = (number) => `## S${number}\n${lines(1000, (n) => list(`${number}.${n} a | needs: []`))}\n`;
     const { all, waitsFor } = read(section(1) + section(2));
@@ -156,16 +162,18 @@ describe('order', () => {
     });
     fc.assert(
       fc.property(fc.array(box, { minLength: 2, maxLength: 12 }), (boxes) => {
-        const entries = boxes.flatMap(({ opens, mark, tag, test: isTest, needs }, index) => {
+        const entries = boxes.flatMap(({ opens, mark, tag, test: isMarked, needs }, index) => {
           const earlier = needs?.flatMap((need) => (index > 0 ? `T${need % index}` : []));
-          const yaml = `test: ${isTest}${earlier ? `, needs: [${earlier}]` : ''}`;
+          const yaml = `test: ${isMarked}${earlier ? `, needs: [${earlier}]` : ''}`;
           return [...(opens ? [`## Part ${index}`] : []), `${mark}T${index} ${tag}work | ${yaml}`];
         });
-        const { open, task, waitsFor } = read(list(...entries));
+        const { ids, open, task, stated, waitsFor } = read(list(...entries));
+        const isTest = ({ id }) => boxes[id.slice(1)].test;
+        const goesLast = (one) => isTest(one) && !ids.some((id) => stated(id).includes(one.id));
         for (const one of open.map(task)) {
           const before = open.map(task).filter((other) => {
             const isAbove = other.line < one.line && `${other.section}` !== `${one.section}`;
-            return !other.test && (one.test || isAbove);
+            return !isTest(other) && (goesLast(one) || isAbove);
           });
           expect(waitsFor(one.id)).not.toContain(one.id);
           expect(waitsFor(one.id)).toEqual(expect.arrayContaining(before.map(({ id }) => id)));
