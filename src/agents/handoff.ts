@@ -62,7 +62,10 @@ function wordIn(json: string, { ids, hasResult }: HandoffTerms): Word | undefine
     fields = asFields(JSON.parse(json));
   } catch {
     const isMeant = /^\s*\{/.test(json) && json.includes('"taskId"') && json.includes('"summary"');
-    return isMeant ? { refused: 'it is not valid JSON' } : undefined;
+    const blocker = /"status"\s*:\s*"(partial|blocked)"/.test(json)
+      ? 'its packet says so, and is unreadable'
+      : undefined;
+    return isMeant ? { refused: 'it is not valid JSON', blocker } : undefined;
   }
   const has = (...names: string[]) => names.every((name) => name in fields);
   if (has('taskId', 'status') || has('taskId', 'summary') || (!hasResult && has('summary', 'next')))

@@ -28,6 +28,9 @@ export function addSteeringCommands(define: (usage: string, summary: string) => 
   verb('reparent <task> [needs...]', 'replace what an unstarted task needs').action((id, deps, options) =>
     send({ op: 'reparent', id, deps }, options),
   );
+  verb('replan <file>', 'replace the tasks of sections that have not started; - is stdin').action(
+    async (file, options) => (await editing()).replan(file, options),
+  );
   verb('cancel <task>', 'stop a task, and park it').action((id, options) => send({ op: 'cancel', id }, options));
   verb('requeue <task>', 'let a parked task go on')
     .option('--amend <file>', 'fields to replace, as YAML or JSON')

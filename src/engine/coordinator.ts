@@ -1,4 +1,5 @@
 import { mkdirSync, rmSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentFunction } from '../agents/function.ts';
 import { type Effect, effects } from '../core/effects.ts';
 import type { Input } from '../core/events.ts';
@@ -64,7 +65,10 @@ async function collect(run: Run): Promise<void> {
   const endOf = (node: Work) =>
     statSync(jobFiles(run.layout.attempt(node, node.attempts)).report, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   for (const node of [...run.state.attempting].filter(endOf).sort((a, b) => endOf(a) - endOf(b))) {
-    run.commit([await carryOut(run, { type: 'attempt', key: '', node }, {})]);
+    const ended = carryOut(run, { type: 'attempt', key: '', node }, {});
+    // Judging an attempt can make an edit, which waits in the mail.
+    while (!(await Promise.race([ended, sleep(POLL)]))) run.commit([]);
+    run.commit([await ended]);
   }
 }
 

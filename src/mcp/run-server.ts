@@ -161,6 +161,7 @@ tasks:
 add: a new task. drop: remove one, and drop or detach its dependents. reparent: set what it needs.
 retry: replace a running, failed or cancelled task by a node with a new id. cancel: stop and park it. requeue: unpark it, with \`amend\` laid over its fields.
 attest: vouch that a waiting or failed task is done. context: a note for its agent, at once if that is working. amend: a lasting addition to its prompt.
+replan: give unstarted sections new tasks, as [{"section": 2, "tasks": [node]}]; a run has few of these.
 finding: raise something for the user. complete: record that the goal is met.
 A node is a task as in a plan file, with an id: {"id": "lint", "prompt": "Fix the lint errors.", "needs": ["api"]}. In a run of a onepipeline plan, it is one of that format's nodes.`,
       input: {

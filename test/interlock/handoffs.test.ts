@@ -49,6 +49,7 @@ describe('a packet', () => {
 
   test('that is broken JSON is refused', () => {
     expect(read('```json\n{"taskId": "a", "summary": "cut\n```').refused).toBe('it is not valid JSON');
+    expect(read('{"taskId": "a", "status": "blocked", "summary": "cut').blocker).toContain('unreadable');
   });
 });
 

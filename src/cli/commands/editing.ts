@@ -1,5 +1,6 @@
 import { text as textOf } from 'node:stream/consumers';
-import { type Edited, editRun, fieldsFromWords } from '../../engine/edits/index.ts';
+import { type Edited, editRun, fieldsFromWords, livePlan } from '../../engine/edits/index.ts';
+import { sectionsIn } from '../../engine/edits/revisions.ts';
 import { RefusalError } from '../../engine/errors.ts';
 import type { Run } from '../../engine/run.ts';
 import { readValue } from '../../formats/read.ts';
@@ -51,6 +52,12 @@ export const replace = async (id: string, options: EditOptions & { as: string })
 
 export const requeue = async (id: string, options: EditOptions & { amend?: string }): Promise<void> =>
   verb({ op: 'requeue', id, amend: options.amend && (await valueIn(options.amend)) }, options);
+
+export async function replan(file: string, options: EditOptions): Promise<void> {
+  const run = await openRun(options.run);
+  const text = file === '-' ? await textOf(process.stdin) : undefined;
+  await verb({ op: 'replan', sections: await sectionsIn(file, text, run.record, livePlan(run)) }, options);
+}
 
 export function showEdited(run: Run, edited: Edited, options: Options): void {
   show(options, edited, ({ state, changes, stops }) => {

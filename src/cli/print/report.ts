@@ -144,7 +144,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
     report.showsOutput && !!report.output?.trim() && `${paint('bold', 'Output')}\n${report.output.trimEnd()}`,
     report.problems.map((problem) => paint('red', problem)).join('\n'),
     [
-      `${paint(['bold', colour], `Run ${report.run} ${headline}`)}: ${joined(progressOf(report), timeLeft(report.secondsLeft), before > 0 && `${before} ticked before`, cost(report.usage), tokens(report.usage))}`,
+      `${paint(['bold', colour], `Run ${report.run} ${headline}`)}: ${joined(progressOf(report), timeLeft(report.secondsLeft), before > 0 && `${before} ticked before`, !!report.replans && count(report.replans, 'replan'), cost(report.usage), tokens(report.usage))}`,
       report.stillWorking > 0 && `Nothing drives it, but work goes on in ${count(report.stillWorking, 'task')}.`,
       verdict(report, done),
       uncheckedWork(report),

@@ -1,4 +1,4 @@
-import { howToHandOff, type Packet } from '../../agents/handoff.ts';
+import type { Packet } from '../../agents/handoff.ts';
 import { isWork, known, lineage, type Node, subtree, type Work } from '../../core/state.ts';
 import { changedFiles } from '../../git/objects.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
@@ -15,7 +15,7 @@ export type Handoff = { packet: Packet; audit: Audit; filesChanged?: string[] } 
 const LONGEST_REPORT = 2000;
 const MOST_REPORTS = 20;
 
-function handsOff({ spec }: Node): boolean {
+export function handsOff({ spec }: Node): boolean {
   const { action, plans, judges } = subjectOf(spec);
   return action !== undefined && 'agent' in action && action.handoff === true && !action.verbatim && !plans && !judges;
 }
@@ -27,7 +27,6 @@ export function askForHandoff(node: Work, { returns }: Action): Equipment {
   if (!handsOff(node)) return {};
   const { id } = node.spec;
   return {
-    sections: [`## Handoff\n${howToHandOff(id)}\nPut it at the end of your answer, before any closing line.`],
     job: { handoff: { ids: [id, subjectOf(node.spec).name ?? id], hasResult: returns !== undefined } },
   };
 }

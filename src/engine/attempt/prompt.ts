@@ -1,5 +1,7 @@
+import { howToHandOff } from '../../agents/handoff.ts';
 import { known, type Work } from '../../core/state.ts';
 import { HOW_TO_GIVE_A_VERDICT } from '../../plan/conclusion.ts';
+import { REPLANNER } from '../../plan/edits/replanners.ts';
 import { scopeOf } from '../../plan/scope.ts';
 import { type Action, type Prompt, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
@@ -7,11 +9,16 @@ import { groundOf } from '../bench.ts';
 import { planningLimits } from '../generated.ts';
 import type { Run } from '../run.ts';
 import { entriesFor } from './entries.ts';
-import { reportsFor } from './handoff.ts';
+import { handsOff, reportsFor } from './handoff.ts';
 import { history, redoing, turnedBack } from './history.ts';
 import { HOW_TO_REPORT, howToSendBack } from './outcome.ts';
+import { canReplan, replanningGuide } from './replanner.ts';
 import { steered } from './steering.ts';
 import { mustAccount, targetsOf } from './verdict.ts';
+
+const WHERE_TO_HAND_OFF = 'Put it at the end of your answer, before any closing line.';
+const HOW_TO_SUGGEST =
+  'Only if what you found makes later sections of the plan wrong, add the field "replan", with the reason.';
 
 /**
  * The whole prompt of an attempt. A later attempt gets it again with what happened since, so it works alike for an agent
@@ -47,10 +54,13 @@ async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<
     reportsFor(run, node),
     judges && (await entriesFor(run, judges)),
     plans && (await import('../../formats/generated.ts')).planningGuide(planningLimits(run, node)),
+    node.spec.id.startsWith(REPLANNER) && replanningGuide(run, node),
     action.returns &&
       `## Result\nYour answer must hold one JSON value, in a \`\`\`json block, that fits this JSON Schema:\n${JSON.stringify(action.returns)}`,
     mustAccount(run, node, action) && rules(run, node, action),
     conclusion?.gate === 'agent' && `## Verdict\n${HOW_TO_GIVE_A_VERDICT}`,
+    handsOff(node) &&
+      `## Handoff\n${howToHandOff(node.spec.id)}\n${WHERE_TO_HAND_OFF}${canReplan(run) ? `\n${HOW_TO_SUGGEST}` : ''}`,
     targets.size > (conclusion?.gate ? 1 : 0) && `## Sending work back\n${howToSendBack([...targets.keys()])}`,
   ];
 }

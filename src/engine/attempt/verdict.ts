@@ -4,6 +4,7 @@ import { asReason, complaint, objection, reshaped, verdictIn } from '../../plan/
 import { pickOf } from '../../plan/constructs/contest.ts';
 import { spawning } from '../../plan/constructs/nested.ts';
 import type { Delivery } from '../../plan/delivery.ts';
+import { REPLANNER } from '../../plan/edits/replanners.ts';
 import { holds } from '../../plan/expression.ts';
 import { violation } from '../../plan/returns.ts';
 import { type Failure, factsOf, scopeOf } from '../../plan/scope.ts';
@@ -17,6 +18,7 @@ import type { Run } from '../run.ts';
 import { requestOf } from '../toolbox/requests.ts';
 import { handoffFrom } from './handoff.ts';
 import { reportedOutcome, requestedSendBack } from './outcome.ts';
+import { judgeReplan, suggestReplan } from './replanner.ts';
 
 /** Whether ending with no change takes a reported outcome. Outside a checklist, a command's exit status is its word. */
 export function mustAccount(run: Run, node: Work, { agent, verbatim }: Prompt): boolean {
@@ -54,6 +56,8 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
       return verdict;
   }
 
+  if (node.spec.id.startsWith(REPLANNER)) return judgeReplan(run, node, text);
+  if (isAgent && report.handoff?.replan) await suggestReplan(run, node, action, report.handoff.replan);
   const request = isAgent ? requestOf(run, node) : {};
   if (request.question) return asking(request.question.ask, request.question.options);
   const raw: Delivery = {

@@ -17,6 +17,7 @@ export const commandSchema = z.discriminatedUnion('op', [
   command('complete', { reason: z.string() }),
   command('context', { id, note: z.string(), deliver: z.enum(['auto', 'live', 'next']).default('auto') }),
   command('amend', { id, text: z.string() }),
+  command('replan', { sections: z.array(node) }),
   command('finding', { message: z.string(), blocking: z.boolean().default(false), id: id.nullish() }),
 ]);
 

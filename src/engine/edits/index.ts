@@ -23,7 +23,7 @@ import { reposOf, requireRepos } from '../outside/repos.ts';
 import type { Run } from '../run.ts';
 import { vet } from '../settings.ts';
 import { commandName, readEnvelope } from './envelope.ts';
-import { commandOf } from './nodes.ts';
+import { commandsOf } from './nodes.ts';
 import { type Route, routeOf } from './notes.ts';
 import { objectionTo } from './validator.ts';
 
@@ -42,6 +42,8 @@ export interface Edited {
 
 interface EditOptions {
   dryRun?: boolean;
+  /** An agent of the run makes the edit. `allows` throws when the plan has become something that it may not write. */
+  agent?: { author: string; allows(before: Plan, after: Plan): void };
   /** Asked after the commands: something to store with the edit, unread, and nodes of Slipway's own to add with it. */
   extras?(): { attachment?: unknown; nodes?: NodeSpec[] };
 }
@@ -66,9 +68,9 @@ export async function editRun(run: Run, envelope: unknown, options: EditOptions 
   if (commands.length === 0 && !run.isDriven && openFindings(run).length === 0) {
     throw new RefusalError('No finding waits for a verdict, and nothing drives the run.');
   }
-  const steps = commands.map((written): Step => ({ written, read: (draft, form) => commandOf(written, form, draft) }));
+  const steps = commands.map((written): Step => ({ written, read: (draft, form) => commandsOf(written, form, draft) }));
   const last = verdict === undefined ? [] : [stepOf({ op: 'verdict', text: verdict })];
-  const edited = await commit(run, author, async () => [...steps, ...last], options, true);
+  const edited = await commit(run, options.agent?.author ?? author, async () => [...steps, ...last], options, true);
   return commands.length === 0 && !options.dryRun ? { ...edited, state: 'delivered' } : edited;
 }
 
@@ -85,12 +87,12 @@ export function applyCommands(
 interface Step {
   /** As the history shows it. */
   written: { op: string; amend?: object | null };
-  read(draft: Draft, form: NodeForm): Promise<Command>;
+  read(draft: Draft, form: NodeForm): Promise<Command[]>;
 }
 
 const stepOf = (command: Command): Step => {
   const { task, ...rest } = command as Command & { task?: { id: string } };
-  return { written: { ...(task && { id: task.id }), ...rest }, read: async () => command };
+  return { written: { ...(task && { id: task.id }), ...rest }, read: async () => [command] };
 };
 
 /** The edit is worked out here, from the state as it is, and the core takes it only if that state still holds. */
@@ -98,7 +100,7 @@ async function commit(
   run: Run,
   author: string,
   stepsFor: (live: Plan) => Promise<Step[]>,
-  { dryRun, extras }: EditOptions,
+  { dryRun, extras, agent }: EditOptions,
   validatesEach: boolean,
 ): Promise<Edited> {
   const accepted = new Set<string>();
@@ -108,6 +110,7 @@ async function commit(
     const live = livePlan(run);
     const steps = await stepsFor(live);
     const { draft, routes, offered } = await rehearse(run, author, live, steps, validatesEach);
+    await refusing('The edit', async () => agent?.allows(live, draft.plan));
     const { patch, agents } = await refusing('The edit', async () => lowered(run, draft));
     for (const { name, node } of offered.filter(({ node }) => !accepted.has(node))) {
       const objection = run.record.validator && (await objectionTo(node, run.record.validator));
@@ -153,32 +156,36 @@ async function rehearse(run: Run, author: string, live: Plan, steps: Step[], val
   for (const [index, { written, read }] of steps.entries()) {
     const name = commandName(index, written);
     await refusing(name, async () => {
-      const command = await read(draft, form);
       const before = draft.plan;
-      const now = Date.now();
-      const given = 'task' in command ? command.task : undefined;
-      const notes = (given && form.notes?.(given, before)) ?? [];
-      const account = [applyCommand(draft, command, { name: author, now }), ...notes].join(' ');
-      if (given) await requireRepos({ ...before, tasks: [given] }, () => reposOf(run));
-      const statusOf = (id: string) =>
-        draft.find(id) ? draft.standing(id).status : (run.state.nodes.get(id)?.status ?? 'pending');
-      const objection = form.refusal?.(command, before, draft.plan, statusOf);
-      refuseIf(objection, objection ?? '');
+      for (const command of await read(draft, form)) {
+        routes.push(await tryOut(run, draft, form, command, author));
+        const task = draft.find(offeredId(command, written) ?? '');
+        if (task) offered.push({ name, node: asJson(form.write(task)) });
+      }
       if (validatesEach && draft.plan !== before) validate(run, draft.plan, form);
-      routes.push(command.op === 'context' ? routeOf(run, draft, command, now) : { account });
-      const task = draft.find(offeredId(command, written) ?? '');
-      if (task)
-        offered.push({
-          name,
-          node: JSON.stringify(form.write(task), (_, value) =>
-            value instanceof Map ? Object.fromEntries(value) : value,
-          ),
-        });
     });
   }
   if (!validatesEach) await refusing('The edit', async () => validate(run, draft.plan, form));
   return { draft, routes, offered };
 }
+
+async function tryOut(run: Run, draft: Draft, form: NodeForm, command: Command, author: string): Promise<Route> {
+  const before = draft.plan;
+  const now = Date.now();
+  const given = 'task' in command ? command.task : undefined;
+  const notes = (given && form.notes?.(given, before)) ?? [];
+  const account = [applyCommand(draft, command, { name: author, now }), ...notes].join(' ');
+  if (given) await requireRepos({ ...before, tasks: [given] }, () => reposOf(run));
+  const statusOf = (id: string) =>
+    draft.find(id) ? draft.standing(id).status : (run.state.nodes.get(id)?.status ?? 'pending');
+  const objection = form.refusal?.(command, before, draft.plan, statusOf);
+  refuseIf(objection, objection ?? '');
+  return command.op === 'context' ? routeOf(run, draft, command, now) : { account };
+}
+
+/** For nodes as they are written, which may hold Maps. */
+export const asJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, (_, part) => (part instanceof Map ? Object.fromEntries(part) : part), indent);
 
 /** The task that a command gives new work to, which the node validator has to see. */
 function offeredId(command: Command, { amend }: Step['written']): string | undefined {

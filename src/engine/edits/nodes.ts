@@ -3,12 +3,24 @@ import type { NodeForm } from '../../formats/foreign.ts';
 import { progressOf } from '../../plan/constructs/repo.ts';
 import { type Command, refuseIf } from '../../plan/edits/commands.ts';
 import type { Draft } from '../../plan/edits/draft.ts';
+import { replanCommands } from '../../plan/edits/replans.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Task } from '../../plan/task.ts';
 import type { WrittenCommand } from './envelope.ts';
+import { revisionsOf } from './revisions.ts';
+
+export async function commandsOf(written: WrittenCommand, form: NodeForm, draft: Draft): Promise<Command[]> {
+  return written.op === 'replan'
+    ? replanCommands(draft, await revisionsOf(written.sections, form, draft.plan))
+    : [await commandOf(written, form, draft)];
+}
 
 /** A command of an envelope, with its node read as a task of the plan as it now stands. */
-export async function commandOf(written: WrittenCommand, form: NodeForm, draft: Draft): Promise<Command> {
+async function commandOf(
+  written: Exclude<WrittenCommand, { op: 'replan' }>,
+  form: NodeForm,
+  draft: Draft,
+): Promise<Command> {
   const idOf = (id: string) => (draft.node(id) ? id : (form.idOf?.(id, draft.plan) ?? id));
   switch (written.op) {
     case 'add':

@@ -1,6 +1,7 @@
 import type { Event, Objection } from '../../core/events.ts';
 import { ROOT } from '../../core/graph.ts';
 import { isWork, known, type Node } from '../../core/state.ts';
+import { REPLANNER } from '../../plan/edits/replanners.ts';
 import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
 import type { Entry } from '../../store/journal.ts';
 import { formatDuration } from '../../system/duration.ts';
@@ -41,12 +42,16 @@ export function newsOf(run: Run, { events, at }: Entry): News[] {
 
 function aboutNode(run: Run, node: Node, event: Event, at: number): News | undefined {
   const { title, authored, construct, errand } = subjectOf(node.spec);
+  const isReplanner = node.spec.id.startsWith(REPLANNER);
   // A group that only holds others has no news of its own.
   if (!authored && node.spec.kind === 'group' && event.type !== 'blocked') return undefined;
   switch (event.type) {
     case 'started':
       if (errand) return undefined;
-      return { kind: 'running', text: node.attempts > 1 || !authored ? `attempt ${node.attempts}` : title };
+      return {
+        kind: 'running',
+        text: node.attempts > 1 || !(authored || isReplanner) ? `attempt ${node.attempts}` : title,
+      };
     case 'ended':
       return event.ending.type === 'died' ? { kind: 'setback', text: `died: ${event.ending.reason}` } : undefined;
     case 'postponed': {
@@ -74,7 +79,8 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
       if ((node.spec.kind === 'group' && !construct) || (!authored && node.attempts === 0 && !node.landedAs) || errand)
         return undefined;
       const result = { took: at - (node.startedAt ?? at), usage: usageOf(node.spend), landing: landingOf(run, node) };
-      return { kind: 'done', text: title, result };
+      const declined = isReplanner && !run.state.edits.some(({ author }) => author === node.spec.id);
+      return { kind: 'done', text: declined ? 'The plan stays as it is' : title, result };
     }
     default:
       return undefined;
@@ -116,15 +122,8 @@ function aboutRun({ record, state }: Run, event: Event, at: number, wasChecked: 
         ? { kind: 'done', text: 'The check passes with all the work so far.' }
         : undefined;
     }
-    case 'edited': {
-      const told = (
-        event.commands as { op: string; id?: string; message?: string; node?: { id?: string }; ref?: string }[]
-      ).map(({ op, id, message, node, ref }) => [op, id ?? node?.id ?? ref, message].filter(Boolean).join(' '));
-      return {
-        kind: 'warning',
-        text: `Edit by the ${event.author}: ${told.slice(0, 8).join(', ') || 'the text alone'}${told.length > 8 ? ', …' : ''}`,
-      };
-    }
+    case 'edited':
+      return { kind: 'warning', text: aboutEdit(event) };
     case 'paused': {
       const trouble = event.until ? `is paused for ${formatDuration(event.until - at)}` : 'cannot work';
       return { kind: 'warning', text: `The ${event.pool} ${trouble}: ${event.reason}` };
@@ -136,4 +135,24 @@ function aboutRun({ record, state }: Run, event: Event, at: number, wasChecked: 
     default:
       return undefined;
   }
+}
+
+interface Told {
+  op: string;
+  id?: string;
+  message?: string;
+  node?: { id?: string };
+  ref?: string;
+  sections?: { section?: number; group?: number }[];
+}
+
+function aboutEdit({ author, commands }: { author: string; commands: Told[] }): string {
+  const [first] = commands;
+  if (first?.op === 'suggest') return `${first.id} suggests a replan, so unstarted sections wait: ${first.message}`;
+  const told = commands.map(({ op, id, message, node, ref, sections }) => {
+    const revised = sections?.map(({ group, section = group }) => `section ${section}`).join(' and ');
+    return [op, id ?? node?.id ?? ref ?? revised, message].filter(Boolean).join(' ');
+  });
+  const by = author.startsWith(REPLANNER) ? author : `the ${author}`;
+  return `Edit by ${by}: ${told.slice(0, 8).join(', ') || 'the text alone'}${told.length > 8 ? ', …' : ''}`;
 }

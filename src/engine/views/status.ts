@@ -17,6 +17,7 @@ import {
   type State,
   type Status,
 } from '../../core/state.ts';
+import { replansUsed } from '../../plan/edits/replans.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { handoffOf } from '../attempt/handoff.ts';
 import { memoOf } from '../attempt/memo.ts';
@@ -62,6 +63,7 @@ export function statusOf(run: Run): RunStatus {
         .filter(({ op }) => op === 'finding')
         .map(({ message, id }) => ({ author, message, task: id ?? undefined })),
     ),
+    replans: replansUsed(state) || undefined,
     checks: nodes
       .filter(
         (node) =>

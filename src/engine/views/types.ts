@@ -21,6 +21,8 @@ export interface RunStatus {
   dropped: TaskStatus[];
   /** What edits have raised for a person, oldest first. */
   findings: { author: string; message: string; task?: string }[];
+  /** How many it has used, if any. */
+  replans?: number;
   /** Slipway's own steps: the preflight, the checkpoints, and the landings of atomic groups. */
   checks: TaskStatus[];
   usage: UsageStatus;

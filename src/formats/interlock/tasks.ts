@@ -22,12 +22,12 @@ const TASK = {
 };
 
 /** Classified tasks in the native form, by id. A faulty one is still there, so that the edges around it can be checked. */
-export function readTasks(sources: Source[], findings: Findings) {
+export function readTasks(sources: Source[], findings: Findings, firstIndex = 0) {
   const tasks = new Map<string, object>();
   const lines = new Map<string, number>();
   for (const [index, source] of sources.entries()) {
     const written = plain(sourceAt(source, ['id']));
-    const subject = `tasks[${index}]${source.kind === 'mapping' && typeof written === 'string' ? ` (${shown(written)})` : ''}`;
+    const subject = `tasks[${firstIndex + index}]${source.kind === 'mapping' && typeof written === 'string' ? ` (${shown(written)})` : ''}`;
     if (source.kind !== 'mapping') {
       findings.report(subject, source, 'a task must be an object with an `id`, a `group` and a `description`');
       continue;

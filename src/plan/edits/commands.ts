@@ -18,6 +18,10 @@ export type Command =
   | { op: 'finding'; message: string; blocking: boolean; id?: string }
   /** A new definition under the same id. */
   | { op: 'change'; task: Task }
+  /** Counts the commands before it as a replan. */
+  | { op: 'replan' }
+  /** The agent of task `id` asks the replanner `to` for a replan. */
+  | { op: 'suggest'; id: string; generation: number; agent: string; message: string; to: string }
   /** Answers the blocking findings. */
   | { op: 'verdict'; text: string };
 

@@ -8,12 +8,15 @@ import { literal } from '../template.ts';
 import { refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { heldBy, openFindings } from './findings.ts';
+import { withReplanners } from './replanners.ts';
 
 /** What takes the run's graph to the draft's plan. The plan is lowered as at the start, so no edit needs rules of its own. */
 export function patchFor(draft: Draft, settings: FullSettings, start: string | undefined): Patch {
   const { state, dropped } = draft;
   const lowered = lower(draft.plan, settings, start);
   const specs = new Map(lowered.nodes.map((spec) => [spec.id, spec]));
+  for (const spec of withReplanners(draft, specs, settings, start)) specs.set(spec.id, spec);
+  const nodes = [...specs.values()];
   const standing = (id: string) =>
     dropped.has(id) || state.nodes.get(id)?.isDropped ? undefined : state.nodes.get(id);
   const raised = [...state.nodes.keys()].filter((id) => id.startsWith(FINDING)).length;
@@ -25,7 +28,7 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
     for (const id of heldBy(draft, subjectOf(finding).about).held) specs.get(id)?.needs.push({ from: finding.id });
   }
 
-  const changed = lowered.nodes.filter((spec) => {
+  const changed = nodes.filter((spec) => {
     const node = standing(spec.id);
     if (!node || JSON.stringify(node.spec) === JSON.stringify(spec)) return false;
     const [was, is] = [node.spec, spec].map((one) =>
@@ -47,7 +50,7 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
     ![FINDING, LIST].some((own) => id.startsWith(own)) &&
     subjectOf(node.spec).name === undefined;
   return {
-    nodes: [...lowered.nodes.filter(({ id }) => !standing(id)), ...findings],
+    nodes: [...nodes.filter(({ id }) => !standing(id)), ...findings],
     changed,
     dropped: [...state.nodes.keys()].filter((id) => isOfThePlan(id) && (dropped.has(id) || !specs.has(id))),
     pools: lowered.pools?.filter(({ name }) => !state.pools.has(name)),

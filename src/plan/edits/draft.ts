@@ -5,6 +5,7 @@ import type { Plan } from '../plan.ts';
 import { type Subject, subjectOf } from '../subject.ts';
 import { allTasks, type Conclusion, type Task } from '../task.ts';
 import { CommandError } from './commands.ts';
+import type { Suggestion } from './replanners.ts';
 import { mapTasks } from './tasks.ts';
 
 /** How a task stands, with the commands so far. */
@@ -24,6 +25,8 @@ export class Draft {
   /** Tasks that were dropped. One that is in the plan all the same has been added again. */
   readonly dropped = new Set<string>();
   readonly findings: { message: string; about?: string }[] = [];
+  replans = 0;
+  suggestion?: Suggestion;
   readonly #saw = new Map<string, Edit['saw'][number]>();
   readonly #standings = new Map<string, Standing>();
   #plan!: Plan;

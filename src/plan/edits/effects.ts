@@ -8,6 +8,8 @@ import { allTasks, type Task } from '../task.ts';
 import { type Command, refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { heldBy, openFindings } from './findings.ts';
+import { waitingReplanner } from './replanners.ts';
+import { openSections, replansAllowed, replansUsed } from './replans.ts';
 import { inserted, mapTasks, reach, reading, repointed, without } from './tasks.ts';
 
 /** Checks a command against the draft, carries it out there, and says in a line what it does. */
@@ -75,7 +77,8 @@ const retry: Effect<'retry'> = (draft, { id, task }) => {
   refuseIf(task.id === id, `there is a task ${shown(id)} already; give the replacement an id of its own`);
   requireNew(draft, task, ids);
   const { needs, waitsFor } = task.needs.length > 0 || task.waitsFor ? task : old;
-  const replacement = { ...task, ...placeOf(old), needs, waitsFor };
+  const { sectionNumber, test } = task.sectionNumber === undefined ? old : task;
+  const replacement = { sectionNumber, test, ...task, ...placeOf(old), needs, waitsFor };
   refuseIf(
     replacement.needs.some((need) => need.id === id),
     `${task.id} cannot need the task that it replaces`,
@@ -229,6 +232,25 @@ const change: Effect<'change'> = (draft, { task }, { now }) => {
   return `${task.id} is changed${isStarted ? ', from its next attempt on' : ''}.`;
 };
 
+const replan: Effect<'replan'> = (draft) => {
+  const { state } = draft;
+  const [used, allowed] = [replansUsed(state) + ++draft.replans, replansAllowed(state)];
+  const moot = used >= allowed && waitingReplanner(state);
+  if (moot) {
+    draft.see(moot);
+    draft.acts.push({ type: 'attest', id: moot.spec.id, lands: false });
+  }
+  return `This is replan ${used} of ${allowed}.`;
+};
+
+const suggest: Effect<'suggest'> = (draft, suggestion) => {
+  refuseIf(openSections(draft).length === 0, 'every section has started');
+  const waiting = waitingReplanner(draft.state);
+  if (waiting) draft.see(waiting);
+  draft.suggestion = suggestion;
+  return `${suggestion.to} weighs the suggestion.`;
+};
+
 const complete: Effect<'complete'> = () => 'The request to complete is recorded. The run goes on.';
 
 const EFFECTS: { [Op in Command['op']]: Effect<Op> } = {
@@ -244,6 +266,8 @@ const EFFECTS: { [Op in Command['op']]: Effect<Op> } = {
   amend,
   finding,
   change,
+  replan,
+  suggest,
   verdict,
 };
 
