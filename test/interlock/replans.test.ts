@@ -123,7 +123,7 @@ test('suggestions hold the unstarted sections for one agent, whose refused answe
   const replanner = await puppets.next(REPLANNER);
   expect(replanner.prompt).toMatch(/From task 1\.1:\n> 1\.1 found a cache\n\nFrom task 1\.2:[\s\S]*> .*Do 2\.1\./);
   expect(replanner.read('1.2.txt')).toBe('1.2\n');
-  expect((await world.slipway('why', '2.1')).stdout).toContain(REPLANNER);
+  expect((await world.slipway('why', '2.1')).stdout).toMatch(/slipway\/replan-1.*a replan was suggested/);
 
   await replanner.finish({}, fenced([{ section: 2, tasks: [{ id: 'sh', run: 'true' }] }]));
   const again = await puppets.next(REPLANNER);

@@ -2,6 +2,7 @@ import { arrivals } from '../../core/arrivals.ts';
 import { ROOT } from '../../core/graph.ts';
 import { closedPool, haltedBy, pathHolder } from '../../core/schedule.ts';
 import { isStuck, isWork, known, type Node, type Work } from '../../core/state.ts';
+import { REPLANNER } from '../../plan/edits/replanners.ts';
 import { IN_ORDER } from '../../plan/planning/arrange.ts';
 import { SOLO_PATH } from '../../plan/planning/lanes.ts';
 import { AGENTS, JOBS, subjectOf, WORKTREES } from '../../plan/subject.ts';
@@ -120,7 +121,8 @@ function pendingReason(run: Run, node: Node): string {
   const others = awaited(run, node);
   if (others[0] === node.parent) return `waits for its group, ${named(others)}`;
   if (node.needs.open + node.needs.stuck + node.needs.failed > 0) return `needs ${named(others)}`;
-  return `goes after ${named(others)}, because ${whyInOrder(node)}`;
+  const isForReplan = [node, ...others].some(({ spec }) => spec.id.startsWith(REPLANNER));
+  return `goes after ${named(others)}, because ${isForReplan ? 'a replan was suggested' : whyInOrder(node)}`;
 }
 
 function whyInOrder({ spec }: Node): string {
