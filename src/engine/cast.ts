@@ -20,6 +20,12 @@ const NAMES = Object.keys(adapters) as AdapterName[];
 
 export const installedAgents = (): AdapterName[] => NAMES.filter((name) => findProgram(adapters[name].program));
 
+/** For a look at a plan, which has to work where no agent is installed. */
+export const withLikelyAgent = (settings: FullSettings): FullSettings => ({
+  ...settings,
+  agent: settings.agent ?? installedAgents()[0] ?? NAMES[0],
+});
+
 /** Decides who does each prompt, and makes sure that their programs exist. `standIn` replaces them all. */
 export function castAgents(plan: Plan, settings: FullSettings, cwd: string, standIn?: Agent): Cast {
   const tasks = deepTasks(plan.tasks);

@@ -4,7 +4,6 @@ import { type NodeSpec, ROOT } from '../../core/graph.ts';
 import { known, lineage } from '../../core/state.ts';
 import type { NodeForm } from '../../formats/foreign.ts';
 import { nodeFormOf } from '../../formats/read.ts';
-import type { FullSettings } from '../../plan/defaults.ts';
 import { type Command, CommandError, refuseIf } from '../../plan/edits/commands.ts';
 import { patchFor } from '../../plan/edits/difference.ts';
 import { Draft } from '../../plan/edits/draft.ts';
@@ -14,7 +13,7 @@ import { withStartedRepos } from '../../plan/edits/repos.ts';
 import { usesWorktrees } from '../../plan/lower.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
-import { subjectOf } from '../../plan/subject.ts';
+import { settingsOf } from '../../plan/subject.ts';
 import { literal } from '../../plan/template.ts';
 import { planProblems } from '../../plan/validate.ts';
 import { castAgents } from '../cast.ts';
@@ -195,13 +194,11 @@ function offeredId(command: Command, { amend }: Step['written']): string | undef
   return command.op === 'amend' || (command.op === 'requeue' && isReworded) ? command.id : undefined;
 }
 
-const settingsOf = ({ state }: Run) => subjectOf(known(state.nodes, ROOT).spec).settings as FullSettings;
-
 /** By the rules of a plan file, but that it may be empty. */
 function validate(run: Run, plan: Plan, { takesAnyRole }: NodeForm): void {
   const problems = plan.tasks.length > 0 ? planProblems(plan) : [];
   if (problems.length > 0) throw new PlanError(problems);
-  const settings = settingsOf(run);
+  const settings = settingsOf(run.state);
   vet(plan, { ...settings, agent: undefined }, undefined, settings.hasStandIn === true || takesAnyRole === true);
   refuseIf(
     !run.record.landing && usesWorktrees(plan, settings),
@@ -211,7 +208,7 @@ function validate(run: Run, plan: Plan, { takesAnyRole }: NodeForm): void {
 
 /** With the agents that the run did not need before. */
 function lowered(run: Run, draft: Draft) {
-  const settings = settingsOf(run);
+  const settings = settingsOf(run.state);
   const { casting, agents: all } = settings.hasStandIn
     ? { casting: {}, agents: [] }
     : castAgents(draft.plan, settings, run.record.cwd);

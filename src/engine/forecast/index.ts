@@ -9,6 +9,7 @@ import { subjectOf } from '../../plan/subject.ts';
 import { type Estimates, estimatesFrom, secondsOf } from '../../planner/forecast/estimates.ts';
 import { guessingPorts } from '../../planner/forecast/guesses.ts';
 import { endOf, play, type Span } from '../../planner/forecast/play.ts';
+import { withLikelyAgent } from '../cast.ts';
 import { RefusalError } from '../errors.ts';
 import type { Project } from '../home.ts';
 import { samplesOf } from './samples.ts';
@@ -75,7 +76,7 @@ export function forecast(project: Project, plan: Plan, settings: FullSettings, k
   const ports = guessingPorts(surroundings, (id, what) => guesses.add(`${id}: ${what}`));
   const playWith = (jobs: number) => {
     const state = emptyState();
-    const cast = { ...settings, jobs, agent: settings.agent ?? 'claude' };
+    const cast = withLikelyAgent({ ...settings, jobs });
     const patch = lower(plan, cast, usesWorktrees(plan, settings) ? 'start' : undefined);
     const result = step({ state, ports, now: 0 }, { type: 'patch', patch });
     if ('refused' in result) throw new RefusalError(`${plan.file}: ${result.refused}.`);
@@ -90,15 +91,10 @@ export function forecast(project: Project, plan: Plan, settings: FullSettings, k
   };
 
   const { state, spans, ...totals } = playWith(settings.jobs);
-  const moreJobs: Forecast['moreJobs'] = [];
   const { maxJobs = Infinity } = settings;
-  for (const jobs of new Set([1.5, 2, 4].map((times) => Math.min(maxJobs, Math.ceil(times * settings.jobs))))) {
-    if (jobs === settings.jobs) break;
-    const { makespan, agents } = playWith(jobs);
-    const isGain = makespan < (moreJobs.at(-1) ?? totals).makespan;
-    moreJobs.push({ jobs, makespan, agents });
-    if (!isGain) break;
-  }
+  const more = new Set([1.5, 2, 4].map((times) => Math.min(maxJobs, Math.ceil(times * settings.jobs))));
+  more.delete(settings.jobs);
+  const moreJobs = Array.from(more, playWith).map(({ jobs, makespan, agents }) => ({ jobs, makespan, agents }));
   const rows = rowsOf(state, spans);
   const isOwn = ({ id }: Row) => subjectOf(known(state.nodes, id).spec).name === undefined && !id.includes('/');
   return {

@@ -9,6 +9,7 @@ import { isSolo } from '../../plan/planning/lanes.ts';
 import { LAST, placeOf } from '../../plan/planning/sections.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { allTasks, bodyOf, isConstruct, isPlaced, type Task } from '../../plan/task.ts';
+import { withLikelyAgent } from '../cast.ts';
 import { shapeAdjustments } from './waves.ts';
 
 export interface PlanView extends Pick<Plan, 'expect' | 'gate'> {
@@ -91,7 +92,7 @@ export interface PlanEntry extends Steering {
 /** What would run, in what order, and why. */
 export function planView(plan: Plan, settings: FullSettings): PlanView {
   const solo = isSolo(plan, settings);
-  const { nodes } = lower(plan, { ...settings, solo });
+  const { nodes } = lower(plan, withLikelyAgent({ ...settings, solo }));
   const { format, expect, gate, file } = plan;
   const unmapped = repoProblems(plan, settings).map(({ message }) => `Before it can run: ${message}`);
   const specs = new Map(nodes.map((spec) => [spec.id, solo ? { ...spec, after: [] } : spec]));

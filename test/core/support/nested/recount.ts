@@ -117,5 +117,9 @@ export class Recount {
       nodes.every((node) => node.seat === undefined || state.holding.has(node)),
       'a seat goes with a hold',
     );
+    for (const node of state.attempting) {
+      ok(!node.lane || (node.lane.holder === node && !state.warm.has(node.lane)), 'a lane has one task at a time');
+    }
+    for (const { lane } of nodes) ok(!lane || lane.tasks <= (lane.highest.cap ?? Infinity), 'a lane keeps to its cap');
   }
 }
