@@ -53,7 +53,7 @@ test('a reply and its events are stored together, or not at all', () => {
 
 test('a journal of a newer format is refused', () => {
   const file = scratch('journal.db');
-  sql(file, 'PRAGMA user_version = 3');
+  sql(file, 'PRAGMA user_version = 4');
   expect(() => new Journal(file)).toThrow(/newer release/);
 });
 
@@ -90,7 +90,7 @@ test.each(readdirSync(FIXTURES).flatMap((name) => /^(.*)\.sql$/.exec(name)?.[1] 
     );
     expect((await world.slipway('approve', 'gate', '--run', 'stored')).code).toBe(0);
     // Now that it holds today's events, an older release has to keep out.
-    expect(openDatabase(world.journal, 0).prepare('PRAGMA user_version').get().user_version).toBe(2);
+    expect(openDatabase(world.journal, 0).prepare('PRAGMA user_version').get().user_version).toBe(3);
   },
 );
 
@@ -98,4 +98,11 @@ test('a stored run can be edited from the format on that keeps its plan', async 
   const drop = async (format) => (await restored(format)).slipway('drop', 'fails', '--run', 'stored');
   expect((await drop('format-1')).stderr).toContain('cannot be edited');
   expect((await drop('format-2')).stdout).toContain('fails is dropped');
+});
+
+test('an edit of a run from before lanes leaves its tasks as they stand', async () => {
+  const world = await restored('format-2');
+  const before = (await world.slipway('status', 'stored', '--json')).json;
+  expect((await world.slipway('context', 'late', 'A note', '--run', 'stored')).code).toBe(0);
+  expect((await world.slipway('status', 'stored', '--json')).json.tasks).toEqual(before.tasks);
 });
