@@ -55,6 +55,8 @@ const planCommand = (usage: string, summary: string) =>
     .option('--full-permissions', 'let agents run anything')
     .option('--new-project', 'the plan creates the project, so setup and check need not work yet')
     .option('--notify <cmd>', 'gets an event as JSON on stdin when the run needs a person or ends')
+    .option('--review', 'end with a review against the spec, by a fresh agent that can send work back')
+    .option('--no-review', 'end with no review, whatever the settings say')
     .option('--jobs <n>', 'how many tasks work at once (default: 4)', Number)
     .addOption(
       new Option('--order <order>', 'keep sections in order and tests last, or only needs and shared paths').choices([

@@ -22,6 +22,7 @@ export const RUN_WIDE = [
   'checkTimeout',
   'newProject',
   'notify',
+  'review',
   'repos',
   'order',
   'redSection',

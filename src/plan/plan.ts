@@ -85,6 +85,8 @@ export interface Settings extends AgentChoice, Limits, Planning {
   newProject?: boolean;
   /** A shell line that is told when the run needs a person, or ends. */
   notify?: string | false;
+  /** When the tasks are done, a fresh agent reviews the branch, and may send work back. */
+  review?: boolean;
 }
 
 export type Tier = 1 | 2 | 3 | 4 | 5;

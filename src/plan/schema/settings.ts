@@ -126,6 +126,7 @@ export const settingsSchema = v.fields({
   checkTimeout: v.timeLimit.describe('The time limit of one setup or check.'),
   notify: v.shellLineOrNone.describe('A shell line that gets an event as JSON when the run needs a person or ends.'),
   newProject: v.flag.describe('The plan creates the project, so setup and check need not work at the start.'),
+  review: v.flag.describe('When the tasks are done, a fresh agent reviews the branch, and may send work back.'),
   ...planning,
   ...limits,
 });
