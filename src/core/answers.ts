@@ -1,6 +1,6 @@
 import type { Event, Input, Refusal } from './events.ts';
 import { sendBack } from './generations.ts';
-import type { Node, State } from './state.ts';
+import { isWork, type Node, type State } from './state.ts';
 
 /** What a person's word does to a node that waits for it. */
 export function afterAnswer(
@@ -25,7 +25,11 @@ export function afterAnswer(
   if (node.about === 'work' && text.trim() === '') return { refused: `The answer to ${id} is blank.` };
   if (approving && !approving.includes(text)) return rejection(state, node, `rejected: ${text}`, by);
   const answered: Event = { type: 'answered', id, text, by };
-  return node.about ? [answered] : [answered, { type: 'settled', id, status: 'done', output: { text } }];
+  if (node.about) return [answered];
+  const done: Event = { type: 'settled', id, status: 'done', output: { text } };
+  if (!node.spec.aside) return [answered, done];
+  // The person did the work, and what lands is only the record of that.
+  return [answered, { type: 'attested', id }, isWork(node) && node.spec.landing ? { type: 'queued', id } : done];
 }
 
 const optionMeant = (options: string[], text: string): string | undefined =>

@@ -34,12 +34,20 @@ function groupsOf(state: State, specs: NodeSpec[]): Node[] {
 function* eventsOf(state: State, { patch, acts, record }: Edit): Generator<Event> {
   const nodeOf = (id: string) => known(state.nodes, id);
   const { nodes, changed = [], dropped = [] } = patch;
-  const waitsOtherwise = ({ id, needs, join, if: condition }: NodeSpec) => {
+  const waitsOtherwise = ({ id, needs, join, if: condition, aside }: NodeSpec) => {
     const { spec } = nodeOf(id);
-    return JSON.stringify([needs, join, condition]) !== JSON.stringify([spec.needs, spec.join, spec.if]);
+    return (
+      JSON.stringify([needs, join, condition, aside]) !== JSON.stringify([spec.needs, spec.join, spec.if, spec.aside])
+    );
   };
   const rewired = changed.filter(waitsOtherwise).map(({ id }) => nodeOf(id));
   const revived = rewired.filter(({ status }) => status === 'skipped');
+  // One that is set aside, or no longer is, stops whatever it was doing and is admitted anew.
+  const turned = changed.flatMap(({ id, aside }) => {
+    const node = nodeOf(id);
+    const isUnderWay = !isOver(node) && !node.isAttested && !['pending', 'ready', 'parked'].includes(node.status);
+    return isUnderWay && JSON.stringify(aside) !== JSON.stringify(node.spec.aside) ? node : [];
+  });
 
   // The final check has to come after whatever is new.
   const root = nodeOf(ROOT);
@@ -49,6 +57,10 @@ function* eventsOf(state: State, { patch, acts, record }: Edit): Generator<Event
   // One that comes back, as the final check does, has its budgets anew.
   for (const node of gone) yield* [...cancel(node, 'it was dropped'), ...refill(state, node)];
   for (const { id } of changed) if (nodeOf(id).status === 'ready') yield { type: 'reopened', id };
+  for (const node of turned) {
+    for (const child of node.children) yield* cancel(child, `${node.spec.id} was set aside`);
+    yield { type: 'reopened', id: node.spec.id };
+  }
   const goingOn = new Set([
     ...groupsOf(state, nodes).filter((group) => group.wasOpened && group.status === 'done'),
     ...[...groupsOf(state, nodes), ...[...gone, ...rewired].flatMap((node) => lineage(node).slice(1))].filter(

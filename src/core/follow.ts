@@ -34,6 +34,7 @@ export function admit({ state, ports }: Context, node: Node): Event {
   try {
     if (spec.if !== undefined && !ports.holds(spec.if, state, node))
       return skip(`its condition is false: ${clipped(spec.if)}`);
+    if (spec.aside) return spec.aside.asks ? ask(spec.aside.asks) : skip(spec.aside.reason);
     if (spec.approval && !node.answers.some(({ about }) => about === 'approval')) return ask(spec.approval, 'approval');
     if (spec.kind === 'wait') return ask(spec);
   } catch (error) {

@@ -35,6 +35,8 @@ interface CommonSpec {
   if?: string;
   /** Finished before the run began. In such a group, a child that is not is skipped. */
   done?: boolean;
+  /** It never starts. It is skipped for this reason, or with a question, it is done once a person says so. */
+  aside?: { reason: string; asks?: Question };
   /** It begins parked. */
   parked?: boolean;
   /** Its failure counts as done, and it fails where another would be blocked. */

@@ -6,7 +6,12 @@ import { lineOf, type Path } from './source.ts';
 import type { Task } from './task.ts';
 import { OPEN } from './template.ts';
 
-type Fields = Settings & { id?: string; run?: string | string[]; paths?: string[]; returns?: JsonSchema };
+type Fields = Omit<Settings, 'until'> & {
+  id?: string;
+  run?: string | string[];
+  paths?: string[];
+  returns?: JsonSchema;
+};
 
 const USE_ENV = 'pass the value through `env` and write "$NAME", or give `run` as a list (argv)';
 const USE_TASK = 'write the value out, or use a `run` task with `env` or a list (argv)';

@@ -2,7 +2,16 @@ import type { Choice, LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts'
 import { arranged } from './planning/arrange.ts';
 import { redTasksBefore } from './red.ts';
 import { groupPool, type Position, type Subject } from './subject.ts';
-import { allTasks, type Conclusion, type GroupTask, isPlaced, type Question, type Task } from './task.ts';
+import {
+  type Aside,
+  allTasks,
+  type CheckpointTask,
+  type Conclusion,
+  type GroupTask,
+  isPlaced,
+  type Question,
+  type Task,
+} from './task.ts';
 import { literal } from './template.ts';
 import { type Common, type Place, queuedWork, valueWork, work } from './work.ts';
 
@@ -92,11 +101,12 @@ function nodesOf(task: Task, site: Site, company: Company, common: Common): Node
         { ...common, kind: 'wait', ...questionOf(task), takesRejection: task.onReject === 'continue' || undefined },
       ];
     case 'checkpoint': {
-      if (task.skipped) return [valueWork(withSubject({ title: `${task.title} is skipped: ${task.skipped}` }), '')];
-      // Work that is done in place cannot be repaired in a worktree, so only the closing check looks at it.
-      if (task.inferred && !site.tip) return [valueWork(common, '')];
-      const covers = company.redBefore(task).map((red) => site.prefix + red);
-      return [checkpoint(common, site, { covers, lenient: task.inferred })];
+      if (!(site.settings.pause && task.inferred && !task.done)) return [checkFor(task, site, company, common)];
+      // The question takes the checkpoint's id, so what follows waits for the answer.
+      const check = checkFor(task, site, company, { ...common, id: `${id}/check` });
+      const question = literal(`${task.title.replace(/^Check/, 'The run pauses')}. Go on?`);
+      const pause = own(id, site.parent, task.title.replace(/^Check/, 'Pause'));
+      return [check, { ...pause, kind: 'wait', needs: [{ from: check.id }], ...approvalOf({ ask: question }) }];
     }
     case 'value':
       return [valueWork(common, task.value)];
@@ -119,13 +129,24 @@ function nodesOf(task: Task, site: Site, company: Company, common: Common): Node
   }
 }
 
+function checkFor(task: CheckpointTask, site: Site, company: Company, common: Common): WorkSpec {
+  const { title, skipped, inferred } = task;
+  if (skipped) return valueWork({ ...common, task: { ...common.task, title: `${title} is skipped: ${skipped}` } }, '');
+  // Work that is done in place cannot be repaired in a worktree, so only the closing check looks at it.
+  if (inferred && !site.tip) return valueWork(common, '');
+  const covers = company.redBefore(task).map((red) => site.prefix + red);
+  return checkpoint(common, site, { covers, lenient: inferred });
+}
+
 function commonOf(
   task: Task,
   { parent, prefix, listAs, settings, render }: Site,
   company: Company,
   id: string,
 ): Common {
-  const { line, steps, box, approval, sendBack } = task;
+  const { line, box, approval, sendBack, aside } = task;
+  // A step that is set aside just as its task is has the task's fate.
+  const steps = task.steps?.filter((step) => !step.aside || step.aside.kind === aside?.kind);
   const isPart = prefix !== '';
   const boxes = isPart ? [] : [...(box && line ? [{ ...box, line: box.spot ?? line }] : []), ...(steps ?? [])];
   const ticks = boxes.filter(({ ticked }) => !ticked).map((open) => open.line);
@@ -138,6 +159,7 @@ function commonOf(
     join: task.join,
     if: task.if,
     done: task.done,
+    aside: aside && task.kind !== 'group' ? asideOf(aside, task.title) : undefined,
     parked: task.parked,
     optional: task.optional,
     expendable: company.expendable.has(task.id) || undefined,
@@ -156,6 +178,7 @@ function commonOf(
       listedAs: listAs === undefined ? undefined : listAs + task.id,
       line,
       steps,
+      aside,
       amendment: task.amendment,
       context: task.context,
       contextAt: task.contextAt,
@@ -163,6 +186,12 @@ function commonOf(
       conclusion: task.kind === 'ask' || task.kind === 'checkpoint' ? undefined : conclusionOf(task),
     },
   };
+}
+
+function asideOf({ kind, reason, awaited }: Aside, title: string): NodeSpec['aside'] {
+  const question = literal(`This is yours to do (${reason}), and other tasks need it. Say when it is done: ${title}`);
+  const choice = { options: ['done'], approving: ['done'] };
+  return { reason: `${kind}: ${reason}`, asks: awaited ? { question, choice } : undefined };
 }
 
 const LONGEST_TITLE = 100;

@@ -76,7 +76,7 @@ function lastBefore(specs: NodeSpec[]): Map<string, string[]> {
 
 /** Tasks on one branch of another repository take turns, as if that were a path. */
 function pathsOf(spec: NodeSpec): string[] {
-  if (spec.kind === 'work') return spec.done ? [] : spec.claim.paths;
+  if (spec.kind === 'work') return spec.done || spec.aside ? [] : spec.claim.paths;
   const { construct } = subjectOf(spec);
   const repo = construct?.kind === 'parallel' ? construct.repo : undefined;
   return repo?.branch ? [`.git/${Buffer.from(`${repo.name} ${repo.branch}`).toString('hex')}`] : [];

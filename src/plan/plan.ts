@@ -54,7 +54,7 @@ export type Workspace = 'worktree' | 'here' | 'temp';
 export type CheckAt = 'landing' | 'checkpoints';
 
 /** What a plan, `slipway.yaml` and flags can all set. */
-export interface Settings extends AgentChoice, Limits, Planning {
+export interface Settings extends AgentChoice, Limits, Planning, Selection {
   name?: string;
   agents?: Record<string, AgentDefinition>;
   jobs?: number;
@@ -109,6 +109,17 @@ export interface Planning {
   maxFailures?: number;
   /** How often unstarted sections may be planned anew. */
   replans?: number;
+}
+
+/** The part of a plan that a run is for. Each text names tasks: by id or range, by section, or by story. */
+export interface Selection {
+  only?: string[];
+  skip?: string[];
+  until?: string[];
+  /** A checklist's optional boxes run too. */
+  optional?: boolean;
+  /** A person is asked before the run goes past a checkpoint between sections. */
+  pause?: boolean;
 }
 
 export interface AgentChoice {

@@ -3,7 +3,7 @@ import { known, type Node, type State } from '../core/state.ts';
 import type { FullSettings } from './defaults.ts';
 import type { Cache, Settings, Spot, Tier, Tool, Workspace } from './plan.ts';
 import type { JsonSchema } from './returns.ts';
-import type { Conclusion, Construct, Planned, Repo, Step, Take } from './task.ts';
+import type { Aside, Conclusion, Construct, Planned, Repo, Step, Take } from './task.ts';
 
 /** What a node stands for, with every default filled in. The core carries it unread, and the journal stores it. */
 export interface Subject {
@@ -17,7 +17,9 @@ export interface Subject {
   line?: number;
   /** The entries of the checklist that are ticked when it has landed. */
   ticks?: Spot[];
+  /** Those that are set aside are not among them. */
   steps?: Step[];
+  aside?: Aside;
   /** On a finding: the task whose dependents it holds. */
   about?: string;
   amendment?: string;

@@ -44,10 +44,27 @@ interface Common {
   section?: string[];
   /** Finished before the run: it is listed, and not run. */
   done?: boolean;
+  /** It is listed, and neither run nor ticked. */
+  aside?: Aside;
+  /** The user stories that it is tagged with, such as `US1`. */
+  stories?: string[];
+  /** An edit brought it in, so it runs whatever part of the plan the run was started for. */
+  wanted?: boolean;
+  /** The container that it is written in. It stands outside that group, as it does not hold the container's tick. */
+  partOf?: string;
   /** The task's own checkbox, at `line` unless it has a `spot`. A group's is ticked with the last of its tasks. */
   box?: { ticked: boolean; spot?: Spot };
   /** Checkboxes that are parts of this task, ticked together with it. */
   steps?: Step[];
+}
+
+export interface Aside {
+  kind: 'yours' | 'not work' | 'left out';
+  reason: string;
+  /** It is left out only until it is asked for. */
+  optional?: boolean;
+  /** It is a person's, and a task that runs needs it. Only lowering says so. */
+  awaited?: boolean;
 }
 
 export interface Question extends Choice {
@@ -110,6 +127,7 @@ export interface Step {
   title: string;
   line: number;
   ticked: boolean;
+  aside?: Aside;
 }
 
 interface Work extends Common, Limits, Conclusion {

@@ -21,6 +21,7 @@ import { RefusalError } from '../errors.ts';
 import { reposOf, requireRepos } from '../outside/repos.ts';
 import type { Run } from '../run.ts';
 import { vet } from '../settings.ts';
+import { listNode } from '../wheel/list-node.ts';
 import { commandName, readEnvelope } from './envelope.ts';
 import { commandsOf } from './nodes.ts';
 import { type Route, routeOf } from './notes.ts';
@@ -130,7 +131,7 @@ async function commit(
 
     const plan = draft.plan === live ? undefined : run.world.keep({ text: '', plan: draft.plan }).file;
     const { attachment, nodes = [] } = extras?.() ?? {};
-    patch.nodes.push(...nodes);
+    patch.nodes.push(...(draft.hasTicks && nodes.length === 0 ? [listNode(run)] : nodes));
     const record = { author, commands: steps.map(({ written }) => written), plan, agents, attachment };
     const edit: Edit = { base, saw: draft.saw, patch, acts: draft.acts, record };
     try {

@@ -70,7 +70,8 @@ function underWay(run: Run) {
 
 function progressOf({ state }: Run): LiveStatus['progress'] {
   const work = [...state.nodes.values()].filter(
-    ({ spec, children }) => (spec.kind !== 'group' || children.length === 0) && !spec.done && subjectOf(spec).authored,
+    ({ spec, children }) =>
+      (spec.kind !== 'group' || children.length === 0) && !spec.done && !spec.aside && subjectOf(spec).authored,
   );
   const done = work.filter(isPassedOver).length;
   return { total: work.length, done, stuck: work.filter((node) => isStuck(node) && !isPassedOver(node)).length };

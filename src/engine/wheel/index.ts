@@ -1,21 +1,19 @@
-import { type NodeSpec, ROOT } from '../../core/graph.ts';
 import { isPassedOver, isStuck, isWork, type Node } from '../../core/state.ts';
 import { convertPlan } from '../../formats/convert.ts';
 import { fileError, readText } from '../../formats/text.ts';
 import { markerOf } from '../../git/marker.ts';
 import { Draft } from '../../plan/edits/draft.ts';
 import { canStartAgain } from '../../plan/edits/effects.ts';
-import { own } from '../../plan/nodes.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { LIST, PREFLIGHT, settingsOf } from '../../plan/subject.ts';
+import { LIST } from '../../plan/subject.ts';
 import { allTasks } from '../../plan/task.ts';
-import { queuedWork } from '../../plan/work.ts';
 import { applyCommands, livePlan } from '../edits/index.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run.ts';
 import { listedBoxes } from './boxes.ts';
 import { type Difference, difference, isWritten, type Stage } from './difference.ts';
 import { planFile, readAs, readList, statusFieldOf } from './list.ts';
+import { listNode } from './list-node.ts';
 import { isAuthored } from './match.ts';
 import { attachmentOf, lastReading, type Reading, type Readings } from './readings.ts';
 
@@ -126,18 +124,10 @@ function stagesIn(run: Run, live: Plan): (id: string) => Stage {
   return (id) => {
     const node = run.task(id);
     if (node.status === 'done' || node.isAttested) return 'done';
-    if (node.status === 'skipped') return 'skipped';
+    if (node.status === 'skipped' && !node.spec.aside) return 'skipped';
     if (isWork(node) && run.state.tips.get(node.spec.tip ?? '')?.queue.has(node)) return 'landing';
     return draft.see(node).isStarted && !canStartAgain(node) ? 'started' : 'unstarted';
   };
-}
-
-/** A step that only lands, so that the branch gets the new list even if no task lands after the edit. */
-function listNode({ state }: Run): NodeSpec {
-  const id = `${LIST}${[...state.nodes.keys()].filter((one) => one.startsWith(LIST)).length + 1}`;
-  const settings = settingsOf(state);
-  const common = { ...own(id, ROOT, 'The edited list'), needs: [{ from: PREFLIGHT }] };
-  return queuedWork({ settings, tip: ROOT, pools: [], layers: [], depth: 0 }, common);
 }
 
 function refuseAccident(run: Run, live: Plan, { commands }: Turn, before: string, text: string): void {

@@ -26,6 +26,8 @@ export class Draft {
   readonly dropped = new Set<string>();
   readonly findings: { message: string; about?: string }[] = [];
   replans = 0;
+  /** Boxes are to be ticked that no task's landing will tick. */
+  hasTicks = false;
   suggestion?: Suggestion;
   readonly #saw = new Map<string, Edit['saw'][number]>();
   readonly #standings = new Map<string, Standing>();

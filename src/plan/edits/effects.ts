@@ -133,8 +133,10 @@ const attest: Effect<'attest'> = (draft, { ref, early }) => {
   const { status, isAttested } = draft.standing(id);
   const node = draft.node(id);
   refuseIf(isAttested, `${id} has been attested already`);
+  const aside = node?.spec.aside && subjectOf(node.spec).aside;
   const isOpen =
-    ['waiting', 'failed', 'blocked'].includes(status) || (early && status !== 'done' && status !== 'skipped');
+    ['waiting', 'failed', 'blocked'].includes(status) ||
+    (status !== 'done' && (aside ? early || aside.kind === 'yours' : early && status !== 'skipped'));
   const stuck = node && subtree(node).find(isStuck);
   const hint = stuck ? `; ${stuck.spec.id} in it is ${stuck.status}` : '';
   refuseIf(!isOpen, `only a waiting, failed or blocked task can be attested, and ${id} is ${status}${hint}`);
@@ -146,9 +148,12 @@ const attest: Effect<'attest'> = (draft, { ref, early }) => {
     draft.become(id, { status: 'pending', isStarted: true, isAttested: true });
     return `${id} may start, on your word.`;
   }
-  refuseIf(status === 'waiting' && node?.choice, `${id} has options or approvers; use \`slipway answer\``);
-  const lands =
+  refuseIf(status === 'waiting' && node?.choice && !aside, `${id} has options or approvers; use \`slipway answer\``);
+  const hasTicks =
     node?.spec.kind === 'work' && node.spec.landing !== undefined && subjectOf(node.spec).ticks !== undefined;
+  // The groups around one that was set aside may have ended, so its tick comes with the list.
+  const lands = hasTicks && (!aside || status === 'waiting');
+  draft.hasTicks ||= hasTicks && !lands;
   draft.acts.push({ type: 'attest', id, lands, output: status === 'waiting' ? { text: 'approved' } : undefined });
   draft.become(id, { status: 'done', isStarted: true, isAttested: true });
   return `${id} is done, on your word.${node?.work && !node.landedAs ? ' Its own work does not land, and stays on its ref.' : ''}`;
@@ -227,6 +232,8 @@ const change: Effect<'change'> = (draft, { task }, { now }) => {
     draft.acts.push({ type: 'interrupt', id: task.id });
     return `${task.id} is interrupted, and goes on as it reads now.`;
   }
+  if (task.aside && !isDeepStrictEqual(task.aside, old.aside))
+    return `${task.id} is set aside (${task.aside.kind}: ${task.aside.reason}).`;
   const [was, is] = [old, task].map((one) => JSON.parse(JSON.stringify({ ...one, needs: [], line: 0 })));
   if (isDeepStrictEqual(was, is)) return `${task.id} now needs ${needsOf(task) || 'nothing'}.`;
   return `${task.id} is changed${isStarted ? ', from its next attempt on' : ''}.`;

@@ -1,5 +1,6 @@
 import type { FullSettings } from '../defaults.ts';
 import { type CheckpointTask, isPlaced, type Task } from '../task.ts';
+import { isIdle, openLeaves, setAside } from './aside.ts';
 import { type Boundary, SKIPS, skipsAt } from './checkpoints.ts';
 import { anchorsOf, isRed, LAST, nameOfPlace, placeOf, sectionsOf, sourcesIn, withRedSection } from './sections.ts';
 
@@ -11,7 +12,7 @@ const TESTS_LAST = 'tests run last';
  * for every format and after every edit.
  */
 export function arranged(written: Task[], settings: FullSettings): Task[] {
-  const tasks = withRedSection(written, settings);
+  const tasks = withoutIdleChecks(setAside(withRedSection(written, settings), settings));
   if (settings.order === 'needs') return statedOnly(tasks);
   const { ordered, boundaries } = tasks.some((task) => placeOf(task) !== undefined)
     ? inSections(tasks)
@@ -32,11 +33,22 @@ function statedOnly(tasks: Task[]): Task[] {
   }));
 }
 
+/** A checklist's checkpoint has no use where all the work before it, or all after it, is set aside. */
+function withoutIdleChecks(tasks: Task[]): Task[] {
+  if (!tasks.some(isIdle)) return tasks;
+  const runs = (task: Task) => !isIdle(task) && openLeaves(task).length > 0;
+  const last = tasks.findLastIndex(runs);
+  const useful = new Set<Task>(boundariesIn(tasks).flatMap((one) => (one.tasks.some(runs) ? one.checkpoint : [])));
+  return tasks.map((task, index) =>
+    isPlaced(task) && (index > last || !useful.has(task)) ? { ...task, done: true } : task,
+  );
+}
+
 /** Those that a checklist comes with. */
 function boundariesIn(tasks: Task[]): Boundary[] {
   let start = 0;
   return tasks.flatMap((checkpoint, index) => {
-    if (!isPlaced(checkpoint)) return [];
+    if (!isPlaced(checkpoint) || checkpoint.done) return [];
     const since = tasks.slice(start, index);
     start = index + 1;
     return { checkpoint, tasks: since };
@@ -48,7 +60,7 @@ function boundariesIn(tasks: Task[]): Boundary[] {
  * but its own dependents. The next section needs it, so nothing is built on a tip that could not be repaired.
  */
 function inSections(tasks: Task[]): { ordered: Task[]; boundaries: Boundary[] } {
-  const sections = sectionsOf(tasks);
+  const sections = sectionsOf(tasks.filter((task) => !isIdle(task)));
   const sources = sourcesIn(tasks);
   const anchors = anchorsOf(sources);
   const isBeforeTests = (task: Task) => placeOf(anchors.get(task) ?? task) !== LAST;
@@ -77,7 +89,7 @@ function inSections(tasks: Task[]): { ordered: Task[]; boundaries: Boundary[] } 
 
   const gated = tasks.map((task) => {
     const gate = gates.get(placeOf(task));
-    if (!gate) return task;
+    if (!gate || isIdle(task)) return task;
     // Under another join, a further need would count towards it.
     return (task.join ?? 'all') === 'all' ? { ...task, needs: [...task.needs, gate] } : { ...task, after: [gate.id] };
   });
@@ -90,7 +102,7 @@ const NONE = -Infinity;
 function isRedAfter(place: number, next: number, sources: Map<Task, Task[]>): boolean {
   const isBehind = (task: Task) => (placeOf(task) ?? LAST) <= place;
   return [...sources.keys()]
-    .filter((task) => isRed(task) && isBehind(task))
+    .filter((task) => isRed(task) && !task.aside && isBehind(task))
     .some((test) => {
       if (placeOf(test) === place) return true;
       const makers = [...sources].flatMap(([task, needed]) => (needed.includes(test) && !task.test ? task : []));

@@ -23,7 +23,7 @@ export function skipsAt(boundaries: Boundary[], { solo, maxCheckpoints = Infinit
   const kept: { checkpoint: Task; stake: number }[] = [];
   let stake = 0;
   for (const { checkpoint, tasks } of boundaries) {
-    const work = allTasks(tasks).filter((task) => task.kind !== 'group' && !task.done);
+    const work = allTasks(tasks).filter((task) => task.kind !== 'group' && !task.done && !task.aside);
     const code = work.filter((task) => !isDocs(task));
     for (const task of code) stake += TIER_SECONDS[(task.kind === 'prompt' && task.tier) || USUAL_TIER];
     const reason = solo === true ? SKIPS.solo : code.length === 0 ? SKIPS.docs : checkpoint.skipped;
