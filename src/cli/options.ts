@@ -12,7 +12,7 @@ export interface Options {
 /** The flags that are settings by the same name. */
 const SETTINGS = [
   ...(['agent', 'model', 'effort', 'setup', 'check', 'copy', 'allow', 'newProject', 'jobs', 'notify'] as const),
-  ...(['order', 'redSection', 'solo', 'tasksPerAgent', 'maxFailures', 'review'] as const),
+  ...(['order', 'redSection', 'solo', 'tasksPerAgent', 'boxesPerTurn', 'maxFailures', 'review'] as const),
 ];
 
 export interface PlanOptions extends Options, Pick<Settings, (typeof SETTINGS)[number]> {

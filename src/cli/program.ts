@@ -68,6 +68,7 @@ const planCommand = (usage: string, summary: string) =>
     .option('--solo', 'one agent does all tasks, on the strongest model')
     .option('--no-solo', 'work in parallel, whatever the plan recommends')
     .option('--tasks-per-agent <n>', 'the most tasks that one conversation takes', Number)
+    .option('--boxes-per-turn <n>', 'the most tiny boxes in one turn (default: 8, and 1 for a command)', Number)
     .option('--max-failures <n>', 'start nothing more once more tasks than this have failed', Number)
     .option('--input <k=v>', "a value for one of the plan's inputs (repeatable)", repeated);
 

@@ -161,8 +161,10 @@ function applyToTip(state: State, event: Extract<Event, { tip: string }>, at: nu
       break;
     case 'landed':
       tip.head = event.head;
-      for (const { id, commit } of event.merged) {
+      for (const { id, commit, with: leader } of event.merged) {
         const node = known(state.nodes, id) as Work;
+        node.doneWith = leader;
+        node.startedAt ??= leader === undefined ? undefined : known(state.nodes, leader).startedAt;
         const { red, checkpoint } = node.spec.landing ?? {};
         recordLanding(state, node, { by: id, tip: tip.id, commit });
         tip.unproven.add(id);

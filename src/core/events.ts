@@ -169,6 +169,15 @@ export interface Objection {
 export interface Merged {
   id: string;
   commit?: string;
+  /** For a rider. */
+  with?: string;
+}
+
+/** A node that had no attempt, because another's did its work too. */
+export interface Rider {
+  id: string;
+  with: string;
+  output: Output;
 }
 
 export type BatchResult =
@@ -180,6 +189,8 @@ export type BatchResult =
       conflicts: { id: string; objection: Objection }[];
       /** Present when the check ran and failed. */
       red?: Objection;
+      /** They are done if the node that they ride with lands. */
+      riders?: Rider[];
     }
   | { type: 'interrupted' }
   | { type: 'blocked' | 'died'; reason: string };

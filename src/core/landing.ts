@@ -1,5 +1,5 @@
 import { block } from './block.ts';
-import type { BatchResult, Event, Merged } from './events.ts';
+import type { BatchResult, Event, Merged, Rider } from './events.ts';
 import { afterObjection, spend } from './outcomes.ts';
 import { canSpend, known, type State, type Tip, type Work } from './state.ts';
 
@@ -49,11 +49,12 @@ export function afterBatch(state: State, tip: Tip, batch: NonNullable<Tip['batch
 
   const { head, merged, conflicts, red } = result;
   const nodeOf = (id: string) => known(state.nodes, id) as Work;
+  const riders = result.riders?.filter(({ id }) => nodeOf(id).status === 'pending');
   const [culprit, another] = merged;
   if (!red || !culprit) {
     return [
       unbatch(Math.max(0, tip.suspects - members.length)),
-      ...(culprit ? land(tip, head, merged, checked) : []),
+      ...(culprit ? land(tip, head, merged, checked, riders) : []),
       ...conflicts.flatMap(({ id, objection }) => afterObjection(state, nodeOf(id), objection)),
     ];
   }
@@ -69,9 +70,14 @@ export function afterBatch(state: State, tip: Tip, batch: NonNullable<Tip['batch
 }
 
 /** Once this is journaled there is no way back: the branch follows. */
-function land(tip: Tip, head: string, merged: Merged[], passed: boolean): Event[] {
+function land(tip: Tip, head: string, nodes: Merged[], passed: boolean, riders: Rider[] = []): Event[] {
+  const merged = nodes.flatMap(({ id, commit }) => [
+    { id, commit },
+    ...riders.flatMap((rider) => (rider.with === id ? { id: rider.id, commit, with: id } : [])),
+  ]);
+  const outputOf = (id: string) => riders.find((rider) => rider.id === id)?.output;
   return [
     { type: 'landed', tip: tip.id, head, passed, merged },
-    ...merged.map(({ id }): Event => ({ type: 'settled', id, status: 'done' })),
+    ...merged.map(({ id }): Event => ({ type: 'settled', id, status: 'done', output: outputOf(id) })),
   ];
 }

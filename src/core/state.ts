@@ -88,6 +88,8 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   memo?: unknown;
   /** The commit that it became on its tip, in this generation. */
   landedAs?: string;
+  /** The node whose attempt did its work. */
+  doneWith?: string;
   readonly landings: Landing[];
   readonly spend: Spend;
 }

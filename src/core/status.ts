@@ -75,6 +75,7 @@ const PER_GENERATION = [
   'ending',
   'objection',
   'landedAs',
+  'doneWith',
   'startedAt',
   'settledAt',
   'wasOpened',

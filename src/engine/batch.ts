@@ -1,15 +1,16 @@
 import { basename } from 'node:path';
-import type { BatchResult, Objection } from '../core/events.ts';
+import type { BatchResult, Objection, Rider } from '../core/events.ts';
 import { ROOT } from '../core/graph.ts';
 import { known, type Node, type Tip, type Work } from '../core/state.ts';
 import type { Offer } from '../git/candidate.ts';
 import { PREFLIGHT, subjectOf } from '../plan/subject.ts';
-import { readFrom } from '../system/files.ts';
+import { readFrom, readJson } from '../system/files.ts';
 import { jobFiles } from '../workers/folder.ts';
 import type { BatchJob } from '../workers/job.ts';
 import { runJob } from '../workers/local.ts';
 import { inBrief } from '../workers/step.ts';
 import { reportedOutcome } from './attempt/outcome.ts';
+import { landingWith } from './attempt/riders.ts';
 import { benchOf, groundOf } from './bench.ts';
 import { outputOf } from './deliveries.ts';
 import type { Run } from './run.ts';
@@ -40,7 +41,7 @@ export async function batchResult(
     type: 'batch',
     bench: benchOf(ground, `check-${owner.index}`),
     tip: tip.head,
-    offers: members.map((node) => ({ ...offerOf(run, node), ...(list && { ticks: list.ticksOf(node.spec.id) }) })),
+    offers: members.map((node) => offerOf(run, node, list?.ticksOf)),
     ref: run.layout.candidateRef(owner),
     checklist: checklist?.file,
     status: checklist?.status,
@@ -55,6 +56,10 @@ export async function batchResult(
   const folder = batchFolder(run, tip);
   const report = await runJob(folder, job);
   if (report.type !== 'merged') return report;
+  // The candidate ticks the riders that there were when the job was written. After an edit of one, it is made again.
+  const riders = members.flatMap((node) => landingWith(run, node));
+  const offered = readJson<BatchJob>(jobFiles(folder).job)?.offers.flatMap((offer) => offer.riders ?? []);
+  if (offered?.join() !== riders.map(({ id }) => id).join()) return { type: 'interrupted' };
   const red: Objection | undefined =
     report.red === undefined ? undefined : { type: 'red', reason: report.red, log: jobFiles(folder).evidence };
   if (red && job.trial?.mustRun && acceptsRedStart && !(await acceptsRedStart(briefly(red)))) {
@@ -70,40 +75,57 @@ export async function batchResult(
       },
     })),
     red,
+    riders: riders.length > 0 ? riders : undefined,
   };
 }
 
-function offerOf(run: Run, node: Work): Offer {
+function offerOf(run: Run, node: Work, ticksOf = (id: string) => ticksAtStart(known(run.state.nodes, id))): Offer {
   const { id } = node.spec;
-  const { title, ticks = [] } = subjectOf(node.spec);
-  const offer: Offer = {
+  const riders = landingWith(run, node);
+  const ids = riders.map((rider) => rider.id);
+  return {
     id,
     work: node.isAttested ? undefined : node.work,
-    message: messageOf(run, node, title),
-    ticks: ticks.map((line) => ({ line, with: [] })),
+    message: messageOf(run, node, riders),
+    riders: ids.length > 0 ? ids : undefined,
+    ticks: [...new Map([id, ...ids].flatMap(ticksOf).map((tick) => [JSON.stringify(tick.line), tick])).values()],
   };
+}
+
+function ticksAtStart(node: Node): Offer['ticks'] {
+  const ticks = (subjectOf(node.spec).ticks ?? []).map((line) => ({ line, with: [] as string[] }));
   // A container's box is ticked with the last of its tasks.
   for (let group = node.parent; group; group = group.parent) {
     const lines = subjectOf(group.spec).ticks ?? [];
-    const others = lines.length > 0 ? unfinished(group).filter((other) => other !== id) : [];
-    offer.ticks.push(...lines.map((line) => ({ line, with: others })));
+    const others = lines.length > 0 ? unfinished(group).filter((other) => other !== node.spec.id) : [];
+    ticks.push(...lines.map((line) => ({ line, with: others })));
   }
-  return offer;
+  return ticks;
 }
 
 const unfinished = (node: Node): string[] =>
   node.spec.kind === 'group' ? node.children.flatMap(unfinished) : node.status === 'done' ? [] : [node.spec.id];
 
-function messageOf(run: Run, node: Work, title: string): string {
+function messageOf(run: Run, node: Work, riders: Rider[]): string {
   const { id, landing } = node.spec;
+  const { title } = subjectOf(node.spec);
   const whole = node.parent && subjectOf(node.parent.spec).opened ? node.parent : node;
   const name = landing?.upFront && !landing.checkpoint ? whole.spec.parent : id;
-  const subject = landing?.checkpoint ? `Repair the check at ${id}` : `${name}: ${title}`;
-  const outcome = reportedOutcome(outputOf(run.layout, node));
+  const subject = landing?.checkpoint
+    ? `Repair the check at ${id}`
+    : `${name}${riders.length > 0 ? ` to ${riders.at(-1)?.id}` : ''}: ${title}`;
+  const outcome = reportedOutcome(outputOf(run.layout, node), id);
   return [
     subject.length > 100 ? `${subject.slice(0, 99)}…` : subject,
     outcome && `Outcome: ${outcome.word}. ${outcome.evidence}`.trim(),
-    `Slipway-Run: ${run.record.id}\nSlipway-Task: ${name}`,
+    ...riders.map(
+      (rider) =>
+        `${rider.id}: ${subjectOf(known(run.state.nodes, rider.id).spec).title}\n${rider.output.text.replace('OUTCOME', 'Outcome')}`,
+    ),
+    [
+      `Slipway-Run: ${run.record.id}`,
+      ...[name, ...riders.map((rider) => rider.id)].map((one) => `Slipway-Task: ${one}`),
+    ].join('\n'),
   ]
     .filter(Boolean)
     .join('\n\n');

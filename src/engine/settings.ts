@@ -16,7 +16,7 @@ import { type Commands, obviousCommands } from './tooling.ts';
 
 export const settingsFile = (project: Project): string => join(project.checkout?.root ?? project.cwd, 'slipway.yaml');
 
-const LEAST = { jobs: 1, tasksPerAgent: 1, maxFailures: 0, redSection: -Infinity };
+const LEAST = { jobs: 1, tasksPerAgent: 1, boxesPerTurn: 1, maxFailures: 0, redSection: -Infinity };
 
 /** Flags beat the plan, which beats `slipway.yaml`. */
 export async function settingsFor(project: Project, plan: Plan, flags: Settings = {}): Promise<FullSettings> {

@@ -28,6 +28,7 @@ export const RUN_WIDE = [
   'redSection',
   'solo',
   'tasksPerAgent',
+  'boxesPerTurn',
   'maxJobs',
   'maxCheckpoints',
   'maxFailures',

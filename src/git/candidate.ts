@@ -9,6 +9,8 @@ export interface Offer {
   /** Absent when it changed nothing. */
   work?: string;
   message: string;
+  /** The further tasks that its work does. */
+  riders?: string[];
   /** Entries of the checklist to tick with it, each provided that the tasks in `with` are in the candidate too. */
   ticks: { line: Spot; with: string[] }[];
 }
@@ -43,14 +45,15 @@ export async function buildCandidate(
 ): Promise<Candidate> {
   const candidate: Candidate = { head: tip, tree: await treeOf(place, tip), merged: [], conflicts: [] };
   if (checklist && revision) await revise(place, candidate, checklist, revision, status);
-  for (const { id, work, message, ticks } of offers) {
+  const done = new Set<string>();
+  for (const { id, work, message, ticks, riders = [] } of offers) {
     const merge = work ? await mergeTrees(place, candidate.head, work) : { tree: candidate.tree, conflicts: [] };
     if (merge.conflicts.length > 0) {
       candidate.conflicts.push({ id, files: merge.conflicts });
       continue;
     }
-    const isIn = (other: string) => candidate.merged.some((one) => one.id === other);
-    const lines = ticks.filter((tick) => tick.with.every(isIn)).map((tick) => tick.line);
+    for (const finished of [id, ...riders]) done.add(finished);
+    const lines = ticks.filter((tick) => tick.with.every((other) => done.has(other))).map((tick) => tick.line);
     const tree =
       checklist && lines.length > 0 ? await tickInTree(place, merge.tree, checklist, lines, status) : merge.tree;
     const commit = tree === candidate.tree ? undefined : await commitTree(place, tree, [candidate.head], message);

@@ -1,5 +1,6 @@
 import type { Choice, LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
 import { arranged } from './planning/arrange.ts';
+import { inRows } from './planning/turns.ts';
 import { redTasksBefore } from './red.ts';
 import { groupPool, type Position, type Subject } from './subject.ts';
 import {
@@ -38,7 +39,7 @@ interface Company {
 
 /** The tasks of one plan or body. */
 export function lowerTasks(written: Task[], site: Site): NodeSpec[] {
-  const tasks = arranged(written, site.settings);
+  const tasks = inRows(arranged(written, site.settings), site.settings);
   const company = companyOf(tasks);
   return tasks.flatMap((task) => lowerTask(task, site, company, site.prefix + task.id));
 }

@@ -101,6 +101,8 @@ export interface Planning {
   solo?: boolean | 'auto';
   /** Lowers the lane caps. */
   tasksPerAgent?: number;
+  /** The most tiny boxes that share one turn. */
+  boxesPerTurn?: number;
   /** `jobs` is cut to this. */
   maxJobs?: number;
   /** The most checks between sections. */

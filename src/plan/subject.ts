@@ -20,6 +20,8 @@ export interface Subject {
   /** Those that are set aside are not among them. */
   steps?: Step[];
   aside?: Aside;
+  /** On a tiny box: which section it is in, and how many boxes one turn takes. */
+  turn?: { section: string; most: number };
   /** On a finding: the task whose dependents it holds. */
   about?: string;
   amendment?: string;

@@ -176,6 +176,8 @@ export interface PromptTask extends Work, AgentChoice {
   instructions?: string;
   /** When its sub-tasks have ended, the agent goes on, or its answer stands. */
   afterSpawn?: 'continue' | 'finish';
+  /** A box so small that it can share its neighbours' turn. */
+  tiny?: boolean;
   /** The worker contract, by name, that its agent is held to. */
   protocol?: string;
 }

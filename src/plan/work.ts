@@ -2,6 +2,7 @@ import type { LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
 import { definitionOf, type FullSettings, isRole } from './defaults.ts';
 import { laneRules, SOLO_PATH } from './planning/lanes.ts';
 import { modelFor, OTHER_SECONDS, TIER_SECONDS, USUAL_TIER } from './planning/tiers.ts';
+import { boxesPerTurn } from './planning/turns.ts';
 import {
   type Action,
   AGENTS,
@@ -45,11 +46,13 @@ export function work(
   const fresh = ('prompt' in doing ? doing.fresh : undefined) ?? settings.fresh;
   const rules =
     sharesAgent && 'agent' in action && !doing.scratch ? laneRules(settings, action, { tip, fresh }) : undefined;
+  const most = rules && 'agent' in action && 'prompt' in doing && doing.tiny ? boxesPerTurn(settings, action) : 1;
+  const turn = lands && most > 1 && doing.box ? { section: doing.section?.join('\n') ?? '', most } : undefined;
   const paths = [...(doing.paths ?? []), ...(rules && settings.solo === true ? [SOLO_PATH] : [])];
   return {
     ...common,
     kind: 'work',
-    task: { ...common.task, action, readonly: doing.readonly },
+    task: { ...common.task, action, readonly: doing.readonly, turn },
     estimate: estimate(settings, 'agent' in action ? TIER_SECONDS[action.tier ?? USUAL_TIER] : OTHER_SECONDS),
     claim: {
       pools: [JOBS, ...('agent' in action ? agentPools(settings, action) : []), ...pools].concat(

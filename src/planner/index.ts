@@ -1,3 +1,4 @@
+import { isTiny } from '../plan/planning/turns.ts';
 import type { CheckpointTask, Task } from '../plan/task.ts';
 import { Order } from './order.ts';
 import { promptFor } from './prompt.ts';
@@ -68,6 +69,7 @@ export function planTasks(items: Item[], ids: Map<string, string>): { tasks: Tas
       ...(tier && { tier }),
       ...(fresh !== undefined && { fresh }),
       ...(red.has(item) && { red: true }),
+      ...(isTiny({ ...item, tier }) && { tiny: true }),
       prompt: promptFor(item, containers, red.has(item)),
     };
   };

@@ -24,6 +24,8 @@ export interface AttemptJob {
   /** Where it starts, relative to the workspace. */
   subfolder?: string;
   production?: Production;
+  /** The further tasks that its prompt asks for. A worker does not read them. */
+  riders?: { id: string; title: string }[];
   /** Its agent is asked for a packet. */
   handoff?: HandoffTerms;
   /** The rest of the assignment is in the action. */

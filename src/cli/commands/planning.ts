@@ -51,5 +51,5 @@ export async function load(file: string, options: PlanOptions) {
   const settings = await settingsFor(project, plan, flags);
   // A plan is valid without its inputs. Those that are given are checked.
   vet(plan, settings, options.input && inputs, options.agentCommand !== undefined);
-  return { project, plan, settings };
+  return { project, plan, settings: { ...settings, hasStandIn: options.agentCommand !== undefined } };
 }

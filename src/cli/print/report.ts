@@ -64,6 +64,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
     const facts = joined(
       task.commit?.slice(0, 7),
       task.outcome !== 'changed' && task.outcome,
+      task.doneWith && `with ${task.doneWith}`,
       task.attested && 'attested',
       task.cached && 'from the cache',
       task.generation !== undefined && `generation ${task.generation}`,

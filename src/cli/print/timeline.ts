@@ -63,7 +63,7 @@ function timeline({ schedule, parts, checks, criticalPath, makespan }: Forecast,
   const critical = new Set(criticalPath);
   const rows = new Map<string, Bar[]>();
   const add = (label: string, bar: Bar) => rows.get(label)?.push(bar) ?? rows.set(label, [bar]);
-  const work = [...schedule, ...parts].filter(({ group, start, end }) => !group && end > start);
+  const work = [...schedule, ...parts].filter((row) => !row.group && !row.with && row.end > row.start);
   for (const { id, agent, start, end, startup = 0 } of work.sort((a, b) => a.start - b.start)) {
     let label = `agent ${agent}`;
     // Commands share rows as far as they do not overlap.

@@ -5,7 +5,7 @@ import type { Delivery } from '../../plan/delivery.ts';
 import { scopeOf } from '../../plan/scope.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
-import { readJson } from '../../system/files.ts';
+import { readFrom, readJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob } from '../../workers/job.ts';
 import { runJob } from '../../workers/local.ts';
@@ -16,6 +16,7 @@ import type { Run } from '../run.ts';
 import { withTools } from '../toolbox/equip.ts';
 import { jobFor } from './job.ts';
 import { conversationOf, isCutShort, type Memo, memoOf } from './memo.ts';
+import { ridersDone } from './riders.ts';
 import { judge, judgeAnswer } from './verdict.ts';
 
 /** Has a worker run the node's current attempt, and says what came of it. */
@@ -62,6 +63,7 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
     conversation: report.conversation ?? conversationOf(node),
     conflicts: verdict.type === 'succeeded' ? undefined : (saved?.conflicts ?? before.conflicts),
     denied: [...new Set([...(before.denied ?? []), ...(report.denied ?? [])])].slice(-10),
+    riders: job.riders && ridersDone(node, job, readFrom(jobFiles(folder).answer, 0).toString(), saved?.changed),
     changed: verdict.type === 'delegated' ? saved?.changed : undefined,
   };
   return { ...verdict, usage, work: saved?.work, memo };

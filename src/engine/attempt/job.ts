@@ -14,6 +14,7 @@ import { askForHandoff } from './handoff.ts';
 import { conversationOf, memoOf } from './memo.ts';
 import { handOver } from './products.ts';
 import { promptFor } from './prompt.ts';
+import { takeRiders } from './riders.ts';
 
 type Process = Exclude<Action, { value: string }>;
 
@@ -29,6 +30,7 @@ export async function jobFor(run: Run, node: Work, action: Process): Promise<Att
     await handOver(run, node, action),
     'agent' in action ? equip(run, node, action) : {},
     askForHandoff(node, action),
+    takeRiders(run, node),
   );
   const argvOf = (command: string | string[]) =>
     typeof command === 'string' ? shellLine(command) : command.map(filled);

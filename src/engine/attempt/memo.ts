@@ -11,6 +11,8 @@ export interface Memo {
   heardUntil?: number;
   /** Whether the attempt that spawned sub-tasks left something to land. */
   changed?: boolean;
+  /** The tiny boxes that its agent has done too, as it was told them and reported them. */
+  riders?: { id: string; title: string; report: string }[];
   /** When the run began that really did the work, for an outcome from the cache. */
   cached?: number;
 }

@@ -2,27 +2,51 @@ import { firstWord, lastMarker } from '../../plan/markers.ts';
 
 export interface Outcome {
   /** `supersedes`: where the task conflicted with another, its own version is right. */
-  word: 'changed' | 'verified' | 'already done' | 'cannot do' | 'supersedes';
+  word: 'changed' | 'verified' | 'already done' | 'cannot do' | 'supersedes' | 'needs' | 'yours';
   evidence: string;
 }
 
 // Agents like to dress the line in Markdown. A quoted or listed one is an echo of the prompt, and does not count.
 const LINE =
-  /^[ \t*_`#]*outcome[ *_`]*:[ *_`]*(changed|verified|already done|cannot do|supersedes)\b[ *_`]*[-–—:.,]?(.*)$/gim;
+  /^[ \t*_`#]*outcome(?: +(?:task +)?[*_`]*([^\s:*`]+))?[ *_`]*:[ *_`]*(changed|verified|already done|cannot do|supersedes|needs|yours)\b[ *_`]*[-–—:.,]?(.*)$/gim;
 
-/** The last outcome that an answer reports. Its evidence is the rest of that line, or else the rest of the answer. */
-export function reportedOutcome(answer: string): Outcome | undefined {
-  const [line, word, rest = ''] = [...answer.matchAll(LINE)].at(-1) ?? [];
-  if (!line || !word) return undefined;
-  const evidence = rest.replace(/^[ *_`]+$/, '').trim() || answer.replace(line, '').trim();
-  return { word: word.toLowerCase() as Outcome['word'], evidence: evidence.slice(0, 600) };
+function lastOutcome(answer: string, isMeant: (id?: string) => boolean) {
+  const [line, , word, rest = ''] = [...answer.matchAll(LINE)].findLast(([, id]) => isMeant(id)) ?? [];
+  const evidence = rest.replace(/^[ *_`]+$/, '').trim();
+  return line && word ? { line, word: word.toLowerCase() as Outcome['word'], evidence } : undefined;
 }
 
-export const HOW_TO_REPORT = `End your answer with a short report for the tasks that follow, and then one of these lines:
+const LONGEST_EVIDENCE = 600;
+
+/** The last outcome that the answer of task `id` reports. Its evidence is the rest of that line, or else of the answer. */
+export function reportedOutcome(answer: string, id: string): Outcome | undefined {
+  const found = lastOutcome(answer, (named = id) => named === id);
+  const evidence = found?.evidence || answer.replace(found?.line ?? '', '').trim();
+  return found && { word: found.word, evidence: evidence.slice(0, LONGEST_EVIDENCE) };
+}
+
+/** That of a rider, which only a line with its id can give. */
+export function outcomeFor(answer: string, id: string): Outcome | undefined {
+  const found = lastOutcome(answer, (named) => named === id);
+  return found && { word: found.word, evidence: found.evidence.slice(0, LONGEST_EVIDENCE) };
+}
+
+export const neededNoChange = (outcome?: Outcome): boolean =>
+  (outcome?.word === 'verified' || outcome?.word === 'already done') && outcome.evidence !== '';
+
+export const isFinished = (outcome: Outcome | undefined, changed: boolean): boolean =>
+  (changed && outcome?.word === 'changed') || neededNoChange(outcome);
+
+const IN_A_LIST = `
+- OUTCOME: needs ID - why, when the task with that id in the list has to be done before this one`;
+
+export const howToReport = (
+  isListed: boolean,
+): string => `End your answer with a short report for the tasks that follow, and then one of these lines:
 - OUTCOME: changed - what you changed
 - OUTCOME: verified - what you checked and how, when the task needed no change
 - OUTCOME: already done - where the work already is
-- OUTCOME: cannot do - what is in the way
+- OUTCOME: cannot do - what is in the way${isListed ? IN_A_LIST : ''}
 Write that line by itself, without the leading dash.`;
 
 /** The last send-back that an answer asks for. Its reason is all that follows, or else the rest of the answer. */

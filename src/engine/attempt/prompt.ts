@@ -11,10 +11,11 @@ import type { Run } from '../run.ts';
 import { entriesFor } from './entries.ts';
 import { handsOff, reportsFor } from './handoff.ts';
 import { history, redoing, turnedBack } from './history.ts';
-import { HOW_TO_REPORT, howToSendBack } from './outcome.ts';
+import { howToReport, howToSendBack } from './outcome.ts';
 import { canReplan, replanningGuide } from './replanner.ts';
 import { steered } from './steering.ts';
 import { mustAccount, targetsOf } from './verdict.ts';
+import { waited } from './waiting.ts';
 
 const WHERE_TO_HAND_OFF = 'Put it at the end of your answer, before any closing line.';
 const HOW_TO_SUGGEST =
@@ -38,6 +39,7 @@ export async function promptFor(
     redoing(run, node, action),
     ...(action.verbatim ? [] : await briefing(run, node, action)),
     ...sections,
+    waited(run, node),
     ...history(run, node, action),
   ];
   return parts.filter(Boolean).join('\n\n');
@@ -83,5 +85,5 @@ function rules(run: Run, node: Work, { access, allow, tools }: Prompt): string {
     checklist &&
       `The task is from ${checklist.file}. Do not edit that file${checklist.status ? ', by hand or with its own tool: Slipway sets the status' : ': Slipway ticks the box'}.`,
   ];
-  return `## How to work\n${lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n')}\n\n${HOW_TO_REPORT}`;
+  return `## How to work\n${lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n')}\n\n${howToReport(checklist !== undefined)}`;
 }

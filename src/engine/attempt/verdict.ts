@@ -17,8 +17,9 @@ import { planIn } from '../generated.ts';
 import type { Run } from '../run.ts';
 import { requestOf } from '../toolbox/requests.ts';
 import { handoffFrom } from './handoff.ts';
-import { reportedOutcome, requestedSendBack } from './outcome.ts';
+import { neededNoChange, reportedOutcome, requestedSendBack } from './outcome.ts';
 import { judgeReplan, suggestReplan } from './replanner.ts';
+import { waitFor } from './waiting.ts';
 
 /** Whether ending with no change takes a reported outcome. Outside a checklist, a command's exit status is its word. */
 export function mustAccount(run: Run, node: Work, { agent, verbatim }: Prompt): boolean {
@@ -87,16 +88,16 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
     return failure(run, node, action, { reason: `the agent says that it failed: ${error}` }, raw);
   if (blocker !== undefined)
     return { type: 'blocked', reason: `the agent did not finish: ${blocker}`, output: run.world.keep(raw) };
-  const outcome = isAgent ? reportedOutcome(text) : undefined;
+  const outcome = isAgent ? reportedOutcome(text, node.spec.id) : undefined;
   if (isHeeded && outcome?.word === 'cannot do')
     return { type: 'blocked', reason: `the agent cannot do it: ${outcome.evidence}` };
+  if (isHeeded && outcome?.word === 'needs') return waitFor(run, node, outcome.evidence);
   const unmerged = saved && whyUnmerged(saved, outcome?.word === 'supersedes');
   if (unmerged) return { type: 'objected', objection: { type: 'conflict', reason: unmerged } };
   if (fault) return invalid(run, node, action, fault, raw);
 
   const judged = await judgeAnswer(run, node, action, raw, saved?.changed);
-  const neededNoChange = (outcome?.word === 'verified' || outcome?.word === 'already done') && outcome.evidence !== '';
-  const isExcused = saved?.changed || neededNoChange || node.spec.landing?.upFront || node.children.length > 0;
+  const isExcused = saved?.changed || neededNoChange(outcome) || node.spec.landing?.upFront || node.children.length > 0;
   if (judged.type !== 'succeeded') return judged;
   if (isAgent && !isExcused && mustAccount(run, node, action)) {
     const reason = 'the agent changed nothing, and did not report the task as verified or already done, with evidence';

@@ -43,6 +43,8 @@ interface Row {
   end: number;
   /** What its agent spent just before `start`, if it was new. */
   startup?: number;
+  /** The task whose turn it shares. */
+  with?: string;
   /** It only spans the tasks in it. */
   group?: boolean;
 }
@@ -116,10 +118,11 @@ const idOf = ({ spec }: Node): string => spec.id;
 function rowsOf(state: State, spans: Span[]): Row[] {
   const rows = new Map<Node, Row>();
   for (const { nodes, agent = null, from, start, end } of spans.filter(({ isCheck }) => !isCheck)) {
-    for (const [depth, node] of nodes.flatMap(lineage).entries()) {
+    for (const node of nodes.flatMap(lineage)) {
       const earlier = rows.get(node);
       const id = idOf(node);
-      if (depth === 0) rows.set(node, { id, agent, start, end, ...(start > from && { startup: start - from }) });
+      if (node === nodes[0]) rows.set(node, { id, agent, start, end, ...(start > from && { startup: start - from }) });
+      else if (nodes.includes(node)) rows.set(node, { id, agent, start, end, with: nodes[0]?.spec.id });
       else {
         const span = { start: Math.min(start, earlier?.start ?? start), end: Math.max(end, earlier?.end ?? end) };
         rows.set(node, { id, agent: null, ...span, group: true });
@@ -138,6 +141,6 @@ function criticalPath(spans: Span[]): string[] {
   const path: string[] = [];
   const finish = endOf(spans);
   for (let span = spans.findLast(({ end }) => end === finish); span; span = span.cause)
-    if (!span.isCheck) path.push(...span.nodes.map(idOf));
+    if (!span.isCheck) path.push(...span.nodes.slice(0, 1).map(idOf));
   return path.reverse();
 }

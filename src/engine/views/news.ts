@@ -98,6 +98,7 @@ function redAtStart({ landing: { newProject, setup } }: Run, objection: Objectio
 
 function landingOf({ state }: Run, node: Node): string | undefined {
   if (memoOf(node).cached) return 'from the cache';
+  if (node.doneWith) return `with ${node.doneWith}`;
   if (!isWork(node) || !node.landedAs) return undefined;
   const tip = known(state.tips, node.spec.tip);
   if (subjectOf(known(state.nodes, tip.id).spec).opened) return 'landed';
@@ -142,6 +143,8 @@ interface Told {
   id?: string;
   message?: string;
   node?: { id?: string };
+  on?: string;
+  reason?: string;
   ref?: string;
   sections?: { section?: number; group?: number }[];
 }
@@ -149,6 +152,7 @@ interface Told {
 function aboutEdit({ author, commands }: { author: string; commands: Told[] }): string {
   const [first] = commands;
   if (first?.op === 'suggest') return `${first.id} suggests a replan, so unstarted sections wait: ${first.message}`;
+  if (first?.op === 'wait') return `${first.id} needs ${first.on} first, so that is brought forward: ${first.reason}`;
   const told = commands.map(({ op, id, message, node, ref, sections }) => {
     const revised = sections?.map(({ group, section = group }) => `section ${section}`).join(' and ');
     return [op, id ?? node?.id ?? ref ?? revised, message].filter(Boolean).join(' ');

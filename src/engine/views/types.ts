@@ -73,7 +73,9 @@ export interface TaskStatus {
   /** How often its work was sent back to be repaired. */
   repairs?: number;
   /** What its agent reported. */
-  outcome?: 'changed' | 'verified' | 'already done' | 'cannot do' | 'supersedes';
+  outcome?: 'changed' | 'verified' | 'already done' | 'cannot do' | 'supersedes' | 'needs' | 'yours';
+  /** The task whose turn, check and commit it shared. */
+  doneWith?: string;
   /** Its packet with the audit of its evidence, or why that was refused. */
   handoff?: Handoff;
   /** Why it failed, is blocked or was skipped. */

@@ -39,6 +39,7 @@ const UNWRITTEN = new Set([
   'done',
   'box',
   'steps',
+  'tiny',
   'inferred',
   'items',
   'body',

@@ -22,6 +22,8 @@ export type Command =
   | { op: 'replan' }
   /** The agent of task `id` asks the replanner `to` for a replan. */
   | { op: 'suggest'; id: string; generation: number; agent: string; message: string; to: string }
+  /** The agent of task `id` has found that task `on` has to come first. */
+  | { op: 'wait'; id: string; on: string; reason: string }
   /** Answers the blocking findings. */
   | { op: 'verdict'; text: string };
 

@@ -11,6 +11,7 @@ import { heldBy, openFindings } from './findings.ts';
 import { waitingReplanner } from './replanners.ts';
 import { openSections, replansAllowed, replansUsed } from './replans.ts';
 import { inserted, mapTasks, reach, reading, repointed, without } from './tasks.ts';
+import { wait } from './waits.ts';
 
 /** Checks a command against the draft, carries it out there, and says in a line what it does. */
 type Effect<Op extends Command['op']> = (draft: Draft, command: Extract<Command, { op: Op }>, by: Author) => string;
@@ -275,6 +276,7 @@ const EFFECTS: { [Op in Command['op']]: Effect<Op> } = {
   change,
   replan,
   suggest,
+  wait,
   verdict,
 };
 

@@ -86,6 +86,7 @@ const planning = {
     .literal([true, false, 'auto'], { error: 'true, false or auto' })
     .describe('One agent does all tasks, on the model of tier 5. `auto`: if there are at most 20.'),
   tasksPerAgent: v.count(1).describe('The most tasks that one conversation takes, where its tier would allow more.'),
+  boxesPerTurn: v.count(1).describe("The most tiny boxes of a checklist that share one agent's turn."),
   maxJobs: v.count(1).describe('A higher `jobs` is cut to this, with a warning.'),
   maxCheckpoints: v.count(0).describe('The most checks between sections.'),
   maxFailures: v.count(0).describe('Nothing more starts while more tasks than this are failed or blocked.'),

@@ -23,6 +23,13 @@ export type Sample = { seconds: number } & (
   | { kind: 'check' }
 );
 
+interface Timed {
+  seconds: number;
+  /** How many shared the turn. */
+  boxes: number;
+  wasNew: boolean;
+}
+
 const STARTUP = 45;
 const CHECK = 30;
 
@@ -32,7 +39,7 @@ const commandKey = (run: string | string[]): string => JSON.stringify(run);
 export function samplesIn(entries: Iterable<{ at: number; events: Event[] }>): Sample[] {
   const samples: Sample[] = [];
   const specs = new Map<string, NodeSpec>();
-  const tasks = new Map<string, { since: number; seconds: number; wasNew: boolean }>();
+  const tasks = new Map<string, Timed & { since: number }>();
   const batches = new Map<string, number | undefined>();
   let lanes = 0;
   for (const { at, events } of entries) {
@@ -41,10 +48,15 @@ export function samplesIn(entries: Iterable<{ at: number; events: Event[] }>): S
       if (event.type === 'patched') {
         for (const spec of [...event.patch.nodes, ...(event.patch.changed ?? [])]) specs.set(spec.id, spec);
       } else if (event.type === 'started') {
-        tasks.set(event.id, { seconds: 0, wasNew: (event.lane ?? Infinity) > lanes, ...task, since: at });
+        tasks.set(event.id, { seconds: 0, boxes: 1, wasNew: (event.lane ?? Infinity) > lanes, ...task, since: at });
         lanes = Math.max(lanes, event.lane ?? 0);
       } else if (event.type === 'ended' && task && !event.ending.free) {
         task.seconds += (at - task.since) / 1000;
+      } else if (event.type === 'landed') {
+        for (const { with: leader = '' } of event.merged) {
+          const turn = tasks.get(leader);
+          if (turn) turn.boxes++;
+        }
       } else if (event.type === 'settled' && task) {
         const sample = event.status === 'done' && task.seconds > 0 && sampleOf(specs.get(event.id), task);
         if (sample) samples.push(sample);
@@ -61,15 +73,18 @@ export function samplesIn(entries: Iterable<{ at: number; events: Event[] }>): S
   return samples;
 }
 
-function sampleOf(
-  spec: NodeSpec | undefined,
-  { seconds, wasNew }: { seconds: number; wasNew: boolean },
-): Sample | undefined {
+function sampleOf(spec: NodeSpec | undefined, { seconds, boxes, wasNew }: Timed): Sample | undefined {
   const { action, authored } = spec ? subjectOf(spec) : {};
   if (!action || !authored || 'value' in action) return undefined;
   return 'run' in action
     ? { kind: 'command', key: commandKey(action.run), seconds }
-    : { kind: 'prompt', agent: action.agent, tier: action.tier ?? USUAL_TIER, wasNew, seconds };
+    : {
+        kind: 'prompt',
+        agent: action.agent,
+        tier: action.tier ?? USUAL_TIER,
+        wasNew: wasNew && boxes === 1,
+        seconds: seconds / boxes,
+      };
 }
 
 /**

@@ -4,6 +4,7 @@ import type { Ports } from '../../core/ports.ts';
 import { nextWake } from '../../core/schedule.ts';
 import { known, type Node, type State, type Work } from '../../core/state.ts';
 import { step } from '../../core/step.ts';
+import { ridersOf } from '../../plan/planning/turns.ts';
 import { subjectOf } from '../../plan/subject.ts';
 
 /** In seconds. The scheduler is told none of this: it learns of an end when that comes. */
@@ -38,6 +39,7 @@ export function play(state: State, ports: Ports, timing: Timing, epoch = 0): Spa
   const underWay = new Map<string, { span: Span; result: Input }>();
   const asking = [...state.nodes.values()].filter(({ status }) => status === 'waiting');
   const begunBefore = new Set(effects(state).map(({ key }) => key));
+  const riding = new Map<Node, Node[]>();
   let now = 0;
   let cause: Span | undefined;
 
@@ -55,7 +57,7 @@ export function play(state: State, ports: Ports, timing: Timing, epoch = 0): Spa
     return { agent: agents.get(who), startup: isNew ? timing.startup : 0 };
   };
   const spanOf = (effect: Effect): Span => {
-    const { nodes = [], began = 0, seconds = 0 } = workOf(effect, timing);
+    const { nodes = [], began = 0, seconds = 0 } = workOf(state, effect, timing);
     const { agent, startup = 0 } = effect.type === 'attempt' ? agentOf(effect.node) : {};
     const from = begunBefore.has(effect.key) ? (began - epoch) / 1000 : now;
     const end = Math.max(from + startup + seconds, STILL_LEFT * seconds);
@@ -69,7 +71,7 @@ export function play(state: State, ports: Ports, timing: Timing, epoch = 0): Spa
     } while (asking.length > 0);
     for (const effect of effects(state).filter(({ key }) => !underWay.has(key))) {
       const span = spanOf(effect);
-      underWay.set(effect.key, { span, result: resultOf(effect, timing) });
+      underWay.set(effect.key, { span, result: resultOf(effect, span, timing, riding) });
       if (span.end > span.from || span.agent) spans.push(span);
     }
 
@@ -86,10 +88,12 @@ export function play(state: State, ports: Ports, timing: Timing, epoch = 0): Spa
   }
 }
 
-function workOf(effect: Effect, timing: Timing): { nodes?: Node[]; began?: number; seconds?: number } {
+function workOf(state: State, effect: Effect, timing: Timing): { nodes?: Node[]; began?: number; seconds?: number } {
   if (effect.type === 'publish') return {};
-  if (effect.type === 'attempt')
-    return { nodes: [effect.node], began: effect.node.attemptAt, seconds: timing.secondsOf(effect.node) };
+  if (effect.type === 'attempt') {
+    const nodes = [effect.node, ...ridersOf(state, effect.node)];
+    return { nodes, began: effect.node.attemptAt, seconds: nodes.reduce((sum, one) => sum + timing.secondsOf(one), 0) };
+  }
   const { members, at, checked } = effect.batch;
   return { nodes: members, began: at, seconds: checked ? timing.check : 0 };
 }
@@ -98,21 +102,25 @@ function consentTo({ spec: { id }, choice }: Node): Input {
   return { type: 'answer', id, text: (choice?.approving ?? choice?.options)?.[0] ?? 'yes', by: choice?.approvers?.[0] };
 }
 
-function resultOf(effect: Effect, { check }: Timing): Input {
+function resultOf(effect: Effect, { nodes }: Span, { check }: Timing, riding: Map<Node, Node[]>): Input {
   if (effect.type === 'publish') return { type: 'published', commit: effect.commit };
   if (effect.type === 'batch') {
     const { tip, batch, key } = effect;
+    const riders = batch.members.flatMap((leader) =>
+      (riding.get(leader) ?? []).map(({ spec }) => ({ id: spec.id, with: leader.spec.id, output: { text: '' } })),
+    );
     const merged = batch.members.map(({ spec: { id } }) => ({ id, commit: key }));
     return {
       type: 'batchEnded',
       tip: tip.id,
       batch: tip.batches,
-      result: { type: 'merged', head: key, merged, conflicts: [] },
+      result: { type: 'merged', head: key, merged, conflicts: [], riders },
     };
   }
   const { spec, attempts } = effect.node;
+  riding.set(effect.node, nodes.slice(1));
   // With no check, a landing takes no time worth counting. A budget is no part of a forecast, hence `free`.
-  const ending = { type: 'succeeded', output: { text: '' }, lands: check > 0, free: true } as const;
+  const ending = { type: 'succeeded', output: { text: '' }, lands: check > 0 || nodes.length > 1, free: true } as const;
   return { type: 'attemptEnded', id: spec.id, attempt: attempts, ending };
 }
 

@@ -1,0 +1,42 @@
+import type { Verdict } from '../../core/events.ts';
+import type { Work } from '../../core/state.ts';
+import type { Command } from '../../plan/edits/commands.ts';
+import { firstWord } from '../../plan/markers.ts';
+import { applyCommands } from '../edits/index.ts';
+import { RefusalError } from '../errors.ts';
+import type { Run } from '../run.ts';
+
+const MOST_WAITS = 5;
+
+const waitsOf = ({ state }: Run, { spec }: Work) =>
+  state.edits
+    .flatMap(({ commands }) => commands as Command[])
+    .filter((command): command is Extract<Command, { op: 'wait' }> => command.op === 'wait' && command.id === spec.id);
+
+/**
+ * Makes an edit of an agent's word that another task has to come first. The edit recalls the attempt, so nothing is spent
+ * on it, and after a crash it is not judged again.
+ */
+export async function waitFor(run: Run, node: Work, evidence: string): Promise<Verdict> {
+  const [on, reason] = firstWord(evidence.replace(/^task\s+/i, ''));
+  if (waitsOf(run, node).length >= MOST_WAITS)
+    return {
+      type: 'blocked',
+      reason: `it has waited for ${MOST_WAITS} other tasks, and now asks for ${on}: ${reason}`,
+    };
+  try {
+    await applyCommands(run, 'agent', async () => [{ op: 'wait', id: node.spec.id, on, reason }]);
+    return { type: 'interrupted' };
+  } catch (error) {
+    if (!(error instanceof RefusalError)) throw error;
+    const cause = error.message.replace(/^.*? is refused: |\. Nothing was changed\.$/g, '');
+    return { type: 'objected', objection: { type: 'invalid', reason: `it cannot wait for that task: ${cause}` } };
+  }
+}
+
+export function waited(run: Run, node: Work): string | undefined {
+  const ids = waitsOf(run, node).map(({ on }) => on);
+  return ids.length > 0
+    ? `## Going on\nYou reported that this task needs ${ids.join(', ')} first. That work is in your worktree now, so finish this task.`
+    : undefined;
+}
