@@ -8,7 +8,15 @@ const SHARE = 0.02;
 
 /** Each call gives the seconds that are left, counting down between forecasts. A run that ends at once gets none. */
 export function countdown(project: Project, run: Run): () => number | undefined {
-  const look = timeLeftReader(project, run);
+  const read = timeLeftReader(project, run);
+  // It reads other runs' journals too, and a damaged one of those must not end this run.
+  const look = () => {
+    try {
+      return read();
+    } catch {
+      return undefined;
+    }
+  };
   let due = Date.now() + OFTEN;
   let endsAt: number | undefined;
   return () => {

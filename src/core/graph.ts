@@ -31,6 +31,8 @@ interface CommonSpec {
   join?: Join;
   /** Nodes that go first unless they are stuck. This only orders: nothing is needed from them. */
   after?: string[];
+  /** It holds the nodes that are ordered after it even when it is stuck: while anything in it moves, or to its end. */
+  holds?: 'moving' | 'unfinished';
   /** An expression. When it is false, the node is skipped. */
   if?: string;
   /** Finished before the run began. In such a group, a child that is not is skipped. */

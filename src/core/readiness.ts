@@ -44,7 +44,7 @@ export function refresh(state: State, changed: Node): void {
     keep(state.troubles, node, isTrouble(node));
 
     // One that holds nobody itself still passes on the hold of those before it.
-    const holds = node.outcome === 'open' || node.heldBy > 0;
+    const holds = holdsItself(node) || node.heldBy > 0;
     if (holds === node.holds) continue;
     node.holds = holds;
     for (const follower of node.followers) {
@@ -52,6 +52,13 @@ export function refresh(state: State, changed: Node): void {
       work.add(follower);
     }
   }
+}
+
+export function holdsItself(node: Node): boolean {
+  const { holds } = node.spec;
+  return (
+    node.outcome === 'open' || (holds === 'moving' ? node.motion === 'moving' : holds !== undefined && !isOver(node))
+  );
 }
 
 function keep(index: Set<Node>, node: Node, belongs: boolean): void {

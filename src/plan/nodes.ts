@@ -157,6 +157,7 @@ function commonOf(
     parent,
     needs: [...needs.values()],
     after: task.after?.map((earlier) => prefix + earlier),
+    holds: holdOf(task),
     join: task.join,
     if: task.if,
     done: task.done,
@@ -193,6 +194,12 @@ function asideOf({ kind, reason, awaited }: Aside, title: string): NodeSpec['asi
   const question = literal(`This is yours to do (${reason}), and other tasks need it. Say when it is done: ${title}`);
   const choice = { options: ['done'], approving: ['done'] };
   return { reason: `${kind}: ${reason}`, asks: awaited ? { question, choice } : undefined };
+}
+
+/** A section is over once nothing in it moves or asks. Its checkpoint has to pass, whatever the join of a task after it. */
+function holdOf(task: Task): NodeSpec['holds'] {
+  if (isPlaced(task)) return task.after && 'unfinished';
+  return task.sectionNumber === undefined || task.aside ? undefined : 'moving';
 }
 
 const LONGEST_TITLE = 100;

@@ -132,8 +132,8 @@ export interface Prompt {
   model?: string;
   effort?: string;
   tier?: Tier;
-  /** The highest tier that has its model, if its tier chose that. */
-  strength?: Tier;
+  /** If its tier chose its model: that table's models, from the weakest up. */
+  ladder?: string[];
   access: 'read' | 'edit' | 'full';
   allow: string[];
   verbatim?: boolean;

@@ -44,8 +44,11 @@ export function work(
   // Running a command again can settle a conflict, but it cannot answer a red check.
   const mends: LandingRules['mends'] = 'agent' in action ? ['conflict', 'red'] : ['conflict'];
   const fresh = ('prompt' in doing ? doing.fresh : undefined) ?? settings.fresh;
+  // Rivals, which have a `lane` of their own, must not hear of each other's work.
   const rules =
-    sharesAgent && 'agent' in action && !doing.scratch ? laneRules(settings, action, { tip, fresh }) : undefined;
+    sharesAgent && 'agent' in action && !doing.scratch && !lane
+      ? laneRules(settings, action, { tip, fresh })
+      : undefined;
   const most = rules && 'agent' in action && 'prompt' in doing && doing.tiny ? boxesPerTurn(settings, action) : 1;
   const turn = lands && most > 1 && doing.box ? { section: doing.section?.join('\n') ?? '', most } : undefined;
   const paths = [...(doing.paths ?? []), ...(rules && settings.solo === true ? [SOLO_PATH] : [])];

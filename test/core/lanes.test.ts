@@ -48,6 +48,13 @@ describe('a warm agent', () => {
     expect(await lanesOf(tiers(3, 4, 5), { agents })).toEqual([1, 2, 2]);
   });
 
+  test.for([
+    ['a role with a model', { junior: { model: 'haiku' } }, { agent: 'junior' }],
+    ['a table that does not rise', { claude: { model: 'haiku', tiers: { 4: { model: 'opus' } } } }, {}],
+  ])('of %s is not taken for a strong one', async ([, agents, first]) => {
+    expect(await lanesOf(chain({ tier: 5, ...first }, { tier: 4 }), { agents })).toEqual([1, 2]);
+  });
+
   test.for([{ agent: 'codex' }, { model: 'other' }, { instructions: 'Be brief.' }, { fresh: true }])(
     'does not take a task with %j',
     async (more) => {
@@ -62,15 +69,13 @@ describe('a warm agent', () => {
     },
   );
 
-  test('is never a judge, even one that edits', async () => {
-    const contest = {
-      tournament: { a: { prompt: 'A' }, b: { prompt: 'B' } },
-      judge: { prompt: 'Join' },
-      combine: true,
-    };
-    const scene = await Scene.of({ tasks: { contest } });
+  test('is never a competitor, or a judge, even one that edits', async () => {
+    const tournament = { a: { prompt: 'A' }, b: { prompt: 'B' } };
+    const contest = { needs: 'first', tournament, judge: { prompt: 'Join' }, combine: true };
+    const scene = await Scene.of({ tasks: { first: { prompt: 'First' }, contest } });
+    scene.end('first');
     scene.end('contest/a contest/b');
-    expect([scene.state.warm.size, scene.node('contest/judge').lane.tasks]).toEqual([2, 1]);
+    expect(['a', 'b', 'judge'].map((id) => scene.node(`contest/${id}`).lane?.id)).toEqual([undefined, undefined, 2]);
   });
 
   test('is the one that did the task before, of those alike', async () => {

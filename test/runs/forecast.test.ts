@@ -84,6 +84,27 @@ tasks:
   expect(json.guesses.map((guess) => guess.split(':')[0])).toEqual(['each', 'polish', 'ship']);
 });
 
+test("a list from a command's output is guessed, not empty", async () => {
+  const plan =
+    'tasks: { find: { run: ls }, each: { needs: find, forEach: lines(tasks.find.output), do: { prompt: Do } } }';
+  expect(await simulated(plan)).toMatchObject({ agents: 1, guesses: ['each: each task in it runs once'] });
+});
+
+test('of tasks that end together, the critical path has the one that is waited for', async () => {
+  const plan = 'tasks: { a: { prompt: A }, b: { prompt: B }, c: { prompt: C, needs: a } }';
+  expect((await simulated(plan)).criticalPath).toEqual(['a', 'c']);
+});
+
+test('a live run that is about to grow very large gets no forecast', async () => {
+  const puppets = await startPuppets();
+  const each = '{ needs: [find, hold], forEach: lines(tasks.find.output), do: { run: "true" } }';
+  const find = `{ run: [node, -e, "console.log(Array.from(Array(2500).keys()).join(os.EOL))"] }`;
+  const world = makeWorld({ plan: `tasks: { find: ${find}, hold: { prompt: Wait }, each: ${each} }` });
+  await world.start('run', 'plan', '--agent-command', puppets.agent).prints('✓ find');
+  const { json } = await world.slipway('status', '--json');
+  expect([json.status, json.secondsLeft]).toEqual(['running', undefined]);
+});
+
 test('refuses durations and times that make no sense', async () => {
   const world = makeWorld({ plan: PLAN, d: '{\n"a": -1,\n"cc": 1\n}' });
   const { code, stderr } = await world.slipway('simulate', 'plan', '--durations', 'd');

@@ -178,3 +178,28 @@ describe('an agent that needs another task first', () => {
     expect([(await run.ended).code, puppets.names().slice(2)]).toEqual([0, rest]);
   });
 });
+
+describe("an agent that finds its box to be a person's job", () => {
+  const YOURS = 'OUTCOME: yours - it takes a trial on a real phone';
+
+  test('leaves it unticked, and holds nothing that only follows it', async () => {
+    const { run, does, ticked } = await started(boxes(1, 3));
+    await does('1.1');
+    await does('1.2', YOURS, {});
+    await does('1.3');
+    const { code, json } = await run.ended;
+    expect([code, ticked()]).toEqual([0, ['1.1', '1.3']]);
+    expect(json.tasks[1]).toMatchObject({ status: 'skipped', reason: 'yours: it takes a trial on a real phone' });
+  });
+
+  test('holds what needs it, until the person has done it', async () => {
+    const { world, run, does, ticked } = await started(`${boxes(1, 2)}- [ ] 1.3 Announce (depends on 1.1)\n`);
+    await does('1.1', YOURS, {});
+    await does('1.2');
+    expect((await run.ended).code).toBe(3);
+    await world.slipway('attest', '1.1');
+    const resumed = world.slipway('resume');
+    await does('1.3');
+    expect([(await resumed).code, ticked()]).toEqual([0, ['1.1', '1.2', '1.3']]);
+  });
+});

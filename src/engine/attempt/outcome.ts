@@ -38,7 +38,8 @@ export const isFinished = (outcome: Outcome | undefined, changed: boolean): bool
   (changed && outcome?.word === 'changed') || neededNoChange(outcome);
 
 const IN_A_LIST = `
-- OUTCOME: needs ID - why, when the task with that id in the list has to be done before this one`;
+- OUTCOME: needs ID - why, when the task with that id in the list has to be done before this one
+- OUTCOME: yours - why, when only a person can do it, as with a trial by hand, an upload or a release`;
 
 export const howToReport = (
   isListed: boolean,

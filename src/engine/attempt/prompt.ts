@@ -8,6 +8,7 @@ import { render } from '../../plan/template.ts';
 import { groundOf } from '../bench.ts';
 import { planningLimits } from '../generated.ts';
 import type { Run } from '../run.ts';
+import { waited } from './discoveries.ts';
 import { entriesFor } from './entries.ts';
 import { handsOff, reportsFor } from './handoff.ts';
 import { history, redoing, turnedBack } from './history.ts';
@@ -15,7 +16,6 @@ import { howToReport, howToSendBack } from './outcome.ts';
 import { canReplan, replanningGuide } from './replanner.ts';
 import { steered } from './steering.ts';
 import { mustAccount, targetsOf } from './verdict.ts';
-import { waited } from './waiting.ts';
 
 const WHERE_TO_HAND_OFF = 'Put it at the end of your answer, before any closing line.';
 const HOW_TO_SUGGEST =

@@ -16,10 +16,10 @@ import { remember } from '../cache/index.ts';
 import { planIn } from '../generated.ts';
 import type { Run } from '../run.ts';
 import { requestOf } from '../toolbox/requests.ts';
+import { leaveToPerson, waitFor } from './discoveries.ts';
 import { handoffFrom } from './handoff.ts';
 import { neededNoChange, reportedOutcome, requestedSendBack } from './outcome.ts';
 import { judgeReplan, suggestReplan } from './replanner.ts';
-import { waitFor } from './waiting.ts';
 
 /** Whether ending with no change takes a reported outcome. Outside a checklist, a command's exit status is its word. */
 export function mustAccount(run: Run, node: Work, { agent, verbatim }: Prompt): boolean {
@@ -92,6 +92,7 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
   if (isHeeded && outcome?.word === 'cannot do')
     return { type: 'blocked', reason: `the agent cannot do it: ${outcome.evidence}` };
   if (isHeeded && outcome?.word === 'needs') return waitFor(run, node, outcome.evidence);
+  if (isHeeded && outcome?.word === 'yours') return leaveToPerson(run, node, outcome.evidence);
   const unmerged = saved && whyUnmerged(saved, outcome?.word === 'supersedes');
   if (unmerged) return { type: 'objected', objection: { type: 'conflict', reason: unmerged } };
   if (fault) return invalid(run, node, action, fault, raw);

@@ -1,4 +1,5 @@
 import { apply } from '../../core/apply.ts';
+import type { Ports } from '../../core/ports.ts';
 import { emptyState, type Node } from '../../core/state.ts';
 import { estimatesFrom, type Sample, samplesIn, secondsOf } from '../../planner/forecast/estimates.ts';
 import { guessingPorts } from '../../planner/forecast/guesses.ts';
@@ -25,12 +26,19 @@ export function timeLeftReader(project: Project, run: Run): () => number | undef
     const own = samplesIn(entries);
     const hasPrompts = own.filter(({ kind }) => kind === 'prompt').length >= 3;
     const estimates = estimatesFrom([...own, ...earlier.filter(({ kind }) => !hasPrompts || kind !== 'prompt')]);
-    const ports = guessingPorts({ ...run.world, keep: ({ text, result }) => ({ text, result }) }, () => {});
+    const guessing = guessingPorts({ ...run.world, keep: ({ text, result }) => ({ text, result }) }, () => {});
+    let isTooLarge = false;
+    const next: Ports['next'] = (group) => {
+      const step = isTooLarge ? undefined : guessing.next(group, state);
+      isTooLarge ||= step !== undefined && 'add' in step && state.nodes.size + step.add.length > MOST_NODES;
+      return isTooLarge ? undefined : step;
+    };
     const timing = {
       startup: estimates.startup,
       check: check ? estimates.check : 0,
       secondsOf: ({ spec }: Node) => secondsOf(spec, estimates),
     };
-    return endOf(play(state, ports, timing, Date.now()));
+    const seconds = endOf(play(state, { ...guessing, next }, timing, Date.now()));
+    return isTooLarge ? undefined : seconds;
   };
 }

@@ -1,5 +1,6 @@
 import { arrivals } from '../../core/arrivals.ts';
 import { ROOT } from '../../core/graph.ts';
+import { holdsItself } from '../../core/readiness.ts';
 import { closedPool, haltedBy, pathHolder } from '../../core/schedule.ts';
 import { isStuck, isWork, known, type Node, type Work } from '../../core/state.ts';
 import { REPLANNER } from '../../plan/edits/replanners.ts';
@@ -54,10 +55,10 @@ const urgency = (node: Node): number => (node.spec.spare && isStuck(node) ? 2 : 
 function ahead(nodes: Map<string, Node>, node: Node): Node[] {
   const holding = new Set([node]);
   for (const one of holding) {
-    if (one !== node && one.outcome === 'open') continue;
+    if (one !== node && holdsItself(one)) continue;
     for (const earlier of (one.spec.after ?? []).map((id) => known(nodes, id))) if (earlier.holds) holding.add(earlier);
   }
-  return [...holding].filter((one) => one !== node && one.outcome === 'open');
+  return [...holding].filter((one) => one !== node && holdsItself(one));
 }
 
 function named(nodes: Node[]): string {

@@ -11,6 +11,7 @@ export function wait(draft: Draft, { id, on }: Extract<Command, { op: 'wait' }>)
     task.needs.some((need) => need.id === on && !need.inferred),
     `it has waited for ${shown(on)} already`,
   );
+  refuseIf(needed.aside?.kind === 'not work', `${shown(on)} is not work`);
   const moved = new Map<string, Task>();
   for (const queue = [needed]; queue.length > 0; ) {
     const one = queue.pop() as Task;

@@ -28,13 +28,13 @@ export function laneRules(
   action: Action & Prompt,
   { tip, fresh }: { tip?: string; fresh?: boolean },
 ): LaneRules | undefined {
-  const { agent, instructions, workspace, folder, access, tier = USUAL_TIER, strength, model } = action;
+  const { agent, instructions, workspace, folder, access, tier = USUAL_TIER, ladder, model = '' } = action;
   if (access === 'read' || workspace === 'temp' || action.verbatim || action.cache) return undefined;
   // The programs keep a conversation's first instructions, and what was learnt on one tip is not true of another.
-  const kind = JSON.stringify([agent, instructions, workspace, folder, tip, strength ? 'by tier' : [model]]);
+  const kind = JSON.stringify([agent, instructions, workspace, folder, tip, ladder ?? model]);
   return {
     kind: createHash('sha256').update(kind).digest('base64url').slice(0, 10),
-    strength: strength ?? 0,
+    strength: ladder?.indexOf(model) ?? 0,
     tier,
     cap: settings.solo === true ? settings.tasksPerAgent : capOf(settings, tier),
     fresh,

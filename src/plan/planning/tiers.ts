@@ -34,8 +34,8 @@ export const isClamped = ({ tier, model }: AgentChoice): boolean => model === 'o
 export interface Model {
   model?: string;
   effort?: string;
-  /** The highest tier that has this model. Absent when the table did not choose it. */
-  strength?: Tier;
+  /** The table's models from the weakest up, if it chose this one and they can be ranked. */
+  ladder?: string[];
 }
 
 /** A task's model and effort. `names` are those of its role and its agent, and `given` is what the role or the run asks for. */
@@ -53,6 +53,10 @@ export function modelFor(settings: FullSettings, task: AgentChoice, names: strin
   const effort = task.effort ?? (tier ? lookUp(tier, 'effort') : given.effort);
   const level = modelTier({ tier, model: task.model }, settings.solo === true);
   if (!level) return { model: task.model ?? given.model, effort };
-  const model = lookUp(level, 'model');
-  return { model, effort, strength: TIERS.findLast((other) => lookUp(other, 'model') === model) };
+  const ladder = TIERS.map((other) => lookUp(other, 'model') ?? '').filter(
+    (one, at, all) => at === 0 || one !== all[at - 1],
+  );
+  // A model that comes back higher up is neither weaker nor stronger than those between.
+  const isRanking = ladder.length > 1 && new Set(ladder).size === ladder.length;
+  return { model: lookUp(level, 'model'), effort, ladder: isRanking ? ladder : undefined };
 }

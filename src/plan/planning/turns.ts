@@ -24,7 +24,7 @@ export function inRows(tasks: Task[], settings: FullSettings): Task[] {
   const most = boxesPerTurn(settings, { agent: settings.main ?? settings.agent ?? '' });
   if (most === 1 || !tasks.some((task) => task.box ?? task.kind === 'group')) return tasks;
   const keyOf = (task: Task) =>
-    task.kind === 'prompt' && task.tiny && task.tier && !task.done && !task.fresh
+    task.kind === 'prompt' && task.tiny && task.tier && !task.done && !task.aside && !task.fresh
       ? JSON.stringify([task.section, task.needs.map(({ id }) => id), task.red])
       : undefined;
   const runs: Task[][] = [];
@@ -49,7 +49,7 @@ export function ridersOf(state: State, leader: Work): Work[] {
   const siblings = turn && leader.generation === 1 ? (leader.parent?.children ?? []) : [];
   const members = new Set<Node>([leader]);
   for (const node of siblings.slice(siblings.indexOf(leader) + 1)) {
-    if (node.status === 'done') continue;
+    if (node.status === 'done' || node.spec.aside) continue;
     const needs = node.spec.needs.map(({ from }) => known(state.nodes, from));
     const ahead = (node.spec.after ?? []).map((id) => known(state.nodes, id));
     const isNext =

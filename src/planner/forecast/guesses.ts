@@ -37,14 +37,18 @@ export function guessingPorts(run: Omit<Surroundings, 'state'>, guess: (id: stri
         return DONE;
       }
       const whenThrough = group.members.open === 0 ? DONE : undefined;
+      const guessed = () => {
+        guess(group.spec.id, 'each task in it runs once');
+        return standIns({ ...run, state }, group);
+      };
       if (isGuessed(group)) return whenThrough;
       try {
         const step = real.next(group, state);
+        const isListUnknown = construct && 'items' in construct && READS_ANSWERS.test(String(construct.items));
+        if (isListUnknown && group.children.length === 0 && step && 'finish' in step) return guessed();
         return step && 'finish' in step && group.members.stuck + group.members.failed === 0 ? DONE : step;
       } catch {
-        if (!construct) return whenThrough;
-        guess(group.spec.id, 'each task in it runs once');
-        return standIns({ ...run, state }, group);
+        return construct ? guessed() : whenThrough;
       }
     },
   };

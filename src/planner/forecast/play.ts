@@ -1,8 +1,9 @@
 import { type Effect, effects } from '../../core/effects.ts';
 import type { Input } from '../../core/events.ts';
+import { sourcesOf } from '../../core/graph.ts';
 import type { Ports } from '../../core/ports.ts';
 import { nextWake } from '../../core/schedule.ts';
-import { known, type Node, type State, type Work } from '../../core/state.ts';
+import { known, lineage, type Node, type State, type Work } from '../../core/state.ts';
 import { step } from '../../core/step.ts';
 import { ridersOf } from '../../plan/planning/turns.ts';
 import { subjectOf } from '../../plan/subject.ts';
@@ -41,7 +42,7 @@ export function play(state: State, ports: Ports, timing: Timing, epoch = 0): Spa
   const begunBefore = new Set(effects(state).map(({ key }) => key));
   const riding = new Map<Node, Node[]>();
   let now = 0;
-  let cause: Span | undefined;
+  let justEnded: Span[] = [];
 
   const send = (input: Input): void => {
     const events = step({ state, ports, now: Math.round(epoch + now * 1000) }, input);
@@ -61,6 +62,7 @@ export function play(state: State, ports: Ports, timing: Timing, epoch = 0): Spa
     const { agent, startup = 0 } = effect.type === 'attempt' ? agentOf(effect.node) : {};
     const from = begunBefore.has(effect.key) ? (began - epoch) / 1000 : now;
     const end = Math.max(from + startup + seconds, STILL_LEFT * seconds);
+    const cause = justEnded.findLast((earlier) => leadsTo(earlier, nodes)) ?? justEnded.at(-1);
     return { nodes, isCheck: effect.type === 'batch', agent, from, start: from + startup, end, cause };
   };
 
@@ -78,14 +80,22 @@ export function play(state: State, ports: Ports, timing: Timing, epoch = 0): Spa
     const wake = ((nextWake(state) ?? Infinity) - epoch) / 1000;
     const next = Math.min(wake, ...Array.from(underWay.values(), ({ span }) => span.end));
     if (next === Infinity) return spans;
+    if (next > now) justEnded = [];
     now = Math.max(now, next);
     for (const [key, { span, result }] of underWay) {
       if (span.end > now) continue;
       underWay.delete(key);
       send(result);
-      if (span.end > span.from) cause = span;
+      if (span.end > span.from) justEnded.push(span);
     }
   }
+}
+
+/** Whether the nodes wait for that span's, or go on with them or their group. */
+function leadsTo({ nodes: earlier }: Span, nodes: Node[]): boolean {
+  const around = (some: Node[]) => some.flatMap((node) => lineage(node).slice(0, -1));
+  const ids = new Set(around(earlier).map(({ spec }) => spec.id));
+  return around(nodes).some(({ spec }) => [spec.id, ...sourcesOf(spec)].some((id) => ids.has(id)));
 }
 
 function workOf(state: State, effect: Effect, timing: Timing): { nodes?: Node[]; began?: number; seconds?: number } {

@@ -1,10 +1,13 @@
 import type { Verdict } from '../../core/events.ts';
 import type { Work } from '../../core/state.ts';
-import type { Command } from '../../plan/edits/commands.ts';
+import { type Command, CommandError } from '../../plan/edits/commands.ts';
+import { Draft } from '../../plan/edits/draft.ts';
 import { firstWord } from '../../plan/markers.ts';
 import { applyCommands } from '../edits/index.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run.ts';
+
+// What an agent can find out about its task that changes the plan.
 
 const MOST_WAITS = 5;
 
@@ -31,6 +34,20 @@ export async function waitFor(run: Run, node: Work, evidence: string): Promise<V
     if (!(error instanceof RefusalError)) throw error;
     const cause = error.message.replace(/^.*? is refused: |\. Nothing was changed\.$/g, '');
     return { type: 'objected', objection: { type: 'invalid', reason: `it cannot wait for that task: ${cause}` } };
+  }
+}
+
+/** Likewise for its word that only a person can do the task. */
+export async function leaveToPerson(run: Run, { spec }: Work, reason: string): Promise<Verdict> {
+  const aside = { kind: 'yours', reason: reason.split('\n', 1)[0] || 'its agent says so' } as const;
+  try {
+    await applyCommands(run, 'agent', async (live) => [
+      { op: 'change', task: { ...new Draft(run.state, live).task(spec.id), aside } },
+    ]);
+    return { type: 'interrupted' };
+  } catch (error) {
+    if (!(error instanceof RefusalError || error instanceof CommandError)) throw error;
+    return { type: 'blocked', reason: `the agent says that it is a person's job: ${reason}` };
   }
 }
 
