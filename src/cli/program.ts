@@ -175,6 +175,9 @@ program.commandsGroup('Steer:');
 addSteeringCommands(taskCommand);
 
 program.commandsGroup('Finish:');
+command('review [run]', 'have a fresh agent check the branch against the spec, and send back what falls short')
+  .option('--detach', 'leave the run going in the background')
+  .action(async (run, options) => (await import('./commands/review.ts')).review(run, options));
 command('accept [run]', "bring the run's branch onto your own").action(async (run, options) =>
   (await finishing()).accept(run, options),
 );

@@ -1,5 +1,6 @@
 import { neverStarted } from '../engine/clean.ts';
 import { findProject } from '../engine/home.ts';
+import { offersReview } from '../engine/review/status.ts';
 import { Run } from '../engine/run.ts';
 import { statusOf } from '../engine/views/status.ts';
 import type { RunStatus } from '../engine/views/types.ts';
@@ -26,6 +27,7 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
     showsOutput:
       run.hasOwnOutput || (status.status === 'done' && !status.tasks.concat(status.parts).some((task) => task.commit)),
     neverStarted: neverStarted(run),
+    offersReview: status.status === 'done' && offersReview(run),
     stillWorking:
       status.status === 'stopped' ? [...run.state.attempting].filter((node) => run.isAttempting(node)).length : 0,
     isLatest: !run.isDraft && Run.open(project).record.id === status.run,

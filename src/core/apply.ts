@@ -166,7 +166,7 @@ function applyToTip(state: State, event: Extract<Event, { tip: string }>, at: nu
         node.doneWith = leader;
         node.startedAt ??= leader === undefined ? undefined : known(state.nodes, leader).startedAt;
         const { red, checkpoint } = node.spec.landing ?? {};
-        recordLanding(state, node, { by: id, tip: tip.id, commit });
+        recordLanding(state, node, { by: id, tip: tip.id, commit, memo: node.isAttested ? undefined : node.memo });
         tip.unproven.add(id);
         if (red) tip.red.add(id);
         for (const covered of checkpoint?.covers ?? []) tip.red.delete(covered);

@@ -7,6 +7,8 @@ export interface Landing {
   tip: string;
   /** Absent when it left the tree as it was. */
   commit?: string;
+  /** What its last attempt left, if that attempt's work is what landed. */
+  memo?: unknown;
   /** The landing that took all of that tip on to the one around it. */
   carrier?: Landing;
 }

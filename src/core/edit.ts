@@ -101,6 +101,9 @@ function* carryOut(state: State, node: Node, act: Act): Generator<Event> {
     case 'approve':
       yield { type: 'answered', id, text: act.text };
       break;
+    case 'reopen':
+      if (node.status === 'done') yield { type: 'reopened', id };
+      break;
     case 'interrupt':
       if (isWork(node) && state.attempting.has(node) && !node.isRecalled) yield { type: 'reopened', id };
   }

@@ -31,6 +31,8 @@ export interface Edit {
 export type Act = { id: string } & (
   | { type: 'park'; reason: string }
   | { type: 'requeue' | 'interrupt' }
+  /** A group that is done asks its policy again. */
+  | { type: 'reopen' }
   /** Says yes to its approval, so that it starts. */
   | { type: 'approve'; text: string }
   /** `lands`: it goes through the landing queue, without its work. */
@@ -116,11 +118,13 @@ export interface Output {
 export interface SendBack {
   to: string[];
   reason: string;
+  /** One for each of `to`, in place of `reason`. */
+  reasons?: string[];
   /** The sender's. */
   output?: Output;
 }
 
-export interface Feedback extends Omit<SendBack, 'to'> {
+export interface Feedback extends Omit<SendBack, 'to' | 'reasons'> {
   from: string;
 }
 

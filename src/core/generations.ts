@@ -7,11 +7,11 @@ import { drawn, type Group, isOver, isStuck, isWork, known, lineage, type Node, 
 /** Has the targets, and all that comes after them, done again. Over budget, the sender waits for a grant. */
 export function sendBack(state: State, sender: Node, request: SendBack): Event[] {
   const { id, sendBack: rules } = sender.spec;
-  const stranger = request.to.find((target) => !rules?.to.includes(target));
+  const stranger = request.to.find((target) => !rules?.closes && !rules?.to.includes(target));
   if (stranger !== undefined) return [block(sender, `it may not send work back to ${stranger}`, request.output)];
   const [spent] = spentAllowances(state, sender, request);
   if (!spent) return carryOut(state, sender, request);
-  const whose = spent.id === id ? `its send-backs to ${spent.to}` : "the run's send-backs";
+  const whose = spent.id === id ? `its send-backs${spent.to ? ` to ${spent.to}` : ''}` : "the run's send-backs";
   const reason = `${whose} are used up, and it still objects: ${request.reason}`;
   return [block(sender, reason, request.output, { allowance: 'sendBacks', request })];
 }
@@ -20,12 +20,16 @@ export function sendBack(state: State, sender: Node, request: SendBack): Event[]
 export function spentAllowances(state: State, sender: Node, { to }: SendBack): { id: string; to?: string }[] {
   const root = known(state.nodes, ROOT) as Group;
   const { id, sendBack: rules } = sender.spec;
-  const pairs = to.filter((target) => drawn(state, sender, 'sendBacks', target) >= (rules?.limit ?? 0));
+  const pairs = (rules?.closes ? [undefined] : to).filter(
+    (target) => drawn(state, sender, 'sendBacks', target) >= (rules?.limit ?? 0),
+  );
   const isRunSpent = drawn(state, root, 'sendBacks') >= (root.spec.sendBacks ?? Infinity);
   return [...pairs.map((target) => ({ id, to: target })), ...(isRunSpent ? [{ id: ROOT }] : [])];
 }
 
-export function carryOut(state: State, sender: Node, { to, reason, output }: SendBack): Event[] {
+export function carryOut(state: State, sender: Node, request: SendBack): Event[] {
+  if (sender.spec.sendBack?.closes) return closeLater(state, sender, request);
+  const { to, reason, output } = request;
   const from = sender.spec.id;
   const targets = to.map((id) => known(state.nodes, id));
   return [
@@ -38,6 +42,29 @@ export function carryOut(state: State, sender: Node, { to, reason, output }: Sen
       always,
       redoneAfter,
       (node) => (targets.includes(node) ? { from, reason, output } : undefined),
+    ),
+  ];
+}
+
+/** Nothing after the targets is done again. The run's closing steps go, and its policy brings them back in their turn. */
+function closeLater(state: State, sender: Node, { to, reason, reasons, output }: SendBack): Event[] {
+  const from = sender.spec.id;
+  const root = known(state.nodes, ROOT);
+  const closing = root.children.filter(({ isAdded }) => isAdded);
+  const told = new Map(to.map((id, index) => [known(state.nodes, id), { from, reason: reasons?.[index] ?? reason }]));
+  // An edit may have taken one away while the sender waited for a grant.
+  const targets = [...told.keys()].filter(({ isDropped }) => !isDropped);
+  return [
+    ...[from, ROOT].map((id): Event => ({ type: 'spent', id, budget: 'sendBacks', amount: 1 })),
+    { type: 'settled', id: from, status: 'done', output },
+    ...closing.flatMap((node) => refill(state, node)),
+    { type: 'patched', patch: { nodes: [], dropped: closing.map(({ spec }) => spec.id) } },
+    ...startOver(
+      state,
+      targets,
+      (node) => node !== root,
+      () => [],
+      (node) => told.get(node),
     ),
   ];
 }

@@ -50,7 +50,13 @@ interface CommonSpec {
   /** A person's consent, once in each generation. */
   approval?: Question;
   /** `limit` holds for each target. With `asksAgain`, a grant brings another attempt and not the send-back itself. */
-  sendBack?: { to: string[]; limit: number; asksAgain?: boolean };
+  sendBack?: {
+    to: string[];
+    limit: number;
+    asksAgain?: boolean;
+    /** It is one of the run's closing steps. It may have any task done again, alone, and `limit` holds for all together. */
+    closes?: boolean;
+  };
   /** What the node stands for, with its origin. The core passes it on unread. */
   task: unknown;
 }

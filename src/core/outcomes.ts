@@ -34,8 +34,10 @@ export function afterAttempt({ state, now }: Context, node: Work, ending: Ending
       );
       return [spend(node, 'retries'), { type: 'postponed', id, until: now + Math.round(wait) }];
     }
-    case 'sentBack':
-      return sendBack(state, node, { to: ending.to, reason: ending.reason, output: ending.output });
+    case 'sentBack': {
+      const { to, reason, reasons, output } = ending;
+      return sendBack(state, node, { to, reason, output, ...(reasons && { reasons }) });
+    }
     case 'asked':
       return [{ type: 'asked', id, about: 'work', question: ending.question, choice: ending.choice }];
     case 'delegated': {

@@ -62,6 +62,8 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       `Setup and check run at the repository's root, not in ${relative(groundwork.repository.root, project.cwd)}.`,
     );
   }
+  if (settings.review && !groundwork)
+    notes.push('Warning: no task works in a worktree, so there is no branch to review.');
   if (groundwork && !settings.check) notes.push(unchecked(groundwork.repository.root));
 
   const name = slug(settings.name ?? (request.isFile ? basename(plan.file, extname(plan.file)) : '')) || 'run';

@@ -60,6 +60,7 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
     isRunning && working && [`logs ${on(working)} --follow`, 'watch it work'],
     !isRunning && status !== 'done' && [`resume${id}`, stuck ? 'go on; --retry retries all that failed' : 'go on'],
     (isRunning || stillWorking > 0) && [`stop${id}`, 'stop the agents, and save their work'],
+    report.offersReview && [`review${id}`, 'have a fresh agent check the work against the spec'],
     hasLanded && [`diff${flag}`, 'review the branch'],
     hasLanded &&
       !isRunning && [`accept${id}`, `bring ${status === 'done' ? 'it' : 'what has landed'} onto your own branch`],

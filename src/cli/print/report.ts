@@ -1,5 +1,6 @@
 import type { RunStatus, TaskStatus } from '../../engine/views/types.ts';
 import { isStuck, listSteps, nextSteps } from './next.ts';
+import { describeDoubts, doubtsInBrief } from './review.ts';
 import { clip, count, indent, type Paint, widest } from './terminal.ts';
 import { cost, joined, mark, timeLeft, tokens } from './words.ts';
 
@@ -23,6 +24,7 @@ export interface Report extends RunStatus {
   /** The text is what the run is for. */
   showsOutput: boolean;
   neverStarted: boolean;
+  offersReview: boolean;
   /** How many attempts have outlived the coordinator. */
   stillWorking: number;
 }
@@ -142,12 +144,14 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
     otherBranches([...report.tasks, ...report.parts], paint),
     handoffs(tasks, paint),
     denials(tasks, paint),
+    describeDoubts(report, paint, detail),
     report.showsOutput && !!report.output?.trim() && `${paint('bold', 'Output')}\n${report.output.trimEnd()}`,
     report.problems.map((problem) => paint('red', problem)).join('\n'),
     [
       `${paint(['bold', colour], `Run ${report.run} ${headline}`)}: ${joined(progressOf(report), timeLeft(report.secondsLeft), before > 0 && `${before} ticked before`, !!report.replans && count(report.replans, 'replan'), cost(report.usage), tokens(report.usage))}`,
       report.stillWorking > 0 && `Nothing drives it, but work goes on in ${count(report.stillWorking, 'task')}.`,
       verdict(report, done),
+      doubtsInBrief(report, paint),
       uncheckedWork(report),
     ]
       .filter(Boolean)

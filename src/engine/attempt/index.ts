@@ -11,6 +11,7 @@ import type { AttemptJob } from '../../workers/job.ts';
 import { runJob } from '../../workers/local.ts';
 import { inheritNotes } from '../../workers/notes.ts';
 import { recall } from '../cache/index.ts';
+import { examined, repairOf } from '../cheats/repairs.ts';
 import { runErrand } from '../outside/repos.ts';
 import type { Run } from '../run.ts';
 import { withTools } from '../toolbox/equip.ts';
@@ -50,6 +51,7 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
     return { type: 'failed', reason: (error as Error).message, free: true };
   }
 
+  const repair = repairOf(node);
   inheritNotes(run.layout.attempt(node, node.attempts - 1), folder);
   const report = await runJob(folder, job, agentFunction && withTools(run, node, agentFunction));
   const { usage, saved } = report;
@@ -62,6 +64,7 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
     heardUntil: wasCutShort ? before.heardUntil : (readJson<number>(jobFiles(folder).heard) ?? node.attemptAt),
     conversation: report.conversation ?? conversationOf(node),
     conflicts: verdict.type === 'succeeded' ? undefined : (saved?.conflicts ?? before.conflicts),
+    repair: repair && (await examined(run, node, repair, saved?.work)),
     denied: [...new Set([...(before.denied ?? []), ...(report.denied ?? [])])].slice(-10),
     riders: job.riders && ridersDone(node, job, readFrom(jobFiles(folder).answer, 0).toString(), saved?.changed),
     changed: verdict.type === 'delegated' ? saved?.changed : undefined,

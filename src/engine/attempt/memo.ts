@@ -1,12 +1,14 @@
 import type { Conversation } from '../../agents/agent.ts';
 import type { Node } from '../../core/state.ts';
 import type { Conflict } from '../../git/conflicts.ts';
+import type { Repair } from '../cheats/repairs.ts';
 
 /** What one attempt of a task leaves for the next. */
 export interface Memo {
   conversation?: Conversation;
   conflicts?: Conflict[];
   denied?: string[];
+  repair?: Repair;
   /** It has had the notes up to this time. */
   heardUntil?: number;
   /** Whether the attempt that spawned sub-tasks left something to land. */

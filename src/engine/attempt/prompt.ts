@@ -2,11 +2,13 @@ import { howToHandOff } from '../../agents/handoff.ts';
 import { known, type Work } from '../../core/state.ts';
 import { HOW_TO_GIVE_A_VERDICT } from '../../plan/conclusion.ts';
 import { REPLANNER } from '../../plan/edits/replanners.ts';
+import { REVIEW } from '../../plan/review.ts';
 import { scopeOf } from '../../plan/scope.ts';
 import { type Action, type Prompt, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
 import { groundOf } from '../bench.ts';
 import { planningLimits } from '../generated.ts';
+import { reviewGuide } from '../review/guide.ts';
 import type { Run } from '../run.ts';
 import { waited } from './discoveries.ts';
 import { entriesFor } from './entries.ts';
@@ -56,6 +58,7 @@ async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<
     reportsFor(run, node),
     judges && (await entriesFor(run, judges)),
     plans && (await import('../../formats/generated.ts')).planningGuide(planningLimits(run, node)),
+    node.spec.id === REVIEW && reviewGuide(run),
     node.spec.id.startsWith(REPLANNER) && replanningGuide(run, node),
     action.returns &&
       `## Result\nYour answer must hold one JSON value, in a \`\`\`json block, that fits this JSON Schema:\n${JSON.stringify(action.returns)}`,

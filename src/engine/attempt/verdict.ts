@@ -7,6 +7,7 @@ import type { Delivery } from '../../plan/delivery.ts';
 import { REPLANNER } from '../../plan/edits/replanners.ts';
 import { holds } from '../../plan/expression.ts';
 import { violation } from '../../plan/returns.ts';
+import { REVIEW } from '../../plan/review.ts';
 import { type Failure, factsOf, scopeOf } from '../../plan/scope.ts';
 import { type Action, agentPool, type Prompt, subjectOf } from '../../plan/subject.ts';
 import { readFrom } from '../../system/files.ts';
@@ -14,6 +15,7 @@ import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptReport, Saved } from '../../workers/job.ts';
 import { remember } from '../cache/index.ts';
 import { planIn } from '../generated.ts';
+import { judgeReview } from '../review/verdict.ts';
 import type { Run } from '../run.ts';
 import { requestOf } from '../toolbox/requests.ts';
 import { leaveToPerson, waitFor } from './discoveries.ts';
@@ -57,6 +59,7 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
       return verdict;
   }
 
+  if (node.spec.id === REVIEW) return judgeReview(run, text);
   if (node.spec.id.startsWith(REPLANNER)) return judgeReplan(run, node, text);
   if (isAgent && report.handoff?.replan) await suggestReplan(run, node, action, report.handoff.replan);
   const request = isAgent ? requestOf(run, node) : {};

@@ -120,7 +120,7 @@ async function commit(
 
     const ending = new Set([
       ...(patch.dropped ?? []),
-      ...draft.acts.flatMap(({ type, id }) => (type === 'requeue' ? [] : id)),
+      ...draft.acts.flatMap(({ type, id }) => (type === 'requeue' || type === 'reopen' ? [] : id)),
     ]);
     const landing = [...run.state.busyTips].flatMap(({ queue }) => [...queue]);
     const stops = [...run.state.attempting, ...landing]

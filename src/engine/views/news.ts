@@ -2,11 +2,13 @@ import type { Event, Objection } from '../../core/events.ts';
 import { ROOT } from '../../core/graph.ts';
 import { isWork, known, type Node } from '../../core/state.ts';
 import { REPLANNER } from '../../plan/edits/replanners.ts';
+import { REVIEW } from '../../plan/review.ts';
 import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
 import type { Entry } from '../../store/journal.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { memoOf } from '../attempt/memo.ts';
 import { briefly } from '../batch.ts';
+import { flagNews } from '../cheats/repairs.ts';
 import type { Run } from '../run.ts';
 import { usageOf } from './status.ts';
 import type { UsageStatus } from './types.ts';
@@ -32,11 +34,13 @@ export interface News {
 
 /** For the transaction that was committed last. */
 export function newsOf(run: Run, { events, at }: Entry): News[] {
-  return events.flatMap((event, index) => {
+  return events.flatMap((event, index): News | News[] => {
     if (!('id' in event)) return aboutRun(run, event, at, events[index - 1]?.type === 'unbatched') ?? [];
     if (event.id === ROOT) return [];
     const news = aboutNode(run, known(run.state.nodes, event.id), event, at);
-    return news ? { task: news.kind === 'warning' ? undefined : event.id, ...news } : [];
+    const flagged = event.type === 'ended' && flagNews(event.id, event.ending);
+    const warnings: News[] = flagged ? [{ kind: 'warning', text: flagged }] : [];
+    return news ? [...warnings, { task: news.kind === 'warning' ? undefined : event.id, ...news }] : warnings;
   });
 }
 
@@ -48,6 +52,7 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
   switch (event.type) {
     case 'started':
       if (errand) return undefined;
+      if (event.id === REVIEW) return { kind: 'running', text: title };
       return {
         kind: 'running',
         text: node.attempts > 1 || !(authored || isReplanner) ? `attempt ${node.attempts}` : title,

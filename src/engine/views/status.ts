@@ -22,7 +22,9 @@ import { subjectOf } from '../../plan/subject.ts';
 import { handoffOf } from '../attempt/handoff.ts';
 import { memoOf } from '../attempt/memo.ts';
 import { reportedOutcome } from '../attempt/outcome.ts';
+import { repairFlagsOf } from '../cheats/repairs.ts';
 import { outputOf } from '../deliveries.ts';
+import { reviewOf } from '../review/status.ts';
 import type { Run } from '../run.ts';
 import { budgetOf, budgetProblem } from './budget.ts';
 import type { RunStatus, TaskStatus, UsageStatus } from './types.ts';
@@ -46,6 +48,7 @@ export function statusOf(run: Run): RunStatus {
   const ownTrouble =
     root.status === 'blocked' || root.members.failed + root.members.stuck === 0 ? root.reason : undefined;
   const spends = spendsWithParts(nodes);
+  const flags = repairFlagsOf(state, (node) => whereabouts(state, node).stranded === true);
   const listed = (node: Node) => ({ ...taskOf(run, node), usage: usageOf(spends.get(node) ?? node.spend) });
   return {
     run: record.id,
@@ -63,6 +66,8 @@ export function statusOf(run: Run): RunStatus {
         .filter(({ op }) => op === 'finding')
         .map(({ message, id }) => ({ author, message, task: id ?? undefined })),
     ),
+    repairFlags: flags.length > 0 ? flags : undefined,
+    review: reviewOf(run),
     replans: replansUsed(state) || undefined,
     checks: nodes
       .filter(

@@ -1,4 +1,6 @@
 import type { Handoff } from '../attempt/handoff.ts';
+import type { RepairFlag } from '../cheats/repairs.ts';
+import type { ReviewStatus } from '../review/status.ts';
 
 /** A run as `--json` prints it, and as the library gives it. */
 export interface RunStatus {
@@ -21,6 +23,10 @@ export interface RunStatus {
   dropped: TaskStatus[];
   /** What edits have raised for a person, oldest first. */
   findings: { author: string; message: string; task?: string }[];
+  /** What repairs did to tests or to the check, if anything. It decides nothing. */
+  repairFlags?: RepairFlag[];
+  /** Present when the run ends with a review. */
+  review?: ReviewStatus;
   /** How many it has used, if any. */
   replans?: number;
   /** Slipway's own steps: the preflight, the checkpoints, and the landings of atomic groups. */

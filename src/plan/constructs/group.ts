@@ -2,6 +2,7 @@ import type { WorkSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import type { Node, Tip } from '../../core/state.ts';
 import type { Surroundings } from '../delivery.ts';
+import { reviewToAdd } from '../review.ts';
 import { closingId, subjectOf } from '../subject.ts';
 import { end, lastDelivery, standing } from './ending.ts';
 
@@ -15,7 +16,8 @@ export function nextInGroup(world: Surroundings, group: Node): GroupStep | undef
   const { frame, conclusion, authored } = subjectOf(group.spec);
   const delivers = frame !== undefined || (conclusion !== undefined && (authored || conclusion.output !== undefined));
   const delivery = delivers ? lastDelivery(world, group) : undefined;
-  return end(world, group, { ...through, delivery, closing: closingOf(world, group) });
+  const closing = closingOf(world, group) ?? (group.parent ? undefined : reviewToAdd(world.state));
+  return end(world, group, { ...through, delivery, closing });
 }
 
 function closingOf({ state }: Surroundings, group: Node): WorkSpec | undefined {

@@ -24,6 +24,8 @@ export type Command =
   | { op: 'suggest'; id: string; generation: number; agent: string; message: string; to: string }
   /** The agent of task `id` has found that task `on` has to come first. */
   | { op: 'wait'; id: string; on: string; reason: string }
+  /** The run is to end on a review, even if it has had one. */
+  | { op: 'review' }
   /** Answers the blocking findings. */
   | { op: 'verdict'; text: string };
 

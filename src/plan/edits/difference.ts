@@ -52,7 +52,9 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
   return {
     nodes: [...nodes.filter(({ id }) => !standing(id)), ...findings],
     changed,
-    dropped: [...state.nodes.keys()].filter((id) => isOfThePlan(id) && (dropped.has(id) || !specs.has(id))),
+    dropped: [...state.nodes.keys()].filter(
+      (id) => draft.retaken.includes(id) || (isOfThePlan(id) && (dropped.has(id) || !specs.has(id))),
+    ),
     pools: lowered.pools?.filter(({ name }) => !state.pools.has(name)),
   };
 }

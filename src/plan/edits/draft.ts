@@ -25,6 +25,8 @@ export class Draft {
   /** Tasks that were dropped. One that is in the plan all the same has been added again. */
   readonly dropped = new Set<string>();
   readonly findings: { message: string; about?: string }[] = [];
+  /** Closing steps that have to be taken again. */
+  readonly retaken: string[] = [];
   replans = 0;
   /** Boxes are to be ticked that no task's landing will tick. */
   hasTicks = false;

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { arrivals } from '../../core/arrivals.ts';
+import { ROOT } from '../../core/graph.ts';
 import { isStuck, isWork, type Node, subtree } from '../../core/state.ts';
 import { shown } from '../fault.ts';
 import { conclusionOf } from '../nodes.ts';
+import { REVIEW } from '../review.ts';
 import { subjectOf } from '../subject.ts';
 import { allTasks, type Task } from '../task.ts';
 import { type Command, refuseIf } from './commands.ts';
@@ -259,6 +261,14 @@ const suggest: Effect<'suggest'> = (draft, suggestion) => {
   return `${suggestion.to} weighs the suggestion.`;
 };
 
+const review: Effect<'review'> = (draft) => {
+  const earlier = draft.state.nodes.get(REVIEW);
+  const isOver = earlier && !earlier.isDropped && ['done', 'failed', 'blocked'].includes(draft.see(earlier).status);
+  if (isOver) draft.retaken.push(REVIEW);
+  draft.acts.push({ type: 'reopen', id: ROOT });
+  return 'The run ends with a review.';
+};
+
 const complete: Effect<'complete'> = () => 'The request to complete is recorded. The run goes on.';
 
 const EFFECTS: { [Op in Command['op']]: Effect<Op> } = {
@@ -277,6 +287,7 @@ const EFFECTS: { [Op in Command['op']]: Effect<Op> } = {
   replan,
   suggest,
   wait,
+  review,
   verdict,
 };
 
