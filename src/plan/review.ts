@@ -34,7 +34,7 @@ export const reviewable = ({ nodes }: State): Node[] =>
   [...nodes.values()].filter(({ spec, isDropped }) => {
     const { authored, name, action, construct } = subjectOf(spec);
     const edits = spec.kind === 'work' && spec.landing && !spec.landing.checkpoint && action && 'prompt' in action;
-    return authored && name === undefined && !isDropped && !spec.done && (edits || construct);
+    return authored && name === undefined && !isDropped && !spec.done && !spec.aside && (edits || construct);
   });
 
 export const tickedTasks = (state: State): Node[] => reviewable(state).filter(({ status }) => status === 'done');

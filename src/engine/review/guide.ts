@@ -40,7 +40,7 @@ function entryOf(run: Run, node: Node, room: number): string {
   const told = (label: string, text?: string | false) =>
     text && `${label}:\n${quote(text.length > room ? `${text.slice(0, room)}…` : text)}`;
   const answer = outputOf(run.layout, node);
-  const outcome = reportedOutcome(answer);
+  const outcome = reportedOutcome(answer, node.spec.id);
   const commits = arrivals(node).flatMap(({ commit }) => commit?.slice(0, 12) ?? []);
   return [
     `### ${node.spec.id}: ${title}`,
