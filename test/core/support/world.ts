@@ -71,6 +71,10 @@ export class World {
   #mishap({ spec }: Work, now: number): Verdict {
     const { pick } = this.random;
     const [pool, reason] = [pick(spec.claim.pools), 'bad luck'];
+    const outages: Verdict[] = [
+      { type: 'unavailable', pool, reason, until: pick([undefined, now - 1, now + 5000, now + 90_000]) },
+      { type: 'unusable', pool, reason },
+    ];
     return pick<Verdict>([
       { type: 'failed', reason },
       { type: 'failed', reason },
@@ -78,8 +82,8 @@ export class World {
       { type: 'blocked', reason },
       { type: 'interrupted' },
       { type: 'objected', objection: { type: 'conflict', reason: 'markers remain' } },
-      { type: 'unavailable', pool, reason, until: pick([undefined, now - 1, now + 5000, now + 90_000]) },
-      { type: 'unusable', pool, reason },
+      // A checkpoint that is skipped is in no pool.
+      ...(pool === undefined ? [] : outages),
     ]);
   }
 
