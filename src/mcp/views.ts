@@ -48,6 +48,8 @@ export function overviewOf(run: Run, events: RunEvent[] = []) {
     status,
     branch,
     usd: usage.usd,
+    repairFlags: whole.repairFlags?.slice(0, MOST_LOGGED),
+    unverified: whole.review?.unverified.map(({ task }) => task),
     tasks,
     needYou,
     problems,

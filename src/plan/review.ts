@@ -1,5 +1,6 @@
 import { ROOT, type WorkSpec } from '../core/graph.ts';
 import type { Node, State } from '../core/state.ts';
+import type { FullSettings } from './defaults.ts';
 import { own } from './nodes.ts';
 import { settingsOf, subjectOf } from './subject.ts';
 import { work } from './work.ts';
@@ -26,8 +27,12 @@ export const REVIEW_RESULT = {
   properties: { unverified: FINDINGS, redo: FINDINGS },
 };
 
+/** The oldest journals hold no settings. */
+const storedSettings = (state: State): Partial<FullSettings> => settingsOf(state) ?? {};
+
 export const wantsReview = (state: State): boolean =>
-  settingsOf(state).review === true || state.edits.some(({ commands }) => commands.some(({ op }) => op === 'review'));
+  storedSettings(state).review === true ||
+  state.edits.some(({ commands }) => commands.some(({ op }) => op === 'review'));
 
 /** The plan's own tasks that are there to change something, and that this run gives to agents or constructs. */
 export const reviewable = ({ nodes }: State): Node[] =>
@@ -42,7 +47,7 @@ export const tickedTasks = (state: State): Node[] => reviewable(state).filter(({
 /** Why a run can have no review, if it cannot. */
 export function whyNoReview(state: State): string | undefined {
   if (!state.tips.has(ROOT)) return 'it has no branch';
-  const hasWork = settingsOf(state).agent !== undefined && reviewable(state).length > 0;
+  const hasWork = storedSettings(state).agent !== undefined && reviewable(state).length > 0;
   return hasWork ? undefined : 'it gives no agent anything to change';
 }
 

@@ -95,6 +95,18 @@ test.each([
   expect(brief(await status())).toEqual([`${step} a.test.js skipped`]);
 });
 
+test("the repair of a winner's landing is flagged", async () => {
+  const plan = 'tasks: { best: { race: { a: { prompt: A }, b: { prompt: B } } }, other: { prompt: Other } }';
+  const { run, does, puppets, status } = await begin(plan);
+  const winner = await puppets.next('best/a');
+  await does('other', { shared: 'theirs' });
+  await run.prints(/other.*landed/);
+  await winner.finish({ shared: 'mine', 'c.test.js': null });
+  await does('best/(land)', { shared: 'theirs and mine', 'a.test.js': null });
+  expect((await run.ended).code).toBe(0);
+  expect(brief(await status())).toEqual(['best/(land) a.test.js deleted']);
+});
+
 test('of a huge repair, the flags are bounded, and what was not read is named', async () => {
   const { run, does, status } = await begin('tasks: { one: { prompt: One } }');
   const many = (content) => Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`${n}.test.js`, content(n)]));

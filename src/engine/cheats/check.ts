@@ -90,7 +90,7 @@ function namesMore(command: string, earlier: string): boolean {
 function inConfiguration({ path, before, after }: Edit): string | undefined {
   const settings = (text: string | undefined, pattern: RegExp) => {
     const lines = codeLines(MANIFEST.test(path) ? runnerFieldsOf(text) : text);
-    return lines.flatMap((line, index) => (pattern.test(line.text) ? statementAt(lines, index) : []));
+    return lines.flatMap((line, index) => (pattern.test(line.text) ? statementAt(lines, index, pattern) : []));
   };
   const tokensOf = (text: string) => text.match(/[\w*./-]+/g) ?? [];
   const surplus = (statements: string[], others: string[]) => {

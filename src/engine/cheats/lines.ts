@@ -37,14 +37,15 @@ export function codeLines(text = ''): Line[] {
   return lines;
 }
 
-/** The line at `start`, with those that follow until its brackets are closed. */
-export function statementAt(lines: Line[], start: number): string {
+/** The line at `start`, with those that follow until its brackets are closed, or another of its `kind` begins. */
+export function statementAt(lines: Line[], start: number, kind: RegExp): string {
   const parts: string[] = [];
   let depth = 0;
   for (const [index, { text, code }] of lines.slice(start, start + LONGEST_STATEMENT).entries()) {
     parts.push(text);
     depth += code.replace(/[^([{]/g, '').length - code.replace(/[^)\]}]/g, '').length;
-    if (depth <= 0 && !lines[start + index + 1]?.code.startsWith('.')) break;
+    const next = lines[start + index + 1]?.code ?? '';
+    if (!next.startsWith('.') && (depth <= 0 || kind.test(next))) break;
   }
   return parts.join(' ');
 }

@@ -114,9 +114,9 @@ function marksIn(path: string, source: string | undefined, isRunByCheck: boolean
     if (ASSERTION.test(code) || (isShell && SHELL_ASSERTION.test(code))) {
       // Where an assertion only reports, the condition above it says what is expected.
       const condition = lines[index - 1]?.code.startsWith('if ') ? `${lines[index - 1]?.text} ` : '';
-      return [...found, mark('assertion', condition + statementAt(lines, index))];
+      return [...found, mark('assertion', condition + statementAt(lines, index, ASSERTION))];
     }
-    return EXPECTED.test(code) ? [...found, mark('expected', statementAt(lines, index))] : found;
+    return EXPECTED.test(code) ? [...found, mark('expected', statementAt(lines, index, EXPECTED))] : found;
   });
   const isCollected = isTestCode && testCase !== undefined;
   return marks.length > 0 || !isCollected ? marks : lines.map(({ text }) => mark('line', text));

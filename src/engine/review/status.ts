@@ -42,6 +42,9 @@ export function reviewOf({ state, world }: Run): ReviewStatus | undefined {
   };
 }
 
-/** For the summary of a finished checklist that has had none. */
+/** For the summary of a finished checklist that has had none. Asking for one is an edit, which takes a stored plan. */
 export const offersReview = ({ state, record }: Run): boolean =>
-  record.landing?.checklist !== undefined && !wantsReview(state) && !whyNoReview(state);
+  record.landing?.checklist !== undefined &&
+  record.planFile !== undefined &&
+  !wantsReview(state) &&
+  !whyNoReview(state);
