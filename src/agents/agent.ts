@@ -28,6 +28,8 @@ export interface Turn {
   access: 'read' | 'edit' | 'full';
   /** Shell lines. Each command in them may be run, with further arguments too. */
   allow: string[];
+  /** Shell lines that a person has seen. Each may be run only whole, and as written. */
+  granted?: string[];
   conversation?: Conversation;
   /** Added to the system prompt. Give the same on every turn of a conversation: the programs keep the first. */
   instructions?: string;
@@ -63,8 +65,8 @@ export type Verdict =
   | { type: 'failed'; reason: string; printed?: string; log?: string; timedOut?: boolean }
   /** It was killed, or ended without a final word. The conversation can go on. */
   | { type: 'died'; reason: string }
-  /** A rate limit or an outage: not the task's fault. `until` is a time in epoch milliseconds. */
-  | { type: 'unavailable'; reason: string; until?: number }
+  /** A rate limit or an outage: not the task's fault. `until` is in epoch milliseconds. `isLimit`: a quota is used up. */
+  | { type: 'unavailable'; reason: string; until?: number; isLimit?: boolean }
   /** Nothing will work until a person acts, as with a missing login. The reason holds the remedy. */
   | { type: 'unusable'; reason: string }
   /** The program no longer has the conversation that it was asked to continue. */
@@ -75,7 +77,11 @@ export interface TurnResult {
   /** This turn's share alone. */
   usage: Usage;
   conversation?: Conversation;
+  /** The shell lines that it was denied, and that `granted` could let through. */
+  deniedCommands?: string[];
 }
+
+export type Billing = 'key' | 'subscription' | 'cloud' | 'none' | 'unknown';
 
 /** How to talk to a program that reads its stdin throughout its turn. */
 export interface Dialogue {
@@ -109,6 +115,8 @@ export interface Adapter {
   install: string;
   /** Arguments that make it say, without calling a model, whether it is signed in: exit 0 if so. */
   loginStatus: string[];
+  /** Reads what that printed. */
+  billing(printed: { stdout: string; stderr: string }, env: NodeJS.ProcessEnv): Billing;
   /** Variables whose presence bills an API key instead of a subscription. */
   keyVariables: string[];
   /** A note can reach it in the middle of a turn: its transcripts have a `dialogue`. */

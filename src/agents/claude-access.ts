@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TOOL_SERVER, type Turn } from './agent.ts';
@@ -33,7 +34,7 @@ export function accessArguments(turn: Turn): string[] {
     return ['--permission-mode=dontAsk', ...confinement, settings({ permissions })];
   }
   const permissions = { allow: [...new Set(allow.flatMap(commandsIn).map(bashRule)), ...granted], deny };
-  const hooks = { PermissionRequest: [{ matcher: 'Bash', hooks: [{ type: 'command', command: approver(allow) }] }] };
+  const hooks = { PermissionRequest: [{ matcher: 'Bash', hooks: [{ type: 'command', command: approver(turn) }] }] };
   return ['--permission-mode=acceptEdits', ...confinement, settings({ permissions, hooks })];
 }
 
@@ -60,16 +61,21 @@ const bashRule = (command: string) => rule('Bash', `${command.replace(/ \*$/, ''
 
 // No rule can allow a line with a subshell, `source` or a second `cd`: Claude Code asks, and this program answers.
 // It approves an allowed line or one of its commands, followed at most by plain arguments.
+// A granted line is an agent's text, so it becomes no rule, and is known here only by its digest.
 const APPROVER = String.raw`
 const asked = JSON.parse(require("fs").readFileSync(0, "utf8")).tool_input.command.trim();
 const opensCommand = (line) => /[;&|]$|(^|[\s;&|])\w+=\S*$/.test(line);
 const continues = (line) => !opensCommand(line) && /^( [\w@%+=:,./-]+)*( 2>&1)?$/.test(asked.slice(line.length));
-if (JSON.parse(process.argv[1]).some((line) => asked === line || (asked.startsWith(line) && continues(line)))) {
+const isGranted = process.argv.slice(2).includes(require("crypto").createHash("sha256").update(asked).digest("hex"));
+if (isGranted || JSON.parse(process.argv[1]).some((line) => asked === line || (asked.startsWith(line) && continues(line)))) {
   console.log(JSON.stringify({ hookSpecificOutput: { hookEventName: "PermissionRequest", decision: { behavior: "allow" } } }));
 }`;
 
-function approver(allow: string[]): string {
+function approver({ allow, granted = [] }: Turn): string {
   const lines = [...new Set([...allow.map((line) => line.trim()).filter(Boolean), ...allow.flatMap(commandsIn)])];
   const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
-  return [process.execPath, '--input-type=commonjs', '-e', APPROVER, JSON.stringify(lines)].map(quote).join(' ');
+  const digests = granted.map((line) => createHash('sha256').update(line).digest('hex'));
+  return [process.execPath, '--input-type=commonjs', '-e', APPROVER, JSON.stringify(lines), ...digests]
+    .map(quote)
+    .join(' ');
 }

@@ -8,6 +8,9 @@ import { HOPELESS_RETRIES } from './verdicts.ts';
 /** The inputs that say most about a tool call, best first. */
 const SUBJECTS = ['file_path', 'notebook_path', 'pattern', 'url', 'query', 'skill', 'description', 'subject'];
 
+/** The reasons given for a denial by a rule. One for want of a grant is `asyncAgent`. */
+const BY_RULE = ['rule', 'subcommandResults'];
+
 /** Its exit status after SIGTERM, by when it has saved what the conversation has cost. */
 const HANDLED_SIGTERM = 143;
 
@@ -18,6 +21,9 @@ export class ClaudeTranscript implements Transcript {
   /** Each tool call's one line, by id. */
   readonly #calls = new Map<string, string>();
   readonly #denied = new Set<string>();
+  readonly #deniedCommands = new Set<string>();
+  /** The calls that a `deny` rule stopped, which no grant can beat. */
+  readonly #forbidden = new Set<unknown>();
   readonly #trouble: Trouble = {};
   #session: string | undefined;
   #streamingMessage = '';
@@ -67,6 +73,11 @@ export class ClaudeTranscript implements Transcript {
   }
 
   end(exit: Exit): TurnResult {
+    const canGrant = this.#turn.access === 'edit' && this.#deniedCommands.size > 0;
+    return { ...this.#conclude(exit), ...(canGrant && { deniedCommands: [...this.#deniedCommands] }) };
+  }
+
+  #conclude(exit: Exit): TurnResult {
     const usage = this.#meter.usage();
     // A key that was refused from the start has certainly cost nothing.
     if (this.hopeless() && usage.inputTokens === 0) usage.usd ??= 0;
@@ -99,6 +110,7 @@ export class ClaudeTranscript implements Transcript {
         return [{ type: 'conversation', id }];
       }
       case 'permission_denied':
+        if (BY_RULE.includes(asText(event.decision_reason_type))) this.#forbidden.add(event.tool_use_id);
         return this.#deny(event);
       case 'api_retry':
         this.#refusals = event.error === 'authentication_failed' ? this.#refusals + 1 : 0;
@@ -154,6 +166,10 @@ export class ClaudeTranscript implements Transcript {
     this.#result = result;
     this.#hadResult = true;
     this.#meter.result(result);
+    for (const { tool_name, tool_use_id, tool_input } of asList(result.permission_denials)) {
+      const command = asText(asFields(tool_input).command).trim();
+      if (tool_name === 'Bash' && command && !this.#forbidden.has(tool_use_id)) this.#deniedCommands.add(command);
+    }
     const denials = asList(result.permission_denials).flatMap((denial) => this.#deny(denial));
     return [...denials, { type: 'usage', usage: this.#meter.usage() }];
   }

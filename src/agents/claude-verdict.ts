@@ -38,7 +38,7 @@ export function judgeResult(result: Fields, { kind, resetsAt }: Trouble): Verdic
   const until = resetsAt ?? spendLimitEnd(said);
   const transient = kind === 'rate_limit' || kind === 'server_error' || status === 429 || status >= 500;
   const unreachable = result.terminal_reason === 'api_error' && /connect|timed out/i.test(said) && !status;
-  if (until) return { type: 'unavailable', reason: `${TITLE}: ${said}`, until };
+  if (until) return { type: 'unavailable', reason: `${TITLE}: ${said}`, until, isLimit: true };
   return { type: transient || unreachable ? 'unavailable' : 'failed', reason: `${TITLE}: ${said}` };
 }
 

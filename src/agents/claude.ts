@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Adapter, TOOL_SERVER, type Turn } from './agent.ts';
+import { claudeBilling } from './billing.ts';
 import { accessArguments } from './claude-access.ts';
 import { ClaudeTranscript } from './claude-transcript.ts';
 
@@ -24,6 +25,7 @@ export const claude: Adapter = {
   program: 'claude',
   install: 'npm install --global @anthropic-ai/claude-code',
   loginStatus: ['auth', 'status'],
+  billing: claudeBilling,
   keyVariables: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
   hearsNotes: true,
 

@@ -32,7 +32,8 @@ export function judgeError(message: string): Verdict {
   if (remedy) return unusable(TITLE, said, remedy);
   if (!TRANSIENT.test(message)) return { type: 'failed', reason: `${TITLE}: ${said}` };
   const until = resetTime(message);
-  return { type: 'unavailable', reason: `${TITLE}: ${said}`, ...(until && { until }) };
+  const isLimit = /usage limit/i.test(message);
+  return { type: 'unavailable', reason: `${TITLE}: ${said}`, ...(until && { until }), ...(isLimit && { isLimit }) };
 }
 
 export function judgeExit(exit: Exit, began: boolean): Verdict {

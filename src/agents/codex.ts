@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Adapter, TOOL_SERVER, type Turn } from './agent.ts';
+import { codexBilling } from './billing.ts';
 import { CodexTranscript } from './codex-transcript.ts';
 
 /** Where package managers and compilers write, under the home folder. Codex ignores those that do not exist. */
@@ -25,6 +26,7 @@ export const codex: Adapter = {
   program: 'codex',
   install: 'npm install --global @openai/codex',
   loginStatus: ['login', 'status'],
+  billing: codexBilling,
   keyVariables: ['CODEX_API_KEY'],
   hearsNotes: false,
 

@@ -3,6 +3,7 @@ import { RefusalError } from '../engine/errors.ts';
 import { findProject } from '../engine/home.ts';
 import { Run } from '../engine/run.ts';
 import type { Settings } from '../plan/plan.ts';
+import { parseBudget } from './budget.ts';
 
 export interface Options {
   json?: boolean;
@@ -13,10 +14,12 @@ export interface Options {
 const SETTINGS = [
   ...(['agent', 'model', 'effort', 'setup', 'check', 'copy', 'allow', 'newProject', 'jobs', 'notify'] as const),
   ...(['order', 'redSection', 'solo', 'tasksPerAgent', 'boxesPerTurn', 'maxFailures', 'review'] as const),
+  'stopAtLimit' as const,
 ];
 
 export interface PlanOptions extends Options, Pick<Settings, (typeof SETTINGS)[number]> {
   agentCommand?: string;
+  budget?: string[];
   fullPermissions?: boolean;
   input?: string[];
 }
@@ -32,6 +35,7 @@ export function flagSettings(options: PlanOptions): Settings {
     throw new RefusalError(`--${empty.replace('Command', '-command')} is empty. Give it a value, or leave it out.`);
   return {
     ...Object.fromEntries(SETTINGS.map((name) => [name, options[name]])),
+    budget: options.budget && parseBudget(options.budget),
     permissions: options.fullPermissions ? 'full' : undefined,
   };
 }

@@ -138,6 +138,9 @@ function reply(run: Run, id: string, text: string, generation: number): Promise<
   const { choice, about } = run.task(id);
   // To an agent's own question, and among options that approve nothing, yes and no are answers like any other.
   const isDecision = about !== 'work' && (!choice?.options || choice.approving) && !choice?.options?.includes(text);
-  if (isDecision && isYes(text)) return approve(run, id, undefined, { generation });
-  return isDecision && isNo(text) ? reject(run, id, undefined, { generation }) : answer(run, id, text, { generation });
+  const takesYesOrNo = isDecision || choice?.commands;
+  if (takesYesOrNo && isYes(text)) return approve(run, id, undefined, { generation });
+  return takesYesOrNo && isNo(text)
+    ? reject(run, id, undefined, { generation })
+    : answer(run, id, text, { generation });
 }

@@ -41,7 +41,9 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       break;
     case 'answered': {
       const { about, question = '', attempts } = node;
-      node.answers.push({ about, question, text: event.text, by: event.by, attempt: attempts });
+      const commands = node.choice?.commands;
+      if (commands) state.rulings.push({ id: event.id, commands, text: event.text });
+      else node.answers.push({ about, question, text: event.text, by: event.by, attempt: attempts });
       if (about) setStatus(state, node, 'pending');
       break;
     }

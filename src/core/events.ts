@@ -160,7 +160,8 @@ export type Verdict =
   | { type: 'delegated'; patch: Patch; output: Output }
   | { type: 'interrupted' }
   | { type: 'unavailable'; pool: string; reason: string; until?: number }
-  | { type: 'unusable'; pool: string; reason: string };
+  /** `stops`: the whole run stops with it. */
+  | { type: 'unusable'; pool: string; reason: string; stops?: boolean };
 
 /** Why work is sent back: it cannot land, or its result is `invalid`. `log` is the file that holds the evidence. */
 export interface Objection {

@@ -139,6 +139,8 @@ export interface Choice {
   approving?: string[];
   /** Anyone when absent. */
   approvers?: string[];
+  /** The question is whether an agent may run these shell lines. */
+  commands?: string[];
 }
 
 export interface Question {

@@ -57,8 +57,10 @@ export function afterAttempt({ state, now }: Context, node: Work, ending: Ending
     case 'interrupted':
       return [{ type: 'ready', id }];
     case 'unavailable':
-    case 'unusable':
-      return [...pause(state, ending, now), { type: 'ready', id }];
+    case 'unusable': {
+      const stop: Event[] = ending.type === 'unusable' && ending.stops && !state.stopped ? [{ type: 'stopped' }] : [];
+      return [...pause(state, ending, now), { type: 'ready', id }, ...stop];
+    }
   }
 }
 

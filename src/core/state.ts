@@ -181,6 +181,8 @@ export interface State {
   /** The commit that the branch was last brought to, or could not be. */
   published?: { commit: string; problem?: string };
   stopped: boolean;
+  /** The answers to questions about commands. They outlast the task that asked, and its generation. */
+  readonly rulings: { id: string; commands: string[]; text: string }[];
   readonly edits: (EditRecord & { at: number })[];
   /** How many lanes have begun, and those whose last task has landed. */
   lanes: number;
@@ -211,6 +213,7 @@ export function emptyState(): State {
     tips: new Map(),
     spend: noSpend(),
     stopped: false,
+    rulings: [],
     edits: [],
     lanes: 0,
     warm: new Set(),

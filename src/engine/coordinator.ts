@@ -13,6 +13,7 @@ import { jobFiles } from '../workers/folder.ts';
 import { stopJob } from '../workers/local.ts';
 import { attemptEnding } from './attempt/index.ts';
 import { batchFolder, batchResult } from './batch.ts';
+import { noteBilling } from './billing.ts';
 import { neverStarted, removeWorkspaces } from './clean.ts';
 import { RefusalError } from './errors.ts';
 import { followTips } from './outside/repos.ts';
@@ -52,6 +53,7 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
     // Its cause lies outside the run, so going on means trying it again.
     const retry: Input[] = neverStarted(run) ? [{ type: 'retry', id: PREFLIGHT }] : [];
     run.commit([{ type: 'resume' }, ...retry]);
+    await noteBilling(run);
     await collect(run);
     await coordinate(run, [], driving);
   } finally {

@@ -86,6 +86,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       notify: settings.notify || undefined,
       validator: request.validator,
       ignoresCache: request.ignoresCache,
+      stopAtLimit: settings.stopAtLimit,
       notes,
       landing,
     };

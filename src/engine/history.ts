@@ -3,6 +3,7 @@ import type { Event, Settled } from '../core/events.ts';
 import { ROOT } from '../core/graph.ts';
 import { emptyState, isPassedOver, known, lineage, type Node, type State } from '../core/state.ts';
 import { subjectOf } from '../plan/subject.ts';
+import { isNotional } from './billing.ts';
 import type { Run } from './run.ts';
 import { budgetProblem } from './views/budget.ts';
 import { restingStatus } from './views/status.ts';
@@ -25,7 +26,7 @@ type Happening =
 export type RunEvent = { seq: number; time: string; run: string } & Happening;
 
 /** Each call gives what has happened since the call before. It replays by itself, to see each moment as it was. */
-export function historyReader(run: Pick<Run, 'journal' | 'ports' | 'record'>, after = 0): () => RunEvent[] {
+export function historyReader(run: Pick<Run, 'journal' | 'layout' | 'ports' | 'record'>, after = 0): () => RunEvent[] {
   const state = emptyState();
   let read = 0;
   let seq = 0;
@@ -35,7 +36,7 @@ export function historyReader(run: Pick<Run, 'journal' | 'ports' | 'record'>, af
     for (const { seq: transaction, at, events } of run.journal.entriesAfter(read)) {
       read = transaction;
       for (const event of events) apply(state, event, at);
-      const spent = budgetProblem(state);
+      const spent = budgetProblem(state, isNotional(run));
       const status = restingStatus(state, run.ports);
       // Each has a number whether it is shown or not, so that the numbers stay when a later release shows more.
       const happenings: (Happening | undefined)[] = [

@@ -3,6 +3,7 @@ import type { Signature } from '../core/events.ts';
 import type { Amounts } from '../core/graph.ts';
 import { isPassedOver, isStuck, lineage, type Node, subtree } from '../core/state.ts';
 import { AGENTS, subjectOf } from '../plan/subject.ts';
+import { RULINGS } from './attempt/denials.ts';
 import { RefusalError } from './errors.ts';
 import type { Run } from './run.ts';
 
@@ -11,15 +12,28 @@ import type { Run } from './run.ts';
 export async function answer(run: Run, task: string, text: string, signature?: Signature): Promise<void> {
   const node = asking(run, task);
   await run.send({ type: 'answer', id: node.spec.id, text, ...signed(node, signature) });
+  if (node.choice?.commands) await answerAlike(run, signature?.by);
+}
+
+/** What was allowed or refused for the whole run is not asked again by the tasks that wait with the same commands. */
+async function answerAlike(run: Run, by?: string): Promise<void> {
+  const { text, commands = [] } = run.state.rulings.at(-1) ?? {};
+  if (text === undefined || text === RULINGS.task) return;
+  for (const node of [...run.state.nodes.values()]) {
+    if (node.status === 'waiting' && node.choice?.commands?.every((command) => commands.includes(command)))
+      await run.send({ type: 'answer', id: node.spec.id, text, ...signed(node, { by }) });
+  }
 }
 
 export async function approve(run: Run, task: string, note?: string, signature?: Signature): Promise<void> {
   const { choice } = asking(run, task);
-  await answer(run, task, choice?.approving?.[0] ?? (note?.trim() || 'approved'), signature);
+  const yes = choice?.commands ? RULINGS.task : choice?.approving?.[0];
+  await answer(run, task, yes ?? (note?.trim() || 'approved'), signature);
 }
 
 export async function reject(run: Run, task: string, reason?: string, signature?: Signature): Promise<void> {
   const node = asking(run, task);
+  if (node.choice?.commands) return answer(run, task, RULINGS.deny, signature);
   const text = reason ? `rejected: ${reason}` : 'rejected';
   await run.send({ type: 'reject', id: node.spec.id, reason: text, ...signed(node, signature) });
 }

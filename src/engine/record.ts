@@ -22,6 +22,7 @@ export interface RunRecord {
   notify?: string;
   /** It takes nothing from the cache, and still adds to it. */
   ignoresCache?: boolean;
+  stopAtLimit?: boolean;
   /** What the user was told at the start. */
   notes: string[];
   /** Absent when no task works in a worktree. */

@@ -60,6 +60,8 @@ export interface Settings extends AgentChoice, Limits, Planning, Selection {
   jobs?: number;
   /** What all the run's agents together may use before a person has to grant more. */
   budget?: { usd?: number; tokens?: number; calls?: number; sendBacks?: number };
+  /** The run stops at an agent's first usage limit, and does not wait for its end. */
+  stopAtLimit?: boolean;
   /** How many tasks may hold each named resource at once. */
   pools?: Record<string, number>;
   /** The path of each other repository that tasks name. */

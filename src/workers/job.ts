@@ -95,6 +95,8 @@ export interface AttemptReport {
   conversation?: Conversation;
   /** Tool calls that the agent was not allowed. */
   denied?: string[];
+  /** The shell lines among them that a person could grant, in full. */
+  deniedCommands?: string[];
   saved?: Saved;
   products?: Products;
   handoff?: Word;

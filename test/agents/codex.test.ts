@@ -98,7 +98,8 @@ describe('verdicts', () => {
     ['unavailable', 'stream disconnected before completion: error sending request'],
     ['failed', "Codex ran out of room in the model's context window."],
   ])('%s after %j', (type, message) => {
-    expect(verdictOn(message)).toEqual({ type, reason: expect.stringContaining(message) });
+    const isLimit = message.includes('usage limit') || undefined;
+    expect(verdictOn(message)).toEqual({ type, reason: expect.stringContaining(message), isLimit });
   });
 
   test("a rejected request gives the API's words, not its JSON", () => {

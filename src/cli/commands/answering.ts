@@ -1,3 +1,4 @@
+import { isNotional } from '../../engine/billing.ts';
 import { findProject } from '../../engine/home.ts';
 import * as people from '../../engine/people.ts';
 import { Run } from '../../engine/run.ts';
@@ -14,6 +15,7 @@ interface Item {
   text: string;
   options?: string[];
   approvers?: string[];
+  commands?: string[];
   generation?: number;
 }
 
@@ -24,12 +26,14 @@ interface AnswerOptions extends Options {
 
 export async function inbox(options: Options): Promise<void> {
   const runs = options.run === undefined ? Run.all(await findProject(process.cwd())) : [await openRun(options.run)];
-  const statuses = runs.map((one) => ({ ...statusOf(one), spent: budgetProblem(one.state) }));
+  const statuses = runs.map((one) => ({ ...statusOf(one), spent: budgetProblem(one.state, isNotional(one)) }));
   const items = statuses.flatMap(({ run, tasks, parts, checks, problems, spent }): Item[] => {
     const ofTasks = [...tasks, ...parts, ...checks].flatMap((task): Item[] => {
       const { id, status, question = '', reason = '', options, approvers, generation, needsGrant, passedOver } = task;
       if (status === 'waiting' && !task.waitsFor)
-        return [{ run, task: id, kind: 'question', text: question, options, approvers, generation }];
+        return [
+          { run, task: id, kind: 'question', text: question, options, approvers, commands: task.commands, generation },
+        ];
       if (status === 'parked') return [{ run, task: id, kind: 'parked', text: reason || 'The plan says so.' }];
       return status === 'blocked' && !passedOver
         ? [{ run, task: id, kind: needsGrant ? 'grant' : 'blocked', text: reason }]

@@ -25,9 +25,10 @@ const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFracti
 const dollars = (usd: number) => (usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
 
 /** Empty when nothing was spent. A cost that is not known is never shown as zero. */
-export function cost({ usd, knownUsd }: UsageStatus): string {
-  if (usd === null) return knownUsd > 0 ? `${dollars(knownUsd)} + unknown` : 'cost unknown';
-  return usd > 0 ? dollars(usd) : '';
+export function cost({ usd, knownUsd, notional }: UsageStatus): string {
+  const known = `${dollars(knownUsd)}${notional ? ' notional' : ''}`;
+  if (usd === null) return knownUsd > 0 ? `${known} + unknown` : 'cost unknown';
+  return usd > 0 ? known : '';
 }
 
 export const tokens = ({ inputTokens, outputTokens }: UsageStatus): string =>

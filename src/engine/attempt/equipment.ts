@@ -6,7 +6,7 @@ export interface Equipment {
   env?: Record<string, string>;
   /** Parts of the prompt. */
   sections?: string[];
-  turn?: Pick<Turn, 'folders' | 'readable' | 'toolServer'>;
+  turn?: Pick<Turn, 'folders' | 'readable' | 'toolServer' | 'granted'>;
   job?: Partial<AttemptJob>;
 }
 

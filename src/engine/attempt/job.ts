@@ -9,6 +9,7 @@ import { shellLine } from '../../workers/process.ts';
 import { benchOf, groundOf } from '../bench.ts';
 import type { Run } from '../run.ts';
 import { equip } from '../toolbox/equip.ts';
+import { withRulings } from './denials.ts';
 import { combine, type Equipment } from './equipment.ts';
 import { askForHandoff } from './handoff.ts';
 import { conversationOf, memoOf } from './memo.ts';
@@ -31,6 +32,7 @@ export async function jobFor(run: Run, node: Work, action: Process): Promise<Att
     'agent' in action ? equip(run, node, action) : {},
     askForHandoff(node, action),
     takeRiders(run, node),
+    'agent' in action && action.access === 'edit' && !action.verbatim ? withRulings(run, node) : {},
   );
   const argvOf = (command: string | string[]) =>
     typeof command === 'string' ? shellLine(command) : command.map(filled);

@@ -18,8 +18,10 @@ import { planIn } from '../generated.ts';
 import { judgeReview } from '../review/verdict.ts';
 import type { Run } from '../run.ts';
 import { requestOf } from '../toolbox/requests.ts';
+import { aboutDenials } from './denials.ts';
 import { leaveToPerson, waitFor } from './discoveries.ts';
 import { handoffFrom } from './handoff.ts';
+import { poolTrouble } from './limit.ts';
 import { neededNoChange, reportedOutcome, requestedSendBack } from './outcome.ts';
 import { judgeReplan, suggestReplan } from './replanner.ts';
 
@@ -47,7 +49,7 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
   switch (verdict.type) {
     case 'unavailable':
     case 'unusable':
-      return isAgent ? { ...verdict, pool: agentPool(action.agent) } : { type: 'failed', reason: verdict.reason };
+      return isAgent ? poolTrouble(run, verdict, agentPool(action.agent)) : { type: 'failed', reason: verdict.reason };
     case 'failed':
       return failure(run, node, action, verdict, { text, ...products });
     case 'asked':
@@ -89,9 +91,11 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
   const { failure: error, blocker } = report.handoff ?? {};
   if (error !== undefined)
     return failure(run, node, action, { reason: `the agent says that it failed: ${error}` }, raw);
+  const outcome = isAgent ? reportedOutcome(text, node.spec.id) : undefined;
+  const denial = isHeeded ? aboutDenials(run, node, report) : undefined;
+  if (denial && (blocker !== undefined || outcome?.word === 'cannot do')) return denial;
   if (blocker !== undefined)
     return { type: 'blocked', reason: `the agent did not finish: ${blocker}`, output: run.world.keep(raw) };
-  const outcome = isAgent ? reportedOutcome(text, node.spec.id) : undefined;
   if (isHeeded && outcome?.word === 'cannot do')
     return { type: 'blocked', reason: `the agent cannot do it: ${outcome.evidence}` };
   if (isHeeded && outcome?.word === 'needs') return waitFor(run, node, outcome.evidence);
@@ -105,7 +109,7 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
   if (judged.type !== 'succeeded') return judged;
   if (isAgent && !isExcused && mustAccount(run, node, action)) {
     const reason = 'the agent changed nothing, and did not report the task as verified or already done, with evidence';
-    return { type: 'failed', reason };
+    return denial ?? { type: 'failed', reason };
   }
   await remember(run, node, raw, saved);
   return judged;

@@ -10,7 +10,7 @@ const NAMES: Record<Measure, (amount: number) => string> = {
   calls: (calls) => `${calls} ${calls === 1 ? 'call' : 'calls'}`,
 };
 
-export function budgetOf({ pools, ready }: State): BudgetStatus[] {
+export function budgetOf({ pools, ready }: State, notional = false): BudgetStatus[] {
   const pool = pools.get(AGENTS);
   if (!pool) return [];
   const isWanted = [...ready.values()].some(({ first }) => first && wantedPools(first).includes(AGENTS));
@@ -19,13 +19,17 @@ export function budgetOf({ pools, ready }: State): BudgetStatus[] {
     limit,
     used: pool.used[measure],
     needsGrant: isWanted && reached(pool).includes(measure),
+    ...(notional && measure === 'usd' && { notional }),
   }));
 }
 
 /** Says that the budget holds a task up, if it does. */
-export function budgetProblem(state: State): string | undefined {
-  const spent = budgetOf(state).filter(({ needsGrant }) => needsGrant);
-  const amounts = spent.map(({ measure, limit, used }) => `${NAMES[measure](used)} of ${NAMES[measure](limit)}`);
+export function budgetProblem(state: State, notional: boolean): string | undefined {
+  const spent = budgetOf(state, notional).filter(({ needsGrant }) => needsGrant);
+  const amounts = spent.map(
+    ({ measure, limit, used, notional }) =>
+      `${NAMES[measure](used)} of ${NAMES[measure](limit)}${notional ? ' notional' : ''}`,
+  );
   return spent.length > 0 ? `the budget is spent (${amounts.join(', ')})` : undefined;
 }
 

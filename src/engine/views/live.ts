@@ -4,6 +4,7 @@ import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
 import { activityReader } from '../../workers/activity.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import { batchFolder } from '../batch.ts';
+import { isNotional } from '../billing.ts';
 import type { Run } from '../run.ts';
 import { usageOf } from './status.ts';
 import type { UsageStatus } from './types.ts';
@@ -29,6 +30,7 @@ export function liveReader(run: Run): () => LiveStatus {
   return () => {
     const earlier = feeds;
     feeds = new Map();
+    const notional = isNotional(run);
     const denied: LiveStatus['denied'] = [];
     const jobs = underWay(run).map(({ task, folder, spend, ...job }) => {
       const feed = earlier.get(folder) ?? { read: activityReader(jobFiles(folder).activity) };
@@ -38,10 +40,10 @@ export function liveReader(run: Run): () => LiveStatus {
         if (entry.type === 'denied') denied.push({ task, call: entry.text });
         if ('text' in entry && entry.text.trim()) feed.latest = entry;
       }
-      return { ...job, latest: feed.latest, usage: soFar(spend, [feed]) };
+      return { ...job, latest: feed.latest, usage: soFar(spend, [feed], notional) };
     });
     if (counted?.version !== run.version) counted = { version: run.version, progress: progressOf(run) };
-    return { jobs, denied, progress: counted.progress, usage: soFar(run.state.spend, [...feeds.values()]) };
+    return { jobs, denied, progress: counted.progress, usage: soFar(run.state.spend, [...feeds.values()], notional) };
   };
 }
 
@@ -78,7 +80,7 @@ function progressOf({ state }: Run): LiveStatus['progress'] {
 }
 
 /** What is journaled, and what the running turns have reported. */
-function soFar(spend: Spend, feeds: Feed[]): UsageStatus {
+function soFar(spend: Spend, feeds: Feed[], notional: boolean): UsageStatus {
   const total = { ...spend };
   for (const usage of feeds.flatMap((feed) => feed.usage ?? [])) {
     total.inputTokens += usage.inputTokens;
@@ -86,5 +88,5 @@ function soFar(spend: Spend, feeds: Feed[]): UsageStatus {
     total.usd += usage.usd ?? 0;
     total.unpriced += Number(usage.usd === null);
   }
-  return usageOf(total);
+  return usageOf(total, notional);
 }

@@ -8,6 +8,7 @@ import type { Entry } from '../../store/journal.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { memoOf } from '../attempt/memo.ts';
 import { briefly } from '../batch.ts';
+import { isNotional } from '../billing.ts';
 import { flagNews } from '../cheats/repairs.ts';
 import type { Run } from '../run.ts';
 import { usageOf } from './status.ts';
@@ -83,7 +84,11 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
       if (event.status !== 'done') return { kind: event.status, text: `${event.status}: ${event.reason}` };
       if ((node.spec.kind === 'group' && !construct) || (!authored && node.attempts === 0 && !node.landedAs) || errand)
         return undefined;
-      const result = { took: at - (node.startedAt ?? at), usage: usageOf(node.spend), landing: landingOf(run, node) };
+      const result = {
+        took: at - (node.startedAt ?? at),
+        usage: usageOf(node.spend, isNotional(run)),
+        landing: landingOf(run, node),
+      };
       const declined = isReplanner && !run.state.edits.some(({ author }) => author === node.spec.id);
       return { kind: 'done', text: declined ? 'The plan stays as it is' : title, result };
     }

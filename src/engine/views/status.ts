@@ -20,8 +20,10 @@ import {
 import { replansUsed } from '../../plan/edits/replans.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { handoffOf } from '../attempt/handoff.ts';
+import { isStoppedAtLimit } from '../attempt/limit.ts';
 import { memoOf } from '../attempt/memo.ts';
 import { reportedOutcome } from '../attempt/outcome.ts';
+import { isNotional } from '../billing.ts';
 import { repairFlagsOf } from '../cheats/repairs.ts';
 import { outputOf } from '../deliveries.ts';
 import { reviewOf } from '../review/status.ts';
@@ -49,7 +51,8 @@ export function statusOf(run: Run): RunStatus {
     root.status === 'blocked' || root.members.failed + root.members.stuck === 0 ? root.reason : undefined;
   const spends = spendsWithParts(nodes);
   const flags = repairFlagsOf(state, (node) => whereabouts(state, node).stranded === true);
-  const listed = (node: Node) => ({ ...taskOf(run, node), usage: usageOf(spends.get(node) ?? node.spend) });
+  const notional = isNotional(run);
+  const listed = (node: Node) => ({ ...taskOf(run, node), usage: usageOf(spends.get(node) ?? node.spend, notional) });
   return {
     run: record.id,
     status: restingStatus(state, run.ports) ?? (isDriven && !hasStopped ? 'running' : 'stopped'),
@@ -75,11 +78,15 @@ export function statusOf(run: Run): RunStatus {
           !subjectOf(node.spec).authored && !node.isDropped && (node.spec.kind !== 'group' || hasOwnTrouble(node)),
       )
       .map(listed),
-    usage: usageOf(state.spend),
-    budget: budgetOf(state),
-    problems: [...pauses, budgetProblem(state), haltProblem(state), state.published?.problem, ownTrouble].flatMap(
-      (problem) => problem ?? [],
-    ),
+    usage: usageOf(state.spend, notional),
+    budget: budgetOf(state, notional),
+    problems: [
+      ...pauses,
+      budgetProblem(state, notional),
+      haltProblem(state),
+      state.published?.problem,
+      ownTrouble,
+    ].flatMap((problem) => problem ?? []),
     notes: record.notes,
     startedAt: new Date(record.createdAt).toISOString(),
   };
@@ -125,7 +132,7 @@ export function restingStatus(
   state: State,
   ports: Ports,
 ): Exclude<RunStatus['status'], 'running' | 'stopped'> | undefined {
-  if (canMove(state, ports) || unpublished(state)) return undefined;
+  if (canMove(state, ports) || unpublished(state) || isStoppedAtLimit(state)) return undefined;
   const { status } = known(state.nodes, ROOT);
   if (status === 'done') return state.published?.problem ? 'blocked' : 'done';
   if (status === 'blocked' || status === 'failed') return status;
@@ -204,7 +211,7 @@ export function whereabouts(state: State, node: Node): { commit?: string; onBran
   return { commit, onBranch: !known(state.tips, ROOT).unproven.has(by ?? '') && !state.published?.problem };
 }
 
-export function usageOf({ inputTokens, outputTokens, usd, unpriced }: Spend): UsageStatus {
+export function usageOf({ inputTokens, outputTokens, usd, unpriced }: Spend, notional: boolean): UsageStatus {
   const knownUsd = Math.round(usd * 1e8) / 1e8;
-  return { inputTokens, outputTokens, usd: unpriced > 0 ? null : knownUsd, knownUsd };
+  return { inputTokens, outputTokens, usd: unpriced > 0 ? null : knownUsd, knownUsd, ...(notional && { notional }) };
 }

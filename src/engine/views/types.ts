@@ -91,6 +91,8 @@ export interface TaskStatus {
   options?: string[];
   approving?: string[];
   approvers?: string[];
+  /** The shell lines that its agent was denied, if the question is about those. */
+  commands?: string[];
   /** The commit that it landed as, and whether the branch has got that far. */
   commit?: string;
   onBranch?: boolean;
@@ -114,6 +116,8 @@ export interface UsageStatus {
   usd: number | null;
   /** The sum of the costs that are known. */
   knownUsd: number;
+  /** The agent is on a subscription, so the dollars are what its use would cost at API prices, and are not billed. */
+  notional?: boolean;
 }
 
 export interface BudgetStatus {
@@ -122,4 +126,6 @@ export interface BudgetStatus {
   used: number;
   /** It is spent, and a task waits for more. */
   needsGrant: boolean;
+  /** As in `usage`. */
+  notional?: boolean;
 }

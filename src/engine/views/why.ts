@@ -9,6 +9,7 @@ import { SOLO_PATH } from '../../plan/planning/lanes.ts';
 import { AGENTS, JOBS, subjectOf, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { otherGroundOf } from '../bench.ts';
+import { isNotional } from '../billing.ts';
 import { cacheAccount } from '../cache/index.ts';
 import type { Run } from '../run.ts';
 import { budgetOf, budgetProblem, grantFlags } from './budget.ts';
@@ -131,7 +132,8 @@ function whyInOrder({ spec }: Node): string {
   return spec.kind === 'work' && spec.claim.paths.includes(SOLO_PATH) ? 'one agent does all' : 'their paths overlap';
 }
 
-function readyReason({ state, ports }: Run, node: Work): string {
+function readyReason(run: Run, node: Work): string {
+  const { state, ports } = run;
   const halt = haltedBy(state);
   if (halt?.[1]) return `nothing starts while so many have failed: ${named(halt)}`;
   if (halt?.[0]) return `nothing starts while ${halt[0].spec.id} is ${halt[0].status}`;
@@ -140,7 +142,7 @@ function readyReason({ state, ports }: Run, node: Work): string {
   if (pause?.until !== undefined)
     return `its ${name} is paused for ${formatDuration(pause.until - Date.now())}: ${pause.reason}`;
   if (pause) return `its ${name} cannot work: ${pause.reason}`;
-  const spent = name === AGENTS && budgetProblem(state);
+  const spent = name === AGENTS && budgetProblem(state, isNotional(run));
   if (spent) return `waits for a grant: ${spent}`;
   const holder = pathHolder(state, ports, node);
   if (holder) return `waits for ${named([holder])} to land, because ${whyInOrder(node)}`;

@@ -117,6 +117,7 @@ export const settingsSchema = v.fields({
       'Nothing more starts while a task is failed or blocked. With `needed`, one that its dependents have all gone on without holds nothing.',
     ),
   budget: v.budget.describe('What the whole run may use: `usd`, `tokens`, `calls` or `sendBacks`.'),
+  stopAtLimit: v.flag.describe("The run stops at an agent's first usage limit, and does not wait for its end."),
   sendBacks,
   workspace,
   setup: v.shellLineOrNone.describe('A shell line that prepares a worktree, or `false` for none.'),

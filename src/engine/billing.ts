@@ -1,0 +1,36 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import type { Billing } from '../agents/agent.ts';
+import { adapters } from '../agents/index.ts';
+import { readJson, writeJson } from '../system/files.ts';
+import type { Agent } from '../workers/job.ts';
+import type { Run } from './run.ts';
+
+const PATIENCE = 10_000;
+
+/** Asks the agent's program, which calls no model. */
+async function billingOf(agent: Agent): Promise<Billing> {
+  if (agent.type !== 'adapter') return 'unknown';
+  const { loginStatus, billing } = adapters[agent.use];
+  return new Promise((resolve) => {
+    execFile(agent.program, loginStatus, { timeout: PATIENCE, killSignal: 'SIGKILL' }, (_, stdout, stderr) =>
+      resolve(billing({ stdout, stderr }, process.env)),
+    ).stdin?.end();
+  });
+}
+
+const fileOf = ({ layout }: Pick<Run, 'layout'>) => join(layout.folder, 'notional.json');
+
+/** Whether the run's dollars are only what a subscription's use would have cost at API prices. */
+export const isNotional = (run: Pick<Run, 'layout'>): boolean => readJson<boolean>(fileOf(run)) === true;
+
+/** For each time that a run is driven: it may go on under another login, and then its dollars are real. */
+export async function noteBilling(run: Run): Promise<void> {
+  const priced = run.agents.filter(({ agent }) => agent.type === 'adapter' && agent.use === 'claude');
+  if (priced.length === 0 || (run.state.spend.usd > 0 && !isNotional(run))) return;
+  const billings = await Promise.all(priced.map(({ agent }) => billingOf(agent)));
+  writeJson(
+    fileOf(run),
+    billings.every((billing) => billing === 'subscription'),
+  );
+}
