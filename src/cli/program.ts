@@ -193,8 +193,8 @@ program
   .description('build a small program in a new repository, with a replayed agent')
   .addOption(new Option('--agent <name>', 'a real agent, on your own account').choices(['claude', 'codex']))
   .action(async (folder, options) => (await import('./commands/demo.ts')).demo(folder, options));
-command('init', "write a slipway.yaml with the project's obvious setup and check").action(async (options) =>
-  (await import('./commands/init.ts')).init(options),
+command('init', "write a slipway.yaml with the project's obvious setup, check and allowed commands").action(
+  async (options) => (await import('./commands/init.ts')).init(options),
 );
 command('doctor', 'check git, the agents and the settings').action(async (options) =>
   (await import('./commands/doctor.ts')).doctor(options),

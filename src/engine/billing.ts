@@ -8,8 +8,16 @@ import type { Run } from './run.ts';
 
 const PATIENCE = 10_000;
 
+export const BILLED: Record<Billing, string> = {
+  key: 'billed to an API key',
+  subscription: 'on a subscription',
+  cloud: 'billed by a cloud provider',
+  none: 'not signed in',
+  unknown: 'billing unknown',
+};
+
 /** Asks the agent's program, which calls no model. */
-async function billingOf(agent: Agent): Promise<Billing> {
+export async function billingOf(agent: Agent): Promise<Billing> {
   if (agent.type !== 'adapter') return 'unknown';
   const { loginStatus, billing } = adapters[agent.use];
   return new Promise((resolve) => {

@@ -65,7 +65,7 @@ const spawns = (task: Task, { tools }: FullSettings): boolean =>
   (task.kind === 'prompt' && (task.tools ?? tools)?.includes('spawn')) === true;
 
 /** Warns of each agent whose use the budget cannot see. */
-export function budgetBlindSpots({ budget }: FullSettings, agents: Cast['agents']): string[] {
+export function budgetBlindSpots({ budget }: Pick<FullSettings, 'budget'>, agents: Cast['agents']): string[] {
   return agents.flatMap(({ name, agent }) => {
     const unreported =
       agent.type === 'command' ? ['usd', 'tokens'] : agent.type === 'adapter' && agent.use === 'codex' ? ['usd'] : [];

@@ -2,14 +2,14 @@ import { execFile } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Adapter } from '../agents/agent.ts';
-import { adapters } from '../agents/index.ts';
+import { type AdapterName, adapters } from '../agents/index.ts';
 import { readSettings } from '../formats/read.ts';
 import { resolveCommit } from '../git/objects.ts';
 import { gitVersion, lacksIdentity } from '../git/repository.ts';
 import type { Settings } from '../plan/plan.ts';
 import { isLocked, withLock } from '../system/lock.ts';
 import { findProgram } from '../system/programs.ts';
+import { BILLED, billingOf } from './billing.ts';
 import { installedAgents } from './cast.ts';
 import { findProject, homeFolder, type Project } from './home.ts';
 import { settingsFile } from './settings.ts';
@@ -53,8 +53,8 @@ export async function diagnose(cwd: string): Promise<Finding[]> {
     return ['warning', `no check is set. Run \`slipway init\`, or pass --check "${check}".`];
   });
   const isEnough = installedAgents().length > 0 || Object.keys(settings.agents ?? {}).length > 0;
-  for (const [name, adapter] of Object.entries(adapters)) {
-    await examine(name, () => agent(adapter, settings.agent === name || !isEnough ? 'problem' : 'warning'));
+  for (const name of Object.keys(adapters) as AdapterName[]) {
+    await examine(name, () => agent(name, settings.agent === name || !isEnough ? 'problem' : 'warning'));
   }
   return findings;
 }
@@ -78,22 +78,16 @@ async function repository({ checkout }: Project): Promise<Result> {
   return ['ok', checkout.root];
 }
 
-async function agent(
-  { program, install, loginStatus, keyVariables }: Adapter,
-  level: Finding['level'],
-): Promise<Result> {
+async function agent(use: AdapterName, level: Finding['level']): Promise<Result> {
+  const { program, install, keyVariables } = adapters[use];
   const path = findProgram(program);
   if (!path) return [level, `not installed. To install it: ${install}`];
-  const call = (args: string[]) => promisify(execFile)(path, args, { timeout: PATIENCE });
-  const version = (await call(['--version'])).stdout.trim();
-  const key = keyVariables.find((name) => process.env[name]);
+  const version = (await promisify(execFile)(path, ['--version'], { timeout: PATIENCE })).stdout.trim();
+  const billing = await billingOf({ type: 'adapter', use, program: path });
+  const key = billing === 'key' && keyVariables.find((name) => process.env[name]);
   if (key) return ['ok', `${version}, billed to the key in ${key}`];
-  return call(loginStatus).then(
-    (): Result => ['ok', `${version}, signed in`],
-    // With a provider of the user's own, it may work all the same.
-    (): Result => [
-      'warning',
-      `${version}, but it says that it is not signed in. Start \`${program}\` once, and sign in.`,
-    ],
-  );
+  // With a provider of the user's own, it may work all the same.
+  return billing === 'none'
+    ? ['warning', `${version}, but it says that it is not signed in. Start \`${program}\` once, and sign in.`]
+    : ['ok', `${version}, ${billing === 'unknown' ? '' : 'signed in, '}${BILLED[billing]}`];
 }

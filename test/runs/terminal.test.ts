@@ -1,31 +1,7 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { stripVTControlCharacters } from 'node:util';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { startPuppets } from '../support/puppets.ts';
-import { CLI, makeWorld } from '../support/world.ts';
-
-/** Runs `slipway` on a pseudo-terminal, which util-linux's `script` provides. */
-function onTerminal(world, args) {
-  const env = { ...world.env, TERM: 'xterm', SHELL: '/bin/sh' };
-  const child = spawn(
-    '/usr/bin/script',
-    ['-qefc', `/bin/stty cols 100 rows 30; exec node ${CLI} ${args}`, '/dev/null'],
-    { cwd: world.repo, env },
-  );
-  onTestFinished(() => void child.kill());
-  let screen = '';
-  child.stdout.setEncoding('utf8').on('data', (text) => {
-    screen += text;
-  });
-  return {
-    type: (text) => child.stdin.write(text),
-    exit: once(child, 'close').then(([code]) => code),
-    async shows(pattern) {
-      while (!stripVTControlCharacters(screen).match(pattern)) await once(child.stdout, 'data');
-    },
-  };
-}
+import { onTerminal } from '../support/terminal.ts';
+import { makeWorld } from '../support/world.ts';
 
 const onLinux = test.runIf(process.platform === 'linux');
 
@@ -33,6 +9,8 @@ onLinux('shows each running task with its latest activity, and Ctrl-C leaves a r
   const puppets = await startPuppets();
   const world = makeWorld({ 'tasks.md': '- [ ] T001 [P] Add the table\n- [ ] T002 [P] Add the API\n' });
   const terminal = onTerminal(world, `run tasks.md --agent-command '${puppets.agent}'`);
+  await terminal.shows('Enter starts');
+  terminal.type('\n');
   const [one, two] = [await puppets.next('T001'), await puppets.next('T002')];
   two.print('reading the routes\n');
   await terminal.shows(/T002 Add the API +\d+s\s+reading the routes/);
@@ -68,10 +46,14 @@ onLinux('asks before paying agents to work against a red check', async () => {
   const world = makeWorld({ 'tasks.md': '- [ ] T001 One\n', 'main.js': '' });
   const args = `run tasks.md --check 'echo needs one; test -f one' --agent-command 'touch one ${world.root}/paid'`;
   const declined = onTerminal(world, args);
+  await declined.shows('Enter starts');
+  declined.type('\n');
   await declined.shows(/needs one[\s\S]*Go on\? \[y\/N\]/);
   declined.type('n\n');
   expect([await declined.exit, world.sh('ls ..')]).toEqual([1, expect.not.stringContaining('paid')]);
   const accepted = onTerminal(world, args);
+  await accepted.shows('Enter starts');
+  accepted.type('\n');
   await accepted.shows('Go on?');
   accepted.type('y\n');
   expect(await accepted.exit).toBe(0);

@@ -39,7 +39,7 @@ export async function demo(folder: string | undefined, { agent }: { agent?: Adap
           'Git, the tests and the merge conflict are real. For a real agent, add\n--agent claude or --agent codex.\n',
   );
   process.chdir(root);
-  await run(TASKS, { id: RUN });
+  await run(TASKS, { id: RUN, yes: true });
 
   const isDone = process.exitCode === EXIT.done;
   if (isDone) await showProgram(root);

@@ -1,4 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
+import { stringify } from 'yaml';
+import { proposeAllowed } from '../../engine/allowlist.ts';
 import { installedAgents } from '../../engine/cast.ts';
 import { RefusalError } from '../../engine/errors.ts';
 import { findProject } from '../../engine/home.ts';
@@ -17,7 +19,12 @@ export async function init(options: Options): Promise<void> {
   const file = settingsFile(project);
   if (existsSync(file)) throw new RefusalError(`${file} exists already. Edit it, or remove it to start again.`);
   const [agent] = installedAgents();
-  const { setup, check } = obviousCommands(project.checkout?.root ?? project.cwd);
+  const root = project.checkout?.root ?? project.cwd;
+  const { setup, check } = obviousCommands(root);
+  const allow = proposeAllowed(
+    root,
+    [setup, check].flatMap((command) => command ?? []),
+  );
   const line = (name: string, value: string | undefined, example: string, comment: string) =>
     `${`${value ? '' : '# '}${name}: ${value ?? example}`.padEnd(26)} # ${comment}`;
   const text = [
@@ -27,12 +34,18 @@ export async function init(options: Options): Promise<void> {
     line('check', check, 'npm test', 'must pass before work lands'),
     line('jobs', undefined, '4', 'how many tasks work at once'),
     line('copy', undefined, '[.env]', 'ignored files that a worktree needs'),
-    line('allow', undefined, '[npm run lint]', 'commands that agents may run besides setup and check'),
+    line(
+      'allow',
+      allow.length > 0 ? ' ' : undefined,
+      '[npm run lint]',
+      'commands that agents may run besides setup and check',
+    ),
+    ...allow.map((command) => `  - ${stringify(command, { lineWidth: 0 }).trim()}`),
   ].join('\n');
   writeFileSync(file, `${text}\n`, { flag: 'wx' });
   show(
     options,
-    { file, agent, setup, check },
+    { file, agent, setup, check, allow },
     (view) =>
       `Wrote ${view.file}:\n\n${indent(text, 2)}\n\n${REGISTERING}\n\nNext: slipway doctor, then slipway run path/to/tasks.md`,
   );

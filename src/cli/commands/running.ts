@@ -6,11 +6,12 @@ import { RefusalError } from '../../engine/errors.ts';
 import { findProject } from '../../engine/home.ts';
 import { retryAll } from '../../engine/people.ts';
 import type { Run } from '../../engine/run.ts';
-import { commandsToOffer, planFor, settingsFor } from '../../engine/settings.ts';
-import type { Commands } from '../../engine/tooling.ts';
+import { planFor, settingsFor, vet } from '../../engine/settings.ts';
+import { type Intent, type Terms, termsOf } from '../../engine/terms.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import type { RunStatus } from '../../engine/views/types.ts';
 import { steerByFile } from '../../engine/wheel/index.ts';
+import type { FullSettings } from '../../plan/defaults.ts';
 import type { Settings } from '../../plan/plan.ts';
 import type { Lock } from '../../system/lock.ts';
 import { ask, isAttended, isYes } from '../ask.ts';
@@ -46,9 +47,8 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   const earlier = await runToContinue(project, plan, options);
   if (earlier) return goOn(earlier, options);
   if (id === undefined) await confirmRepeat(earlierRun(project, plan), options);
-  const given = await settingsFor(project, plan, flagSettings(options));
-  const settings = { ...given, ...(await offer(commandsToOffer(project, plan, given), options)) };
   const standIn = agentCommand === undefined ? undefined : ({ type: 'command', command: agentCommand } as const);
+  const settings = await settle({ project, plan, flags: flagSettings(options), standIn }, inputs, options);
   const created = await createRun(project, {
     plan,
     isFile: true,
@@ -108,12 +108,33 @@ async function confirmRepeat(earlier: ReturnType<typeof earlierRun>, { yes }: Ru
   );
 }
 
-async function offer(obvious: Commands, { yes }: RunOptions): Promise<Settings> {
+/** Nothing that is proposed is taken without a person's word. */
+async function settle(intent: Intent, inputs: Record<string, string>, { yes }: RunOptions): Promise<FullSettings> {
+  const given = await settingsFor(intent.project, intent.plan, intent.flags);
+  // Every fault is told at once, and before any question.
+  vet(intent.plan, given, inputs, intent.standIn !== undefined);
+  const terms = await termsOf(intent);
+  const { allow = [] } = terms.proposed;
+  if (yes) {
+    if (allow.length > 0) say(plain(`Agents may also run: ${allow.join(', ')}`));
+    return terms.settings;
+  }
+  if (isAttended() && terms.agents.length > 0) return (await import('../screen.ts')).agreeOn(intent, terms, inputs);
+  if (isAttended()) return { ...given, ...(await offer(terms.proposed)) };
+  if (allow.length > 0) {
+    const some = `${allow.slice(0, 2).join(', ')}${allow.length > 2 ? ` and ${allow.length - 2} more` : ''}`;
+    say(plain(`No command is allowed besides setup and check. --yes allows ${some}; --allow names your own.`));
+  }
+  return given;
+}
+
+/** For a plan that pays no agent. */
+async function offer(obvious: Terms['proposed']): Promise<Settings> {
   const chosen: Settings = {};
   for (const step of ['setup', 'check'] as const) {
     const command = obvious[step];
-    if (!command || !(yes || isAttended())) continue;
-    const reply = yes ? '' : await ask(`No ${step} was given. Use "${command}"? [Y/n] `);
+    if (!command) continue;
+    const reply = await ask(`No ${step} was given. Use "${command}"? [Y/n] `);
     chosen[step] = reply === '' || (reply !== undefined && isYes(reply)) ? command : false;
   }
   return chosen;

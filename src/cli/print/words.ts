@@ -35,11 +35,14 @@ export const tokens = ({ inputTokens, outputTokens }: UsageStatus): string =>
   inputTokens + outputTokens > 0 ? `${compact.format(inputTokens)} tokens in, ${compact.format(outputTokens)} out` : '';
 
 /** No finer than a forecast can be. */
+export function roughly(seconds: number): string {
+  const minutes = Math.max(1, Math.round(seconds / 60));
+  return minutes < 60 ? `${minutes}m` : formatDuration(minutes * 60_000);
+}
+
 export function timeLeft(seconds: number | undefined): string {
   if (seconds === undefined) return '';
-  const minutes = Math.round(seconds / 60);
-  if (minutes === 0) return 'under a minute left';
-  return `about ${minutes < 60 ? `${minutes}m` : formatDuration(minutes * 60_000)} left`;
+  return seconds < 30 ? 'under a minute left' : `about ${roughly(seconds)} left`;
 }
 
 export const joined = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');
