@@ -1,9 +1,9 @@
-import { earlierRun, isRunOf, latestRun } from '../engine/earlier.ts';
+import { earlierRun, isRunOf, latestRun, requireSameSelection } from '../engine/earlier.ts';
 import { RefusalError } from '../engine/errors.ts';
 import type { Project } from '../engine/home.ts';
 import { Run } from '../engine/run.ts';
 import { steerByFile } from '../engine/wheel/index.ts';
-import type { Plan } from '../plan/plan.ts';
+import type { Plan, Selection } from '../plan/plan.ts';
 import { ask, isAttended, isNo, isYes } from './ask.ts';
 import { describeSteered } from './print/steered.ts';
 import { plain, say, shellWord } from './print/terminal.ts';
@@ -12,12 +12,13 @@ import { plain, say, shellWord } from './print/terminal.ts';
 export async function runToContinue(
   project: Project,
   plan: Plan,
-  options: { id?: string; yes?: boolean; continue?: boolean },
+  options: Selection & { id?: string; yes?: boolean; continue?: boolean },
 ): Promise<Run | undefined> {
   const { id } = options;
   if (options.continue) {
     const run = id === undefined ? latestRun(project, plan) : Run.open(project, id);
     if (run && !isRunOf(run, plan)) throw new RefusalError(`Run ${id} is of ${run.record.plan}, not of ${plan.file}.`);
+    if (run) requireSameSelection(run, options);
     if (!run) say(plain(`${plan.file} has no run to go on from, so this is a new one.`));
     return run;
   }

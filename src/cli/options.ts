@@ -15,6 +15,7 @@ const SETTINGS = [
   ...(['agent', 'model', 'effort', 'setup', 'check', 'copy', 'allow', 'newProject', 'jobs', 'notify'] as const),
   ...(['order', 'redSection', 'solo', 'tasksPerAgent', 'boxesPerTurn', 'maxFailures', 'review'] as const),
   'stopAtLimit' as const,
+  ...(['only', 'skip', 'until', 'optional', 'pause'] as const),
 ];
 
 export interface PlanOptions extends Options, Pick<Settings, (typeof SETTINGS)[number]> {
@@ -31,6 +32,8 @@ export function flagSettings(options: PlanOptions): Settings {
   const empty = (['agent', 'agentCommand', 'setup', 'check', 'notify'] as const).find(
     (name) => String(options[name]).trim() === '',
   );
+  const blank = (['only', 'skip', 'until'] as const).find((name) => options[name]?.includes(''));
+  if (blank) throw new RefusalError(`--${blank} has an empty name. Give an id, a range, a section or a story.`);
   if (empty)
     throw new RefusalError(`--${empty.replace('Command', '-command')} is empty. Give it a value, or leave it out.`);
   return {

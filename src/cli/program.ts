@@ -39,6 +39,7 @@ function command(usage: string, summary: string): Command {
 const taskCommand = (usage: string, summary: string) =>
   command(usage, summary).option('--run <run>', 'the run that the task is in');
 const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
+const names = (value: string, earlier: string[] = []) => [...earlier, ...value.split(',').map((name) => name.trim())];
 
 const planCommand = (usage: string, summary: string) =>
   command(usage, summary)
@@ -66,6 +67,11 @@ const planCommand = (usage: string, summary: string) =>
         'needs',
       ]),
     )
+    .option('--only <part>', 'run only this, and what it needs: ids, a range, a section or a story (repeatable)', names)
+    .option('--skip <part>', 'leave this out, with all that needs it (repeatable)', names)
+    .option('--until <part>', 'leave out all that comes after this', names)
+    .option('--optional', "run a checklist's optional tasks too")
+    .option('--pause', 'ask before going past each checkpoint between sections')
     .option('--red-section <n>', 'this first section writes tests ahead of their code', Number)
     .option('--solo', 'one agent does all tasks, on the strongest model')
     .option('--no-solo', 'work in parallel, whatever the plan recommends')

@@ -35,7 +35,7 @@ export function addSteeringCommands(define: (usage: string, summary: string) => 
   verb('requeue <task>', 'let a parked task go on')
     .option('--amend <file>', 'fields to replace, as YAML or JSON')
     .action(async (id, options) => (await editing()).requeue(id, options));
-  verb('attest <task>', 'call a waiting, failed or blocked task done').action((ref, options) =>
+  verb('attest <task>', 'call a task done that is waiting, failed, blocked or yours').action((ref, options) =>
     send({ op: 'attest', ref }, options),
   );
   verb('context <task> <note>', "tell a task's agent something, at once where that can be done")

@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
-import type { Plan } from '../plan/plan.ts';
+import type { Plan, Selection } from '../plan/plan.ts';
+import { settingsOf } from '../plan/subject.ts';
 import { allTasks } from '../plan/task.ts';
 import { neverStarted } from './clean.ts';
+import { RefusalError } from './errors.ts';
 import type { Project } from './home.ts';
 import { Run } from './run.ts';
 import { statusOf } from './views/status.ts';
@@ -14,6 +16,17 @@ export function latestRun(project: Project, plan: Plan): Run | undefined {
 
 export const isRunOf = ({ record }: Run, plan: Plan): boolean =>
   resolve(record.cwd, record.plan) === resolve(plan.file);
+
+const SELECTION = ['only', 'skip', 'until', 'optional', 'pause'] as const;
+
+/** To go on with a run under flags that it ignores would do other work than was asked for. */
+export function requireSameSelection({ state, record }: Run, asked: Selection): void {
+  const other = SELECTION.find((flag) => asked[flag] && `${asked[flag]}` !== `${settingsOf(state)[flag]}`);
+  if (!other) return;
+  throw new RefusalError(
+    `Run ${record.id} keeps the settings that it started with, so --${other} cannot change. Take its work with \`slipway accept\`, and start a new run.`,
+  );
+}
 
 /** A list's inputs choose which part of its file is read. */
 const isOfSamePart = ({ record }: Run, { checklist, inputs }: Plan): boolean =>
@@ -35,7 +48,7 @@ export function earlierRun(project: Project, plan: Plan): { isLive: boolean; adv
   }
   // Its ticks show whether its work was taken, which git could not tell after a squash or a rebase. Ids may have shifted.
   const open = new Set(allTasks(plan.tasks).flatMap((task) => (task.done ? [] : task.title)));
-  const isTaken = !tasks.some((task) => !task.doneBefore && open.has(task.title));
+  const isTaken = !tasks.some((task) => !task.doneBefore && task.status === 'done' && open.has(task.title));
   return isTaken
     ? undefined
     : { isLive: false, advice: `Run ${id} has finished this list, and \`slipway accept ${id}\` takes its work.` };

@@ -8,6 +8,7 @@ import { resolveInputs } from '../plan/inputs.ts';
 import { usesWorktrees } from '../plan/lower.ts';
 import type { InputValue, Plan, Settings } from '../plan/plan.ts';
 import { placeOf, sectionProblems } from '../plan/planning/sections.ts';
+import { selectionFaults } from '../plan/planning/selection.ts';
 import { PlanError } from '../plan/problem.ts';
 import { deepTasks } from '../plan/task.ts';
 import { RefusalError } from './errors.ts';
@@ -25,6 +26,8 @@ export async function settingsFor(project: Project, plan: Plan, flags: Settings 
     if (value !== undefined && !(Number.isInteger(value) && value >= least))
       throw new RefusalError(`${name} must be a whole number${least > -Infinity ? `, ${least} or more` : ''}.`);
   }
+  const unfound = selectionFaults(plan.tasks, flags);
+  if (unfound.length > 0) throw new RefusalError(unfound.join('\n'));
   const [fault] = fieldFaults(flags);
   if (fault) throw new RefusalError(fault.message);
   const place: Settings = { workspace: project.checkout ? 'worktree' : 'here' };

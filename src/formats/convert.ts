@@ -1,6 +1,9 @@
 import { Document, isScalar, Scalar, visit } from 'yaml';
+import { mapTasks } from '../plan/edits/tasks.ts';
 import type { Plan } from '../plan/plan.ts';
-import { deepTasks } from '../plan/task.ts';
+import { setAside } from '../plan/planning/aside.ts';
+import { deepTasks, type Task } from '../plan/task.ts';
+import { literal } from '../plan/template.ts';
 import { documentOf } from './native/document.ts';
 
 const WIDTH = 120;
@@ -9,11 +12,21 @@ const LONGEST_INLINE = 80;
 /** Any plan in the native form, and what is worth knowing about the difference. */
 export function convertPlan(plan: Plan, syntax: 'yaml' | 'json'): { text: string; notes: string[] } {
   // A list's inputs have chosen what was read, and have no more to say.
-  const document = documentOf(plan.checklist ? { ...plan, inputs: {} } : plan);
+  const document = documentOf(plan.checklist ? { ...plan, inputs: {}, tasks: withoutAside(plan.tasks) } : plan);
   const text = syntax === 'yaml' ? yamlOf(document) : `${jsonOf(document, '')}\n`;
   // Both put these in double quotes, and leave them for a terminal to obey.
   const escaped = text.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
   return { text: escaped, notes: [...plan.notes, ...losses(plan)] };
+}
+
+/** A native plan sets nothing aside, so such a task goes, or becomes a question if another waits for it. */
+function withoutAside(tasks: Task[]): Task[] {
+  return mapTasks(setAside(tasks, {}), (task) => {
+    const { id, title, needs, aside } = task;
+    if (task.kind === 'group') return task.tasks.length > 0 ? task : [];
+    if (!aside) return task;
+    return aside.awaited ? { kind: 'ask', id, title, needs, ask: literal(`Have you done this? ${title}`) } : [];
+  });
 }
 
 function losses({ checklist, tasks }: Plan): string[] {
@@ -25,6 +38,9 @@ function losses({ checklist, tasks }: Plan): string[] {
     checklist && `A native plan has ${unmarked}, and a command agent that changes nothing counts as done.`,
     checklist &&
       `It does not bring ${[list, ...checklist.documents].join(', ')} into the run, so commit what its prompts name.`,
+    checklist &&
+      all.some((task) => task.aside) &&
+      'Boxes that are yours, optional or not work are not in it, but for a question where a task needs one of yours.',
     all.some((task) => task.done) && `Each ${done} task has become an empty \`value\`, which is done at once.`,
     all.some((task) => task.kind === 'checkpoint' && task.inferred) &&
       'The checkpoints that Slipway placed are written out, so they hold the run even if the check has never passed.',

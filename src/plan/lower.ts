@@ -5,6 +5,7 @@ import { checkpoint, conclusionOf, lowerTasks, own, type Site } from './nodes.ts
 import { pathOrder } from './order.ts';
 import type { Plan, Workspace } from './plan.ts';
 import { isSolo } from './planning/lanes.ts';
+import { selected } from './planning/selection.ts';
 import {
   AGENTS,
   agentPool,
@@ -52,7 +53,7 @@ export function lower(plan: Plan, given: FullSettings, start?: string): Patch {
     sendBacks,
   };
 
-  const nodes = [root, ...lowerTasks(plan.tasks, top)];
+  const nodes = [root, ...lowerTasks(selected(plan.tasks, settings).tasks, top)];
   if (start) {
     const preflight = own(PREFLIGHT, ROOT, 'The trial in a fresh worktree');
     for (const spec of nodes) if (spec.parent === ROOT && needsPreflight(spec)) spec.needs.push({ from: PREFLIGHT });

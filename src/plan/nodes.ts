@@ -102,7 +102,8 @@ function nodesOf(task: Task, site: Site, company: Company, common: Common): Node
         { ...common, kind: 'wait', ...questionOf(task), takesRejection: task.onReject === 'continue' || undefined },
       ];
     case 'checkpoint': {
-      if (!(site.settings.pause && task.inferred && !task.done)) return [checkFor(task, site, company, common)];
+      if (!(site.settings.pause && task.inferred && !task.done && !task.aside))
+        return [checkFor(task, site, company, common)];
       // The question takes the checkpoint's id, so what follows waits for the answer.
       const check = checkFor(task, site, company, { ...common, id: `${id}/check` });
       const question = literal(`${task.title.replace(/^Check/, 'The run pauses')}. Go on?`);

@@ -63,7 +63,8 @@ export interface Aside {
   reason: string;
   /** It is left out only until it is asked for. */
   optional?: boolean;
-  /** It is a person's, and a task that runs needs it. Only lowering says so. */
+  /** Only lowering says these: it is left out for one of its needs, or it is a person's and a task that runs needs it. */
+  follows?: boolean;
   awaited?: boolean;
 }
 

@@ -1,5 +1,6 @@
 import { isTiny } from '../plan/planning/turns.ts';
 import type { CheckpointTask, Task } from '../plan/task.ts';
+import { asideOf, membersOf } from './members.ts';
 import { Order } from './order.ts';
 import { promptFor } from './prompt.ts';
 import { statedNeeds } from './stated.ts';
@@ -55,17 +56,28 @@ export function planTasks(items: Item[], ids: Map<string, string>): { tasks: Tas
   });
   order.appendTests();
 
-  const toTask = (item: Item, containers: Item[]): Task => {
-    if (item.children.length > 0) {
-      const tasks = item.children.map((child) => toTask(child, [...containers, item]));
-      return { kind: 'group', ...listed(item), needs: [], tasks };
+  /** An item, and after it whatever is written in it and holds no tick. */
+  const toTasks = (item: Item, containers: Item[]): Task[] => {
+    if (item.children.length === 0) return [toLeaf(item, containers)];
+    const members = new Set(membersOf(item));
+    const [tasks, outside]: [Task[], Task[]] = [[], []];
+    for (const child of item.children) {
+      const [task, ...rest] = toTasks(child, [...containers, item]) as [Task];
+      if (members.has(child)) tasks.push(task);
+      else outside.push({ ...task, partOf: item.id });
+      outside.push(...rest);
     }
+    return [{ kind: 'group', ...listed(item), needs: [], tasks }, ...outside];
+  };
+  const toLeaf = (item: Item, containers: Item[]): Task => {
+    const aside = asideOf(item);
     const { paths = item.paths, tier, fresh } = annotations.get(item) ?? {};
     return {
       kind: 'prompt',
       ...listed(item),
       needs: order.needsOf(item),
       paths,
+      ...(aside && { aside }),
       ...(tier && { tier }),
       ...(fresh !== undefined && { fresh }),
       ...(red.has(item) && { red: true }),
@@ -74,7 +86,7 @@ export function planTasks(items: Item[], ids: Map<string, string>): { tasks: Tas
     };
   };
   const tasks = phases.flatMap((phase, index) => [
-    ...phase.items.map((item) => toTask(item, [])),
+    ...phase.items.flatMap((item) => toTasks(item, [])),
     ...(checkpoints[index] ?? []),
   ]);
   return { tasks, notes };
@@ -82,7 +94,7 @@ export function planTasks(items: Item[], ids: Map<string, string>): { tasks: Tas
 
 /** What views show of an item, and what the engine ticks. */
 function listed(item: Item) {
-  const { id, title, line, box, steps } = item;
+  const { id, title, line, box, steps, stories } = item;
   const section = headings(item).map((heading) => heading.title);
   return {
     id,
@@ -90,6 +102,7 @@ function listed(item: Item) {
     line,
     ...(section.length > 0 && { section }),
     ...(isDone(item) && { done: true }),
+    ...(stories && { stories }),
     ...(box && { box }),
     ...(steps.length > 0 && { steps }),
   };

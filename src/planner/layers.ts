@@ -2,7 +2,7 @@ import type { NodeSpec } from '../core/graph.ts';
 import { type Moment, sequence } from '../core/sequence.ts';
 import type { FullSettings } from '../plan/defaults.ts';
 import type { Plan } from '../plan/plan.ts';
-import { arranged } from '../plan/planning/arrange.ts';
+import { arrangedPlan } from '../plan/planning/arrange.ts';
 import { isRed, LAST, nameOfPlace, placeOf, sectionsOf } from '../plan/planning/sections.ts';
 import { USUAL_TIER } from '../plan/planning/tiers.ts';
 import { allTasks, isPlaced, type Task } from '../plan/task.ts';
@@ -15,9 +15,9 @@ export function layered(
   specs: NodeSpec[],
 ): { kind: Wave['kind']; tasks: Entry[] }[] {
   const byId = new Map(specs.map((spec) => [spec.id, spec]));
-  return partsOf(arranged(plan.tasks, settings), settings).map(({ name, isTests, tasks }) => {
+  return partsOf(arrangedPlan(plan, settings), settings).map(({ name, isTests, tasks }) => {
     const all = allTasks(tasks);
-    const open = all.filter((task) => task.kind !== 'group' && !task.done);
+    const open = all.filter((task) => task.kind !== 'group' && !task.done && !task.aside);
     const layers = depthsOf(
       all.flatMap(({ id }) => byId.get(id) ?? []),
       new Set(open.map(({ id }) => id)),

@@ -36,8 +36,8 @@ function aboutContainer(container: Item, leaf: Item): string[] {
 }
 
 function firstOpenLeaf(container: Item): Item | undefined {
-  const child = container.children.find((item) => leaves([item]).some((leaf) => !isDone(leaf)));
-  return child && child.children.length > 0 ? firstOpenLeaf(child) : child;
+  const open = leaves([container]).filter((leaf) => !isDone(leaf));
+  return open.find(({ aside }) => !aside) ?? open.find(({ aside }) => aside?.optional);
 }
 
 function aboutSections({ sections }: Item): string[] {

@@ -1,3 +1,4 @@
+import { essentials } from './members.ts';
 import { type Item, leaves } from './task-list.ts';
 
 /** For each leaf, the leaves that the author says it needs, with the line that says so. */
@@ -12,7 +13,7 @@ export function statedNeeds(items: Item[]): StatedNeeds {
     for (const { item: target, line } of item.stated) {
       // Needing its own container or its own parts tells nothing about order.
       if (containers.includes(target)) continue;
-      for (const leaf of leaves([target])) if (!own.has(leaf)) needs.set(leaf, line);
+      for (const leaf of essentials(target)) if (!own.has(leaf)) needs.set(leaf, line);
     }
     if (item.children.length === 0) result.set(item, needs);
     for (const child of item.children) visit(child, needs, [...containers, item]);

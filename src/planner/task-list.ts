@@ -1,15 +1,22 @@
 import type { Tier } from '../plan/plan.ts';
-import type { Step } from '../plan/task.ts';
+import type { Aside, Step } from '../plan/task.ts';
+
+export const KINDS = ['work', 'yours', 'not-work', 'optional'] as const;
+export type Kind = (typeof KINDS)[number];
 
 export interface Section {
   /** Empty for a passage: tasks that prose, not a heading, sets apart from those above. */
   title: string;
   /** The prose between the heading and its first task. */
   intro: string;
+  /** Its heading's line, and what an annotation there says of all below it. */
+  line?: number;
+  kind?: Kind;
 }
 
 /** What is said about a task beside its text. */
 export interface Annotation {
+  kind?: Kind;
   tier?: Tier;
   /** In place of those that its text names. */
   paths?: string[];
@@ -41,6 +48,8 @@ export interface Item {
   stated: { item: Item; line: number }[];
   paths: string[];
   annotation?: Annotation;
+  aside?: Aside;
+  stories?: string[];
 }
 
 /** For each item, its own annotation over those of the containers around it. */

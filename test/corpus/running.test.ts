@@ -38,6 +38,7 @@ test.each([
   const { code, json } = await world.slipway(
     'run',
     'specs/real/tasks.md',
+    '--optional',
     '--check',
     'node main.js',
     '--agent-command',

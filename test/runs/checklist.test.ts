@@ -21,7 +21,15 @@ test('ticks every box as its work lands, and changes no other byte', async () =>
     '```',
   ].join('\r\n');
   const world = makeWorld({ 'tasks.md': list });
-  const { code } = await world.slipway('run', 'tasks.md', '--check', 'true', '--agent-command', WRITES_A_FILE);
+  const { code } = await world.slipway(
+    'run',
+    'tasks.md',
+    '--optional',
+    '--check',
+    'true',
+    '--agent-command',
+    WRITES_A_FILE,
+  );
   expect(code).toBe(0);
   expect(world.show('slipway/tasks', 'tasks.md')).toBe(list.replace(/- \[[ ~-]\](?! 4)/g, '- [x]'));
   expect(world.files('slipway/tasks')).toEqual(['1.1.txt', '1.3.txt', '2.txt', 'tasks.md']);

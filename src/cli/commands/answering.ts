@@ -45,10 +45,13 @@ export async function inbox(options: Options): Promise<void> {
     const cards = view.map(({ run, task, kind, text, options: choices, approvers, generation }) => {
       const target = `${shellWord(task ?? '')} --run ${run}`;
       const signed = `${generation ? ` --generation ${generation}` : ''}${approvers?.length ? ` --as ${approvers.map(shellWord).join('|')}` : ''}`;
+      const isYours = statuses.some((one) => one.run === run && one.aside?.some(({ id }) => id === task));
       const remedy = {
-        question: choices
-          ? `answer ${target}${signed} OPTION   (${choices.map(shellWord).join(', ')})`
-          : `approve ${target}${signed}   (or reject, or answer with text)`,
+        question: isYours
+          ? `attest ${target}`
+          : choices
+            ? `answer ${target}${signed} OPTION   (${choices.map(shellWord).join(', ')})`
+            : `approve ${target}${signed}   (or reject, or answer with text)`,
         parked: `requeue ${target}`,
         blocked: task ? `retry ${target}` : `resume ${run}`,
         grant: task

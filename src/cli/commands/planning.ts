@@ -30,9 +30,17 @@ export async function plan(file: string, options: PlanOptions & { waves?: boolea
   const view = planView(read, settings);
   if (options.waves) return show(options, { ...view, waves: wavesView(read, settings) }, describeWaves);
   if (options.mermaid) return options.json ? printJson({ ...view, mermaid: mermaidOf(view) }) : print(mermaidOf(view));
-  const next = `To run it: slipway run ${shellWord(plain(file))}`;
+  const next = `To run it: slipway run ${[file, ...selectionFlags(options)].map((word) => shellWord(plain(word))).join(' ')}`;
   show(options, view, (shown, paint) => `${describePlan(shown, paint)}\n${next}`);
 }
+
+/** Without them, the command would run more than was shown. */
+const selectionFlags = (options: PlanOptions): string[] => [
+  ...(['only', 'skip', 'until'] as const).flatMap((flag) =>
+    options[flag] ? [`--${flag}`, options[flag].join(',')] : [],
+  ),
+  ...(['optional', 'pause'] as const).flatMap((flag) => (options[flag] ? `--${flag}` : [])),
+];
 
 export async function convert(file: string, options: PlanOptions): Promise<void> {
   const { convertPlan } = await import('../../formats/convert.ts');

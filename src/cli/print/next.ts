@@ -23,7 +23,9 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const on = ({ id: task, status: its, generation }: TaskStatus) =>
     `${shellWord(task)}${flag}${its === 'waiting' && generation ? ` --generation ${generation}` : ''}`;
   const parked = [...report.tasks, ...report.parts].find((task) => task.status === 'parked');
-  const asking = all.find((task) => task.status === 'waiting' && !task.waitsFor);
+  const asking = all.find((task) => task.status === 'waiting' && !task.waitsFor && !task.aside);
+  const yours = report.tasks.filter(({ aside, kind }) => aside?.kind === 'yours' && kind === 'task');
+  const chore = yours.find((task) => task.status === 'waiting') ?? yours[0];
   const stuck = all.find(isStuck);
   // What is in a group is listed before it, so this one has nothing in it to run again.
   const isFaultOfPlan = stuck?.kind === 'group' && report.parts.some(({ group }) => group === stuck.id);
@@ -51,6 +53,7 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
       (asking.options && !asking.approving
         ? [`answer ${on(asking)} OPTION`, asking.options.join(', ')]
         : [`approve ${on(asking)}`, asking.options ? 'or reject it' : 'or reject it, or answer it with text']),
+    chore && [`attest ${shellWord(chore.id)}${flag}`, 'once you have done it'],
     parked && [`requeue ${on(parked)}`, 'let it go on'],
     logs,
     stuck &&

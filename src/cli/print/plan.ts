@@ -5,7 +5,11 @@ import { joined } from './words.ts';
 
 export function tally(tasks: PlanEntry[]): string {
   const done = tasks.filter((task) => task.done).length;
-  return `${count(tasks.length, 'task')}${done > 0 ? `, ${done} of them ticked` : ''}`;
+  const aside = (['yours', 'not work', 'left out'] as const).flatMap((kind) => {
+    const { length } = tasks.filter((task) => task.aside?.kind === kind);
+    return length > 0 ? `, ${length} ${kind}` : [];
+  });
+  return `${count(tasks.length, 'task')}${done > 0 ? `, ${done} of them ticked` : ''}${aside.join('')}`;
 }
 
 export function describePlan({ format, tasks, checkpoints, notes, gate }: PlanView, paint: Paint): string {
@@ -36,9 +40,10 @@ function rowsOf(tasks: PlanEntry[], checkpoints: PlanView['checkpoints'], margin
   const lineOf = new Map(tasks.map((task, index) => [task.id, index]));
   for (const [index, { kind, partOf = '' }] of tasks.entries()) if (kind === 'step') lineOf.set(partOf, index);
   const checkpointsAt = new Map(
-    checkpoints.map(({ id, after, skipped }) => [
+    checkpoints.map(({ id, after, skipped, pauses }) => [
       after.reduce((last, need) => Math.max(last, lineOf.get(need) ?? 0), 0),
-      skipped ? `◇ no check here: ${skipped}` : `◆ ${id}: the check runs here, unless it has already passed`,
+      (skipped ? `◇ no check here: ${skipped}` : `◆ ${id}: the check runs here, unless it has already passed`) +
+        (pauses ? '; the run then asks you' : ''),
     ]),
   );
   const groupOf = new Map(tasks.map(({ id, partOf }) => [id, partOf]));
@@ -49,9 +54,10 @@ function rowsOf(tasks: PlanEntry[], checkpoints: PlanView['checkpoints'], margin
     // A construct's id is its title, unless it is given one.
     const isUntitled = construct !== undefined && task.title === task.id;
     const text = isUntitled ? construct : clip(task.title, 100);
-    const title = `${lead}${task.done ? '✓' : task.leftOut ? '-' : '·'} ${task.id.padEnd(width)}  ${task.partOf ? '  ' : ''}${text}`;
+    const title = `${lead}${task.done ? '✓' : task.aside ? '-' : '·'} ${task.id.padEnd(width)}  ${task.partOf ? '  ' : ''}${text}`;
     const repeatsItsTask =
       task.kind === 'step' &&
+      task.aside?.reason === previous?.aside?.reason &&
       (previous?.id === task.partOf ||
         (previous?.kind === 'step' && previous.partOf === task.partOf && !previous.done));
     const own = [
@@ -70,7 +76,8 @@ function rowsOf(tasks: PlanEntry[], checkpoints: PlanView['checkpoints'], margin
 }
 
 function detailsOf(task: PlanEntry, isMember: (id: string) => boolean): string[] {
-  if (task.leftOut) return [`left out: ${task.leftOut}`];
+  const { aside } = task;
+  if (aside) return [`${aside.kind}: ${aside.reason}${aside.awaited ? '; what needs it waits for you' : ''}`];
   const { kind, partOf, needs, join = 'all', conditions = [], inferred, after, paths, red, if: condition } = task;
   const stated = needs
     .filter((id) => !isMember(id) && !inferred.some((need) => need.id === id))

@@ -1,4 +1,4 @@
-import type { RunStatus, TaskStatus } from '../../engine/views/types.ts';
+import type { AsideStatus, BoxCounts, RunStatus, TaskStatus } from '../../engine/views/types.ts';
 import { isStuck, listSteps, nextSteps } from './next.ts';
 import { describeDoubts, doubtsInBrief } from './review.ts';
 import { clip, count, indent, type Paint, widest } from './terminal.ts';
@@ -31,7 +31,7 @@ export interface Report extends RunStatus {
 
 /** The tasks that this run has to do: not containers, and not what was ticked before it. */
 const workOf = (status: RunStatus): TaskStatus[] =>
-  status.tasks.filter((task) => (task.kind === 'task' || task.construct) && !task.doneBefore);
+  status.tasks.filter((task) => (task.kind === 'task' || task.construct) && !task.doneBefore && !task.aside);
 
 export const progressOf = (status: RunStatus): string => {
   const work = workOf(status);
@@ -51,7 +51,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
   const placeOf = ({ id }: TaskStatus) => owners.get(id) ?? owners.get(id.slice(0, id.indexOf('/'))) ?? 0;
   const tasks = [
     ...[...report.tasks, ...report.parts]
-      .filter((task) => !task.doneBefore && speaksForItself(task))
+      .filter((task) => !task.doneBefore && !(task.aside && task.status !== 'failed') && speaksForItself(task))
       .sort((a, b) => placeOf(a) - placeOf(b)),
     ...report.checks.filter(
       (check) =>
@@ -136,6 +136,9 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
       5,
     ),
     section('Dropped', report.dropped, 10),
+    ...ASIDE.map(([kind, title]) =>
+      setAside(report, kind, title, paint, detail === 'all' || kind === 'yours' ? Infinity : 5),
+    ),
     report.findings.length > 0 &&
       [
         paint('bold', 'Findings'),
@@ -149,6 +152,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
     report.problems.map((problem) => paint('red', problem)).join('\n'),
     [
       `${paint(['bold', colour], `Run ${report.run} ${headline}`)}: ${joined(progressOf(report), timeLeft(report.secondsLeft), before > 0 && `${before} ticked before`, !!report.replans && count(report.replans, 'replan'), cost(report.usage), tokens(report.usage))}`,
+      boxLine(report.boxes),
       report.stillWorking > 0 && `Nothing drives it, but work goes on in ${count(report.stillWorking, 'task')}.`,
       verdict(report, done),
       doubtsInBrief(report, paint),
@@ -160,6 +164,40 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+const ASIDE = [
+  ['not work', 'Not work'],
+  ['left out', 'Left out'],
+  ['yours', 'Yours to do'],
+] as const;
+
+function setAside(
+  report: Report,
+  kind: AsideStatus['kind'],
+  title: string,
+  paint: Paint,
+  most: number,
+): string | false {
+  const dropped = new Set(report.dropped.map(({ id }) => id));
+  const waiting = new Set(report.tasks.flatMap(({ id, status }) => (status === 'waiting' ? id : [])));
+  const all = report.aside?.filter((one) => one.kind === kind && !dropped.has(one.id)) ?? [];
+  const shown = all.slice(0, most);
+  const width = widest(shown.map(({ id }) => id));
+  const rows = shown.map(({ id, title: its, reason }) => {
+    const facts = joined(reason, waiting.has(id) && 'other tasks wait for it');
+    return `  ${mark(paint, waiting.has(id) ? 'waiting' : 'skipped')} ${id.padEnd(width)}  ${clip(its, TITLE_WIDTH)}  ${paint('dim', facts)}`;
+  });
+  const rest = all.length > most ? [`  and ${all.length - most} more, which \`slipway status\` lists`] : [];
+  return all.length > 0 && [paint('bold', title), ...rows, ...rest].join('\n');
+}
+
+function boxLine(boxes: BoxCounts | undefined): string | false {
+  if (!boxes?.total) return false;
+  const { total, ...fates } = boxes;
+  const inWords = (fate: string) => fate.replace(/[A-Z]/, (letter) => ` ${letter.toLowerCase()}`);
+  const counts = Object.entries(fates).flatMap(([fate, many]) => (many > 0 ? `${many} ${inWords(fate)}` : []));
+  return `${total} ${total === 1 ? 'box' : 'boxes'}: ${counts.join(', ')}.`;
 }
 
 function otherBranches(tasks: TaskStatus[], paint: Paint): string | false {

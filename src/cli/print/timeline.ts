@@ -20,7 +20,7 @@ interface Bar {
 const time = (seconds: number) => (seconds === 0 ? '0s' : formatDuration(seconds * 1000));
 
 export function describeForecast(forecast: Forecast, paint: Paint, columns: number): string {
-  const { makespan, agents, jobs, criticalPath, guesses } = forecast;
+  const { makespan, agents, jobs, criticalPath, guesses, notes = [] } = forecast;
   const path = criticalPath.slice(0, MOST_NAMED).join(' → ');
   return [
     makespan > 0 && timeline(forecast, paint, Math.max(20, Math.min(columns, 140) - LABEL - 2)),
@@ -28,6 +28,7 @@ export function describeForecast(forecast: Forecast, paint: Paint, columns: numb
       `${paint('bold', `About ${time(makespan)}`)} with ${count(jobs, 'job')}, and ${count(agents, 'agent')} started.`,
       path && `Critical path: ${path}${criticalPath.length > MOST_NAMED ? ' → …' : ''}`,
       moreJobs(forecast),
+      ...notes,
     ]
       .filter(Boolean)
       .join('\n'),

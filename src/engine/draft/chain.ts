@@ -14,7 +14,7 @@ export function longestChain(plan: Plan, settings: FullSettings): number {
   let longest = 0;
   for (const moment of sequence(nodes, new Map(nodes.map(({ id, after = [] }) => [id, after])))) {
     const { spec, isStart, next, preferredNext } = moment;
-    const length = spec.done ? 0 : (before.get(moment) ?? 0) + Number(isStart && counts.has(spec.id));
+    const length = spec.done ? 0 : (before.get(moment) ?? 0) + Number(isStart && counts.has(spec.id) && !spec.aside);
     for (const later of [...next, ...preferredNext]) before.set(later, Math.max(before.get(later) ?? 0, length));
     longest = Math.max(longest, length);
   }

@@ -61,7 +61,12 @@ ${tasks.map((task) => JSON.stringify(task)).join('\n')}
 # What to say
 Sections run in order. Within one, tasks start together unless their \`needs\` or \`paths\` say otherwise: the written order no longer counts. \`statedNeeds\` hold whatever you say. To need a task that \`contains\` others is to need them all. A \`testsFirst\` task writes tests that fail until their code is there, so the task that writes that code needs it. A task that checks or sums up the work so far needs that work.
 
-For every task whose \`classify\` is true, and no other, give \`tier\`, \`paths\` and \`needs\`, and the other two where they are true:
+For every task whose \`classify\` is true, and no other, give \`kind\`, \`tier\`, \`paths\` and \`needs\`, and the other two where they are true:
+- \`kind\`: what the box is. A task that shows a \`kind\` has it from its marks alone, so correct it where its words say otherwise. In doubt, say "work".
+  - "work": a coding agent can do it in this repository, checking or verifying included.
+  - "yours": it takes a person, as a trial by hand, a sign-off, an upload, a release or a deployment does. A task that needs one waits until the person has done it.
+  - "not-work": it asks for nothing, as a progress tracker, a review of the list itself or a withdrawn item does.
+  - "optional": its author says that it may be left undone.
 ${FIELDS}
 
 The list itself is in no task's \`paths\`.
@@ -70,8 +75,9 @@ End your answer with one fenced json block that maps each id, exactly as given, 
 
 \`\`\`json
 {
-  "1.1": { "tier": 3, "paths": ["src/csv.js"], "needs": [] },
-  "1.2": { "tier": 2, "paths": ["test/csv.test.js"], "needs": ["1.1"], "test": true }
+  "1.1": { "kind": "work", "tier": 3, "paths": ["src/csv.js"], "needs": [] },
+  "1.2": { "kind": "work", "tier": 2, "paths": ["test/csv.test.js"], "needs": ["1.1"], "test": true },
+  "1.3": { "kind": "yours", "tier": 1, "paths": [], "needs": ["1.1"] }
 }
 \`\`\``;
 }

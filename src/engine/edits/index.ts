@@ -12,6 +12,7 @@ import { openFindings } from '../../plan/edits/findings.ts';
 import { withStartedRepos } from '../../plan/edits/repos.ts';
 import { usesWorktrees } from '../../plan/lower.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { selectionFaults } from '../../plan/planning/selection.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { settingsOf } from '../../plan/subject.ts';
 import { literal } from '../../plan/template.ts';
@@ -200,6 +201,8 @@ function validate(run: Run, plan: Plan, { takesAnyRole }: NodeForm): void {
   const problems = plan.tasks.length > 0 ? planProblems(plan) : [];
   if (problems.length > 0) throw new PlanError(problems);
   const settings = settingsOf(run.state);
+  const [lost] = selectionFaults(plan.tasks, { until: settings.until });
+  refuseIf(lost, `the run would not know where to end: ${lost}`);
   vet(plan, { ...settings, agent: undefined }, undefined, settings.hasStandIn === true || takesAnyRole === true);
   refuseIf(
     !run.record.landing && usesWorktrees(plan, settings),

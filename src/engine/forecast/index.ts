@@ -5,7 +5,9 @@ import type { Surroundings } from '../../plan/delivery.ts';
 import { inputsSoFar } from '../../plan/inputs.ts';
 import { lower, usesWorktrees } from '../../plan/lower.ts';
 import type { InputValue, Plan } from '../../plan/plan.ts';
+import { selectionNotes } from '../../plan/planning/adjustments.ts';
 import { subjectOf } from '../../plan/subject.ts';
+import type { Aside } from '../../plan/task.ts';
 import { type Estimates, estimatesFrom, secondsOf } from '../../planner/forecast/estimates.ts';
 import { guessingPorts } from '../../planner/forecast/guesses.ts';
 import { endOf, play, type Span } from '../../planner/forecast/play.ts';
@@ -34,6 +36,8 @@ export interface Forecast {
   samples: Estimates['samples'];
   /** What was taken for granted, where the run hangs on an answer. */
   guesses: string[];
+  /** What is set aside, brought in or paused for, where anything is. */
+  notes?: string[];
 }
 
 interface Row {
@@ -47,6 +51,8 @@ interface Row {
   with?: string;
   /** It only spans the tasks in it. */
   group?: boolean;
+  /** It does not run, and takes no time. */
+  aside?: Aside['kind'];
 }
 
 export interface Knowledge {
@@ -98,6 +104,7 @@ export function forecast(project: Project, plan: Plan, settings: FullSettings, k
   more.delete(settings.jobs);
   const moreJobs = Array.from(more, playWith).map(({ jobs, makespan, agents }) => ({ jobs, makespan, agents }));
   const rows = rowsOf(state, spans);
+  const notes = selectionNotes(plan, settings).map(({ text }) => text);
   const isOwn = ({ id }: Row) => subjectOf(known(state.nodes, id).spec).name === undefined && !id.includes('/');
   return {
     ...totals,
@@ -110,6 +117,7 @@ export function forecast(project: Project, plan: Plan, settings: FullSettings, k
     check,
     samples: estimates.samples,
     guesses: [...guesses],
+    notes: notes.length > 0 ? notes : undefined,
   };
 }
 
@@ -132,7 +140,9 @@ function rowsOf(state: State, spans: Span[]): Row[] {
   return [...state.nodes.values()].flatMap((node) => {
     const row = rows.get(node);
     const at = (node.settledAt ?? 0) / 1000;
-    if (subjectOf(node.spec).authored) return row ?? { id: idOf(node), agent: null, start: at, end: at };
+    const { authored, aside } = subjectOf(node.spec);
+    if (authored)
+      return row ?? { id: idOf(node), agent: null, start: at, end: at, ...(aside && { aside: aside.kind }) };
     return row && !row.group ? row : [];
   });
 }

@@ -81,6 +81,8 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
     case 'blocked':
       return { kind: 'blocked', text: `is blocked: ${event.reason}` };
     case 'settled': {
+      // The notes at the start have named it, unless it was set aside while it worked.
+      if (event.status === 'skipped' && node.spec.aside && node.attempts === 0) return undefined;
       if (event.status !== 'done') return { kind: event.status, text: `${event.status}: ${event.reason}` };
       if ((node.spec.kind === 'group' && !construct) || (!authored && node.attempts === 0 && !node.landedAs) || errand)
         return undefined;

@@ -4,11 +4,11 @@ import type { FullSettings } from '../../plan/defaults.ts';
 import { lower } from '../../plan/lower.ts';
 import type { LeftOut, Plan, Tier } from '../../plan/plan.ts';
 import { type Adjustment, adjustmentsOf } from '../../plan/planning/adjustments.ts';
-import { arranged } from '../../plan/planning/arrange.ts';
+import { arrangedPlan } from '../../plan/planning/arrange.ts';
 import { isSolo } from '../../plan/planning/lanes.ts';
 import { LAST, placeOf } from '../../plan/planning/sections.ts';
 import { subjectOf } from '../../plan/subject.ts';
-import { allTasks, bodyOf, isConstruct, isPlaced, type Task } from '../../plan/task.ts';
+import { type Aside, allTasks, bodyOf, isConstruct, isPlaced, type Task } from '../../plan/task.ts';
 import { withLikelyAgent } from '../cast.ts';
 import { shapeAdjustments } from './waves.ts';
 
@@ -17,7 +17,7 @@ export interface PlanView extends Pick<Plan, 'expect' | 'gate'> {
   /** The plan's own, without those inside constructs. For a checklist, one for each box. */
   tasks: PlanEntry[];
   /** Those that Slipway placed. */
-  checkpoints: { id: string; after: string[]; before: string[]; skipped?: string }[];
+  checkpoints: { id: string; after: string[]; before: string[]; skipped?: string; pauses?: boolean }[];
   /** Each is among the notes too. */
   adjustments: Adjustment[];
   notes: string[];
@@ -78,8 +78,10 @@ export interface PlanEntry extends Steering {
   tier?: Tier;
   model?: string;
   effort?: string;
-  /** Why it does not run, though it is not done. */
+  /** Why it does not run, though it is not done. `leftOut` repeats the reason of one that is left out. */
+  aside?: Aside;
   leftOut?: string;
+  stories?: string[];
   if?: string;
   /** Those of its needs that count only on a condition. */
   conditions?: { id: string; if: string }[];
@@ -96,12 +98,20 @@ export function planView(plan: Plan, settings: FullSettings): PlanView {
   const { format, expect, gate, file } = plan;
   const unmapped = repoProblems(plan, settings).map(({ message }) => `Before it can run: ${message}`);
   const specs = new Map(nodes.map((spec) => [spec.id, solo ? { ...spec, after: [] } : spec]));
-  const { tasks, checkpoints } = listing(arranged(plan.tasks, { ...settings, solo }), file, specs);
+  const { tasks, checkpoints } = listing(arrangedPlan(plan, { ...settings, solo }), file, specs);
   const leftOut = plan.checklist?.leftOut?.map(leftOutEntry) ?? [];
   const all = leftOut.length > 0 ? [...tasks, ...leftOut].sort(byLine) : tasks;
   const adjustments = [...adjustmentsOf(plan, settings), ...shapeAdjustments(plan, settings, nodes)];
   const notes = [...plan.notes, ...adjustments.map(({ text }) => text), ...unmapped];
-  return { format, tasks: all, checkpoints, adjustments, notes, expect, gate };
+  return {
+    format,
+    tasks: all,
+    checkpoints: checkpoints.map((one) => ({ ...one, pauses: settings.pause })),
+    adjustments,
+    notes,
+    expect,
+    gate,
+  };
 }
 
 /** Each task of a section lists all of the section before, unless those are more than this. */
@@ -113,8 +123,13 @@ const byLine = (a: PlanEntry, b: PlanEntry) => (a.line ?? 0) - (b.line ?? 0);
 
 function leftOutEntry({ reason, ...entry }: LeftOut): PlanEntry {
   const idle = { paths: [], done: false, section: [], inferred: [], after: [], red: false };
-  return { ...entry, ...idle, kind: 'prompt', leftOut: reason };
+  return { ...entry, ...idle, kind: 'prompt', ...asideFields({ kind: 'left out', reason }) };
 }
+
+const asideFields = (aside: Aside | undefined) => ({
+  aside,
+  leftOut: aside?.kind === 'left out' ? aside.reason : undefined,
+});
 
 /** Of one plan or body, which was read from `file`. */
 function listing(
@@ -164,7 +179,9 @@ function listing(
       paths: 'paths' in task ? task.paths : [],
       done: task.box?.ticked ?? task.done ?? false,
       kind,
-      partOf: groupOf.get(task),
+      partOf: groupOf.get(task) ?? task.partOf,
+      stories: task.stories,
+      ...asideFields(task.box?.ticked ? undefined : task.aside),
       line,
       section,
       inferred: task.needs.flatMap(({ id: need, inferred: reason }) =>
@@ -180,13 +197,20 @@ function listing(
       ...(innerFile !== file && { file: innerFile }),
     };
     const steps = (task.steps ?? []).map(
-      ({ ticked, ...step }): PlanEntry => ({ ...entry, ...step, done: ticked, kind: 'step', partOf: id }),
+      ({ ticked, aside = task.aside, ...step }): PlanEntry => ({
+        ...entry,
+        ...step,
+        ...asideFields(ticked ? undefined : aside),
+        done: ticked,
+        kind: 'step',
+        partOf: id,
+      }),
     );
     return isListed(task) ? [entry, ...steps] : steps;
   });
   const checkpoints = tasks
     .filter(isPlaced)
-    .filter(({ done }) => !done)
+    .filter(({ done, aside }) => !done && !aside)
     .map(({ id, needs, after = [], skipped }) => ({
       id,
       after: [...needs.map((need) => need.id), ...after].flatMap(entriesFor),

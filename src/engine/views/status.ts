@@ -16,6 +16,7 @@ import {
   type Spend,
   type State,
   type Status,
+  subtree,
 } from '../../core/state.ts';
 import { replansUsed } from '../../plan/edits/replans.ts';
 import { subjectOf } from '../../plan/subject.ts';
@@ -28,6 +29,7 @@ import { repairFlagsOf } from '../cheats/repairs.ts';
 import { outputOf } from '../deliveries.ts';
 import { reviewOf } from '../review/status.ts';
 import type { Run } from '../run.ts';
+import { accountOf } from './boxes.ts';
 import { budgetOf, budgetProblem } from './budget.ts';
 import type { RunStatus, TaskStatus, UsageStatus } from './types.ts';
 
@@ -53,6 +55,7 @@ export function statusOf(run: Run): RunStatus {
   const flags = repairFlagsOf(state, (node) => whereabouts(state, node).stranded === true);
   const notional = isNotional(run);
   const listed = (node: Node) => ({ ...taskOf(run, node), usage: usageOf(spends.get(node) ?? node.spend, notional) });
+  const tasks = authored.filter((node) => isPlansOwn(node) || listedId(node)).map(listed);
   return {
     run: record.id,
     status: restingStatus(state, run.ports) ?? (isDriven && !hasStopped ? 'running' : 'stopped'),
@@ -61,7 +64,8 @@ export function statusOf(run: Run): RunStatus {
     tip: state.tips.get(ROOT)?.head ?? null,
     check: record.check ?? null,
     output: last ? outputOf(run.layout, last) : null,
-    tasks: authored.filter((node) => isPlansOwn(node) || listedId(node)).map(listed),
+    tasks,
+    ...accountOf(run, tasks),
     parts: inTreeOrder(authored.filter((node) => !isPlansOwn(node) && !listedId(node))).map(listed),
     dropped: nodes.filter(({ spec, isDropped }) => subjectOf(spec).authored && isDropped).map(listed),
     findings: state.edits.flatMap(({ author, commands }) =>
@@ -150,11 +154,16 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
   const { title, steps, construct, awaits } = subjectOf(node.spec);
   const { denied, cached } = memoOf(node);
   const { commit, onBranch, stranded } = whereabouts(state, node);
+  // The core is through with a group whose tasks were set aside, but its work is not done.
+  const isShort =
+    node.status === 'done' && !construct && subtree(node).some((one) => one.spec.aside && one.status !== 'done');
+  const aside = node.status === 'done' && !isShort ? undefined : subjectOf(node.spec).aside;
   const asked = node.status === 'waiting' ? node : undefined;
   return {
     id: listedId(node) ?? id,
     title,
-    status: node.status,
+    status: isShort ? 'skipped' : node.status,
+    aside: aside && { kind: aside.kind, reason: aside.reason },
     attempts: node.attempts,
     kind: kind === 'group' ? 'group' : 'task',
     construct: construct?.kind,

@@ -17,6 +17,10 @@ export interface RunStatus {
   /** The plan's own `output`, or else that of the last finished task, in the order written. */
   output: string | null;
   tasks: TaskStatus[];
+  /** For a list: what has become of its boxes. */
+  boxes?: BoxCounts;
+  /** The tasks and steps that are set aside, and that nobody has done. */
+  aside?: AsideStatus[];
   /** What constructs and agents have added: items, rounds' tasks, competitors, sub-tasks. */
   parts: TaskStatus[];
   /** The tasks that edits have taken out of the plan. */
@@ -40,6 +44,27 @@ export interface RunStatus {
   secondsLeft?: number;
   notes: string[];
   startedAt: string;
+}
+
+/** Each box counts once, be it a task, a step or a container, so the others add up to `total`. */
+export interface BoxCounts {
+  total: number;
+  landed: number;
+  verified: number;
+  /** A person ticked or attested it, or its agent found it done. */
+  alreadyDone: number;
+  yours: number;
+  notWork: number;
+  leftOut: number;
+  notDone: number;
+}
+
+export interface AsideStatus {
+  id: string;
+  title: string;
+  line?: number;
+  kind: 'yours' | 'not work' | 'left out';
+  reason: string;
 }
 
 export interface TaskStatus {
@@ -66,6 +91,8 @@ export interface TaskStatus {
   passedOver?: boolean;
   /** It is blocked until `grant` gives it more of these. */
   needsGrant?: 'rounds' | 'sendBacks';
+  /** Why it does not run. It is `skipped`, or `waiting` if it is yours and another task needs it. */
+  aside?: Pick<AsideStatus, 'kind' | 'reason'>;
   /** It is done because someone said so. */
   attested?: boolean;
   /** It was not run, as the cache had its outcome. */

@@ -29,6 +29,8 @@ export function why(run: Run, node: Node): string[] {
   if (flags) return [...lines, `Allow more with: slipway grant ${flags} --run ${run.record.id}`];
   if (cause.status === 'parked')
     return [...lines, `Let it go on with: slipway requeue ${cause.spec.id} --run ${run.record.id}`];
+  if (subjectOf(cause.spec).aside?.kind === 'yours' && ['waiting', 'skipped'].includes(cause.status))
+    return [...lines, `Once you have done it: slipway attest ${cause.spec.id} --run ${run.record.id}`];
   if (cause.wants) return [...lines, `Allow one more with: slipway grant --run ${run.record.id}`];
   const needsCoordinator = cause.status === 'ready' || cause.status === 'running' || cause.status === 'pending';
   return needsCoordinator && !run.isDriven
@@ -75,6 +77,9 @@ function named(nodes: Node[]): string {
 export function ownReason(run: Run, node: Node): string {
   if (node.isDropped) return 'was dropped from the plan';
   if (node.isAttested && node.status === 'done') return 'is done, because it was attested';
+  const { aside } = subjectOf(node.spec);
+  if (aside && node.spec.aside && node.status === 'skipped') return `is ${aside.kind}: ${aside.reason}`;
+  if (aside?.awaited && node.status === 'waiting') return `is yours, and other tasks wait for it: ${aside.reason}`;
   switch (node.status) {
     case 'pending':
       return pendingReason(run, node);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { deepTasks, type Task } from '../../plan/task.ts';
 
 /** These follow from where a task stands, or from its marks, or are compared by themselves. */
-const NOT_MEANING = new Set(['line', 'section', 'box', 'done', 'tasks', 'contextAt']);
+const NOT_MEANING = new Set(['line', 'section', 'stories', 'partOf', 'box', 'done', 'tasks', 'contextAt']);
 
 /** The fields in which two tasks, or two sets of settings, mean something else. */
 export function changedFields(a: object, b: object): string[] {

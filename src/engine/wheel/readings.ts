@@ -3,7 +3,6 @@ import { ROOT } from '../../core/graph.ts';
 import { known } from '../../core/state.ts';
 import { blobAt, readBlob } from '../../git/objects.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { firstPlan } from '../edits/index.ts';
 import type { Run } from '../run.ts';
 
 /** A text, and the plan that it was read as, under the run's ids. It is part of the journal's stored format. */
@@ -40,7 +39,17 @@ const load = (run: Run, output: Output) => run.world.load(output, known(run.stat
 
 export async function lastReading(run: Run, name: keyof Readings): Promise<Reading> {
   const output = kept(run, name).at(-1);
-  return output ? load(run, output) : { plan: firstPlan(run), text: await firstText(run) };
+  if (output) return load(run, output);
+  const { firstPlan } = await import('../edits/index.ts');
+  return { plan: firstPlan(run), text: await firstText(run) };
+}
+
+/** The run's checklist as it was last read. The earliest releases did not keep it. */
+export function listedPlan(run: Run): Plan | undefined {
+  const { planFile: file } = run.record;
+  const output = kept(run, 'list').at(-1);
+  if (output) return load(run, output).plan;
+  return file === undefined ? undefined : run.world.load({ text: '', file }, known(run.state.nodes, ROOT)).plan;
 }
 
 /** Every text that a checklist has had since the run began, the user's own last. */

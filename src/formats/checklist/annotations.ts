@@ -3,19 +3,23 @@ import { PlanError } from '../../plan/problem.ts';
 import { promptTask } from '../../plan/schema/tasks.ts';
 import type { Mapping } from '../../plan/source.ts';
 import * as v from '../../plan/values.ts';
-import type { Annotation, Item } from '../../planner/task-list.ts';
+import { type Annotation, type Item, KINDS } from '../../planner/task-list.ts';
 import { Findings } from '../native/findings.ts';
 import { asLists, readFields } from '../native/mapping.ts';
 import { sourceOfYaml } from '../native/yaml.ts';
 import type { Comment } from './comments.ts';
+import { ASIDES } from './kinds.ts';
 import type { Note } from './notes.ts';
 import type { Source } from './source.ts';
 
 const FORM = 'write it on one line, as <!-- slipway: { tier: 2, paths: [src/a.ts], needs: ["1.1"] } -->';
 
+const ONLY_KIND = "On a step or a section's heading, a key other than `kind` has no effect.";
+
 /** A new key goes here and into `Annotation`. */
 const KEYS = v.fields({
   ...promptTask.pick({ tier: true, paths: true, test: true, fresh: true }).shape,
+  kind: v.oneOf(...KINDS),
   needs: v.texts,
   name: v.text,
 });
@@ -34,10 +38,18 @@ export function annotate(items: Item[], source: Source, find: (id: string, write
   const findings = new Findings(source.file);
   const report = (item: Item, message: string) => findings.report(subjectOf(item), item, message);
   const byLine = new Map(items.map((item) => [item.line, item]));
+  const sections = new Map(items.flatMap((item) => item.sections.map((section) => [section.line, section])));
+  const steps = new Map(items.flatMap((item) => item.steps.map((step) => [step.line, step])));
   const notes: Note[] = [];
   for (const comment of source.comments) {
     const item = byLine.get(comment.line);
-    if (!item) notes.push({ line: comment.line, message: whyIgnored(comment) });
+    const [section, step] = [sections.get(comment.line), steps.get(comment.line)];
+    if (section ?? step) {
+      const { kind, ...others } = parsed(comment, `the annotation of ${step?.id ?? 'this heading'}`, findings);
+      if (section) section.kind = kind;
+      if (step && kind) step.aside = ASIDES[kind];
+      if (Object.keys(others).length > 0) notes.push({ line: comment.line, message: ONLY_KIND });
+    } else if (!item) notes.push({ line: comment.line, message: whyIgnored(comment) });
     else if (item.annotation) report(item, 'the line has two; merge them');
     else item.annotation = parsed(comment, subjectOf(item), findings);
   }
@@ -68,7 +80,7 @@ const subjectOf = ({ id }: Item) => `the annotation of ${id}`;
 
 function whyIgnored({ ends }: Comment): string {
   return ends === undefined
-    ? "This annotation is not on a task's first line, so it has no effect. A step goes by its task's."
+    ? "This annotation is not on a task's first line, so it has no effect."
     : `This annotation ends the comment that begins at line ${ends}, so the boxes below it run. Remove it.`;
 }
 

@@ -1,3 +1,4 @@
+import type { Aside } from '../../plan/task.ts';
 import type { Section } from '../../planner/task-list.ts';
 import { headingLabel, type Label, sortKey } from './label.ts';
 import { allBoxes, type Box, type Entry, type Heading, outline } from './outline.ts';
@@ -11,6 +12,7 @@ export interface Draft {
   lines: number[];
   sections: Section[];
   box?: { ticked: boolean };
+  aside?: Aside;
   steps: Box[];
   children: Draft[];
 }
@@ -45,10 +47,18 @@ export function drafts(source: Source): Draft[] {
     if (label) {
       readTo = lineOf(below.length + 1) - 1;
       const lines = span(entry.line, readTo);
-      result.push({ label, line: entry.line, lines, sections: above(), steps: allBoxes(below), children: [] });
+      result.push({
+        label,
+        line: entry.line,
+        lines,
+        aside: entry.aside,
+        sections: above(),
+        steps: allBoxes(below),
+        children: [],
+      });
     } else {
       const intro = source.excerpt(span(entry.lastLine + 1, lineOf(1) - 1));
-      open.push({ depth: entry.depth, section: { title: entry.title, intro } });
+      open.push({ depth: entry.depth, section: { title: entry.title, intro, line: entry.line } });
     }
   }
   return nestByNumber(result);
@@ -72,8 +82,8 @@ function taskLabel(heading: Heading, below: Entry[], boxIds: Set<string>): Label
 }
 
 function boxDraft(box: Box, sections: Section[]): Draft {
-  const { label, line, ticked } = box;
-  const draft = { label, line, lines: span(line, box.lastLine), sections, box: { ticked } };
+  const { label, line, ticked, aside } = box;
+  const draft = { label, line, lines: span(line, box.lastLine), sections, box: { ticked }, aside };
   const steps = allBoxes(box.nested);
   if (!steps.some(hasId)) return { ...draft, steps, children: [] };
   return asContainer({ ...draft, steps: [], children: [] }, box.nested);

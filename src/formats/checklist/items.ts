@@ -3,6 +3,7 @@ import { allItems, type Item, runs, takeId } from '../../planner/task-list.ts';
 import { annotate } from './annotations.ts';
 import { allDrafts, type Draft } from './drafts.ts';
 import { DOCUMENTS } from './folder.ts';
+import { settleKinds } from './kinds.ts';
 import { addStatedNeeds, Ids } from './needs.ts';
 import { type Note, sampleLines, unreadBoxes } from './notes.ts';
 import { pathsIn } from './paths.ts';
@@ -28,7 +29,7 @@ export function toItems(
   const owners = new Map<number, Item>();
   let unnamed = 0;
 
-  const toItem = ({ label, line, lines, sections, box, steps, children }: Draft): Item => {
+  const toItem = ({ label, line, lines, sections, box, aside, steps, children }: Draft): Item => {
     const own = takeId(label.id ?? `unnamed-${++unnamed}`, taken);
     const id = ids.get(own) ?? own;
     if (label.id && own !== label.id) {
@@ -41,11 +42,14 @@ export function toItems(
       text: source.excerpt(lines),
       sections,
       box,
-      steps: steps.map(({ label, line, ticked }, index) => ({
+      aside,
+      stories: label.stories,
+      steps: steps.map(({ label, line, ticked, aside }, index) => ({
         id: takeId(`${id}-step-${index + 1}`, taken),
         title: label.title,
         line,
         ticked,
+        ...(aside && { aside }),
       })),
       children: children.map(toItem),
       parallel: label.parallel,
@@ -68,5 +72,7 @@ export function toItems(
   const authoredIds = new Ids(authored);
   const find = (id: string, writer: Item) => authoredIds.find({ from: id }, writer.line, writer)[0] ?? byOwnId.get(id);
   const unknown = addStatedNeeds(passages, authoredIds, source.file);
-  return { items, notes: [...notes, ...unread, ...unknown, ...annotate(allItems(items), source, find)], authoredIds };
+  const ignored = annotate(allItems(items), source, find);
+  const strays = settleKinds(items, (item) => authored.has(item));
+  return { items, notes: [...notes, ...unread, ...unknown, ...ignored, ...strays], authoredIds };
 }

@@ -9,6 +9,7 @@ export interface Label {
   id?: string;
   title: string;
   parallel: boolean;
+  stories?: string[];
 }
 
 /** `T001`, `T015a`, `T-201`, `DOC-REQ-002`, `2.1`. */
@@ -21,6 +22,7 @@ const CODE = /(?<!`)`([^`]+)`(?!`)/g;
 const TAG = String.raw`(?:\[[^\]]{1,40}\](?=[\s[:]|$)|\(P\))`;
 const TAGS = new RegExp(String.raw`^(?:${TAG}|[\s\p{Extended_Pictographic}\ufe0f]|[:：—–-](?=\s))*`, 'iu');
 const PARALLEL = /\[P\]|\(P\)/i;
+const STORY = /\bUS-?\d+\b/gi;
 const TRAILING_PARALLEL = / (?:\[P\]|\(P\))$/i;
 /** In brackets only a task's id is one: `[US1]` and `[P1]` are tags. */
 const BRACKETED_ID = /^[[(](T-?\d[\w.]*|\d[\d.]*)[\])]/i;
@@ -58,8 +60,13 @@ export function boxLabels(lines: string[]): Label[] {
       keys.has(sortKey(other)),
     );
   return candidates.map(({ label, sure, whole }) =>
-    !label.id || sure || counted(label.id) ? label : { title: whole, parallel: label.parallel },
+    !label.id || sure || counted(label.id) ? label : { ...label, id: undefined, title: whole },
   );
+}
+
+/** Whether these are only what may stand before a title: an id and tags. */
+export function isLead(text: string): boolean {
+  return split(`${text.trim()} …`.trim()).label.title === '…';
 }
 
 /** Equal for `T12` and `t012`, and in the order of the numbers. */
@@ -76,5 +83,5 @@ function split(line: string): { label: Label; sure: boolean; whole: string } {
   const tags = text.slice(0, text.length - whole.length) + rest.slice(0, rest.length - title.length);
   const parallel = PARALLEL.test(tags) || TRAILING_PARALLEL.test(line);
   const sure = Boolean(word || punctuation) || /^T-?\d|^\d+\.[\d.]+[a-f]?$|^\D*0\d/i.test(id ?? '');
-  return { label: { id, title: title || line, parallel }, sure, whole };
+  return { label: { id, title: title || line, parallel, stories: tags.match(STORY) ?? undefined }, sure, whole };
 }

@@ -1,14 +1,17 @@
 import type { Nodes } from 'mdast';
+import type { Aside } from '../../plan/task.ts';
 import { firstLine, lastLine } from './blocks.ts';
+import { guessFrom } from './kinds.ts';
 import { boxLabels, type Label, plain } from './label.ts';
 import type { Source } from './source.ts';
 
 /** Beyond GFM: `[-]` and `[~]` are begun, so open, and a star marks an optional task. `[x](…)` is a link. */
-const BOX = /^\[([ xX~-])\](?!\()(?:\\?\*(?=\s))?\s*(?=\S)/;
+const BOX = /^\[([ xX~-])\](?!\()(\\?\*(?=\s))?\s*(?=\S)/;
 
 export interface Heading {
   kind: 'heading';
   title: string;
+  aside?: Aside;
   depth: number;
   line: number;
   lastLine: number;
@@ -18,6 +21,8 @@ export interface Box {
   kind: 'box';
   label: Label;
   ticked: boolean;
+  /** What its marks alone say. */
+  aside?: Aside;
   line: number;
   /** The end of its details and of the boxes indented under it. */
   lastLine: number;
@@ -58,20 +63,30 @@ function entriesIn(parent: Nodes, source: Source): Entry[] {
 function entriesOf(node: Nodes, parent: Nodes, source: Source): Entry[] {
   if (node.type === 'heading' && parent.type === 'root') {
     const title = node.children.map((child) => source.of(child)).join('');
-    return [{ kind: 'heading', title, depth: node.depth, line: firstLine(node), lastLine: lastLine(node) }];
+    return [
+      {
+        kind: 'heading',
+        title,
+        aside: guessFrom(title, false),
+        depth: node.depth,
+        line: firstLine(node),
+        lastLine: lastLine(node),
+      },
+    ];
   }
   const inner = entriesIn(node, source);
   const first = node.type === 'listItem' ? node.children[0] : undefined;
   // A stray dash below a task's line makes it a heading.
   if (first?.type !== 'paragraph' && first?.type !== 'heading') return inner;
   const text = source.of(first).replace(/\n[ \t]*[-=]+[ \t]*$/, '');
-  const [box, mark] = BOX.exec(text) ?? [];
+  const [box, mark, star] = BOX.exec(text) ?? [];
   if (!box) return inner;
   return [
     {
       kind: 'box',
       label: { title: text.slice(box.length), parallel: false },
       ticked: mark === 'x' || mark === 'X',
+      aside: guessFrom(text.slice(box.length), star !== undefined),
       line: firstLine(first),
       lastLine: lastLine(node),
       nested: inner.filter((entry) => entry.kind === 'box'),

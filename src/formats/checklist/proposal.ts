@@ -1,6 +1,14 @@
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import type { Mapping, Source as Value } from '../../plan/source.ts';
-import { type Annotation, allItems, type Item, inheritedAnnotations, isDone, takeId } from '../../planner/task-list.ts';
+import {
+  type Annotation,
+  allItems,
+  type Item,
+  inheritedAnnotations,
+  isDone,
+  type Kind,
+  takeId,
+} from '../../planner/task-list.ts';
 import { testsFirst } from '../../planner/tests-first.ts';
 import type { Findings } from '../native/findings.ts';
 import { asMapping, present } from '../native/mapping.ts';
@@ -47,6 +55,7 @@ export class Proposal {
         section: item.sections.flatMap(({ title }) => title || []).join(' > ') || undefined,
         contains: ids(item.children),
         statedNeeds: ids(item.stated.map((need) => need.item)),
+        kind: kindOf(item) === 'work' ? undefined : kindOf(item),
         testsFirst: red.has(item) || undefined,
         annotation: item.annotation,
         text: item.text,
@@ -75,7 +84,7 @@ export class Proposal {
       if (!item) findings.report('', value, unknown(id));
       if (!item || !this.wanted.has(item)) continue;
       const subject = `task ${shown(id)}`;
-      const { tier, paths, needs = [], test, fresh } = entryOf(value, subject, findings);
+      const { kind, tier, paths, needs = [], test, fresh } = entryOf(value, subject, findings);
       const targets = [...new Set(needs)].flatMap((need) => {
         const target = this.byId.get(need);
         if (!target) findings.report(subject, value, `needs ${unknown(need)}`);
@@ -83,7 +92,15 @@ export class Proposal {
       });
       // What a person has said of its container stands.
       const kept = inherited.get(item) ?? {};
-      const own = { tier, paths, needs: targets.map(nameOf), test: test || undefined, fresh: fresh || undefined };
+      const isNews = kind !== kindOf(item) && !item.sections.some((section) => section.kind);
+      const own = {
+        kind: isNews ? kind : undefined,
+        tier,
+        paths,
+        needs: targets.map(nameOf),
+        test: test || undefined,
+        fresh: fresh || undefined,
+      };
       added.set(
         item,
         Object.fromEntries(Object.entries(present(own)).filter(([key]) => key === 'needs' || !(key in kept))),
@@ -109,6 +126,12 @@ export class Proposal {
         `there is no entry for ${missing.slice(0, MOST_NAMED).join(', ')}${more}; answer for all tasks at once`,
       );
   }
+}
+
+/** What it is taken for without the agent's word. */
+function kindOf({ aside }: Item): Kind {
+  if (!aside) return 'work';
+  return aside.optional ? 'optional' : aside.kind === 'yours' ? 'yours' : 'not-work';
 }
 
 function entryOf(value: Value, subject: string, findings: Findings): Annotation {

@@ -4,8 +4,9 @@ import { ROOT } from '../../core/graph.ts';
 import { isStuck, isWork, type Node, subtree } from '../../core/state.ts';
 import { shown } from '../fault.ts';
 import { conclusionOf } from '../nodes.ts';
+import { isPartial } from '../planning/selection.ts';
 import { REVIEW } from '../review.ts';
-import { subjectOf } from '../subject.ts';
+import { settingsOf, subjectOf } from '../subject.ts';
 import { allTasks, type Task } from '../task.ts';
 import { type Command, refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
@@ -33,7 +34,14 @@ function requireNew(draft: Draft, task: Task, except?: Set<string>): void {
 /** What ties a task to its checkbox, which a new definition keeps. */
 const placeOf = ({ line, box, steps, section }: Task) => (box || steps ? { line, box, steps, section } : {});
 
-const add: Effect<'add'> = (draft, { task, group, before }) => {
+/** A new box is selected like the others. Anything else that an edit brings into a partial run is meant to run. */
+function asWanted({ state }: Draft, task: Task): Task {
+  if (!isPartial(settingsOf(state)) || task.box || task.steps || task.section) return task;
+  return mapTasks([task], (one) => ({ ...one, wanted: true }))[0] ?? task;
+}
+
+const add: Effect<'add'> = (draft, { task: given, group, before }) => {
+  const task = asWanted(draft, given);
   requireNew(draft, task);
   const holder = group === undefined ? undefined : draft.task(group);
   refuseIf(holder && holder.kind !== 'group', `${group} is no plain group, so it cannot take a task`);
@@ -81,7 +89,7 @@ const retry: Effect<'retry'> = (draft, { id, task }) => {
   requireNew(draft, task, ids);
   const { needs, waitsFor } = task.needs.length > 0 || task.waitsFor ? task : old;
   const { sectionNumber, test } = task.sectionNumber === undefined ? old : task;
-  const replacement = { sectionNumber, test, ...task, ...placeOf(old), needs, waitsFor };
+  const replacement = { sectionNumber, test, ...asWanted(draft, task), ...placeOf(old), needs, waitsFor };
   refuseIf(
     replacement.needs.some((need) => need.id === id),
     `${task.id} cannot need the task that it replaces`,

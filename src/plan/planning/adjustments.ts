@@ -1,14 +1,30 @@
 import type { FullSettings } from '../defaults.ts';
 import type { Plan } from '../plan.ts';
-import { isPlaced, type PromptTask } from '../task.ts';
-import { arranged } from './arrange.ts';
+import { type Aside, isPlaced, type PromptTask, type Task } from '../task.ts';
+import { arrangedPlan } from './arrange.ts';
+import { openLeaves } from './aside.ts';
 import { isSolo, MOST_FOR_SOLO, openPrompts } from './lanes.ts';
 import { LAST, placeOf, redSectionFault } from './sections.ts';
+import { selected } from './selection.ts';
+import { strandedTests } from './stranded.ts';
 import { isClamped, modelTier } from './tiers.ts';
 
 /** Something that Slipway does otherwise than the plan reads, or that its author may not expect. */
 export interface Adjustment {
-  kind: 'solo' | 'red' | 'jobs' | 'clamped' | 'promoted' | 'model' | 'deferred' | 'checkpoint' | 'collision' | 'shape';
+  kind:
+    | 'aside'
+    | 'brought'
+    | 'pause'
+    | 'solo'
+    | 'red'
+    | 'jobs'
+    | 'clamped'
+    | 'promoted'
+    | 'model'
+    | 'deferred'
+    | 'checkpoint'
+    | 'collision'
+    | 'shape';
   tasks: string[];
   text: string;
 }
@@ -28,12 +44,13 @@ export const overall = (kind: Adjustment['kind'], text: string | false): Adjustm
 export function adjustmentsOf(plan: Plan, given: FullSettings): Adjustment[] {
   const solo = isSolo(plan, given);
   const { jobs, jobsAsked, order, redSection, model } = given;
-  const tasks = arranged(plan.tasks, { ...given, solo });
+  const tasks = arrangedPlan(plan, { ...given, solo });
   const prompts = (openPrompts(plan) as PromptTask[]).map((task) => ({ ...task, tier: task.tier ?? given.tier }));
   const byTable = prompts.filter((task) => modelTier(task, solo) !== undefined);
   const redFault = redSection === undefined ? undefined : redSectionFault(plan.tasks, redSection);
-  const tests = order === 'needs' ? [] : tasks.filter((task) => placeOf(task) === LAST && !task.done);
+  const tests = order === 'needs' ? [] : tasks.filter((task) => placeOf(task) === LAST && !task.done && !task.aside);
   return [
+    ...selectionNotes(plan, given, tasks),
     ...overall('solo', modeText(given, solo, prompts.length)),
     ...overall(
       'red',
@@ -63,6 +80,61 @@ export function adjustmentsOf(plan: Plan, given: FullSettings): Adjustment[] {
     ...about('deferred', tests.length < plan.tasks.length ? tests : [], 'These tests run last, after every section'),
     ...tasks.flatMap((task) =>
       overall('checkpoint', isPlaced(task) && !solo && !!task.skipped && `${task.title} is skipped: ${task.skipped}.`),
+    ),
+  ];
+}
+
+/** Those about what runs and what does not. */
+export function selectionNotes(plan: Plan, given: FullSettings, tasks = arrangedPlan(plan, given)): Adjustment[] {
+  return [
+    ...aboutAside(tasks.flatMap(openLeaves)),
+    ...about('brought', selected(plan.tasks, given).brought, 'These come in too, as what --only names needs them'),
+    ...about(
+      'red',
+      given.check === false ? [] : strandedTests(tasks),
+      'Warning: the run may not get to a green check. These tests are written first, and code that comes after them is left out',
+    ),
+    ...overall(
+      'pause',
+      given.pause === true &&
+        !tasks.some((task) => isPlaced(task) && !task.done && !task.aside) &&
+        'Warning: the run has no checkpoint between sections, so --pause never asks. Use --until to stop at a section.',
+    ),
+  ];
+}
+
+function aboutAside(leaves: Task[]): Adjustment[] {
+  const those = (fits: (aside: Aside) => boolean | undefined) => leaves.filter(({ aside }) => aside && fits(aside));
+  return [
+    ...about(
+      'aside',
+      those(({ kind, awaited }) => kind === 'yours' && !awaited),
+      'Yours to do',
+    ),
+    ...about(
+      'aside',
+      those(({ awaited }) => awaited),
+      'Yours to do, and the run will wait for you, as other tasks need them',
+    ),
+    ...about(
+      'aside',
+      those(({ kind }) => kind === 'not work'),
+      'Not work, so neither run nor ticked',
+    ),
+    ...about(
+      'aside',
+      those(({ optional }) => optional),
+      'Optional, and left out without --optional',
+    ),
+    ...about(
+      'aside',
+      those(({ kind, optional, follows }) => kind === 'left out' && !optional && !follows),
+      'Left out',
+    ),
+    ...about(
+      'aside',
+      those(({ follows }) => follows),
+      'Left out, as they need what is',
     ),
   ];
 }

@@ -1,8 +1,11 @@
 import type { FullSettings } from '../defaults.ts';
-import { type CheckpointTask, isPlaced, type Task } from '../task.ts';
+import { mapTasks } from '../edits/tasks.ts';
+import type { Plan } from '../plan.ts';
+import { allTasks, type CheckpointTask, isPlaced, type Task } from '../task.ts';
 import { isIdle, openLeaves, setAside } from './aside.ts';
 import { type Boundary, SKIPS, skipsAt } from './checkpoints.ts';
 import { anchorsOf, isRed, LAST, nameOfPlace, placeOf, sectionsOf, sourcesIn, withRedSection } from './sections.ts';
+import { selected } from './selection.ts';
 
 export const IN_ORDER = 'sections run in order';
 const TESTS_LAST = 'tests run last';
@@ -23,6 +26,10 @@ export function arranged(written: Task[], settings: FullSettings): Task[] {
     : ordered.map((task) => (skips.has(task) ? { ...task, skipped: skips.get(task) } : task));
 }
 
+/** Likewise for the plan's own tasks, of which a run may be for a part. */
+export const arrangedPlan = ({ tasks }: Plan, settings: FullSettings): Task[] =>
+  arranged(selected(tasks, settings).tasks, settings);
+
 /** A checkpoint stays in the plan, where an edit of its list looks for it. */
 function statedOnly(tasks: Task[]): Task[] {
   return tasks.map((task) => ({
@@ -37,10 +44,16 @@ function statedOnly(tasks: Task[]): Task[] {
 function withoutIdleChecks(tasks: Task[]): Task[] {
   if (!tasks.some(isIdle)) return tasks;
   const runs = (task: Task) => !isIdle(task) && openLeaves(task).length > 0;
-  const last = tasks.findLastIndex(runs);
-  const useful = new Set<Task>(boundariesIn(tasks).flatMap((one) => (one.tasks.some(runs) ? one.checkpoint : [])));
-  return tasks.map((task, index) =>
-    isPlaced(task) && (index > last || !useful.has(task)) ? { ...task, done: true } : task,
+  const needed = new Set(allTasks(tasks).flatMap(({ needs }) => needs.map(({ id }) => id)));
+  const idle = new Set(
+    boundariesIn(tasks).flatMap(({ checkpoint: { id }, tasks: since }) =>
+      needed.has(id) && since.some(runs) ? [] : id,
+    ),
+  );
+  return mapTasks(tasks, (task) =>
+    idle.has(task.id)
+      ? { ...task, needs: [], aside: { kind: 'left out', reason: 'the work on one side of it is set aside' } }
+      : { ...task, needs: task.needs.filter(({ id }) => !idle.has(id)) },
   );
 }
 
@@ -48,7 +61,7 @@ function withoutIdleChecks(tasks: Task[]): Task[] {
 function boundariesIn(tasks: Task[]): Boundary[] {
   let start = 0;
   return tasks.flatMap((checkpoint, index) => {
-    if (!isPlaced(checkpoint) || checkpoint.done) return [];
+    if (!isPlaced(checkpoint) || checkpoint.aside) return [];
     const since = tasks.slice(start, index);
     start = index + 1;
     return { checkpoint, tasks: since };

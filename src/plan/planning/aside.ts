@@ -15,14 +15,14 @@ const WEIGHTS = { 'not work': 0, yours: 2, 'left out': 3 };
 const weightOf = ({ kind, optional }: Aside) => (optional ? 1 : WEIGHTS[kind]);
 
 /** What a whole is when these are all that is open in it. Nothing, if any of them runs. */
-function asideOfAll(parts: (Aside | undefined)[]): Aside | undefined {
+export function asideOfAll(parts: (Aside | undefined)[]): Aside | undefined {
   if (!parts.every((part) => part !== undefined)) return undefined;
   const [most] = parts.toSorted((a, b) => weightOf(b) - weightOf(a));
   return most && { ...most, awaited: undefined };
 }
 
 /** For each open leaf, the open leaves that its author says it cannot do without. A group's needs hold for its tasks. */
-function statedSources(tasks: Task[]): Map<Task, Task[]> {
+export function statedSources(tasks: Task[]): Map<Task, Task[]> {
   const byId = new Map(allTasks(tasks).map((task) => [task.id, task]));
   const sources = new Map(tasks.flatMap(openLeaves).map((leaf): [Task, Task[]] => [leaf, []]));
   for (const task of byId.values()) {
@@ -56,7 +56,8 @@ export function setAside(written: Task[], { optional }: Selection): Task[] {
     if (task.done) return task;
     const aside = task.kind === 'group' ? asideOfAll(openLeaves(task).map((leaf) => leaf.aside)) : asides.get(task.id);
     const steps = task.steps?.map((step) => ({ ...step, aside: standing(step.aside) }));
-    const marked = { ...task, aside, steps };
+    // It must not be taken along in a neighbour's turn.
+    const marked = { ...task, aside, steps, ...(aside && { tiny: undefined }) };
     return withoutSteps(
       isIdle(marked) ? { ...marked, needs: [], waitsFor: undefined } : { ...marked, needs: bridged(task) },
     );
@@ -84,7 +85,7 @@ function asidesIn(tasks: Task[], standing: (aside?: Aside) => Aside | undefined)
   for (const source of leftOut) {
     for (const task of dependents.get(source) ?? []) {
       if ((kindOf(task) ?? 'yours') !== 'yours') continue;
-      asides.set(task.id, { kind: 'left out', reason: `it needs ${source.id}, which is left out` });
+      asides.set(task.id, { kind: 'left out', reason: `it needs ${source.id}, which is left out`, follows: true });
       leftOut.push(task);
     }
   }
