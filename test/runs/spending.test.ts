@@ -101,6 +101,19 @@ test('an answer for the run covers the tasks that wait with the same line, and h
   });
 });
 
+test('a task that was under way when its command was allowed goes on without a question', async () => {
+  const world = withClaude(planOf('a', 'b'));
+  const pipe = join(world.root, 'pipe');
+  world.sh(`mkfifo ${pipe}`);
+  world.behave({ wants: { a: 'make it', b: 'make it' }, holds: { b: pipe } });
+  const run = world.start('run', 'plan.yaml', '--json');
+  await run.prints('a asks');
+  await world.slipway('answer', 'a', 'allow-run');
+  writeFileSync(pipe, '');
+  const { code, json } = await run.ended;
+  expect([code, byTask(json, 'attempts')]).toEqual([0, { a: 2, b: 2 }]);
+});
+
 onLinux('a denial is asked about in place, and y allows it', async () => {
   const world = withClaude(planOf('a'), { wants: { a: 'make it' } });
   const terminal = onTerminal(world, 'run plan.yaml --yes');

@@ -67,7 +67,14 @@ function rowsOf(outlook: Outlook): Row[] {
     budgetRow(outlook),
     ['limit', settings.stopAtLimit ? 'stop at a usage limit' : 'wait out a usage limit'],
     ...(isChecklist
-      ? [['review', review ? 'a fresh agent reviews the finished branch' : 'no closing review'] as Row]
+      ? [
+          [
+            'review',
+            review
+              ? 'a fresh agent reviews the finished branch'
+              : 'no closing review ("review yes" has a fresh agent do one)',
+          ] as Row,
+        ]
       : []),
   ];
 }
