@@ -121,3 +121,13 @@ onLinux('a denial is asked about in place, and y allows it', async () => {
   terminal.type('y\n');
   expect(await terminal.exit).toBe(0);
 });
+
+onLinux('the demo shows no screen', async () => {
+  const world = makeWorld({}, { git: false });
+  const terminal = onTerminal(world, 'demo .');
+  await terminal.shows(/Enter starts|Run tabulate/);
+  expect(terminal.text()).not.toContain('Enter starts');
+  await terminal.shows('T001');
+  terminal.type('\u0003');
+  await terminal.exit;
+});

@@ -2,12 +2,9 @@ import type { Billing } from '../../agents/agent.ts';
 import { BILLED } from '../../engine/billing.ts';
 import { budgetBlindSpots } from '../../engine/cast.ts';
 import type { Terms } from '../../engine/terms.ts';
-import type { PlanEntry as Listed } from '../../engine/views/plan.ts';
-import type { Task } from '../../plan/task.ts';
+import type { PlanEntry } from '../../engine/views/plan.ts';
 import { count, type Paint, plain } from './terminal.ts';
 import { joined, roughly } from './words.ts';
-
-type PlanEntry = Listed & Pick<Task, 'aside'>;
 
 export interface Outlook extends Terms {
   /** One for each of `agents`. */
