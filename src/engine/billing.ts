@@ -36,7 +36,9 @@ export const isNotional = (run: Pick<Run, 'layout'>): boolean => readJson<boolea
 export async function noteBilling(run: Run): Promise<void> {
   const priced = run.agents.filter(({ agent }) => agent.type === 'adapter' && agent.use === 'claude');
   if (priced.length === 0 || (run.state.spend.usd > 0 && !isNotional(run))) return;
-  const billings = await Promise.all(priced.map(({ agent }) => billingOf(agent)));
+  // A key beats any login, so there is no need to start the program.
+  const hasKey = adapters.claude.keyVariables.some((name) => process.env[name]);
+  const billings = hasKey ? ['key'] : await Promise.all(priced.map(({ agent }) => billingOf(agent)));
   writeJson(
     fileOf(run),
     billings.every((billing) => billing === 'subscription'),

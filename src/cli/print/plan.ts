@@ -96,12 +96,14 @@ function detailsOf(task: PlanEntry, isMember: (id: string) => boolean): string[]
     joined(
       stated.length > 0 && `needs ${howMany}${stated.join(', ')}${join === 'settled' ? ', however they end' : ''}`,
       ...byReason,
-      onlyOrdered.length > 0 && `after ${onlyOrdered.join(', ')} (paths overlap)`,
+      onlyOrdered.length > 0 &&
+        `after ${onlyOrdered.join(', ')} (${task.tiny && task.tier ? 'they can share a turn' : 'paths overlap'})`,
     ),
     joined(
       task.tier && `tier ${task.tier}`,
       task.tier && task.model,
       task.tier && task.effort && `${task.effort} effort`,
+      task.tiny && 'tiny: may share a turn',
       task.fresh && 'a new agent',
       !!condition && `if ${clip(condition, 200)}`,
       red && 'tests first: expected to fail for now',

@@ -71,7 +71,9 @@ export interface PlanEntry extends Steering {
   section: string[];
   /** Those of its needs that the author did not state. */
   inferred: { id: string; reason: string }[];
-  /** Tasks that go first because their paths overlap. */
+  /** It may share a turn with its neighbours. */
+  tiny?: boolean;
+  /** Tasks that go first because their paths overlap, or to share a turn. */
   after: string[];
   red: boolean;
   /** Its tier, and the model and effort that it gets. */
@@ -190,6 +192,7 @@ function listing(
       after: spec?.after?.flatMap(entriesFor) ?? [],
       red: 'red' in task && task.red === true,
       ...(action && 'agent' in action && { tier: action.tier, model: action.model, effort: action.effort }),
+      ...(spec && subjectOf(spec).turn && { tiny: true }),
       if: task.if,
       ...Object.fromEntries(Object.entries(task).filter(([field]) => STEERING.some((steering) => steering === field))),
       ...(conditions.length > 0 && { conditions }),

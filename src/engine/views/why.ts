@@ -133,7 +133,9 @@ function pendingReason(run: Run, node: Node): string {
 }
 
 function whyInOrder({ spec }: Node): string {
-  if (!subjectOf(spec).authored) return IN_ORDER;
+  const { authored, turn, action } = subjectOf(spec);
+  if (!authored) return IN_ORDER;
+  if (turn && action && 'tier' in action && action.tier) return 'they can share a turn';
   return spec.kind === 'work' && spec.claim.paths.includes(SOLO_PATH) ? 'one agent does all' : 'their paths overlap';
 }
 
