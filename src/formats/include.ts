@@ -121,6 +121,7 @@ function unticked({ checklist, ...plan }: Plan): Plan {
   for (const task of allTasks(plan.tasks)) {
     delete task.box;
     delete task.steps;
+    if (task.kind === 'prompt') delete task.tiny;
     task.title = literal(task.title);
     if ('paths' in task) task.paths = task.paths.map(literal);
   }
