@@ -126,6 +126,12 @@ export function subtree(node: Node): Node[] {
   return nodes;
 }
 
+/** The one node in it that waits for a person, unless there are several. */
+export function soleWaiter(node: Node): Node | undefined {
+  const [only, another] = subtree(node).filter(({ status }) => status === 'waiting');
+  return another ? undefined : only;
+}
+
 /** Whether the run has gone on without it, so that its state holds nothing up. */
 export const isPassedOver = (node: Node): boolean => lineage(node).some((one) => isOver(one) || one.isRetired);
 

@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import type { Signature } from '../core/events.ts';
 import type { Amounts } from '../core/graph.ts';
-import { isPassedOver, isStuck, lineage, type Node, subtree } from '../core/state.ts';
+import { isPassedOver, isStuck, lineage, type Node, soleWaiter, subtree } from '../core/state.ts';
 import { AGENTS, subjectOf } from '../plan/subject.ts';
 import { RULINGS } from './attempt/denials.ts';
 import { RefusalError } from './errors.ts';
@@ -44,8 +44,7 @@ export const asksPerson = ({ status, spec }: Node): boolean => status === 'waiti
 function asking(run: Run, task: string): Node {
   run.refresh();
   const node = run.task(task);
-  const [only, another] = subtree(node).filter(({ status }) => status === 'waiting');
-  return only && !another ? only : node;
+  return soleWaiter(node) ?? node;
 }
 
 function signed(node: Node, { by = userName(), generation = node.generation }: Signature = {}): Signature {

@@ -1,3 +1,4 @@
+import { fileUnder } from './lists.ts';
 import type { Need, Task } from './task.ts';
 
 /** The start or the end of a task. A group starts before its tasks and ends after them. */
@@ -60,7 +61,7 @@ export class TaskGraph {
     const byRank = new Map<number, Pair[]>();
     for (const pair of pairs) {
       const { rank } = this.#of(pair.other).end;
-      if (!byRank.get(rank)?.push(pair)) byRank.set(rank, [pair]);
+      fileUnder(byRank, rank, pair);
     }
     const targets = [...byRank].sort(([a], [b]) => a - b);
     const below = this.#ranks.map((knot) => knot.flatMap(({ waitsFor }) => waitsFor.map(({ rank }) => rank)));

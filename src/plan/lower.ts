@@ -1,7 +1,8 @@
 import { type GroupSpec, type NodeSpec, type Patch, ROOT } from '../core/graph.ts';
 import type { State } from '../core/state.ts';
+import { conclusionOf } from './common.ts';
 import { definitionOf, type FullSettings, MOST_SEND_BACKS } from './defaults.ts';
-import { checkpoint, conclusionOf, lowerTasks, own, type Site } from './nodes.ts';
+import { checkpoint, lowerTasks, own, type Site } from './nodes.ts';
 import { pathOrder } from './order.ts';
 import type { Plan, Workspace } from './plan.ts';
 import { isSolo } from './planning/lanes.ts';

@@ -1,18 +1,10 @@
-import type { Choice, LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
+import type { LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
+import { approvalOf, commonOf, questionOf } from './common.ts';
 import { arranged } from './planning/arrange.ts';
 import { inRows } from './planning/turns.ts';
 import { redTasksBefore } from './red.ts';
 import { groupPool, type Position, type Subject } from './subject.ts';
-import {
-  type Aside,
-  allTasks,
-  type CheckpointTask,
-  type Conclusion,
-  type GroupTask,
-  isPlaced,
-  type Question,
-  type Task,
-} from './task.ts';
+import { allTasks, type CheckpointTask, type GroupTask, type Task } from './task.ts';
 import { literal } from './template.ts';
 import { type Common, type Place, queuedWork, valueWork, work } from './work.ts';
 
@@ -73,13 +65,9 @@ export const own = (id: string, parent: string, title: string): Common => ({
   task: { title, authored: false },
 });
 
-export function conclusionOf({ expect, output, result, gate }: Conclusion): Conclusion | undefined {
-  return (expect ?? output ?? result ?? gate) === undefined ? undefined : { expect, output, result, gate };
-}
-
 /** Each task of another run that it waits for is a wait beside it, which the coordinator answers. */
 function lowerTask(task: Task, site: Site, company: Company, id: string): NodeSpec[] {
-  const common = commonOf(task, site, company, id);
+  const common = commonOf(task, site, company.expendable.has(task.id), id);
   const waits = Array.from(new Set(task.done ? [] : task.waitsFor), (fact): NodeSpec => {
     const at = fact.indexOf('#');
     const awaits = { run: fact.slice(0, at), task: fact.slice(at + 1) };
@@ -138,97 +126,6 @@ function checkFor(task: CheckpointTask, site: Site, company: Company, common: Co
   if (inferred && !site.tip) return valueWork(common, '');
   const covers = company.redBefore(task).map((red) => site.prefix + red);
   return checkpoint(common, site, { covers, lenient: inferred });
-}
-
-function commonOf(
-  task: Task,
-  { parent, prefix, listAs, settings, render }: Site,
-  company: Company,
-  id: string,
-): Common {
-  const { line, box, approval, sendBack, aside } = task;
-  // A step that is set aside just as its task is has the task's fate.
-  const steps = task.steps?.filter((step) => !step.aside || step.aside.kind === aside?.kind);
-  const isPart = prefix !== '';
-  const boxes = isPart ? [] : [...(box && line ? [{ ...box, line: box.spot ?? line }] : []), ...(steps ?? [])];
-  const ticks = boxes.filter(({ ticked }) => !ticked).map((open) => open.line);
-  const needs = new Map(task.needs.map((need) => [need.id, { from: prefix + need.id, if: need.if, redo: need.redo }]));
-  return {
-    id,
-    parent,
-    needs: [...needs.values()],
-    after: task.after?.map((earlier) => prefix + earlier),
-    holds: holdOf(task),
-    join: task.join,
-    if: task.if,
-    done: task.done,
-    aside: aside && task.kind !== 'group' ? asideOf(aside, task.title) : undefined,
-    parked: task.parked,
-    optional: task.optional,
-    expendable: company.expendable.has(task.id) || undefined,
-    approval: approval && approvalOf(approval),
-    sendBack: sendBack?.length
-      ? {
-          to: sendBack.map((target) => prefix + target),
-          limit: task.sendBacks ?? settings.sendBacks,
-          asksAgain: ('protocol' in task && task.protocol !== undefined) || undefined,
-        }
-      : undefined,
-    task: {
-      title: render ? titleOf(task, render) : task.title,
-      authored: !isPlaced(task),
-      name: isPart ? task.id : undefined,
-      listedAs: listAs === undefined ? undefined : listAs + task.id,
-      line,
-      steps,
-      aside,
-      amendment: task.amendment,
-      context: task.context,
-      contextAt: task.contextAt,
-      ticks: ticks.length > 0 ? ticks : undefined,
-      conclusion: task.kind === 'ask' || task.kind === 'checkpoint' ? undefined : conclusionOf(task),
-    },
-  };
-}
-
-function asideOf({ kind, reason, awaited }: Aside, title: string): NodeSpec['aside'] {
-  const question = literal(`This is yours to do (${reason}), and other tasks need it. Say when it is done: ${title}`);
-  const choice = { options: ['done'], approving: ['done'] };
-  return { reason: `${kind}: ${reason}`, asks: awaited ? { question, choice } : undefined };
-}
-
-/** A section is over once nothing in it moves or asks. Its checkpoint has to pass, whatever the join of a task after it. */
-function holdOf(task: Task): NodeSpec['holds'] {
-  if (isPlaced(task)) return task.after && 'unfinished';
-  return task.sectionNumber === undefined || task.aside ? undefined : 'moving';
-}
-
-const LONGEST_TITLE = 100;
-
-/** A title may be the first line of a prompt, and read tasks that have not run. What is not known yet becomes dots. */
-function titleOf({ title }: Task, render: (template: string) => string): string {
-  const filled = title.replace(/\$\{\{.*?\}\}/g, (placeholder) => {
-    try {
-      return render(placeholder);
-    } catch {
-      return '…';
-    }
-  });
-  const line = filled.trim().replace(/\s+/g, ' ');
-  return line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE - 1)}…` : line;
-}
-
-function questionOf({ ask, options, approving, approvers }: Question): { question: string; choice?: Choice } {
-  return { question: ask, choice: (options ?? approvers) && { options, approving, approvers } };
-}
-
-/** It always has options, so that no free text can be taken for a yes. */
-function approvalOf({ options = ['approve', 'reject'], approving, ...question }: Question) {
-  return questionOf({
-    ...question,
-    options,
-    approving: approving ?? (options.includes('approve') ? ['approve'] : options.slice(0, 1)),
-  });
 }
 
 const positionOf = ({ tip, pools, layers, depth, lane, readonly, folder }: Position): Position => ({

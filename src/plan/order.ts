@@ -1,5 +1,6 @@
 import type { NodeSpec } from '../core/graph.ts';
 import { type Moment, sequence } from '../core/sequence.ts';
+import { fileUnder } from './lists.ts';
 import { overlap, stemOf } from './overlap.ts';
 import { subjectOf } from './subject.ts';
 
@@ -27,7 +28,7 @@ function knotsOf(moments: Moment[]): Map<Moment, number> {
     seen.add(moment);
     stack.push({ moment, isLeaving: true });
     for (const later of [...moment.next, ...moment.preferredNext]) {
-      file(earlier, later, moment);
+      fileUnder(earlier, later, moment);
       if (!seen.has(later)) stack.push({ moment: later, isLeaving: false });
     }
   }
@@ -64,8 +65,8 @@ function lastBefore(specs: NodeSpec[]): Map<string, string[]> {
         ...below.slice(lastOn.get(path)?.passed),
       ];
       for (const pattern of near) if (overlap(path, pattern)) earlier.add(lastOn.get(pattern)?.id ?? spec.id);
-      if (!lastOn.has(path)) file(patternsAt, whole, path);
-      for (const folder of above) file(usesBelow, folder, path);
+      if (!lastOn.has(path)) fileUnder(patternsAt, whole, path);
+      for (const folder of above) fileUnder(usesBelow, folder, path);
       lastOn.set(path, { id: spec.id, passed: below.length });
     }
     earlier.delete(spec.id);
@@ -80,8 +81,4 @@ function pathsOf(spec: NodeSpec): string[] {
   const { construct } = subjectOf(spec);
   const repo = construct?.kind === 'parallel' ? construct.repo : undefined;
   return repo?.branch ? [`.git/${Buffer.from(`${repo.name} ${repo.branch}`).toString('hex')}`] : [];
-}
-
-function file<Key, Value>(index: Map<Key, Value[]>, key: Key, value: Value): void {
-  if (!index.get(key)?.push(value)) index.set(key, [value]);
 }

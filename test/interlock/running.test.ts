@@ -53,6 +53,7 @@ test('the third failure halts the run, which says so and can go on', async () =>
   expect(byTask(json)).toEqual({ 1.1: 'failed', 1.2: 'failed', 1.3: 'failed', 1.4: 'ready' });
   expect(json.problems).toEqual([expect.stringMatching(/^Halted: 3 tasks/)]);
   expect((await world.slipway('why', '1.4')).stdout).toContain('so many have failed: 1.1 (failed)');
+  expect((await world.slipway('status')).stdout).toContain('slipway retry 1.1');
   world.sh('touch "$HOME/mended"');
   expect((await world.slipway('resume', '--retry')).code).toBe(0);
 });

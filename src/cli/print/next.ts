@@ -36,6 +36,8 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
     report.neverStarted ||
     (problems.length > 0 &&
       spent === '' &&
+      status !== 'stopped' &&
+      !stuck?.attempts &&
       !all.some((task) => task.commit || task.ref || (task.status === 'done' && task.attempts > 0)));
   if (isUnspent)
     return [

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Verdict } from '../../core/events.ts';
@@ -19,6 +18,7 @@ import { withLock } from '../../system/lock.ts';
 import type { BatchJob, Mishap } from '../../workers/job.ts';
 import { runJob } from '../../workers/local.ts';
 import { benchOf, type Ground } from '../bench.ts';
+import { digest } from '../cache/fingerprints.ts';
 import { RefusalError } from '../errors.ts';
 import { preparationOf } from '../groundwork.ts';
 import { findProject, layoutOf, slug } from '../home.ts';
@@ -95,8 +95,6 @@ async function obstacleIn(run: Run, node: Work, ground: Ground): Promise<Mishap 
   return { type: 'blocked', reason: `${report.reason}\n${remedy}` };
 }
 
-const digest = (...parts: unknown[]) => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
-
 /** Settles where the work starts, and how its worktrees are prepared. It only reads the repository. */
 async function open(run: Run, group: Node, repo: Repo): Promise<Opened> {
   const { name, resume, merge } = repo;
@@ -128,7 +126,7 @@ async function open(run: Run, group: Node, repo: Repo): Promise<Opened> {
   const { setup = false, check = false, checkAt, allow, newProject = false } = settings;
   const preparation = await preparationOf(repository, settings, []);
   // Worktrees and passed checks are shared only where they mean the same.
-  const folder = join(run.layout.repos, digest(repository.commonDir, preparation, check).slice(0, 12));
+  const folder = join(run.layout.repos, digest([repository.commonDir, preparation, check]).slice(0, 12));
   mkdirSync(project.folder, { recursive: true, mode: 0o700 });
   const ground: Ground = {
     ...preparation,
@@ -153,7 +151,7 @@ function branchFor({ record, layout, world }: Run, group: Node): string {
   const { spec, generation, earlier } = group;
   const before = earlier && (world.load(earlier.output, group).result as Published | undefined)?.branch;
   // Another project may have a run and a task of the same names.
-  const mark = digest(layout.folder, record.createdAt, spec.id, generation).slice(0, 6);
+  const mark = digest([layout.folder, record.createdAt, spec.id, generation]).slice(0, 6);
   return typeof before === 'string' ? before : `slipway/${slug(`${record.id.slice(0, 20)}-${spec.id}`)}-${mark}`;
 }
 

@@ -1,3 +1,4 @@
+import { fileUnder } from '../../plan/lists.ts';
 import type { InputValue, LeftOut, Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
@@ -53,7 +54,7 @@ async function entriesIn(text: string, tag: unknown, findings: Findings): Promis
 
 function aboutLeftOut(leftOut: LeftOut[]): string[] {
   const byReason = new Map<string, string[]>();
-  for (const { id, reason } of leftOut) if (!byReason.get(reason)?.push(id)) byReason.set(reason, [id]);
+  for (const { id, reason } of leftOut) fileUnder(byReason, reason, id);
   const notes = Array.from(byReason, ([reason, ids]) => `Left out of the run: ${named(ids)} (${reason}).`);
   const rest = [...byReason.values()].slice(MOST_REASONS).flat();
   return [...notes.slice(0, MOST_REASONS), ...(rest.length > 0 ? [`Also left out: ${named(rest)}.`] : [])];

@@ -1,10 +1,10 @@
 import type { NodeSpec, Patch } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import { isSettled, lineage, type Node, type Work } from '../../core/state.ts';
+import { conclusionOf } from '../common.ts';
 import type { Surroundings } from '../delivery.ts';
 import { resolveWith } from '../inputs.ts';
 import { patchOf } from '../lower.ts';
-import { conclusionOf } from '../nodes.ts';
 import type { Plan, Settings } from '../plan.ts';
 import { PlanError } from '../problem.ts';
 import { isDone, scopeOf } from '../scope.ts';

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { arrivals } from '../../core/arrivals.ts';
 import { ROOT } from '../../core/graph.ts';
-import { isStuck, isWork, type Node, subtree } from '../../core/state.ts';
+import { isStuck, isWork, type Node, soleWaiter, subtree } from '../../core/state.ts';
+import { conclusionOf } from '../common.ts';
 import { shown } from '../fault.ts';
-import { conclusionOf } from '../nodes.ts';
 import { isPartial } from '../planning/selection.ts';
 import { REVIEW } from '../review.ts';
 import { settingsOf, subjectOf } from '../subject.ts';
@@ -139,8 +139,7 @@ const attest: Effect<'attest'> = (draft, { ref, early }) => {
   draft.standing(ref);
   // A group that waits for one person goes on with its other tasks.
   const named = draft.node(ref);
-  const [only, another] = (named ? subtree(named) : []).filter(({ status }) => status === 'waiting');
-  const id = only && !another && !early ? only.spec.id : ref;
+  const id = (named && !early && soleWaiter(named)?.spec.id) || ref;
   const { status, isAttested } = draft.standing(id);
   const node = draft.node(id);
   refuseIf(isAttested, `${id} has been attested already`);

@@ -1,4 +1,5 @@
 import { FACTS } from '../expression.ts';
+import { fileUnder } from '../lists.ts';
 import { allTasks, bodyOf, deepTasks, isConstruct, type Need, type Task } from '../task.ts';
 
 // Changes to a plan's tasks. None touches what it is given.
@@ -21,7 +22,7 @@ const idsIn = (task: Task): string[] => allTasks([task]).map(({ id }) => id);
 export function reach(tasks: Task[], first: Task, descendants: boolean): Set<string> {
   const dependents = new Map<string, Task[]>();
   for (const task of descendants ? allTasks(tasks) : []) {
-    for (const { id } of task.needs) if (!dependents.get(id)?.push(task)) dependents.set(id, [task]);
+    for (const { id } of task.needs) fileUnder(dependents, id, task);
   }
   const ids = new Set(idsIn(first));
   for (const id of ids) for (const next of (dependents.get(id) ?? []).flatMap(idsIn)) ids.add(next);

@@ -1,4 +1,5 @@
 import { mapTasks } from '../edits/tasks.ts';
+import { fileUnder } from '../lists.ts';
 import type { Selection } from '../plan.ts';
 import { type Aside, allTasks, isPlaced, type Need, type Task } from '../task.ts';
 import { literal } from '../template.ts';
@@ -77,8 +78,7 @@ function asidesIn(tasks: Task[], standing: (aside?: Aside) => Aside | undefined)
   const dependents = new Map<Task, Task[]>();
   for (const [task, needed] of sources) {
     // Under another join, the others may be enough.
-    for (const source of (task.join ?? 'all') === 'all' ? needed : [])
-      if (!dependents.get(source)?.push(task)) dependents.set(source, [task]);
+    for (const source of (task.join ?? 'all') === 'all' ? needed : []) fileUnder(dependents, source, task);
   }
   const kindOf = ({ id }: Task) => asides.get(id)?.kind;
   const leftOut = [...sources.keys()].filter((task) => kindOf(task) === 'left out');

@@ -1,5 +1,6 @@
 import { bodiesOf, problemIn } from '../bodies.ts';
 import { shown } from '../fault.ts';
+import { fileUnder } from '../lists.ts';
 import type { Plan, Planning } from '../plan.ts';
 import type { Problem } from '../problem.ts';
 import { allTasks, type Task } from '../task.ts';
@@ -19,7 +20,7 @@ export function sectionsOf(tasks: Task[]): [place: number, tasks: Task[]][] {
   const sections = new Map<number, Task[]>();
   for (const task of tasks) {
     const place = placeOf(task);
-    if (place !== undefined && !sections.get(place)?.push(task)) sections.set(place, [task]);
+    if (place !== undefined) fileUnder(sections, place, task);
   }
   return [...sections].sort(([a], [b]) => a - b);
 }
@@ -52,8 +53,7 @@ export function sourcesIn(tasks: Task[]): Map<Task, Task[]> {
 export function anchorsOf(sources: Map<Task, Task[]>): Map<Task, Task> {
   const dependents = new Map<Task, Task[]>();
   for (const [task, needed] of sources) {
-    for (const source of placeOf(task) === undefined ? needed : [])
-      if (!dependents.get(source)?.push(task)) dependents.set(source, [task]);
+    for (const source of placeOf(task) === undefined ? needed : []) fileUnder(dependents, source, task);
   }
   const anchors = new Map<Task, Task>();
   for (const anchor of sectionsOf([...sources.keys()])

@@ -1,4 +1,5 @@
 import { nearestAmong, shown } from '../fault.ts';
+import { fileUnder } from '../lists.ts';
 import { allTasks, isPlaced, type Task } from '../task.ts';
 import { placeOf } from './sections.ts';
 
@@ -97,7 +98,7 @@ export class Selectors {
     const sections = new Map<string, Task[]>();
     for (const task of this.all) {
       const path = task.section?.slice(0, task.section.findIndex(fits) + 1).join(' › ');
-      if (path && !sections.get(path)?.push(task)) sections.set(path, [task]);
+      if (path) fileUnder(sections, path, task);
     }
     return sections;
   }

@@ -1,5 +1,6 @@
 import type { Event } from '../../core/events.ts';
 import type { NodeSpec } from '../../core/graph.ts';
+import { fileUnder } from '../../plan/lists.ts';
 import type { Tier } from '../../plan/plan.ts';
 import { OTHER_SECONDS, TIER_SECONDS, TIERS, USUAL_TIER } from '../../plan/planning/tiers.ts';
 import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
@@ -108,9 +109,7 @@ export function estimatesFrom(samples: Sample[]): Estimates {
     );
 
   const commands = new Map<string, number[]>();
-  for (const sample of samples)
-    if (sample.kind === 'command' && !commands.get(sample.key)?.push(sample.seconds))
-      commands.set(sample.key, [sample.seconds]);
+  for (const sample of samples) if (sample.kind === 'command') fileUnder(commands, sample.key, sample.seconds);
   return {
     startup: STARTUP * pace,
     check: median(checks.map(({ seconds }) => seconds)) ?? CHECK,
