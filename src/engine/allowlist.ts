@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { asFields, asText, parseFields } from '../agents/json.ts';
 import { type Rule, userRules } from '../agents/rules.ts';
 import { commandsIn } from '../agents/shell-commands.ts';
@@ -9,9 +9,13 @@ import { STARTERS, TOOLSETS, type Toolset } from './toolsets.ts';
 const EVERYDAY = /^(build|compile|test|lint|format|fmt|check|type-?check|generate|gen|codegen)\b[\w:.-]*$/;
 const HARMFUL =
   /(?<![a-z]|--(?=release))((un)?publish|push|deploy|release|upload|delete|del|remove|rm|rmdir|rimraf|unlink|uninstall|clean|prune|purge|destroy|drop|reset)(?![a-z])/i;
-/** They reach other machines, change history, end processes or run whatever follows, so a harmless start says nothing. */
-const FAR_REACHING =
-  /^(git|jj|gh|glab|docker|podman|kubectl|helm|terraform|pulumi|aws|gcloud|gsutil|az|vercel|netlify|wrangler|firebase|fly|flyctl|heroku|curl|wget|ssh|scp|rsync|psql|mysql|redis-cli|sudo|env|xargs|find|timeout|time|nohup|exec|eval|(ba|z|da)?sh|p?kill(all)?|dd|shred|mv)$/;
+/** They reach other machines or databases. */
+const REMOTE =
+  /^(gh|gh-pages|glab|docker|podman|kubectl|helm|terraform|pulumi|aws|gcloud|gsutil|az|vercel|netlify|wrangler|firebase|supabase|fly|flyctl|heroku|curl|wget|ssh|scp|rsync|psql|mysql|redis-cli|sudo)$/;
+/** They change history, end processes or run whatever follows, so a harmless start says nothing. */
+const OPEN_ENDED = /^(git|jj|env|xargs|find|timeout|time|nohup|exec|eval|(ba|z|da)?sh|p?kill(all)?|dd|shred|mv)$/;
+/** What follows one of these is a program of its own. */
+const LAUNCHER = /^(npx|bunx|uvx|pnpx|node|python3?|ruby|php|\S+ (run|exec|dlx|x|tool))$/;
 const PLAIN_WORDS = /^[\w./][\w@./-]*( [\w@%+=:,./-]+)*$/;
 
 /**
@@ -50,6 +54,7 @@ export function proposeAllowed(root: string, lines: string[] = [], prompts: stri
   return proposed.filter((command) => !isCovered(command));
 }
 
+const reachesOut = (word: string): boolean => REMOTE.test(basename(word));
 const startsWith = (line: string, words: string) => `${line} `.startsWith(`${words} `);
 
 function toolsetsIn(root: string): Toolset[] {
@@ -74,10 +79,12 @@ const uses = (line: string, set: Toolset): boolean =>
 function narrowed({ command, isExact }: Rule): string[] {
   if (!PLAIN_WORDS.test(command)) return [];
   const words = command.split(' ');
-  if (words.some((word) => FAR_REACHING.test(word.replace(/.*\//, '')))) return [];
+  if (words.some((word) => reachesOut(word) || OPEN_ENDED.test(basename(word)))) return [];
   const known = TOOLSETS.flatMap((set) => commandsOf(set, true));
   if (known.some((one) => startsWith(command, one))) return [command];
-  const isBroad = words.length === 1 || words.at(-1)?.startsWith('-') || /^\S+ (run|exec|dlx|x|tool)$/.test(command);
+  const isScript = TOOLSETS.some(({ runner }) => runner === words.slice(0, -1).join(' '));
+  const isWholeProgram = words.length === 1 || (LAUNCHER.test(words.slice(0, -1).join(' ')) && !isScript);
+  const isBroad = isWholeProgram || words.at(-1)?.startsWith('-') || LAUNCHER.test(command);
   if (isBroad) return isExact ? [] : known.filter((one) => startsWith(one, command));
   return isExact && !TOOLSETS.some((set) => uses(command, set)) ? [] : [command];
 }
@@ -94,7 +101,7 @@ function doesHarm(name: string, recipes: Map<string, string>): boolean {
   const reached = new Set([name]);
   for (const one of reached) {
     const recipe = recipes.get(one) ?? '';
-    if (HARMFUL.test(recipe)) return true;
+    if (HARMFUL.test(recipe) || recipe.split(/[^\w./-]+/).some(reachesOut)) return true;
     for (const next of [`pre${one}`, `post${one}`, ...recipe.split(/[^\w:.-]+/)])
       if (recipes.has(next)) reached.add(next);
   }

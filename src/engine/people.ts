@@ -64,6 +64,8 @@ export async function retry(run: Run, task: string): Promise<void> {
   run.refresh();
   const named = run.task(task);
   const { id } = named.spec;
+  if (subjectOf(named.spec).aside?.byAgent && named.spec.aside && !named.isAttested)
+    return (await import('./attempt/discoveries.ts')).handBack(run, id);
   // A group that is still open stands for what is stuck in it.
   if (named.status === 'running' && (await retryAll(run, named)) > 0) return;
   await run.send({ type: 'retry', id });

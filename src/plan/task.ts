@@ -61,6 +61,8 @@ interface Common {
 export interface Aside {
   kind: 'yours' | 'not work' | 'left out';
   reason: string;
+  /** The task's own agent said so, and `retry` overrules that. */
+  byAgent?: boolean;
   /** It is left out only until it is asked for. */
   optional?: boolean;
   /** Only lowering says these: it is left out for one of its needs, or it is a person's and a task that runs needs it. */

@@ -71,6 +71,19 @@ describe('the proposed commands', () => {
     expect(proposed({ Makefile })).toEqual(['make build']);
   });
 
+  test('leave out scripts that reach other machines, and whole programs behind a launcher', () => {
+    const scripts = { 'build:pages': 'gh-pages -d dist', 'test:infra': 'bin/terraform apply', build: 'tsc', docs: 'x' };
+    const allow = ['npx prisma', 'python manage.py', 'supabase db', 'npm run docs'].map((line) => `Bash(${line}:*)`);
+    const files = {
+      'package.json': JSON.stringify({ scripts }),
+      Makefile: 'build-site:\n\trsync -a site prod:/www\n',
+      '.claude/settings.json': JSON.stringify({ permissions: { allow } }),
+    };
+    const commands = proposed(files);
+    expect(commands.filter((command) => /pages|infra|site|prisma|manage|supabase/.test(command))).toEqual([]);
+    expect(commands).toEqual(expect.arrayContaining(['npm run build', 'npm run docs']));
+  });
+
   test('of a new project come from its setup and its code spans', () => {
     expect(proposed({}, ['npm install'])).toEqual(expect.arrayContaining(['npm create', 'npm run build']));
     expect(proposed({}, [], ['Run `cd a && go install x@1`'])).toContain('go install');

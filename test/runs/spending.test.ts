@@ -101,6 +101,12 @@ test('an answer for the run covers the tasks that wait with the same line, and h
   });
 });
 
+test("a denial is asked about even if the agent calls the task a person's", async () => {
+  const behaviour = { wants: { T001: 'make it' }, says: 'OUTCOME: yours - I may not run it' };
+  const { code, json } = await withClaude(PROJECT, behaviour).slipway('run', 'tasks.md', '--json');
+  expect([code, json.tasks[1].commands]).toEqual([3, ['make it']]);
+});
+
 test('a task that was under way when its command was allowed goes on without a question', async () => {
   const world = withClaude(planOf('a', 'b'));
   const pipe = join(world.root, 'pipe');

@@ -7,7 +7,7 @@ const boxes = (section, length, more = '') =>
 const LIST = `## 1. One\n${boxes(1, 4)}## 2. Two\n${boxes(2, 2)}`;
 const ridersIn = (prompt) => Array.from(prompt.matchAll(/^- Task (\S+):/gm), ([, id]) => id);
 const changed = (...ids) => ids.map((id) => `OUTCOME ${id}: changed - did ${id}`).join('\n');
-const tickedIn = (text) => Array.from(text.matchAll(/\[x\] (\S+)/g), ([, id]) => id);
+const tickedIn = (text) => Array.from(text.matchAll(/\[x\]\*? (\S+)/g), ([, id]) => id);
 
 async function started(list, ...flags) {
   const puppets = await startPuppets();
@@ -72,9 +72,18 @@ describe('tiny boxes', () => {
     await does('1.1', changed('1.2', '1.3'), { bug: '', kept: '' });
     const repair = await puppets.next('1.1');
     await run.signal('SIGKILL');
-    await repair.finish({ bug: null }, 'Mended.');
+    await repair.finish({ bug: null }, changed('1.2', '1.3'));
     expect([(await world.slipway('resume')).code, ticked()]).toEqual([0, ['1.', '1.1', '1.2', '1.3']]);
     expect(puppets.names()).toEqual(['1.1', '1.1']);
+  });
+
+  test('are not ticked on the word of an attempt before the repair', async () => {
+    const { puppets, run, does, ticked } = await sharing(LIST);
+    await does('1.1', changed('1.2', '1.3'), { bug: '', kept: '' });
+    await does('1.1', 'OUTCOME: changed - took the others back out', { bug: null });
+    await puppets.next('1.2');
+    await run.signal('SIGTERM');
+    expect(ticked()).toEqual(['1.1']);
   });
 
   test('are not ticked for words that their agent never saw', async () => {
@@ -158,12 +167,18 @@ describe('an agent that needs another task first', () => {
     expect(byTask(json)).toEqual({ 1.1: 'blocked', 1.2: 'done' });
   });
 
-  test('moves a task of a later numbered section', async () => {
-    const plan = 'tasks: { a: { section: 1, prompt: A }, b: { section: 2, prompt: B }, c: { section: 2, prompt: C } }';
-    const { puppets, run, does } = await started(plan);
-    await does('a', 'OUTCOME: needs c');
-    for (const id of ['c', 'a', 'b']) await does(id);
-    expect([(await run.ended).code, puppets.names()]).toEqual([0, ['a', 'c', 'a', 'b']]);
+  test('gets an optional task, but not one that was left out', async () => {
+    const { puppets, run, does, ticked } = await started(`${boxes(1, 2)}- [ ]* 1.3 Extra\n`, '--skip', '1.2');
+    await does('1.1', 'OUTCOME: needs 1.2');
+    expect((await does('1.1', 'OUTCOME: needs 1.3')).prompt).toContain('"1.2" is left out of this run');
+    for (const id of ['1.3', '1.1']) await does(id);
+    expect([(await run.ended).code, ticked(), puppets.names().length]).toEqual([0, ['1.1', '1.3'], 4]);
+  });
+
+  test.for(['Needs changes before a merge', 'yours to review'])('is only prose outside a list: %s', async (words) => {
+    const { run, does } = await started('tasks: { a: { prompt: A } }');
+    await does('a', `OUTCOME: changed - a\n**Outcome:** ${words}`);
+    expect((await run.ended).json.tasks).toMatchObject([{ status: 'done', outcome: 'changed', onBranch: true }]);
   });
 
   test('keeps its new place when the list is saved again', async () => {
@@ -190,6 +205,26 @@ describe("an agent that finds its box to be a person's job", () => {
     const { code, json } = await run.ended;
     expect([code, ticked()]).toEqual([0, ['1.1', '1.3']]);
     expect(json.tasks[1]).toMatchObject({ status: 'skipped', reason: 'yours: it takes a trial on a real phone' });
+  });
+
+  test('has its work named, and gets it back with `retry`', async () => {
+    const { world, run, does, ticked } = await started(boxes(1, 2));
+    await does('1.1', YOURS, { half: '' });
+    await does('1.2');
+    await run.ended;
+    expect((await world.slipway('status')).stdout).toMatch(/Yours to do\n.*1\.1.*its agent's work is on refs/);
+    expect((await world.slipway('retry', '1.1')).code).toBe(0);
+    const resumed = world.slipway('resume');
+    expect((await does('1.1')).read('half')).toBe('');
+    expect([(await resumed).code, ticked()]).toEqual([0, ['1.1', '1.2']]);
+  });
+
+  test('cannot leave a box that the review has sent back ticked, and the run done', async () => {
+    const { run, does } = await started(boxes(1, 1), '--review');
+    await does('1.1');
+    await does('slipway/review', JSON.stringify({ unverified: [], redo: [{ task: '1.1', reason: 'Not built' }] }), {});
+    await does('1.1', YOURS, {});
+    expect((await run.ended).json.status).toBe('blocked');
   });
 
   test('holds what needs it, until the person has done it', async () => {

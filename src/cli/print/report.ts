@@ -185,7 +185,8 @@ function setAside(
   const shown = all.slice(0, most);
   const width = widest(shown.map(({ id }) => id));
   const rows = shown.map(({ id, title: its, reason }) => {
-    const facts = joined(reason, waiting.has(id) && 'other tasks wait for it');
+    const ref = report.tasks.find((task) => task.id === id)?.ref;
+    const facts = joined(reason, waiting.has(id) && 'other tasks wait for it', ref && `its agent's work is on ${ref}`);
     return `  ${mark(paint, waiting.has(id) ? 'waiting' : 'skipped')} ${id.padEnd(width)}  ${clip(its, TITLE_WIDTH)}  ${paint('dim', facts)}`;
   });
   const rest = all.length > most ? [`  and ${all.length - most} more, which \`slipway status\` lists`] : [];

@@ -38,8 +38,11 @@ export async function waitFor(run: Run, node: Work, evidence: string): Promise<V
 }
 
 /** Likewise for its word that only a person can do the task. */
-export async function leaveToPerson(run: Run, { spec }: Work, reason: string): Promise<Verdict> {
-  const aside = { kind: 'yours', reason: reason.split('\n', 1)[0] || 'its agent says so' } as const;
+export async function leaveToPerson(run: Run, { spec, landings }: Work, reason: string): Promise<Verdict> {
+  const blocked: Verdict = { type: 'blocked', reason: `the agent says that it is a person's job: ${reason}` };
+  // Its box is ticked by now, so the run must not end as if all were well.
+  if (landings.length > 0) return blocked;
+  const aside = { kind: 'yours', reason: reason || 'its agent says so', byAgent: true } as const;
   try {
     await applyCommands(run, 'agent', async (live) => [
       { op: 'change', task: { ...new Draft(run.state, live).task(spec.id), aside } },
@@ -47,8 +50,16 @@ export async function leaveToPerson(run: Run, { spec }: Work, reason: string): P
     return { type: 'interrupted' };
   } catch (error) {
     if (!(error instanceof RefusalError || error instanceof CommandError)) throw error;
-    return { type: 'blocked', reason: `the agent says that it is a person's job: ${reason}` };
+    return blocked;
   }
+}
+
+/** Undoes that. */
+export async function handBack(run: Run, id: string): Promise<void> {
+  await applyCommands(run, 'planner', async (live) => {
+    const { aside: _, ...task } = new Draft(run.state, live).task(id);
+    return [{ op: 'change', task }];
+  });
 }
 
 export function waited(run: Run, node: Work): string | undefined {

@@ -66,7 +66,7 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
     conflicts: verdict.type === 'succeeded' ? undefined : (saved?.conflicts ?? before.conflicts),
     repair: repair && (await examined(run, node, repair, saved?.work)),
     denied: [...new Set([...(before.denied ?? []), ...(report.denied ?? [])])].slice(-10),
-    riders: job.riders && ridersDone(node, job, readFrom(jobFiles(folder).answer, 0).toString(), saved?.changed),
+    riders: job.riders && ridersDone(job, readFrom(jobFiles(folder).answer, 0).toString(), saved?.changed),
     changed: verdict.type === 'delegated' ? saved?.changed : undefined,
   };
   return { ...verdict, usage, work: saved?.work, memo };

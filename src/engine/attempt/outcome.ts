@@ -2,33 +2,57 @@ import { firstWord, lastMarker } from '../../plan/markers.ts';
 
 export interface Outcome {
   /** `supersedes`: where the task conflicted with another, its own version is right. */
-  word: 'changed' | 'verified' | 'already done' | 'cannot do' | 'supersedes' | 'needs' | 'yours';
+  word: (typeof WORDS)[number];
   evidence: string;
 }
+
+/** What only the agent of a list's task is offered. Elsewhere these words are prose. */
+export interface Discovery {
+  word: 'needs' | 'yours';
+  evidence: string;
+}
+
+const WORDS = ['changed', 'verified', 'already done', 'cannot do', 'supersedes'] as const;
 
 // Agents like to dress the line in Markdown. A quoted or listed one is an echo of the prompt, and does not count.
 const LINE =
   /^[ \t*_`#]*outcome(?: +(?:task +)?[*_`]*([^\s:*`]+))?[ *_`]*:[ *_`]*(changed|verified|already done|cannot do|supersedes|needs|yours)\b[ *_`]*[-–—:.,]?(.*)$/gim;
 
-function lastOutcome(answer: string, isMeant: (id?: string) => boolean) {
-  const [line, , word, rest = ''] = [...answer.matchAll(LINE)].findLast(([, id]) => isMeant(id)) ?? [];
-  const evidence = rest.replace(/^[ *_`]+$/, '').trim();
-  return line && word ? { line, word: word.toLowerCase() as Outcome['word'], evidence } : undefined;
+function linesIn(answer: string) {
+  return Array.from(answer.matchAll(LINE), ([line, id, word = '', rest = '']) => {
+    const evidence = rest.replace(/^[ *_`]+$/, '').trim();
+    return { line, id, word: word.toLowerCase(), evidence: evidence.slice(0, LONGEST_EVIDENCE) };
+  });
 }
+
+const isOutcome = <Line extends { word: string }>(line: Line): line is Line & Pick<Outcome, 'word'> =>
+  WORDS.some((word) => word === line.word);
 
 const LONGEST_EVIDENCE = 600;
 
 /** The last outcome that the answer of task `id` reports. Its evidence is the rest of that line, or else of the answer. */
 export function reportedOutcome(answer: string, id: string): Outcome | undefined {
-  const found = lastOutcome(answer, (named = id) => named === id);
-  const evidence = found?.evidence || answer.replace(found?.line ?? '', '').trim();
-  return found && { word: found.word, evidence: evidence.slice(0, LONGEST_EVIDENCE) };
+  const found = linesIn(answer)
+    .filter(isOutcome)
+    .findLast((line) => (line.id ?? id) === id);
+  const rest = () =>
+    answer
+      .replace(found?.line ?? '', '')
+      .trim()
+      .slice(0, LONGEST_EVIDENCE);
+  return found && { word: found.word, evidence: found.evidence || rest() };
 }
 
 /** That of a rider, which only a line with its id can give. */
 export function outcomeFor(answer: string, id: string): Outcome | undefined {
-  const found = lastOutcome(answer, (named) => named === id);
-  return found && { word: found.word, evidence: found.evidence.slice(0, LONGEST_EVIDENCE) };
+  const found = linesIn(answer).findLast((line) => line.id === id);
+  return found && isOutcome(found) ? found : undefined;
+}
+
+/** Unless an outcome follows it. */
+export function discoveryIn(answer: string, id: string): Discovery | undefined {
+  const found = linesIn(answer).findLast((line) => (line.id ?? id) === id);
+  return found && !isOutcome(found) ? (found as Discovery) : undefined;
 }
 
 export const neededNoChange = (outcome?: Outcome): boolean =>

@@ -17,7 +17,7 @@ import { history, redoing, turnedBack } from './history.ts';
 import { howToReport, howToSendBack } from './outcome.ts';
 import { canReplan, replanningGuide } from './replanner.ts';
 import { steered } from './steering.ts';
-import { mustAccount, targetsOf } from './verdict.ts';
+import { isListed, mustAccount, targetsOf } from './verdict.ts';
 
 const WHERE_TO_HAND_OFF = 'Put it at the end of your answer, before any closing line.';
 const HOW_TO_SUGGEST =
@@ -70,7 +70,8 @@ async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<
   ];
 }
 
-function rules(run: Run, node: Work, { access, allow, tools }: Prompt): string {
+function rules(run: Run, node: Work, action: Prompt): string {
+  const { access, allow, tools } = action;
   const { check, checklist } = groundOf(run, node);
   const { green, head } = known(run.state.tips, node.spec.tip);
   const { red, checkpoint } = node.spec.landing ?? {};
@@ -88,5 +89,5 @@ function rules(run: Run, node: Work, { access, allow, tools }: Prompt): string {
     checklist &&
       `The task is from ${checklist.file}. Do not edit that file${checklist.status ? ', by hand or with its own tool: Slipway sets the status' : ': Slipway ticks the box'}.`,
   ];
-  return `## How to work\n${lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n')}\n\n${howToReport(checklist !== undefined)}`;
+  return `## How to work\n${lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n')}\n\n${howToReport(isListed(run, node, action))}`;
 }

@@ -19,14 +19,13 @@ ${riders.map(({ id, title }) => `- Task ${id}: ${title}`).join('\n')}
 
 Give each that you finish an outcome line of its own, with its id and without the leading dash:
 - OUTCOME ${first.id}: changed - what you changed
-"verified" and "already done" work there too. Stop before the first one that you cannot finish, or that is not for you, and leave nothing of it half done: it gets a turn of its own. If you cannot finish task ${node.spec.id} itself, do none of them.`;
+"verified" and "already done" work there too. Give these lines again in each later answer, for all that are still finished. Stop before the first one that you cannot finish, or that is not for you, and leave nothing of it half done: it gets a turn of its own. If you cannot finish task ${node.spec.id} itself, do none of them.`;
   return { sections: [section], job: { riders } };
 }
 
-/** The riders that the agent has finished, up to the first that it has not. A repair that mentions none takes none back. */
-export function ridersDone(node: Work, { riders = [] }: AttemptJob, answer: string, changed = false): Memo['riders'] {
+/** The riders that this very answer reports finished, up to the first that it does not. A repair may have undone any. */
+export function ridersDone({ riders = [] }: AttemptJob, answer: string, changed = false): Memo['riders'] {
   const outcomes = riders.map(({ id }) => outcomeFor(answer, id));
-  if (!outcomes.some(Boolean)) return memoOf(node).riders;
   const open = outcomes.findIndex((outcome) => !isFinished(outcome, changed));
   return riders.slice(0, open < 0 ? undefined : open).map((rider, at) => {
     const { word, evidence } = outcomes[at] ?? {};

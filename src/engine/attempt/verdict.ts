@@ -22,7 +22,7 @@ import { aboutDenials } from './denials.ts';
 import { leaveToPerson, waitFor } from './discoveries.ts';
 import { handoffFrom } from './handoff.ts';
 import { poolTrouble } from './limit.ts';
-import { neededNoChange, reportedOutcome, requestedSendBack } from './outcome.ts';
+import { discoveryIn, neededNoChange, reportedOutcome, requestedSendBack } from './outcome.ts';
 import { judgeReplan, suggestReplan } from './replanner.ts';
 
 /** Whether ending with no change takes a reported outcome. Outside a checklist, a command's exit status is its word. */
@@ -34,6 +34,10 @@ export function mustAccount(run: Run, node: Work, { agent, verbatim }: Prompt): 
     (run.record.landing?.checklist !== undefined || run.agent(agent).agent.type === 'adapter')
   );
 }
+
+/** Whether it is a task of the run's own list, whose agent can read the other tasks there. */
+export const isListed = (run: Run, node: Work, action: Prompt): boolean =>
+  run.record.landing?.checklist !== undefined && subjectOf(node.spec).authored && mustAccount(run, node, action);
 
 /** The tasks that it may send work back to, by the ids that its author wrote. */
 export function targetsOf({ state }: Run, { spec }: Work): Map<string, string> {
@@ -93,13 +97,13 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
     return failure(run, node, action, { reason: `the agent says that it failed: ${error}` }, raw);
   const outcome = isAgent ? reportedOutcome(text, node.spec.id) : undefined;
   const denial = isHeeded ? aboutDenials(run, node, report) : undefined;
-  if (denial && (blocker !== undefined || outcome?.word === 'cannot do')) return denial;
+  const discovery = isAgent && isListed(run, node, action) ? discoveryIn(text, node.spec.id) : undefined;
+  if (denial && (blocker !== undefined || outcome?.word === 'cannot do' || discovery?.word === 'yours')) return denial;
   if (blocker !== undefined)
     return { type: 'blocked', reason: `the agent did not finish: ${blocker}`, output: run.world.keep(raw) };
   if (isHeeded && outcome?.word === 'cannot do')
     return { type: 'blocked', reason: `the agent cannot do it: ${outcome.evidence}` };
-  if (isHeeded && outcome?.word === 'needs') return waitFor(run, node, outcome.evidence);
-  if (isHeeded && outcome?.word === 'yours') return leaveToPerson(run, node, outcome.evidence);
+  if (discovery) return (discovery.word === 'needs' ? waitFor : leaveToPerson)(run, node, discovery.evidence);
   const unmerged = saved && whyUnmerged(saved, outcome?.word === 'supersedes');
   if (unmerged) return { type: 'objected', objection: { type: 'conflict', reason: unmerged } };
   if (fault) return invalid(run, node, action, fault, raw);

@@ -106,7 +106,7 @@ export interface TaskStatus {
   /** How often its work was sent back to be repaired. */
   repairs?: number;
   /** What its agent reported. */
-  outcome?: 'changed' | 'verified' | 'already done' | 'cannot do' | 'supersedes' | 'needs' | 'yours';
+  outcome?: 'changed' | 'verified' | 'already done' | 'cannot do' | 'supersedes';
   /** The task whose turn, check and commit it shared. */
   doneWith?: string;
   /** Its packet with the audit of its evidence, or why that was refused. */

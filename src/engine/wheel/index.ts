@@ -98,7 +98,9 @@ async function listTurn(run: Run, live: Plan, before: string, after: string): Pr
   const text = merge(Buffer.from(before), Buffer.from(after), Buffer.from(last.text)).toString();
   const list = await readList(run, text, last, live, stagesIn(run, live));
   if (isSame(list.text, last.text)) return { commands: [], left: [], readings: {} };
-  const { commands, left } = differenceOf(run, last.plan, list.plan, live);
+  // Read anew, so that what an earlier release made of the same text does not count as a change to it.
+  const base = await readAs(run, last.text, true, new Map(last.labels?.map(([id, label]) => [label, id])));
+  const { commands, left } = differenceOf(run, base, list.plan, live);
   return { commands, left: [...left, ...renamings(last, list), ...warnings(last, list)], readings: { list } };
 }
 

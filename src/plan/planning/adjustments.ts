@@ -92,7 +92,7 @@ export function selectionNotes(plan: Plan, given: FullSettings, tasks = arranged
     ...about(
       'red',
       given.check === false ? [] : strandedTests(tasks),
-      'Warning: the run may not get to a green check. These tests are written first, and code that comes after them is left out',
+      'Warning: the run may not get to a green check. These tests are written first, and code that comes after them is left out or yours',
     ),
     ...overall(
       'pause',

@@ -3,7 +3,7 @@ import { openLeaves } from './aside.ts';
 import { isRed } from './sections.ts';
 
 /**
- * The tests that are written first and run, though code that should turn them green is left out. That is any before a
+ * The tests that are written first and run, though code that should turn them green is left out or a person's. That is any before a
  * checklist's next checkpoint, since it has none until its tests can pass.
  */
 export function strandedTests(arranged: Task[]): Task[] {
@@ -15,7 +15,8 @@ export function strandedTests(arranged: Task[]): Task[] {
     for (const leaf of openLeaves(task)) {
       const { aside } = leaf;
       if (isRed(leaf) && !aside) red.push(leaf);
-      if (!isRed(leaf) && !leaf.test && aside?.kind === 'left out' && !aside.optional) stranded.push(...red.splice(0));
+      if (!isRed(leaf) && !leaf.test && aside && aside.kind !== 'not work' && !aside.optional)
+        stranded.push(...red.splice(0));
     }
   }
   return stranded;
