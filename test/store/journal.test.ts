@@ -85,10 +85,10 @@ test.each(readdirSync(FIXTURES).flatMap((name) => /^(.*)\.sql$/.exec(name)?.[1] 
   'a run of %s opens whole',
   async (format) => {
     const world = await restored(format);
-    expect((await world.slipway('status', 'stored', '--json')).json).toMatchObject(
-      JSON.parse(fixture(`${format}.json`)),
-    );
-    expect((await world.slipway('approve', 'gate', '--run', 'stored')).code).toBe(0);
+    const stored = JSON.parse(fixture(`${format}.json`));
+    expect((await world.slipway('status', 'stored', '--json')).json).toMatchObject(stored);
+    const asking = stored.tasks.find(({ status }) => status === 'waiting');
+    expect((await world.slipway('approve', asking.id, '--run', 'stored')).code).toBe(0);
     // Now that it holds today's events, an older release has to keep out.
     expect(openDatabase(world.journal, 0).prepare('PRAGMA user_version').get().user_version).toBe(3);
   },
