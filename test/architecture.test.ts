@@ -15,7 +15,8 @@ const MAY_IMPORT = {
   workers: ['agents', 'git', 'system'],
   engine: ['core', 'plan', 'planner', 'formats', 'store', 'git', 'agents', 'workers', 'system'],
   mcp: ['engine', 'formats'],
-  cli: ['engine', 'mcp', 'formats', 'system'],
+  github: ['engine', 'plan', 'formats', 'git', 'system'],
+  cli: ['engine', 'github', 'mcp', 'formats', 'system'],
 };
 
 const sources = (folder) =>

@@ -23,7 +23,8 @@ async function explain(error: Error): Promise<number> {
   if (isUsage && error.exitCode === 0) return EXIT.done;
   const { plain, printJson, say } = await import('./print/terminal.ts');
   const problems = error instanceof PlanError ? error.problems : undefined;
-  if (process.argv.includes('--json')) printJson({ error: error.message, problems });
+  const phase = 'phase' in error ? error.phase : undefined;
+  if (process.argv.includes('--json')) printJson({ error: error.message, problems, phase });
   if (!isUsage)
     say(plain(problems ? error.message : `slipway: ${(process.env.SLIPWAY_DEBUG && error.stack) || error.message}`));
   return isUsage || problems || error instanceof RefusalError ? EXIT.badInput : EXIT.notDone;

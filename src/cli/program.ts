@@ -83,6 +83,7 @@ const planCommand = (usage: string, summary: string) =>
 program.commandsGroup('Run:');
 planCommand('run <plan>', 'run a checklist or a plan file')
   .option('--id <run>', 'a name for the run and its branch')
+  .option('--pr', 'when the run comes to rest, push its branch, and open or update a pull request on GitHub')
   .option('--node-validator <program>', 'has to accept each task that an edit adds or rewords')
   .option('--node-validator-timeout <seconds>', 'its time limit (default: 60)', Number)
   .option('--no-cache', 'run every task, even one that the cache has')
@@ -138,6 +139,10 @@ taskCommand('why <task>', 'say why a task is where it is').action(async (task, o
 taskCommand('diff [task]', 'show what the branch, or one task, changes')
   .option('--stat', 'only name the files')
   .action(async (task, options) => (await looking()).diff(task, options));
+command('tick <owner/repo#n>', 'say what a GitHub epic should do next; it changes nothing')
+  .option('--jobs <n>', 'how many stories work at once, unless a checkpoint says', Number, 4)
+  .option('--check-idle <minutes>', "instead, report the ledger's stories that have been silent this long", Number)
+  .action(async (epic, options) => (await import('./commands/tick.ts')).tick(epic, options));
 program
   .command('events [run]')
   .description("print the run's history as JSON lines")

@@ -13,6 +13,7 @@ import { reportedOutcome } from './attempt/outcome.ts';
 import { landingWith } from './attempt/riders.ts';
 import { benchOf, groundOf } from './bench.ts';
 import { outputOf } from './deliveries.ts';
+import { defused, withheldFrom } from './pull-request.ts';
 import type { Run } from './run.ts';
 import { listedBoxes } from './wheel/boxes.ts';
 
@@ -54,7 +55,7 @@ export async function batchResult(
     },
   };
   const folder = batchFolder(run, tip);
-  const report = await runJob(folder, job);
+  const report = await runJob(folder, job, { withheld: withheldFrom(run) });
   if (report.type !== 'merged') return report;
   // The candidate ticks the riders that there were when the job was written. After an edit of one, it is made again.
   const riders = members.flatMap((node) => landingWith(run, node));
@@ -115,12 +116,13 @@ function messageOf(run: Run, node: Work, riders: Rider[]): string {
     ? `Repair the check at ${id}`
     : `${name}${riders.length > 0 ? ` to ${riders.at(-1)?.id}` : ''}: ${title}`;
   const outcome = reportedOutcome(outputOf(run.layout, node), id);
+  const agents = (words: string) => (run.record.pullRequest ? defused(words) : words);
   return [
     subject.length > 100 ? `${subject.slice(0, 99)}…` : subject,
-    outcome && `Outcome: ${outcome.word}. ${outcome.evidence}`.trim(),
+    outcome && `Outcome: ${outcome.word}. ${agents(outcome.evidence)}`.trim(),
     ...riders.map(
       (rider) =>
-        `${rider.id}: ${subjectOf(known(run.state.nodes, rider.id).spec).title}\n${rider.output.text.replace('OUTCOME', 'Outcome')}`,
+        `${rider.id}: ${subjectOf(known(run.state.nodes, rider.id).spec).title}\n${agents(rider.output.text.replace('OUTCOME', 'Outcome'))}`,
     ),
     [
       `Slipway-Run: ${run.record.id}`,

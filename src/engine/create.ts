@@ -33,6 +33,7 @@ export interface Request {
   id?: string;
   ignoresCache?: boolean;
   validator?: RunRecord['validator'];
+  pullRequest?: RunRecord['pullRequest'];
   /** Replaces the agent of every prompt. */
   standIn?: Agent;
 }
@@ -48,6 +49,8 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       `This plan works in git worktrees, but ${project.cwd} is not in a git repository. Run \`git init\` and commit.`,
     );
   }
+  if (request.pullRequest && !inWorktrees)
+    throw new RefusalError('--pr needs a branch, and no task of this plan works in a worktree.');
   const { plan } = request;
   const { casting, agents, notes: castNotes } = castAgents(plan, settings, project.cwd, request.standIn);
   const adjustments = adjustmentsOf(plan, settings).map(({ text }) => text);
@@ -87,6 +90,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       validator: request.validator,
       ignoresCache: request.ignoresCache,
       stopAtLimit: settings.stopAtLimit,
+      pullRequest: request.pullRequest,
       notes,
       landing,
     };

@@ -23,10 +23,20 @@ export interface RunRecord {
   /** It takes nothing from the cache, and still adds to it. */
   ignoresCache?: boolean;
   stopAtLimit?: boolean;
+  /** Present when the user asked for one. */
+  pullRequest?: Destination;
   /** What the user was told at the start. */
   notes: string[];
   /** Absent when no task works in a worktree. */
   landing?: LandingRecord;
+}
+
+export interface Destination {
+  /** OWNER/REPO, and the git remote that leads there. */
+  repo: string;
+  remote: string;
+  /** Absent for the repository's default branch. */
+  base?: string;
 }
 
 export interface LandingRecord {

@@ -20,7 +20,7 @@ import { EXIT } from '../exit.ts';
 import { flagSettings, givenInputs, type Options, openRun, type PlanOptions, validatorOf } from '../options.ts';
 import { listSteps } from '../print/next.ts';
 import { describeSteered } from '../print/steered.ts';
-import { type Paint, painterFor, plain, say, show } from '../print/terminal.ts';
+import { type Paint, painterFor, plain, say, show, warn } from '../print/terminal.ts';
 import { joined } from '../print/words.ts';
 import { reportRun } from '../report.ts';
 import { driveAndWatch } from '../watch.ts';
@@ -37,6 +37,7 @@ export interface RunOptions extends PlanOptions, DriveOptions {
   nodeValidator?: string;
   nodeValidatorTimeout?: number;
   continue?: boolean;
+  pr?: boolean;
 }
 
 export async function run(file: string, options: RunOptions): Promise<void> {
@@ -47,6 +48,8 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   const earlier = await runToContinue(project, plan, options);
   if (earlier) return goOn(earlier, options);
   if (id === undefined) await confirmRepeat(earlierRun(project, plan), options);
+  const pullRequest =
+    options.pr && (await (await import('../../github/destination.ts')).findDestination(project, warn));
   const standIn = agentCommand === undefined ? undefined : ({ type: 'command', command: agentCommand } as const);
   const settings = await settle({ project, plan, flags: flagSettings(options), standIn }, inputs, options);
   const created = await createRun(project, {
@@ -56,6 +59,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
     inputs,
     id,
     standIn,
+    pullRequest: pullRequest || undefined,
     validator: validatorOf(options),
     ignoresCache: options.cache === false || undefined,
   });
@@ -88,6 +92,7 @@ async function goOn(run: Run, options: RunOptions): Promise<void> {
     agentCommand: options.agentCommand,
     input: options.input,
     validator: options.nodeValidator,
+    pr: run.record.pullRequest ? undefined : options.pr,
   };
   if (Object.values(flags).some((value) => value !== undefined) || options.cache === false)
     say(`Run ${id} keeps the settings and inputs that it started with, whatever the flags say.`);
@@ -140,13 +145,14 @@ async function offer(obvious: Terms['proposed']): Promise<Settings> {
   return chosen;
 }
 
-function introduce({ record: { id, plan, agents, jobs, check, landing } }: Run, verb: string): void {
+function introduce({ record: { id, plan, agents, jobs, check, landing, pullRequest } }: Run, verb: string): void {
   const cast = agents.length > 0 && `agent: ${agents.map(({ name }) => name).join(', ')}`;
   const facts = joined(
     cast,
     `jobs: ${jobs}`,
     landing?.setup && `setup: ${landing.setup.command}`,
     check && `check: ${check}`,
+    pullRequest && `pull request: ${pullRequest.repo}`,
   );
   say(
     `${painterFor(process.stderr)('bold', `${verb} ${id}`)}${plain(`: ${plan}${landing ? ` → ${landing.branch}` : ''}\n  ${facts}`)}`,
@@ -158,8 +164,11 @@ async function drive(run: Run, charge: Lock, options: DriveOptions): Promise<voi
   say('');
   const now = options.detach ? statusOf(run) : undefined;
   if (now?.status === 'running') return showGoingOn(now, options);
-  const { status } = await reportRun(run, options, 'summary');
-  process.exitCode = status === 'done' ? EXIT.done : status === 'waiting' ? EXIT.waiting : EXIT.notDone;
+  const destination = run.record.pullRequest;
+  if (destination) await (await import('../../github/publish.ts')).publish(run, destination, warn);
+  const { status, pullRequest } = await reportRun(run, options, 'summary');
+  const isDone = status === 'done' && !pullRequest?.problem;
+  process.exitCode = isDone ? EXIT.done : status === 'waiting' ? EXIT.waiting : EXIT.notDone;
 }
 
 function showGoingOn(now: RunStatus, options: Options): void {

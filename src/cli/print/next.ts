@@ -64,10 +64,14 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
         : !isFaultOfPlan && [`retry ${on(stuck)}`, 'give it another attempt']),
     isRunning && working && [`logs ${on(working)} --follow`, 'watch it work'],
     !isRunning && status !== 'done' && [`resume${id}`, stuck ? 'go on; --retry retries all that failed' : 'go on'],
+    status === 'done' &&
+      hasLanded &&
+      report.pullRequest?.upToDate === false && [`resume${id}`, 'push the branch, and see to its pull request'],
     (isRunning || stillWorking > 0) && [`stop${id}`, 'stop the agents, and save their work'],
     report.offersReview && [`review${id}`, 'have a fresh agent check the work against the spec'],
     hasLanded && [`diff${flag}`, 'review the branch'],
     hasLanded &&
+      !report.pullRequest &&
       !isRunning && [`accept${id}`, `bring ${status === 'done' ? 'it' : 'what has landed'} onto your own branch`],
   ];
 }

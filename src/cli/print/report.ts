@@ -157,6 +157,7 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
       verdict(report, done),
       doubtsInBrief(report, paint),
       uncheckedWork(report),
+      pullRequestLine(report, done, paint),
     ]
       .filter(Boolean)
       .join('\n'),
@@ -235,6 +236,16 @@ function denials(tasks: TaskStatus[], paint: Paint): string | false {
 function verdict({ branch, check, status }: Report, done: TaskStatus[]): string | false {
   if (!branch || (status !== 'done' && !done.some((task) => task.onBranch))) return false;
   return check ? `The branch ${branch} passes: ${check}` : `The branch ${branch} is unchecked: the run has no check.`;
+}
+
+function pullRequestLine({ pullRequest }: Report, done: TaskStatus[], paint: Paint): string | undefined {
+  if (!pullRequest) return undefined;
+  const { url, upToDate, problem } = pullRequest;
+  if (upToDate) return `Pull request: ${url}`;
+  if (!url && !problem && !done.some((task) => task.onBranch))
+    return 'There is no pull request, as nothing has landed.';
+  const behind = url ? `The pull request ${url} is not up to date.` : 'The pull request is not open yet.';
+  return problem ? paint('red', `${behind} ${problem}`) : behind;
 }
 
 /** Where to find work that is merged, but that no check has passed with. */

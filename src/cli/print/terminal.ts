@@ -59,6 +59,7 @@ export const widest = (texts: string[]): number =>
 /** Results go to stdout, and progress to stderr. */
 export const print = (text: string): void => void process.stdout.write(`${text}\n`);
 export const say = (text: string): void => void process.stderr.write(`${fit(text, process.stderr)}\n`);
+export const warn = (text: string): void => say(plain(`Warning: ${text}`));
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
 export function show<View>(

@@ -22,6 +22,7 @@ import { digest } from '../cache/fingerprints.ts';
 import { RefusalError } from '../errors.ts';
 import { preparationOf } from '../groundwork.ts';
 import { findProject, layoutOf, slug } from '../home.ts';
+import { withheldFrom } from '../pull-request.ts';
 import type { Run } from '../run.ts';
 import { settingsFile, withFullPaths } from '../settings.ts';
 
@@ -80,7 +81,7 @@ async function obstacleIn(run: Run, node: Work, ground: Ground): Promise<Mishap 
   const { setup, check, passed, first, newProject, repository } = ground;
   if (newProject || !(setup ?? check)) return undefined;
   const bench = benchOf(ground, `check-${node.index}`);
-  const report = await runJob(run.layout.attempt(node, node.attempts), {
+  const job: BatchJob = {
     type: 'batch',
     bench,
     tip: first,
@@ -88,7 +89,8 @@ async function obstacleIn(run: Run, node: Work, ground: Ground): Promise<Mishap 
     ref: run.layout.candidateRef(node),
     check: { command: check, passed },
     trial: { mustRun: true },
-  } satisfies BatchJob);
+  };
+  const report = await runJob(run.layout.attempt(node, node.attempts), job, { withheld: withheldFrom(run) });
   await removeWorktree(bench);
   if (report.type !== 'blocked') return report.type === 'merged' ? undefined : report;
   const remedy = `Flags do not reach this repository: its settings are in ${join(repository.root, 'slipway.yaml')}.`;

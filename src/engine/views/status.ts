@@ -27,6 +27,7 @@ import { reportedOutcome } from '../attempt/outcome.ts';
 import { isNotional } from '../billing.ts';
 import { repairFlagsOf } from '../cheats/repairs.ts';
 import { outputOf } from '../deliveries.ts';
+import { pullRequestOf } from '../pull-request.ts';
 import { reviewOf } from '../review/status.ts';
 import type { Run } from '../run.ts';
 import { accountOf } from './boxes.ts';
@@ -56,12 +57,14 @@ export function statusOf(run: Run): RunStatus {
   const notional = isNotional(run);
   const listed = (node: Node) => ({ ...taskOf(run, node), usage: usageOf(spends.get(node) ?? node.spend, notional) });
   const tasks = authored.filter((node) => isPlansOwn(node) || listedId(node)).map(listed);
+  const status = restingStatus(state, run.ports) ?? (isDriven && !hasStopped ? 'running' : 'stopped');
+  const tip = state.tips.get(ROOT)?.head ?? null;
   return {
     run: record.id,
-    status: restingStatus(state, run.ports) ?? (isDriven && !hasStopped ? 'running' : 'stopped'),
+    status,
     plan: record.plan,
     branch: record.landing?.branch ?? null,
-    tip: state.tips.get(ROOT)?.head ?? null,
+    tip,
     check: record.check ?? null,
     output: last ? outputOf(run.layout, last) : null,
     tasks,
@@ -75,6 +78,7 @@ export function statusOf(run: Run): RunStatus {
     ),
     repairFlags: flags.length > 0 ? flags : undefined,
     review: reviewOf(run),
+    pullRequest: pullRequestOf(run, { status, tip }),
     replans: replansUsed(state) || undefined,
     checks: nodes
       .filter(

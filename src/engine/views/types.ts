@@ -31,6 +31,8 @@ export interface RunStatus {
   repairFlags?: RepairFlag[];
   /** Present when the run ends with a review. */
   review?: ReviewStatus;
+  /** Present when the run was started with `--pr`. */
+  pullRequest?: PullRequestStatus;
   /** How many it has used, if any. */
   replans?: number;
   /** Slipway's own steps: the preflight, the checkpoints, and the landings of atomic groups. */
@@ -44,6 +46,16 @@ export interface RunStatus {
   secondsLeft?: number;
   notes: string[];
   startedAt: string;
+}
+
+export interface PullRequestStatus {
+  /** Null until it is opened. */
+  number: number | null;
+  url: string | null;
+  /** It shows the run as it stands. */
+  upToDate: boolean;
+  /** Why it could not be opened or brought up to date. */
+  problem?: string;
 }
 
 /** Each box counts once, be it a task, a step or a container, so the others add up to `total`. */

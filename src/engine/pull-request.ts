@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import { readJson, writeJson } from '../system/files.ts';
+import type { Run } from './run.ts';
+import type { PullRequestStatus, RunStatus } from './views/types.ts';
+
+/** All that Slipway or `gh` takes a token from. */
+const TOKEN_VARIABLES = ['GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_ENTERPRISE_TOKEN', 'GH_ENTERPRISE_TOKEN'];
+
+/** The variables that a run's jobs do not inherit. */
+export const withheldFrom = ({ record }: Run): string[] => (record.pullRequest ? TOKEN_VARIABLES : []);
+
+/** GitHub reads commit messages too: a mention there notifies, and "fixes #12" closes that issue. */
+export const defused = (text: string): string =>
+  text.replace(/(?<!\w)@(?=\w)|(?:#|\bGH-|\/(?:issues|pull)\/)(?=\d)/gi, '$& ');
+
+/** What GitHub last took. It can be found out again, so it is kept beside the journal. */
+interface Noted extends Omit<PullRequestStatus, 'upToDate'> {
+  shows?: Standing;
+}
+type Standing = Pick<RunStatus, 'status' | 'tip'>;
+
+const fileOf = (run: Run) => join(run.layout.folder, 'pull-request.json');
+const notedOf = (run: Run): Noted => readJson(fileOf(run)) ?? { number: null, url: null };
+
+export function pullRequestOf(run: Run, now: Standing): PullRequestStatus | undefined {
+  if (!run.record.pullRequest) return undefined;
+  const { shows, ...noted } = notedOf(run);
+  return { ...noted, upToDate: shows?.status === now.status && shows.tip === now.tip };
+}
+
+export const notePublished = (run: Run, number: number, url: string, { status, tip }: Standing): void =>
+  writeJson(fileOf(run), { number, url, shows: { status, tip } } satisfies Noted);
+
+export function noteUnpublished(run: Run, problem: string): void {
+  const { number, url } = notedOf(run);
+  writeJson(fileOf(run), { number, url, problem } satisfies Noted);
+}

@@ -1,0 +1,87 @@
+import { execFile } from 'node:child_process';
+import { Octokit } from '@octokit/core';
+import { paginateRest } from '@octokit/plugin-paginate-rest';
+import { retry } from '@octokit/plugin-retry';
+import { throttling } from '@octokit/plugin-throttling';
+import { RefusalError } from '../engine/errors.ts';
+
+const Client = Octokit.plugin(paginateRest, retry, throttling);
+const MOST_LIMITS_WAITED_OUT = 5;
+const GH_PATIENCE = 10_000;
+
+export interface GitHub {
+  api: InstanceType<typeof Client>;
+  hasToken: boolean;
+}
+
+export const TOKEN_ADVICE = 'Set GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`.';
+
+/** It waits out both kinds of rate limit, and tries again after a server's error. */
+export async function connect(warn: (text: string) => void): Promise<GitHub> {
+  const baseUrl = (process.env.GITHUB_API_URL || 'https://api.github.com').replace(/\/+$/, '');
+  const address = /^https?:/.test(baseUrl) && URL.parse(baseUrl);
+  if (!address) throw new RefusalError('GITHUB_API_URL must be an address such as https://HOST/api/v3.');
+  const token = await findToken(address.hostname.replace(/^api\./, ''));
+  // The error that fetch throws for such a header would quote it.
+  if (/[^!-~]/.test(token))
+    throw new RefusalError(`The GitHub token has a character that no token has. ${TOKEN_ADVICE}`);
+
+  let toldUntil = 0;
+  const waitOut = (seconds: number, _request: unknown, _client: unknown, waits: number) => {
+    if (waits >= MOST_LIMITS_WAITED_OUT) return false;
+    if (Date.now() >= toldUntil) warn(`GitHub's rate limit is reached. Going on in ${seconds} s.`);
+    toldUntil = Date.now() + seconds * 1000;
+    return true;
+  };
+  const api = new Client({
+    baseUrl,
+    auth: token || undefined,
+    userAgent: 'slipway',
+    throttle: { onRateLimit: waitOut, onSecondaryRateLimit: waitOut },
+  });
+  // GitHub may have carried out a POST that it answered with 502, so only a caller that looks first may repeat one.
+  api.hook.before('request', (options) => {
+    if (options.method === 'POST') options.request.retries = 0;
+  });
+  return { api, hasToken: token !== '' };
+}
+
+async function findToken(host: string): Promise<string> {
+  const given = process.env.GITHUB_TOKEN?.trim() || process.env.GH_TOKEN?.trim();
+  if (given) return given;
+  return new Promise((resolve) =>
+    execFile('gh', ['auth', 'token', '--hostname', host], { timeout: GH_PATIENCE }, (error, stdout) =>
+      resolve(error ? '' : stdout.trim()),
+    ),
+  );
+}
+
+export function inRepo(name: string): { owner: string; repo: string } {
+  const [owner = '', repo = ''] = name.split('/');
+  return { owner, repo };
+}
+
+/** Octokit gives a network's failure the status 500. */
+export const httpStatus = (error: unknown): number => (error as { status?: number }).status ?? 0;
+
+/** For `catch`: these statuses are an answer, and no fault. */
+export const nothingOn =
+  (...statuses: number[]) =>
+  (error: unknown): undefined => {
+    if (!statuses.includes(httpStatus(error))) throw error;
+    return undefined;
+  };
+
+/** A failed request in a sentence or two. */
+export function explain(error: unknown): string {
+  const { message, response } = error as Error & { response?: unknown };
+  const status = httpStatus(error);
+  if (status === 0) return message;
+  if (status === 401) return `GitHub does not accept the token. ${TOKEN_ADVICE}`;
+  // A proxy answers with a whole page.
+  const words = message
+    .replace(/ - https?:\S+$/, '')
+    .replace(/\s+/g, ' ')
+    .slice(0, 300);
+  return response ? `GitHub answered ${status}: ${words}` : `GitHub cannot be reached: ${words}`;
+}

@@ -1,0 +1,73 @@
+import type { RunStatus, TaskStatus, UsageStatus } from '../engine/views/types.ts';
+
+const [OPENING, CLOSING] = ['<!-- slipway -->', '<!-- /slipway -->'];
+const OWN_PART = new RegExp(`^${OPENING}\\r?$.*?^${CLOSING}(?=\\r?$)`, 'ms');
+/** GitHub takes 65,536 characters. The rest is left to people. */
+const ROOM_FOR_TASKS = 40_000;
+const LONGEST_TEXT = 160;
+
+/** On one line, as code. In that form it cannot mention anyone, close an issue or pass for a marker. */
+function quoted(text: string): string {
+  const letters = [
+    ...text
+      .replace(/[\s\p{Cc}\p{Cf}]+/gu, ' ')
+      .replaceAll('`', "'")
+      .trim(),
+  ];
+  return `\`${letters.slice(0, LONGEST_TEXT).join('')}${letters.length > LONGEST_TEXT || letters.length === 0 ? '…' : ''}\``;
+}
+
+/** Slipway's part of a pull request's text. */
+export function describe(status: RunStatus): string {
+  const { run, check, repairFlags = [], usage } = status;
+  const work = status.tasks.filter((task) => (task.kind === 'task' || task.construct) && !task.doneBefore);
+  const isOpen = (task: TaskStatus) => (task.aside ? task.aside.kind === 'yours' : true) && !isFinished(task);
+  const repaired = [...new Set(repairFlags.flatMap(({ task, landed }) => (landed ? task : [])))];
+  return [
+    OPENING,
+    status.status === 'done'
+      ? `Slipway's run ${quoted(run)} is done.`
+      : `**Not finished.** Slipway's run ${quoted(run)} ${status.status === 'failed' ? 'has' : 'is'} ${status.status}.`,
+    '### Tasks',
+    listOf([...work.filter(isOpen), ...work.filter(isFinished)]),
+    '### Checks',
+    check ? `The branch passes ${quoted(check)}.` : 'The branch is unchecked: the run has no check.',
+    repaired.length > 0 && `A repair may have weakened the tests or the check, in ${quoted(repaired.join(', '))}.`,
+    '### Cost',
+    costOf(usage),
+    CLOSING,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** What people wrote around Slipway's part stays. */
+export const withDescription = (body: string, description: string): string =>
+  OWN_PART.test(body) ? body.replace(OWN_PART, () => description) : `${body}\n\n${description}`.trimStart();
+
+const isFinished = ({ status, onBranch }: TaskStatus) => status === 'done' && onBranch !== false;
+
+function listOf(tasks: TaskStatus[]): string {
+  const rows: string[] = [];
+  let room = ROOM_FOR_TASKS;
+  for (const task of tasks) {
+    const { id, title, status, aside, commit } = task;
+    const unfinished = aside ? 'left to a person' : status === 'done' ? 'not on the branch yet' : status;
+    const words = [
+      quoted(title === id ? id : `${id} ${title}`),
+      isFinished(task) ? commit?.slice(0, 12) : `(${unfinished})`,
+    ];
+    const row = `- [${isFinished(task) ? 'x' : ' '}] ${words.filter(Boolean).join(' ')}`;
+    room -= row.length + 1;
+    if (room < 0) return [...rows, `- and ${tasks.length - rows.length} more`].join('\n');
+    rows.push(row);
+  }
+  return rows.join('\n');
+}
+
+function costOf({ usd, knownUsd, notional, inputTokens, outputTokens }: UsageStatus): string {
+  const dollars = `$${knownUsd.toFixed(2)}${notional ? ' at API prices, on a subscription' : ''}`;
+  const money = usd !== null ? dollars : knownUsd > 0 ? `${dollars}, and more that is not known` : 'Not known';
+  const [read, written] = [inputTokens, outputTokens].map((tokens) => tokens.toLocaleString('en'));
+  return inputTokens + outputTokens > 0 ? `${money}; ${read} tokens in and ${written} out.` : `${money}.`;
+}

@@ -1,0 +1,146 @@
+import { RefusalError } from '../engine/errors.ts';
+import { type Checkpoint, isCheckpoint, readCheckpoint } from '../formats/mandrel/checkpoint.ts';
+import { footprintOf } from '../formats/mandrel/footprint.ts';
+import { marksStory, type Stage, stageOf } from '../formats/mandrel/labels.ts';
+import {
+  checklistOf,
+  dependenciesIn,
+  type IssueName,
+  keyOf,
+  parentsOf,
+  shortName,
+} from '../formats/mandrel/references.ts';
+import { explain, TOKEN_ADVICE } from './client.ts';
+import type { Issue, Issues } from './issues.ts';
+
+export interface Dependency extends IssueName {
+  /** `dropped` and `missing` will never be met unless a person acts. */
+  state: 'met' | 'open' | 'dropped' | 'missing';
+}
+
+export interface Story {
+  number: number;
+  title: string;
+  stage: Stage;
+  paths: string[];
+  needs: Dependency[];
+  /** Its author has no write access, and nobody who has has approved it. */
+  isUnapproved: boolean;
+}
+
+export interface Epic extends IssueName {
+  /** By number. */
+  stories: Story[];
+  /** Its open children in other repositories. Someone else delivers those. */
+  elsewhere: IssueName[];
+  checkpoint?: Checkpoint;
+  warnings: string[];
+}
+
+/** mandrel's names for where a tick failed. */
+type Phase = 'invalid-input' | 'checkpoint-read' | 'old-shape-checkpoint' | 'story-fetch';
+
+export const refusal = (phase: Phase, message: string): Error => Object.assign(new RefusalError(message), { phase });
+
+export const failing =
+  (phase: Phase) =>
+  (error: Error): never => {
+    throw 'phase' in error ? error : Object.assign(new Error(explain(error), { cause: error }), { phase });
+  };
+
+export async function findEpic(issues: Issues, name: IssueName): Promise<Issue> {
+  const epic = await issues.get(name).catch(failing('checkpoint-read'));
+  const doubt = issues.github.hasToken ? 'the token cannot read it.' : `it is private. ${TOKEN_ADVICE}`;
+  if (!epic) throw refusal('invalid-input', `There is no issue ${keyOf(name)}, or ${doubt}`);
+  if (epic.isPullRequest) throw refusal('invalid-input', `${keyOf(name)} is a pull request. Name the epic's issue.`);
+  return epic;
+}
+
+/** The epic as GitHub has it now. */
+export async function readEpic(issues: Issues, name: IssueName): Promise<Epic> {
+  const issue = await findEpic(issues, name);
+  const epic: Epic = { repo: issue.repo, number: issue.number, stories: [], elsewhere: [], warnings: [] };
+  epic.checkpoint = await checkpointOf(issues, epic).catch(failing('checkpoint-read'));
+  try {
+    const members = await membersOf(issues, issue, epic);
+    epic.elsewhere = members.filter((member) => member.repo !== epic.repo && outcomeOf(member) === 'open');
+    const own = members.filter(({ repo }) => repo === epic.repo).sort((a, b) => a.number - b.number);
+    epic.stories = await Promise.all(own.map((member) => storyOf(issues, member, epic)));
+  } catch (error) {
+    failing('story-fetch')(error as Error);
+  }
+  if (epic.stories.length + epic.elsewhere.length === 0)
+    epic.warnings.push(
+      `${keyOf(epic)} has no stories: no sub-issue, no \`- [ ] #12\` line, and none names it as parent.`,
+    );
+  return epic;
+}
+
+/** Anyone can comment on a public issue. A bot is there because the repository's owner installed it. */
+async function checkpointOf(issues: Issues, epic: Epic): Promise<Checkpoint | undefined> {
+  const comments = (await issues.comments(epic)).filter(({ body }) => isCheckpoint(body));
+  for (const comment of comments.reverse()) {
+    if (!(comment.author?.isBot || (await issues.isByWriter(epic.repo, comment)))) {
+      epic.warnings.push(`The checkpoint ${comment.url} is ignored, as its author has no write access.`);
+      continue;
+    }
+    const checkpoint = readCheckpoint(comment.body);
+    if (typeof checkpoint === 'object') return checkpoint;
+    const remedy = 'Prepare the epic again with mandrel, or delete that comment to go by its issues alone.';
+    throw checkpoint === 'old shape'
+      ? refusal('old-shape-checkpoint', `The checkpoint ${comment.url} is of the old shape, with waves. ${remedy}`)
+      : refusal('checkpoint-read', `The checkpoint ${comment.url} has no \`json\` block with an object. ${remedy}`);
+  }
+  return undefined;
+}
+
+/** The checkpoint's stories and the epic's present ones, so that one which was added later is seen. */
+async function membersOf(issues: Issues, issue: Issue, { repo, number, checkpoint }: Epic): Promise<Issue[]> {
+  const find = (where: string) => async (name: IssueName) => {
+    const found = await issues.get(name);
+    if (found) return found;
+    throw refusal('story-fetch', `${where} lists ${shortName(name, repo)}, which does not exist or cannot be read.`);
+  };
+  const subIssues = await issues.subIssues(issue);
+  const listed = [...subIssues, ...(await Promise.all(checklistOf(issue.body, repo).map(find(`#${number}`))))];
+  const namesEpic = ({ body }: Issue) => parentsOf(body, repo).some((parent) => keyOf(parent) === keyOf(issue));
+  const children = listed.length > 0 ? listed : (await issues.changedSince(repo, issue.createdAt)).filter(namesEpic);
+  const prepared = await Promise.all(
+    (checkpoint?.stories ?? []).map((story) => find('The checkpoint')({ repo, number: story })),
+  );
+  const members = [...prepared, ...children.filter((child) => !child.isPullRequest && marksStory(child.labels))];
+  const byKey = new Map(members.map((member) => [keyOf(member), member]));
+  byKey.delete(keyOf(issue));
+  return [...byKey.values()];
+}
+
+export const stageOfIssue = ({ labels, state }: Issue): Stage => stageOf(labels, state !== 'open');
+
+/** The label `agent::done` is how a person says that a dropped issue is no longer needed. */
+function outcomeOf(issue: Issue | undefined): Dependency['state'] {
+  if (!issue) return 'missing';
+  return issue.state === 'completed' || issue.labels.includes('agent::done') ? 'met' : issue.state;
+}
+
+async function storyOf(issues: Issues, issue: Issue, epic: Epic): Promise<Story> {
+  const { number, title, body, labels } = issue;
+  const stage = stageOfIssue(issue);
+  const { paths, faults } = footprintOf(body);
+  if (stage !== 'done')
+    for (const { line, message } of faults) epic.warnings.push(`#${number}, line ${line}: ${message}.`);
+
+  const named = [...(await issues.blockers(issue)), ...dependenciesIn(body, epic.repo)];
+  const needs = new Map<string, Dependency>();
+  for (const name of named) {
+    const needed = await issues.get(name);
+    const { repo, number } = needed ?? name;
+    needs.set(keyOf({ repo, number }), { repo, number, state: outcomeOf(needed) });
+  }
+  // An epic ends after its stories, so one that waited for it would wait for good.
+  for (const own of [issue, epic]) needs.delete(keyOf(own));
+
+  const isVouchedFor =
+    stage !== 'ready' || labels.includes('agent::ready') || epic.checkpoint?.stories.includes(number);
+  const isUnapproved = !(isVouchedFor || (await issues.isByWriter(epic.repo, issue)));
+  return { number, title, stage, paths, needs: [...needs.values()], isUnapproved };
+}
