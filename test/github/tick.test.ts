@@ -159,7 +159,9 @@ describe('where mandrel goes wrong', () => {
     const notEmitted = start(3).replace('emitted', 'completed');
     const ledger = [`\uFEFF${start(1)}\r`, end(1), '{"kind":"emi', '', start(1), start(2), notEmitted, start(77)];
     const { tick } = await epicOf({ 1: {}, 2: { closed: 'completed' }, 3: {} }, { ledger });
-    expect((await tick('--jobs', '2')).json).toMatchObject({ nextAction: { stories: [{ id: 3 }] }, inFlight: [1] });
+    const { json, stderr } = await tick('--jobs', '2');
+    expect(json).toMatchObject({ nextAction: { stories: [{ id: 3 }] }, inFlight: [1] });
+    expect(stderr).toContain('lifecycle.ndjson:3: this line is no ledger record, and is skipped.');
   });
 
   test('a failed story names its gate, and is not dispatched again', async () => {

@@ -26,7 +26,7 @@ export async function tick(argument: string, options: TickOptions): Promise<void
     throw refusal('invalid-input', '--check-idle is a number of minutes, above 0.');
 
   const { checkout, cwd } = await findProject(process.cwd());
-  const ledger = await readLedger(checkout?.root ?? cwd, name.number);
+  const ledger = await readLedger(checkout?.root ?? cwd, name.number, warn);
   const issues = new Issues(await connect(warn));
 
   if (checkIdle !== undefined) {

@@ -18,6 +18,12 @@ const Line = z.object({
   }),
 });
 
+/** A line about listeners, or about something other than a story. */
+const Other = z.union([
+  z.object({ kind: z.enum(['completed', 'failed']) }),
+  z.object({ kind: z.literal('emitted'), event: z.string().regex(/^(?!story\.dispatch\.)/) }),
+]);
+
 /** What mandrel's ledger last says of a story. */
 export interface Trail {
   isInFlight: boolean;
@@ -28,11 +34,15 @@ export interface Trail {
 export type Ledger = Map<number, Trail>;
 
 /** Lines that make no sense are skipped, as its writer may be in the middle of one. */
-export async function readLedger(root: string, epic: number): Promise<Ledger> {
-  const text = (await readText(join(root, 'temp', `epic-${epic}`, 'lifecycle.ndjson'))) ?? '';
+export async function readLedger(root: string, epic: number, warn: (text: string) => void): Promise<Ledger> {
+  const file = join(root, 'temp', `epic-${epic}`, 'lifecycle.ndjson');
+  const lines = ((await readText(file)) ?? '').split(/\r\n?|\n/);
+  const skipped: number[] = [];
   const ledger: Ledger = new Map();
-  for (const line of text.split(/[\r\n]+/)) {
-    const record = Line.safeParse(jsonOrNothing(line)).data;
+  for (const [index, line] of lines.entries()) {
+    const value = jsonOrNothing(line);
+    const record = Line.safeParse(value).data;
+    if (!record && line.trim() !== '' && !Other.safeParse(value).success) skipped.push(index + 1);
     if (!record) continue;
     const { event, ts, payload } = record;
     const trail = ledger.get(payload.storyId) ?? { isInFlight: false };
@@ -42,6 +52,8 @@ export async function readLedger(root: string, epic: number): Promise<Ledger> {
     if (event === 'close-validate.end') trail.failedGate = payload.ok === false ? payload.failedGate : undefined;
     if (event.startsWith('story.') && ts) trail.lastEventAt = ts;
   }
+  const others = skipped.length > 1 ? `, as are ${skipped.length - 1} more` : '';
+  if (skipped.length > 0) warn(`${file}:${skipped[0]}: this line is no ledger record, and is skipped${others}.`);
   return ledger;
 }
 
