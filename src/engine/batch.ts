@@ -13,7 +13,7 @@ import { reportedOutcome } from './attempt/outcome.ts';
 import { landingWith } from './attempt/riders.ts';
 import { benchOf, groundOf } from './bench.ts';
 import { outputOf } from './deliveries.ts';
-import { defused, withheldFrom } from './pull-request.ts';
+import { defused, environmentOf } from './pull-request.ts';
 import type { Run } from './run.ts';
 import { listedBoxes } from './wheel/boxes.ts';
 
@@ -55,7 +55,7 @@ export async function batchResult(
     },
   };
   const folder = batchFolder(run, tip);
-  const report = await runJob(folder, job, { withheld: withheldFrom(run) });
+  const report = await runJob(folder, job, { env: environmentOf(run) });
   if (report.type !== 'merged') return report;
   // The candidate ticks the riders that there were when the job was written. After an edit of one, it is made again.
   const riders = members.flatMap((node) => landingWith(run, node));
@@ -109,20 +109,20 @@ const unfinished = (node: Node): string[] =>
 
 function messageOf(run: Run, node: Work, riders: Rider[]): string {
   const { id, landing } = node.spec;
-  const { title } = subjectOf(node.spec);
+  const harmless = (words: string) => (run.record.pullRequest ? defused(words) : words);
+  const title = harmless(subjectOf(node.spec).title);
   const whole = node.parent && subjectOf(node.parent.spec).opened ? node.parent : node;
   const name = landing?.upFront && !landing.checkpoint ? whole.spec.parent : id;
   const subject = landing?.checkpoint
     ? `Repair the check at ${id}`
     : `${name}${riders.length > 0 ? ` to ${riders.at(-1)?.id}` : ''}: ${title}`;
   const outcome = reportedOutcome(outputOf(run.layout, node), id);
-  const agents = (words: string) => (run.record.pullRequest ? defused(words) : words);
   return [
     subject.length > 100 ? `${subject.slice(0, 99)}…` : subject,
-    outcome && `Outcome: ${outcome.word}. ${agents(outcome.evidence)}`.trim(),
+    outcome && `Outcome: ${outcome.word}. ${harmless(outcome.evidence)}`.trim(),
     ...riders.map(
       (rider) =>
-        `${rider.id}: ${subjectOf(known(run.state.nodes, rider.id).spec).title}\n${agents(rider.output.text.replace('OUTCOME', 'Outcome'))}`,
+        `${rider.id}: ${harmless(subjectOf(known(run.state.nodes, rider.id).spec).title)}\n${harmless(rider.output.text.replace('OUTCOME', 'Outcome'))}`,
     ),
     [
       `Slipway-Run: ${run.record.id}`,

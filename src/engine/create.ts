@@ -34,6 +34,8 @@ export interface Request {
   ignoresCache?: boolean;
   validator?: RunRecord['validator'];
   pullRequest?: RunRecord['pullRequest'];
+  /** The remote's branches, whose names the run's own keeps clear of. */
+  takenBranches?: Set<string>;
   /** Replaces the agent of every prompt. */
   standIn?: Agent;
 }
@@ -70,7 +72,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
   if (groundwork && !settings.check) notes.push(unchecked(groundwork.repository.root));
 
   const name = slug(settings.name ?? (request.isFile ? basename(plan.file, extname(plan.file)) : '')) || 'run';
-  const { id, charge } = await reserve(project, name, request.id);
+  const { id, charge } = await reserve(project, name, request);
   try {
     const layout = layoutOf(project, id);
     const landing = groundwork && { ...groundwork, branch: branchOf(id) };
@@ -124,7 +126,11 @@ function unchecked(root: string): string {
 const branchOf = (id: string) => `slipway/${id}`;
 
 /** An id that no run and no branch has yet, with its lock. */
-async function reserve(project: Project, name: string, wanted?: string): Promise<{ id: string; charge: Lock }> {
+async function reserve(
+  project: Project,
+  name: string,
+  { id: wanted, takenBranches }: Request,
+): Promise<{ id: string; charge: Lock }> {
   if (wanted !== undefined && (wanted === '' || slug(wanted) !== wanted)) {
     throw new RefusalError(
       `A run's id is up to 48 letters, digits, "_", "-" and ".", such as ${slug(wanted) || name}.`,
@@ -144,7 +150,9 @@ async function reserve(project: Project, name: string, wanted?: string): Promise
     // Starting again with a corrected setup or check takes the place of the run that could not start.
     if (charge && earlier && neverStarted(earlier)) earlier = await discard(earlier);
     earlier?.journal.close();
-    const hasBranch = project.checkout && (await resolveCommit(project.checkout, `refs/heads/${branchOf(id)}`));
+    const hasBranch =
+      takenBranches?.has(branchOf(id)) ||
+      (project.checkout && (await resolveCommit(project.checkout, `refs/heads/${branchOf(id)}`)));
     if (charge && !earlier && !hasBranch) return { id, charge };
     charge?.release();
     if (wanted === undefined) continue;

@@ -7,6 +7,7 @@ import { formatDuration } from '../system/duration.ts';
 import { readJson, writeJson } from '../system/files.ts';
 import { lock } from '../system/lock.ts';
 import { deservesAttention, historyReader, type RunEvent } from './history.ts';
+import { environmentOf } from './pull-request.ts';
 import type { Run } from './run.ts';
 
 const TIME_LIMIT = 10_000;
@@ -51,7 +52,8 @@ export class Notifier {
         if (!event) return;
         // First, so that not even a crash repeats it.
         writeJson(mark, event.seq);
-        const { failure, hung } = await tell(command, existsSync(record.cwd) ? record.cwd : layout.folder, event);
+        const cwd = existsSync(record.cwd) ? record.cwd : layout.folder;
+        const { failure, hung } = await tell(command, { cwd, env: environmentOf(this.#run) }, event);
         if (failure) this.warn(`notify ${failure}`);
         // A command that hangs would cost its time limit for each event of a backlog, so only the newest is left.
         if (hung) writeJson(mark, this.#due(mark).at(-2)?.seq ?? event.seq);
@@ -70,8 +72,12 @@ export class Notifier {
   }
 }
 
-async function tell(command: string, cwd: string, event: RunEvent): Promise<{ failure?: string; hung?: boolean }> {
-  const child = spawn('/bin/sh', ['-c', command], { cwd, detached: true, stdio: ['pipe', 'ignore', 'pipe'] });
+async function tell(
+  command: string,
+  where: { cwd: string; env: NodeJS.ProcessEnv },
+  event: RunEvent,
+): Promise<{ failure?: string; hung?: boolean }> {
+  const child = spawn('/bin/sh', ['-c', command], { ...where, detached: true, stdio: ['pipe', 'ignore', 'pipe'] });
   child.stdin.on('error', () => {}).end(`${JSON.stringify(event)}\n`);
   let said = '';
   child.stderr.setEncoding('utf8').on('data', (text: string) => (said = (said + text).slice(-500)));

@@ -6,12 +6,15 @@ import type { PullRequestStatus, RunStatus } from './views/types.ts';
 /** All that Slipway or `gh` takes a token from. */
 const TOKEN_VARIABLES = ['GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_ENTERPRISE_TOKEN', 'GH_ENTERPRISE_TOKEN'];
 
-/** The variables that a run's jobs do not inherit. */
-export const withheldFrom = ({ record }: Run): string[] => (record.pullRequest ? TOKEN_VARIABLES : []);
+/** What the programs that a run starts inherit. */
+export const environmentOf = ({ record }: Run): NodeJS.ProcessEnv =>
+  Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !(record.pullRequest && TOKEN_VARIABLES.includes(name))),
+  );
 
 /** GitHub reads commit messages too: a mention there notifies, and "fixes #12" closes that issue. */
 export const defused = (text: string): string =>
-  text.replace(/(?<!\w)@(?=\w)|(?:#|\bGH-|\/(?:issues|pull)\/)(?=\d)/gi, '$& ');
+  text.replace(/(?<![a-z\d])@(?=\w)|(?:#|\bGH-|\/(?:issues|pull)\/)(?=\d)/gi, '$& ');
 
 /** What GitHub last took. It can be found out again, so it is kept beside the journal. */
 interface Noted extends Omit<PullRequestStatus, 'upToDate'> {
@@ -28,8 +31,8 @@ export function pullRequestOf(run: Run, now: Standing): PullRequestStatus | unde
   return { ...noted, upToDate: shows?.status === now.status && shows.tip === now.tip };
 }
 
-export const notePublished = (run: Run, number: number, url: string, { status, tip }: Standing): void =>
-  writeJson(fileOf(run), { number, url, shows: { status, tip } } satisfies Noted);
+export const notePublished = (run: Run, pull: Omit<Noted, 'shows'>, { status, tip }: Standing): void =>
+  writeJson(fileOf(run), { ...pull, shows: { status, tip } } satisfies Noted);
 
 export function noteUnpublished(run: Run, problem: string): void {
   const { number, url } = notedOf(run);

@@ -35,7 +35,7 @@ export interface Destination {
   /** OWNER/REPO, and the git remote that leads there. */
   repo: string;
   remote: string;
-  /** Absent for the repository's default branch. */
+  /** The default branch takes its place if the remote has none of this name. */
   base?: string;
 }
 

@@ -1,11 +1,10 @@
 import { git, type Place } from './git.ts';
-import { resolveCommit } from './objects.ts';
 
 export interface Remote {
   name: string;
   /** As it is written, before any `insteadOf`. */
   url: string;
-  /** The remote's branch that the checkout's own follows, or that has its name. */
+  /** What the checkout's branch is called there, if it is there at all. */
   branch?: string;
 }
 
@@ -20,9 +19,13 @@ export async function remoteOf(place: Place): Promise<Remote | undefined> {
   const name = follows ? followed : 'origin';
   const url = await setting(`remote.${name}.url`);
   if (!url) return undefined;
-  const branch = (follows && merged?.replace(/^refs\/heads\//, '')) || own;
-  const isThere = branch && (await resolveCommit(place, `refs/remotes/${name}/${branch}`));
-  return { name, url, branch: isThere ? branch : undefined };
+  return { name, url, branch: (follows && merged?.replace(/^refs\/heads\//, '')) || own || undefined };
+}
+
+/** Asks the remote itself, as what was last fetched may be old. */
+export async function branchesOf(place: Place, remote: string): Promise<Set<string>> {
+  const listed = await git(place, ['ls-remote', '--heads', '--', remote]);
+  return new Set(listed.split('\n').flatMap((line) => line.split('\trefs/heads/')[1] ?? []));
 }
 
 /** How many commits of HEAD the remote did not have when it was last fetched from. */

@@ -7,11 +7,14 @@ import { RefusalError } from '../engine/errors.ts';
 
 const Client = Octokit.plugin(paginateRest, retry, throttling);
 const MOST_LIMITS_WAITED_OUT = 5;
-const GH_PATIENCE = 10_000;
+/** GitHub itself gives up on a request after 10 seconds. */
+const PATIENCE = 20_000;
 
 export interface GitHub {
   api: InstanceType<typeof Client>;
   hasToken: boolean;
+  /** Takes the token out of what another program printed. */
+  masked(text: string): string;
 }
 
 export const TOKEN_ADVICE = 'Set GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`.';
@@ -37,20 +40,24 @@ export async function connect(warn: (text: string) => void): Promise<GitHub> {
     baseUrl,
     auth: token || undefined,
     userAgent: 'slipway',
+    request: {
+      fetch: (url: string, init: RequestInit) => fetch(url, { ...init, signal: AbortSignal.timeout(PATIENCE) }),
+    },
     throttle: { onRateLimit: waitOut, onSecondaryRateLimit: waitOut },
   });
   // GitHub may have carried out a POST that it answered with 502, so only a caller that looks first may repeat one.
   api.hook.before('request', (options) => {
-    if (options.method === 'POST') options.request.retries = 0;
+    // All requests share this object, unless each is given a copy.
+    options.request = { ...options.request, ...(options.method === 'POST' && { retries: 0 }) };
   });
-  return { api, hasToken: token !== '' };
+  return { api, hasToken: token !== '', masked: (text) => (token ? text.replaceAll(token, '***') : text) };
 }
 
 async function findToken(host: string): Promise<string> {
   const given = process.env.GITHUB_TOKEN?.trim() || process.env.GH_TOKEN?.trim();
   if (given) return given;
   return new Promise((resolve) =>
-    execFile('gh', ['auth', 'token', '--hostname', host], { timeout: GH_PATIENCE }, (error, stdout) =>
+    execFile('gh', ['auth', 'token', '--hostname', host], { timeout: PATIENCE }, (error, stdout) =>
       resolve(error ? '' : stdout.trim()),
     ),
   );

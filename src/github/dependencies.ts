@@ -1,4 +1,5 @@
-import type { Epic, Story } from './epic.ts';
+import type { Epic } from './epic.ts';
+import type { Story } from './story.ts';
 
 /** How an epic's stories depend on each other. Nothing here recurses. */
 export class Dependencies {

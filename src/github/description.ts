@@ -17,8 +17,14 @@ function quoted(text: string): string {
   return `\`${letters.slice(0, LONGEST_TEXT).join('')}${letters.length > LONGEST_TEXT || letters.length === 0 ? '…' : ''}\``;
 }
 
-/** Slipway's part of a pull request's text. */
-export function describe(status: RunStatus): string {
+const pushedMark = (commit: string) => `<!-- pushed ${commit} -->`;
+
+/** A description is written after its push, so this holds whatever people have added to the branch since. */
+export const saysPushed = (body: string | null, commit: string): boolean =>
+  body?.split(/\r?\n/).includes(pushedMark(commit)) ?? false;
+
+/** Slipway's part of a pull request's text. `own` is the last commit that the run itself put on the branch. */
+export function describe(status: RunStatus, { pushed, own }: { pushed: string; own?: string }): string {
   const { run, check, repairFlags = [], usage } = status;
   const work = status.tasks.filter((task) => (task.kind === 'task' || task.construct) && !task.doneBefore);
   const isOpen = (task: TaskStatus) => (task.aside ? task.aside.kind === 'yours' : true) && !isFinished(task);
@@ -31,10 +37,11 @@ export function describe(status: RunStatus): string {
     '### Tasks',
     listOf([...work.filter(isOpen), ...work.filter(isFinished)]),
     '### Checks',
-    check ? `The branch passes ${quoted(check)}.` : 'The branch is unchecked: the run has no check.',
+    check && own ? `${quoted(check)} passes at ${own.slice(0, 12)}.` : 'The branch is unchecked.',
     repaired.length > 0 && `A repair may have weakened the tests or the check, in ${quoted(repaired.join(', '))}.`,
     '### Cost',
     costOf(usage),
+    pushedMark(pushed),
     CLOSING,
   ]
     .filter(Boolean)

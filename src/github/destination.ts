@@ -1,18 +1,21 @@
 import { RefusalError } from '../engine/errors.ts';
 import type { Project } from '../engine/home.ts';
 import type { Destination } from '../engine/record.ts';
-import { remoteOf, unpushed } from '../git/remote.ts';
+import { branchesOf, remoteOf, unpushed } from '../git/remote.ts';
 import { connect, explain, httpStatus, inRepo, TOKEN_ADVICE } from './client.ts';
 
 /** Where a run's pull request will go. What would keep it from being opened is refused before anything is spent. */
-export async function findDestination({ checkout }: Project, warn: (text: string) => void): Promise<Destination> {
+export async function findDestination(
+  { checkout }: Project,
+  warn: (text: string) => void,
+): Promise<{ pullRequest: Destination; takenBranches?: Set<string> }> {
   const remote = checkout && (await remoteOf(checkout));
   if (!checkout || !remote)
     throw new RefusalError('--pr needs a git remote on GitHub. Add one with `git remote add origin URL`.');
   // The address is not quoted, as it may hold a password.
   const [, repo] = /(?:^|[:/])([\w-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(remote.url) ?? [];
   if (!repo) throw new RefusalError(`The address of the remote ${remote.name} does not end in OWNER/REPO.`);
-  const { api, hasToken } = await connect(warn);
+  const { api, hasToken, masked } = await connect(warn);
   if (!hasToken) throw new RefusalError(`--pr needs a GitHub token. ${TOKEN_ADVICE}`);
 
   const found = await api
@@ -32,5 +35,8 @@ export async function findDestination({ checkout }: Project, warn: (text: string
     warn(
       `${ahead} of your own commits ${ahead > 1 ? 'are' : 'is'} not on ${remote.name}, and will be pushed with the run's.`,
     );
-  return { repo, remote: remote.name, base: remote.branch };
+  const takenBranches = await branchesOf(checkout, remote.name).catch(
+    (error: Error) => void warn(`the push may fail, as git cannot reach ${remote.name} now. ${masked(error.message)}`),
+  );
+  return { pullRequest: { repo, remote: remote.name, base: remote.branch }, takenBranches };
 }

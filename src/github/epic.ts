@@ -1,32 +1,11 @@
 import { RefusalError } from '../engine/errors.ts';
 import { type Checkpoint, isCheckpoint, readCheckpoint } from '../formats/mandrel/checkpoint.ts';
-import { footprintOf } from '../formats/mandrel/footprint.ts';
-import { marksStory, type Stage, stageOf } from '../formats/mandrel/labels.ts';
-import {
-  checklistOf,
-  dependenciesIn,
-  type IssueName,
-  keyOf,
-  parentsOf,
-  shortName,
-} from '../formats/mandrel/references.ts';
+import { otherKindOf } from '../formats/mandrel/labels.ts';
+import { Markdown } from '../formats/mandrel/markdown.ts';
+import { checklistOf, type IssueName, keyOf, parentsOf, shortName } from '../formats/mandrel/references.ts';
 import { explain, TOKEN_ADVICE } from './client.ts';
 import type { Issue, Issues } from './issues.ts';
-
-export interface Dependency extends IssueName {
-  /** `dropped` and `missing` will never be met unless a person acts. */
-  state: 'met' | 'open' | 'dropped' | 'missing';
-}
-
-export interface Story {
-  number: number;
-  title: string;
-  stage: Stage;
-  paths: string[];
-  needs: Dependency[];
-  /** Its author has no write access, and nobody who has has approved it. */
-  isUnapproved: boolean;
-}
+import { outcomeOf, type Story, storyOf } from './story.ts';
 
 export interface Epic extends IssueName {
   /** By number. */
@@ -95,52 +74,31 @@ async function checkpointOf(issues: Issues, epic: Epic): Promise<Checkpoint | un
 }
 
 /** The checkpoint's stories and the epic's present ones, so that one which was added later is seen. */
-async function membersOf(issues: Issues, issue: Issue, { repo, number, checkpoint }: Epic): Promise<Issue[]> {
+async function membersOf(issues: Issues, issue: Issue, { repo, number, checkpoint, warnings }: Epic): Promise<Issue[]> {
   const find = (where: string) => async (name: IssueName) => {
     const found = await issues.get(name);
     if (found) return found;
     throw refusal('story-fetch', `${where} lists ${shortName(name, repo)}, which does not exist or cannot be read.`);
   };
   const subIssues = await issues.subIssues(issue);
-  const listed = [...subIssues, ...(await Promise.all(checklistOf(issue.body, repo).map(find(`#${number}`))))];
+  const checklist = checklistOf(new Markdown(issue.body, `#${number}`), repo);
+  const listed = [...subIssues, ...(await Promise.all(checklist.names.map(find(`#${number}`))))];
   const namesEpic = ({ body }: Issue) => parentsOf(body, repo).some((parent) => keyOf(parent) === keyOf(issue));
   const children = listed.length > 0 ? listed : (await issues.changedSince(repo, issue.createdAt)).filter(namesEpic);
   const prepared = await Promise.all(
     (checkpoint?.stories ?? []).map((story) => find('The checkpoint')({ repo, number: story })),
   );
-  const members = [...prepared, ...children.filter((child) => !child.isPullRequest && marksStory(child.labels))];
-  const byKey = new Map(members.map((member) => [keyOf(member), member]));
-  byKey.delete(keyOf(issue));
-  return [...byKey.values()];
-}
+  const stories = children.filter((child) => !child.isPullRequest && !otherKindOf(child.labels));
+  const members = new Map([...prepared, ...stories].map((member) => [keyOf(member), member]));
+  members.delete(keyOf(issue));
 
-export const stageOfIssue = ({ labels, state }: Issue): Stage => stageOf(labels, state !== 'open');
-
-/** The label `agent::done` is how a person says that a dropped issue is no longer needed. */
-function outcomeOf(issue: Issue | undefined): Dependency['state'] {
-  if (!issue) return 'missing';
-  return issue.state === 'completed' || issue.labels.includes('agent::done') ? 'met' : issue.state;
-}
-
-async function storyOf(issues: Issues, issue: Issue, epic: Epic): Promise<Story> {
-  const { number, title, body, labels } = issue;
-  const stage = stageOfIssue(issue);
-  const { paths, faults } = footprintOf(body);
-  if (stage !== 'done')
-    for (const { line, message } of faults) epic.warnings.push(`#${number}, line ${line}: ${message}.`);
-
-  const named = [...(await issues.blockers(issue)), ...dependenciesIn(body, epic.repo)];
-  const needs = new Map<string, Dependency>();
-  for (const name of named) {
-    const needed = await issues.get(name);
-    const { repo, number } = needed ?? name;
-    needs.set(keyOf({ repo, number }), { repo, number, state: outcomeOf(needed) });
+  const leaveOut = (name: IssueName, reason: string) => {
+    if (!members.has(keyOf(name))) warnings.push(`${shortName(name, repo)} is not taken as a story, as ${reason}.`);
+  };
+  for (const name of checklist.doubts) leaveOut(name, 'its box does not begin with it');
+  for (const child of new Set(children)) {
+    const kind = otherKindOf(child.labels);
+    if (child.state === 'open' && kind?.startsWith('type::')) leaveOut(child, `it is labelled ${kind}`);
   }
-  // An epic ends after its stories, so one that waited for it would wait for good.
-  for (const own of [issue, epic]) needs.delete(keyOf(own));
-
-  const isVouchedFor =
-    stage !== 'ready' || labels.includes('agent::ready') || epic.checkpoint?.stories.includes(number);
-  const isUnapproved = !(isVouchedFor || (await issues.isByWriter(epic.repo, issue)));
-  return { number, title, stage, paths, needs: [...needs.values()], isUnapproved };
+  return [...members.values()];
 }

@@ -1,7 +1,7 @@
 import { inFlightOf, type Ledger } from '../formats/mandrel/ledger.ts';
 import { git, type Place } from '../git/git.ts';
-import { stageOfIssue } from './epic.ts';
 import type { Issues } from './issues.ts';
+import { stageOfIssue } from './story.ts';
 
 const MINUTE = 60_000;
 

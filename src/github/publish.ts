@@ -4,15 +4,16 @@ import type { Destination } from '../engine/record.ts';
 import type { Run } from '../engine/run.ts';
 import { statusOf } from '../engine/views/status.ts';
 import { resolveCommit } from '../git/objects.ts';
-import { push } from '../git/remote.ts';
+import { branchesOf, push } from '../git/remote.ts';
 import { connect, explain, type GitHub, httpStatus, inRepo, TOKEN_ADVICE } from './client.ts';
-import { describe, withDescription } from './description.ts';
+import { describe, saysPushed, withDescription } from './description.ts';
 
 const MOST_OPENINGS = 4;
 
 interface PullRequest {
   number: number;
   html_url: string;
+  state: string;
 }
 
 /**
@@ -21,17 +22,20 @@ interface PullRequest {
  */
 export async function publish(run: Run, destination: Destination, warn: (text: string) => void): Promise<void> {
   const now = statusOf(run);
-  if (now.status === 'stopped' || now.status === 'running') return;
+  // With a problem there, the branch is not where the run wants it.
+  if (now.status === 'stopped' || now.status === 'running' || run.state.published?.problem) return;
   const { repository, branch, base, first } = run.landing;
   const commit = await resolveCommit(repository, `refs/heads/${branch}`);
   if (!commit || commit === base || commit === first) return;
+  let github: GitHub | undefined;
   try {
-    const github = await connect(warn);
+    github = await connect(warn);
     if (!github.hasToken) throw new Error(`There is no GitHub token. ${TOKEN_ADVICE}`);
-    const { number, html_url: url } = await bringUpToDate(github, run, destination, commit, describe(now));
-    notePublished(run, number, url, now);
+    const description = describe(now, { pushed: commit, own: run.state.published?.commit });
+    const { number, html_url: url, state } = await bringUpToDate(github, run, destination, commit, description);
+    notePublished(run, { number, url, closed: state === 'closed' || undefined }, now);
   } catch (error) {
-    noteUnpublished(run, explain(error));
+    noteUnpublished(run, github?.masked(explain(error)) ?? explain(error));
   }
 }
 
@@ -51,19 +55,21 @@ async function bringUpToDate(
     const head = `${at.owner}:${branch}`;
     const pulls = await api.paginate('GET /repos/{owner}/{repo}/pulls', { ...at, head, state: 'all' });
     const open = pulls.find(({ state }) => state === 'open');
+    const holders = pulls.filter((pull) => pull.head.sha === commit || saysPushed(pull.body, commit));
     // Someone has merged or declined this very work.
-    const settled = pulls.find((pull) => pull.head.sha === commit);
-    if (settled && !open) return settled;
+    if (holders[0] && !open) return holders[0];
 
-    await push(repository, destination.remote, commit, branch);
+    if (!(open && holders.includes(open))) await push(repository, destination.remote, commit, branch);
     if (open) {
       const body = withDescription(open.body ?? '', description);
       if (body.replaceAll('\r', '') !== open.body?.replaceAll('\r', ''))
         await api.request('PATCH /repos/{owner}/{repo}/pulls/{pull_number}', { ...at, pull_number: open.number, body });
       return open;
     }
+    const { base: wanted = '', remote } = destination;
+    const base = (await branchesOf(repository, remote)).has(wanted) ? wanted : about.default_branch;
     try {
-      const fields = { head: branch, base: destination.base ?? about.default_branch, title: run.record.id };
+      const fields = { head: branch, base, title: run.record.id };
       return (await api.request('POST /repos/{owner}/{repo}/pulls', { ...at, ...fields, body: description })).data;
     } catch (error) {
       const mayBeThere = httpStatus(error) >= 500 || /already exists/.test((error as Error).message);

@@ -2,7 +2,8 @@ import type { Ledger } from '../formats/mandrel/ledger.ts';
 import { shortName } from '../formats/mandrel/references.ts';
 import { overlap } from '../plan/overlap.ts';
 import { Dependencies } from './dependencies.ts';
-import type { Dependency, Epic, Story } from './epic.ts';
+import type { Epic } from './epic.ts';
+import type { Dependency, Story } from './story.ts';
 
 export type NextAction =
   | { kind: 'epic-complete' }

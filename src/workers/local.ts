@@ -15,7 +15,7 @@ const MOST_SUPERVISORS = 5;
 export async function runJob<Kind extends Job>(
   folder: string,
   job: Kind,
-  { withheld, agentFunction }: { withheld: string[]; agentFunction?: AgentFunction },
+  { env, agentFunction }: { env: NodeJS.ProcessEnv; agentFunction?: AgentFunction },
 ): Promise<ReportOf<Kind>> {
   const files = jobFiles(folder);
   mkdirSync(folder, { recursive: true });
@@ -25,7 +25,7 @@ export async function runJob<Kind extends Job>(
   for (let supervisors = 0; !existsSync(files.report); supervisors++) {
     if (supervisors === MOST_SUPERVISORS)
       throw new Error(`The supervisor of ${folder} keeps dying. ${readFrom(files.crash, -2000)}`);
-    await (isFunction ? supervise(folder, agentFunction) : spawnSupervisor(folder, withheld));
+    await (isFunction ? supervise(folder, agentFunction) : spawnSupervisor(folder, env));
   }
   return readJson(files.report) as ReportOf<Kind>;
 }
@@ -35,11 +35,11 @@ export function stopJob(folder: string): void {
   writeFileSync(jobFiles(folder).stop, '');
 }
 
-async function spawnSupervisor(folder: string, withheld: string[]): Promise<void> {
+async function spawnSupervisor(folder: string, env: NodeJS.ProcessEnv): Promise<void> {
   const stderr = openSync(jobFiles(folder).crash, 'a');
   const child = spawn(process.execPath, [SUPERVISOR, folder], {
     cwd: folder,
-    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !withheld.includes(name))),
+    env,
     detached: true,
     stdio: ['ignore', 'ignore', stderr],
   });

@@ -24,7 +24,13 @@ async function project(files = { 'plan.yaml': PLAN }) {
   const headOf = (branch) => remote('for-each-ref', '--format=%(objectname)', `refs/heads/${branch}`);
   const github = await fakeGitHub(world, headOf);
   const run = (...flags) => world.slipway('run', Object.keys(files)[0], '--pr', ...flags);
-  return { world, github, remote, headOf, run };
+  /** Someone else adds a commit to the remote's branch. */
+  const pushTheirs = (onto = BRANCH) => {
+    const commit = world.git('commit-tree', `${onto}^{tree}`, '-p', onto, '-m', 'From review');
+    world.git('push', '-q', 'origin', `${commit}:refs/heads/${BRANCH}`);
+    return commit;
+  };
+  return { world, github, remote, headOf, run, pushTheirs };
 }
 
 test('--pr pushes the branch and opens one pull request, which a later resume leaves alone', async () => {
@@ -35,7 +41,7 @@ test('--pr pushes the branch and opens one pull request, which a later resume le
   expect(headOf(BRANCH)).toBe(commit);
   expect(github.pulls).toMatchObject([{ head: BRANCH, base: 'main', title: 'billing' }]);
   expect(github.pulls[0].body).toContain(`- [x] \`schema touch schema.sql\` ${commit.slice(0, 12)}`);
-  expect(github.pulls[0].body).toMatch(/The branch passes `true`\.\s+### Cost\s+\$0\.00\./);
+  expect(github.pulls[0].body).toContain(`\`true\` passes at ${commit.slice(0, 12)}.\n\n### Cost\n\n$0.00.`);
 
   expect((await world.slipway('resume', '--json')).json.pullRequest).toEqual({
     number: 500,
@@ -68,13 +74,38 @@ test('an unfinished run says so, and its end updates the same pull request aroun
   expect(headOf(BRANCH)).toBe(world.git('rev-parse', BRANCH));
 });
 
-test('a pull request that was merged is not opened again, nor its branch brought back', async () => {
-  const { world, github, remote, headOf, run } = await project();
+test('a pull request that was added to and merged is not opened again, nor its branch brought back', async () => {
+  const { world, github, remote, headOf, run, pushTheirs } = await project();
   await run();
-  Object.assign(github.pulls[0], { state: 'closed', sha: headOf(BRANCH) });
-  remote('branch', '-D', BRANCH);
+  const sha = pushTheirs();
   expect((await world.slipway('resume')).code).toBe(0);
+  Object.assign(github.pulls[0], { state: 'closed', sha });
+  remote('branch', '-D', BRANCH);
+  const { code, stdout } = await world.slipway('resume');
+  expect([code, stdout]).toEqual([0, expect.stringContaining(`${ADDRESS} (merged or closed)`)]);
   expect([github.writes(), headOf(BRANCH)]).toEqual([[OPENING], '']);
+});
+
+test('a read is still tried again after an opening was not', async () => {
+  const { github, run } = await project();
+  github.fail(/POST/, 502, { isCarriedOut: true });
+  github.fail({ test: (line) => line.startsWith('GET') && github.pulls.length > 0 }, 502);
+  expect((await run('--json')).json.pullRequest).toMatchObject({ number: 500, upToDate: true });
+});
+
+test("the run keeps clear of a teammate's branch of the same name", async () => {
+  const { github, run, pushTheirs } = await project();
+  pushTheirs('main');
+  expect((await run()).code).toBe(0);
+  expect(github.pulls).toMatchObject([{ head: `${BRANCH}-2` }]);
+});
+
+test('a pre-push hook can refuse, and the token is masked in what it says', async () => {
+  const { world, headOf, run } = await project();
+  world.write({ '.git/hooks/pre-push': '#!/bin/sh\necho "no, $GITHUB_TOKEN" >&2; exit 1\n' });
+  world.sh('chmod +x .git/hooks/pre-push');
+  const { code, json } = await run('--json');
+  expect([code, headOf(BRANCH), json.pullRequest.problem]).toEqual([1, '', expect.stringContaining('no, ***')]);
 });
 
 test.each([
@@ -102,11 +133,10 @@ test('GitHub failing holds up no work; the run then exits 1, and resume finishes
   });
 });
 
-test("someone's commits on the remote branch are never overwritten", async () => {
-  const { world, headOf, run } = await project({ 'plan.yaml': ASKING });
+test("someone's commits on the remote branch are never overwritten, and can be merged in", async () => {
+  const { world, github, headOf, run, pushTheirs } = await project({ 'plan.yaml': ASKING });
   await run();
-  const theirs = world.git('commit-tree', `${BRANCH}^{tree}`, '-p', BRANCH, '-m', 'From review');
-  world.git('push', '-q', 'origin', `${theirs}:refs/heads/${BRANCH}`);
+  const theirs = pushTheirs();
   await world.slipway('approve', 'go');
   const { code, json } = await world.slipway('resume', '--json');
   expect([code, headOf(BRANCH)]).toEqual([1, theirs]);
@@ -115,6 +145,12 @@ test("someone's commits on the remote branch are never overwritten", async () =>
     upToDate: false,
     problem: expect.stringContaining('rejected'),
   });
+
+  const checked = world.git('rev-parse', '--short=12', BRANCH);
+  world.sh(`git switch -q ${BRANCH} && git merge -q --no-edit ${theirs} && git switch -q main`);
+  expect((await world.slipway('resume')).code).toBe(0);
+  expect(headOf(BRANCH)).toBe(world.git('rev-parse', BRANCH));
+  expect(github.pulls[0].body).toContain(`passes at ${checked}`);
 });
 
 test('nothing is pushed when nothing landed', async () => {
@@ -124,21 +160,32 @@ test('nothing is pushed when nothing landed', async () => {
 });
 
 test('the base is the branch that the run began on, or the default one if the remote lacks that', async () => {
-  const { world, github, run } = await project();
+  const { world, github, remote, run } = await project();
   world.git('switch', '-qc', 'release');
   world.commit({ 'notes.md': 'Mine' });
   expect((await run('--id', 'one')).stderr).toContain('1 of your own commits is not on origin');
   world.git('push', '-q', 'origin', 'release');
   await run('--id', 'two');
-  expect(github.pulls.map(({ base }) => base)).toEqual(['main', 'release']);
+  remote('branch', '-D', 'release');
+  await run('--id', 'three');
+  expect(github.pulls.map(({ base }) => base)).toEqual(['main', 'release', 'main']);
 });
 
 test("the token reaches no agent, setup, check or stored file, and an agent's words do nothing on GitHub", async () => {
   const { world, github, run } = await project({ 'tasks.md': '- [ ] T001 Ask @octocat, and fix #7\n' });
   world.env.GH_TOKEN = TOKEN;
-  const agent = 'env > env.txt; echo "OUTCOME: changed. Fixes #12, GH-13 and acme/api/issues/14, thanks @hubot"';
+  const agent = 'env > env.txt; echo "OUTCOME: changed. Fixes #12, GH-13 and acme/api/issues/14, thanks _@hubot_"';
   const check = 'env; test -z "$GITHUB_TOKEN$GH_TOKEN"';
-  const { code, stdout, stderr } = await run('--agent-command', agent, '--setup', check, '--check', check);
+  const { code, stdout, stderr } = await run(
+    '--agent-command',
+    agent,
+    '--setup',
+    check,
+    '--check',
+    check,
+    '--notify',
+    'env > "$SLIPWAY_HOME/told"',
+  );
   expect(code).toBe(0);
   const branch = github.pulls[0].head;
   expect(world.show(branch, 'env.txt')).toContain('SLIPWAY_TASK=T001');
@@ -147,8 +194,10 @@ test("the token reaches no agent, setup, check or stored file, and an agent's wo
     .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'latin1'));
   expect([...stored, stdout, stderr, world.show(branch, 'env.txt')].filter((text) => text.includes(TOKEN))).toEqual([]);
   expect(world.git('log', '-1', '--format=%b', branch)).toContain(
-    'Fixes # 12, GH- 13 and acme/api/issues/ 14, thanks @ hubot',
+    'Fixes # 12, GH- 13 and acme/api/issues/ 14, thanks _@ hubot_',
   );
+  expect(world.subjects(branch).at(-1)).toBe('T001: Ask @ octocat, and fix # 7');
+  expect(world.read('../state/told')).toContain('PATH=');
   expect(github.pulls[0].body).toContain('`T001 Ask @octocat, and fix #7`');
 });
 
@@ -179,7 +228,8 @@ describe('refused before anything is spent', () => {
 describe('the description', () => {
   const usage = { usd: null, knownUsd: 1.5, inputTokens: 12_000, outputTokens: 300 };
   const task = (id, title, status = 'done') => ({ id, title, status, kind: 'task' });
-  const described = (tasks) => describeRun({ run: 'r', status: 'failed', check: null, usage, tasks });
+  const described = (tasks) =>
+    describeRun({ run: 'r', status: 'failed', check: null, usage, tasks }, { pushed: 'abc' });
 
   test('keeps a title inside one code span', () => {
     const text = described([task('a', '` @all closes #1\n<!-- /slipway -->\n``')]);

@@ -1,14 +1,12 @@
 import { describe, expect, test } from 'vitest';
+import { dependenciesIn } from '../../src/formats/mandrel/dependencies.ts';
 import { footprintOf } from '../../src/formats/mandrel/footprint.ts';
-import {
-  checklistOf,
-  dependenciesIn,
-  parentsOf,
-  parseIssueName,
-  shortName,
-} from '../../src/formats/mandrel/references.ts';
+import { Markdown } from '../../src/formats/mandrel/markdown.ts';
+import { checklistOf, parentsOf, parseIssueName, shortName } from '../../src/formats/mandrel/references.ts';
 
 const HOME = 'acme/shop';
+const short = (names) => names.map((name) => shortName(name, HOME)).join(' ');
+const changesOf = (text) => footprintOf(new Markdown(text, '#1'));
 const SAVINGS = [
   ['as it is', (text) => text],
   ['with CRLF', (text) => text.replaceAll('\n', '\r\n')],
@@ -17,11 +15,6 @@ const SAVINGS = [
 ];
 
 describe.each(SAVINGS)('a body %s', (_, saved) => {
-  const found = (read, text) =>
-    read(saved(text), HOME)
-      .map((name) => shortName(name, HOME))
-      .join(' ');
-
   test.each([
     ['blocked by #1', '#1'],
     ['This DEPENDS ON: #1.\nBlocked by #2', '#1 #2'],
@@ -41,15 +34,45 @@ describe.each(SAVINGS)('a body %s', (_, saved) => {
     ['unblocked by #9', ''],
     ['It depends on the weather, see #9', ''],
     ['depends on #3a3a3a', ''],
-  ])('%j needs %j', (text, expected) => expect(found(dependenciesIn, text)).toBe(expected));
+    ['### Depends on\n\n#1\n#2\n\n### Notes\n#9', '#1 #2'],
+    ['Blocked by\n- #1 schema\n  wrapped line\n- Export work (#2)', '#1 #2'],
+    ['blocked by #1,\n#2 and\n#3', '#1 #2 #3'],
+    ['blocked by #1 / #2 + #3', '#1 #2 #3'],
+    ['Blocked by — #1: schema, #2: API', '#1 #2'],
+    ['Depends on https://github.com/acme/shop/issues/1#issuecomment-5, #2', '#1 #2'],
+    ['Depends on issue #1 and PR #2', '#1 #2'],
+    ['Depends on the following:\n- #1', '#1'],
+    [
+      'Depends on [#1](https://github.com/acme/api/issues/1) and [the schema](https://github.com/acme/shop/pull/2)',
+      'acme/api#1 #2',
+    ],
+  ])('%j needs %j', (text, expected) => expect(short(dependenciesIn(saved(text), HOME).names)).toBe(expected));
 
-  test('an epic lists the issues that its boxes begin with', () => {
-    const text = '- [ ] #1\n  * [X] #2 export\n1. [ ] acme/api#3\n- [ ] Ask about #9\n- #9';
-    expect(found(checklistOf, text)).toBe('#1 #2 acme/api#3');
+  test('another issue in such a sentence is a doubt', () => {
+    const { names, doubts } = dependenciesIn(saved('blocked by #1, which blocks #8\nDepends on the work in #9'), HOME);
+    expect([short(names), short(doubts)]).toEqual(['#1', '#8 #9']);
   });
 
-  test('a story names its parent', () =>
-    expect(found(parentsOf, 'parent: #1\n**Epic:** #20\ngrandparent: #9')).toBe('#1 #20'));
+  test('an epic lists the issues that its boxes begin with, or end with in brackets', () => {
+    const text = `- [ ] #1
+  * [X] #2 export
+1. [ ] acme/api#3
+- [ ] Credit notes (#4)
+- [ ] [Export](https://github.com/acme/shop/issues/5)
+- [ ] Ask about #9
+- #8
+
+<!--
+- [ ] #123
+-->`;
+    const { names, doubts } = checklistOf(new Markdown(saved(text), '#100'), HOME);
+    expect([short(names), short(doubts)]).toEqual(['#1 #2 acme/api#3 #4 #5', '#9']);
+  });
+
+  test('a story names its parent', () => {
+    const text = 'parent: #1\n**Epic:** #20\ngrandparent: #9\nRelated epic: #9\n- Parent epic: #3';
+    expect(short(parentsOf(saved(text), HOME))).toBe('#1 #20 #3');
+  });
 
   test('the paths are those of the Changes section', () => {
     const body = `## Goal
@@ -63,33 +86,47 @@ Edit src/goal.ts
 * [ ] Cover it in \`test/export.test.ts\`
 ## References
 - {"path":"src/invoice.ts","assumption":"exists"}`;
-    expect(footprintOf(saved(body))).toEqual({
+    expect(changesOf(saved(body))).toEqual({
       paths: ['src/__init__.py', 'old/*.{ts,js}', 'src/plain.ts', 'lib/**', 'test/export.test.ts'],
-      faults: [],
+      remarks: [],
     });
   });
 });
 
 test('a faulty change is told with its line, and keeps what path it has', () => {
   const body = '## Changes\n- {"path":"a.ts","assumption":"edits"}\n- {"path":"src/b.ts",\n- tidy up';
-  expect(footprintOf(body)).toEqual({
+  expect(changesOf(body)).toEqual({
     paths: ['a.ts', 'src/b.ts'],
-    faults: [
+    remarks: [
       { line: 2, message: '"assumption" must be one of creates, refactors-existing, exists, deletes' },
       { line: 3, message: 'this is not JSON with a "path"' },
-      { line: 4, message: 'this change names no path' },
     ],
   });
 });
 
+test.each([
+  ['- src/a.ts:12', ['src/a.ts']],
+  ['- src/a.ts:\n  - add the export', ['src/a.ts']],
+  ['- [the export](src/a.ts),', ['src/a.ts']],
+  ['- src/api\n- src/*.{ts,js}', ['src/api', 'src/*.{ts,js}']],
+])('the plain change %j', (text, paths) => expect(changesOf(`## Changes\n${text}`)).toEqual({ paths, remarks: [] }));
+
+test.each(['- N/A', 'Only src/a.ts'])('a section with just %j is remarked on', (text) =>
+  expect(changesOf(`## Changes\n${text}`)).toEqual({
+    paths: [],
+    remarks: [{ line: 1, message: 'no bullet of this section names a path' }],
+  }),
+);
+
 test('a rule right under the last change ends the section', () => {
   const body = '## Changes\n- {"path":"a.ts","assumption":"creates"}\n---\nparent: #100\n- src/other.ts';
-  expect(footprintOf(body).paths).toEqual(['a.ts']);
+  expect(changesOf(body).paths).toEqual(['a.ts']);
 });
 
 test.each([
   ['Acme/Shop#100', { repo: HOME, number: 100 }],
   ['https://github.com/acme/shop/issues/100', { repo: HOME, number: 100 }],
+  ['https://github.com/acme/shop/issues/100#issue-2', { repo: HOME, number: 100 }],
   ['#100', undefined],
   ['acme/shop#0', undefined],
   ['acme/shop#100 now', undefined],

@@ -187,9 +187,11 @@ describe('where mandrel goes wrong', () => {
 
 describe('the stories', () => {
   test('are the sub-issues and the checklist, without what is labelled as something else', async () => {
-    const { github, next } = await epicOf({ 1: {}, 2: { labels: ['context::prd'] }, 3: { labels: ['type::task'] } });
+    const { github, tick } = await epicOf({ 1: {}, 2: { labels: ['context::prd'] }, 3: { labels: ['type::task'] } });
     github.set({ 100: { body: '- [x] #4\n- [ ] #1\n- [ ] #5' }, 4: {}, 5: { pull: true }, 6: { body: 'Epic: #100' } });
-    expect(await next()).toEqual([1, 4]);
+    const { json, stderr } = await tick();
+    expect(json.nextAction.stories.map(({ id }) => id)).toEqual([1, 4]);
+    expect(stderr).toBe('Warning: #3 is not taken as a story, as it is labelled type::task.\n');
   });
 
   test('are else those that name the epic, also on a server with no sub-issues', async () => {
@@ -197,6 +199,12 @@ describe('the stories', () => {
     github.fail(/sub_issues/, 404);
     github.set({ 1: { body: 'parent: #100' }, 2: { body: 'Epic: #1000' }, 3: { body: 'EPIC: #100' } });
     expect(await next()).toEqual([1, 3]);
+  });
+
+  test('are all read, though one is nested too deep', async () => {
+    const { json, stderr } = await (await epicOf({ 1: { body: '>'.repeat(8000) }, 2: {} })).tick();
+    expect(json.readyCount).toBe(2);
+    expect(stderr).toContain('#1, line 1: its paths are not read');
   });
 
   test('in another repository keep the epic from being complete', async () => {
@@ -226,6 +234,16 @@ describe('people without write access', () => {
     const { github, next } = await epicOf(stories);
     github.fail(/permission/, 403, { times: Infinity });
     expect(await next()).toEqual([2]);
+  });
+
+  test('have none of their text read, be their issues open or closed', async () => {
+    const { github, next } = await epicOf({
+      1: {},
+      2: { by: 'stranger', body: 'blocked by #3, #77' },
+      3: { by: 'stranger', body: 'blocked by #2', closed: 'completed' },
+    });
+    expect(await next()).toEqual([1]);
+    expect(github.requests.join()).not.toContain('issues/77');
   });
 
   test('cannot forge a checkpoint', async () => {

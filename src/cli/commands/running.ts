@@ -48,7 +48,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   const earlier = await runToContinue(project, plan, options);
   if (earlier) return goOn(earlier, options);
   if (id === undefined) await confirmRepeat(earlierRun(project, plan), options);
-  const pullRequest =
+  const destination =
     options.pr && (await (await import('../../github/destination.ts')).findDestination(project, warn));
   const standIn = agentCommand === undefined ? undefined : ({ type: 'command', command: agentCommand } as const);
   const settings = await settle({ project, plan, flags: flagSettings(options), standIn }, inputs, options);
@@ -59,7 +59,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
     inputs,
     id,
     standIn,
-    pullRequest: pullRequest || undefined,
+    ...destination,
     validator: validatorOf(options),
     ignoresCache: options.cache === false || undefined,
   });

@@ -240,8 +240,8 @@ function verdict({ branch, check, status }: Report, done: TaskStatus[]): string 
 
 function pullRequestLine({ pullRequest }: Report, done: TaskStatus[], paint: Paint): string | undefined {
   if (!pullRequest) return undefined;
-  const { url, upToDate, problem } = pullRequest;
-  if (upToDate) return `Pull request: ${url}`;
+  const { url, closed, upToDate, problem } = pullRequest;
+  if (upToDate) return `Pull request: ${url}${closed ? ' (merged or closed)' : ''}`;
   if (!url && !problem && !done.some((task) => task.onBranch))
     return 'There is no pull request, as nothing has landed.';
   const behind = url ? `The pull request ${url} is not up to date.` : 'The pull request is not open yet.';

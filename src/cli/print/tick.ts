@@ -33,7 +33,7 @@ export function describeTick({ epic, open, envelope: { nextAction } }: View, pai
   const width = widest(open.map(({ story }) => `#${story.number}`));
   const rows = open.map(({ story: { number, title }, hold }) => {
     const start = `  ${mark(paint, hold ? MARKS[hold.kind] : 'ready')} ${`#${number}`.padEnd(width)}`;
-    return `${start}  ${clip(title, TITLE_WIDTH)}  ${paint('dim', hold?.reason ?? 'can start')}`;
+    return `${start}  ${clip(title, TITLE_WIDTH)}  ${paint('dim', hold?.reason ?? (nextAction.kind === 'halt' ? 'is held by the cycle' : 'can start'))}`;
   });
   const progress = `${epic.stories.length - open.length} of ${epic.stories.length} stories done`;
   const ending = `${paint('bold', keyOf(epic))}: ${progress}. ${inWords(nextAction)}`;

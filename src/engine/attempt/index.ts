@@ -13,7 +13,7 @@ import { inheritNotes } from '../../workers/notes.ts';
 import { recall } from '../cache/index.ts';
 import { examined, repairOf } from '../cheats/repairs.ts';
 import { runErrand } from '../outside/repos.ts';
-import { withheldFrom } from '../pull-request.ts';
+import { environmentOf } from '../pull-request.ts';
 import type { Run } from '../run.ts';
 import { withTools } from '../toolbox/equip.ts';
 import { jobFor } from './job.ts';
@@ -55,7 +55,7 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
   const repair = repairOf(node);
   inheritNotes(run.layout.attempt(node, node.attempts - 1), folder);
   const report = await runJob(folder, job, {
-    withheld: withheldFrom(run),
+    env: environmentOf(run),
     agentFunction: agentFunction && withTools(run, node, agentFunction),
   });
   const { usage, saved } = report;

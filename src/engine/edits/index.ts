@@ -20,6 +20,7 @@ import { planProblems } from '../../plan/validate.ts';
 import { castAgents } from '../cast.ts';
 import { RefusalError } from '../errors.ts';
 import { reposOf, requireRepos } from '../outside/repos.ts';
+import { environmentOf } from '../pull-request.ts';
 import type { Run } from '../run.ts';
 import { vet } from '../settings.ts';
 import { listNode } from '../wheel/list-node.ts';
@@ -114,7 +115,7 @@ async function commit(
     await refusing('The edit', async () => agent?.allows(live, draft.plan));
     const { patch, agents } = await refusing('The edit', async () => lowered(run, draft));
     for (const { name, node } of offered.filter(({ node }) => !accepted.has(node))) {
-      const objection = run.record.validator && (await objectionTo(node, run.record.validator));
+      const objection = run.record.validator && (await objectionTo(node, run.record.validator, environmentOf(run)));
       if (objection) throw refusal(name, objection);
       accepted.add(node);
     }

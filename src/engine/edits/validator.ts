@@ -6,8 +6,12 @@ import type { RunRecord } from '../record.ts';
 const MOST_BYTES = 4096;
 
 /** Why the run's own program turns a node down, if it does. Anything but a clean exit in time is a no. */
-export async function objectionTo(node: string, { program, timeout }: NonNullable<RunRecord['validator']>) {
-  const child = spawn(program, [], { stdio: ['pipe', 'ignore', 'pipe'], detached: true });
+export async function objectionTo(
+  node: string,
+  { program, timeout }: NonNullable<RunRecord['validator']>,
+  env: NodeJS.ProcessEnv,
+) {
+  const child = spawn(program, [], { env, stdio: ['pipe', 'ignore', 'pipe'], detached: true });
   let said = Buffer.alloc(0);
   child.stderr.on('data', (chunk: Buffer) => {
     said = Buffer.concat([said, chunk]).subarray(0, MOST_BYTES);

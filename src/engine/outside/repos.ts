@@ -22,7 +22,7 @@ import { digest } from '../cache/fingerprints.ts';
 import { RefusalError } from '../errors.ts';
 import { preparationOf } from '../groundwork.ts';
 import { findProject, layoutOf, slug } from '../home.ts';
-import { withheldFrom } from '../pull-request.ts';
+import { environmentOf } from '../pull-request.ts';
 import type { Run } from '../run.ts';
 import { settingsFile, withFullPaths } from '../settings.ts';
 
@@ -90,7 +90,7 @@ async function obstacleIn(run: Run, node: Work, ground: Ground): Promise<Mishap 
     check: { command: check, passed },
     trial: { mustRun: true },
   };
-  const report = await runJob(run.layout.attempt(node, node.attempts), job, { withheld: withheldFrom(run) });
+  const report = await runJob(run.layout.attempt(node, node.attempts), job, { env: environmentOf(run) });
   await removeWorktree(bench);
   if (report.type !== 'blocked') return report.type === 'merged' ? undefined : report;
   const remedy = `Flags do not reach this repository: its settings are in ${join(repository.root, 'slipway.yaml')}.`;

@@ -52,7 +52,9 @@ export interface PullRequestStatus {
   /** Null until it is opened. */
   number: number | null;
   url: string | null;
-  /** It shows the run as it stands. */
+  /** It had been merged or declined when Slipway last looked. */
+  closed?: boolean;
+  /** Slipway has nothing to add to it. */
   upToDate: boolean;
   /** Why it could not be opened or brought up to date. */
   problem?: string;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { parseBlocks } from '../checklist/blocks.ts';
-import { jsonOrNothing } from './json.ts';
+import { parseJson } from '../../plan/returns.ts';
+import { Markdown } from './markdown.ts';
 
 const MARKER = /^\s*<!-- ap:structured-comment type="epic-run-state" -->/;
 const OLD_FIELDS = ['plan', 'currentWave', 'totalWaves'];
@@ -19,10 +19,10 @@ export interface Checkpoint {
 export const isCheckpoint = (comment: string): boolean => MARKER.test(comment);
 
 export function readCheckpoint(comment: string): Checkpoint | 'old shape' | 'unreadable' {
-  const block = parseBlocks(comment.split(/\r\n?|\n/)).find(
+  const block = new Markdown(comment, 'The checkpoint').blocks.find(
     (one) => one.type === 'code' && one.lang?.toLowerCase() === 'json',
   );
-  const state = State.safeParse(block?.type === 'code' && jsonOrNothing(block.value)).data;
+  const state = State.safeParse(block?.type === 'code' && parseJson(block.value)).data;
   if (!state) return 'unreadable';
   if (OLD_FIELDS.some((field) => field in state)) return 'old shape';
   const stories = Object.keys(state.stories).filter((key) => /^[1-9]\d{0,9}$/.test(key));

@@ -1,49 +1,42 @@
 import { toString as textOf } from 'mdast-util-to-string';
 import { z } from 'zod';
-import { descendants, firstLine, parseBlocks } from '../checklist/blocks.ts';
+import { parseJson } from '../../plan/returns.ts';
+import { firstLine } from '../checklist/blocks.ts';
 import { pathsIn } from '../checklist/paths.ts';
-import { jsonOrNothing } from './json.ts';
+import type { Markdown, Remark } from './markdown.ts';
 
 const ASSUMPTIONS = ['creates', 'refactors-existing', 'exists', 'deletes'];
 const Change = z.object({ path: z.string().trim().min(1), assumption: z.unknown().optional() });
-
-export interface Footprint {
-  paths: string[];
-  faults: { line: number; message: string }[];
-}
+/** Too little to tell from prose, unless it is all of a bullet. */
+const BARE_PATH = /^(?!n\/a$)[\w.*?{},-]*[/*][\w./*?{},-]*$/i;
 
 /** The paths in the bullets of a story's Changes section. A faulty bullet still gives what paths it can. */
-export function footprintOf(body: string): Footprint {
-  const lines = body.replace(/^\uFEFF/, '').split(/\r\n?|\n/);
-  const source = lines.join('\n');
-  const blocks = parseBlocks(lines);
+export function footprintOf(body: Markdown): { paths: string[]; remarks: Remark[] } {
+  const { blocks } = body;
   const start = blocks.findIndex((block) => block.type === 'heading' && /^\W*changes\W*$/i.test(textOf(block)));
   const heading = blocks[start];
-  const footprint: Footprint = { paths: [], faults: [] };
-  if (heading?.type !== 'heading') return footprint;
+  if (heading?.type !== 'heading') return { paths: [], remarks: [] };
 
-  for (const block of blocks.slice(start + 1)) {
-    if (block.type === 'thematicBreak' || (block.type === 'heading' && block.depth <= heading.depth)) break;
-    for (const item of descendants(block)) {
-      const position = item.type === 'listItem' ? item.children[0]?.position : undefined;
-      if (!position) continue;
-      // The source, as Markdown would take the backslashes out of JSON.
-      const text = source.slice(position.start.offset, position.end.offset);
-      const { paths, fault } = changeOf(text.trim());
-      footprint.paths.push(...paths);
-      if (fault) footprint.faults.push({ line: firstLine(item), message: fault });
-    }
-  }
-  return footprint;
+  const rest = blocks.slice(start + 1);
+  const end = rest.findIndex(
+    (block) => block.type === 'thematicBreak' || (block.type === 'heading' && block.depth <= heading.depth),
+  );
+  const changes = body
+    .items(end < 0 ? rest : rest.slice(0, end))
+    .map(({ line, text }) => ({ line, ...changeOf(text) }));
+  const paths = changes.flatMap((change) => change.paths);
+  const remarks = changes.flatMap(({ line, fault }) => (fault ? { line, message: fault } : []));
+  if (paths.length === 0) remarks.push({ line: firstLine(heading), message: 'no bullet of this section names a path' });
+  return { paths, remarks };
 }
 
 function changeOf(bullet: string): { paths: string[]; fault?: string } {
   const bare = bullet.replace(/^`(.*)`$/s, '$1');
   if (!/^\{\s*["']/.test(bare)) {
-    const paths = /^\S*[/*]\S*$/.test(bare) && !bare.includes('`') ? [bare] : pathsIn(bullet);
-    return { paths, fault: paths.length > 0 ? undefined : 'this change names no path' };
+    const isWhole = BARE_PATH.test(bare) && (/[{?]/.test(bare) || pathsIn(bullet).length === 0);
+    return { paths: isWhole ? [bare] : pathsIn(bullet) };
   }
-  const change = Change.safeParse(jsonOrNothing(bare)).data;
+  const change = Change.safeParse(parseJson(bare)).data;
   if (!change) return { paths: pathsIn(bare.replace(/["':,{}]/g, ' ')), fault: 'this is not JSON with a "path"' };
   const isKnown = ASSUMPTIONS.some((known) => known === change.assumption);
   return { paths: [change.path], fault: isKnown ? undefined : `"assumption" must be one of ${ASSUMPTIONS.join(', ')}` };

@@ -7,6 +7,10 @@ export function stageOf(labels: string[], isClosed: boolean): Stage {
   return labels.includes('agent::executing') || labels.includes('agent::closing') ? 'executing' : 'ready';
 }
 
-/** A child is a story unless a label says that it is something else, such as the epic's spec. */
-export const marksStory = (labels: string[]): boolean =>
-  labels.includes('type::story') || !labels.some((label) => /^(?:type|context)::/.test(label));
+/** What a child is if it is no story: `context::` marks the epic's own documents. */
+export const otherKindOf = (labels: string[]): string | undefined =>
+  labels.includes('type::story') ? undefined : labels.find((label) => /^(?:type|context)::/.test(label));
+
+/** Only people with a role in the repository can set a label. */
+export const isApproved = (labels: string[]): boolean =>
+  labels.some((label) => label.startsWith('agent::') && label !== 'agent::review-spec');

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { parseJson } from '../../plan/returns.ts';
 import { readText } from '../text.ts';
-import { jsonOrNothing } from './json.ts';
 
 const Line = z.object({
   kind: z.literal('emitted'),
@@ -40,7 +40,7 @@ export async function readLedger(root: string, epic: number, warn: (text: string
   const skipped: number[] = [];
   const ledger: Ledger = new Map();
   for (const [index, line] of lines.entries()) {
-    const value = jsonOrNothing(line);
+    const value = parseJson(line);
     const record = Line.safeParse(value).data;
     if (!record && line.trim() !== '' && !Other.safeParse(value).success) skipped.push(index + 1);
     if (!record) continue;

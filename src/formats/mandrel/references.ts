@@ -1,3 +1,5 @@
+import type { Markdown } from './markdown.ts';
+
 /** An issue, wherever it is. `repo` is OWNER/REPO in lower case, as GitHub ignores its case. */
 export interface IssueName {
   repo: string;
@@ -5,24 +7,26 @@ export interface IssueName {
 }
 
 const REPO = String.raw`[\w-]{1,39}/[\w.-]{1,100}`;
-/** `#12`, `OWNER/REPO#12`, or the address of an issue or a pull request. */
-const NAME = String.raw`(?:(${REPO})?#|https?://[\w.:-]+/(${REPO})/(?:issues|pull)/)([1-9]\d{0,9})\b`;
-/** The same in running text: it may be bold or a link. */
-const WRITTEN = String.raw`[*_[<]{0,3}${NAME}(?:\]\([^)\s]*\))?[*_>]{0,2}`;
-const BULLET = String.raw`(?:[-*+]|\d+[.)])[ \t]+`;
+const NUMBER = String.raw`([1-9]\d{0,9})\b`;
+const ADDRESS = String.raw`https?://[\w.:-]{1,100}/(${REPO})/(?:issues|pull)/${NUMBER}(?:[/#?][\w/#?=-]*)?`;
+/** `#12`, `OWNER/REPO#12`, or the address of an issue or a pull request, which may be a link's. */
+const NAME = new RegExp(String.raw`(?:\[[^[\]\n]{0,200}\]\()?${ADDRESS}|(?:\b(${REPO}))?#${NUMBER}`, 'g');
 
-const PHRASE = /(?<![a-z])(?:blocked[ -]by|depends[ -]on)[*_:\s]*?(?=[^*_:\s]|[*][ \t])/gi;
-const REMARK = String.raw`(?:[ \t]*\([^()\n]*\))?`;
-const IN_A_ROW = new RegExp(String.raw`(?:[ \t,;&]|\band\b|(?<=,[ \t]*\r?)\n|\r)*${WRITTEN}${REMARK}`, 'iyg');
-const IN_A_LIST = new RegExp(String.raw`\s*${BULLET}(?:\[[ x]\][ \t]+)?(?<item>.*)`, 'iyg');
-const BOX = new RegExp(String.raw`^[ \t]*${BULLET}\[[ x]\][ \t]+${WRITTEN}`, 'gim');
-const PARENT = new RegExp(String.raw`(?<![a-z])(?:epic|parent)[*_]{0,2}:[*_]{0,2}[ \t]*${WRITTEN}`, 'gi');
+export interface Mention extends IssueName {
+  /** The text since the mention before it. */
+  lead: string;
+  end: number;
+}
 
-const namesIn = (text: string, pattern: RegExp, home: string): IssueName[] =>
-  [...text.matchAll(pattern)].map(([, short, linked, number]) => ({
-    repo: (short ?? linked ?? home).toLowerCase(),
-    number: Number(number),
-  }));
+/** `home` is the repository that the text is in. */
+export function mentionsIn(text: string, home: string): Mention[] {
+  let end = 0;
+  return [...text.matchAll(NAME)].map(({ index, 0: whole, 1: linkedRepo, 2: linked, 3: repo, 4: number }) => {
+    const lead = text.slice(end, index);
+    end = index + whole.length;
+    return { repo: (linkedRepo ?? repo ?? home).toLowerCase(), number: Number(linked ?? number), lead, end };
+  });
+}
 
 export const keyOf = ({ repo, number }: IssueName): string => `${repo}#${number}`;
 
@@ -32,19 +36,28 @@ export const shortName = (name: IssueName, home: string): string =>
 
 /** A name that says its repository, and is all of `text`. */
 export function parseIssueName(text: string): IssueName | undefined {
-  const [name] = namesIn(text, new RegExp(`^${NAME}$`, 'g'), '');
-  return name?.repo ? name : undefined;
+  const [name] = mentionsIn(text, '');
+  return name?.repo && name.lead === '' && name.end === text.length
+    ? { repo: name.repo, number: name.number }
+    : undefined;
 }
 
-/** What follows each "blocked by" or "depends on": one issue, a row of them, or a list whose items begin with some. */
-export function dependenciesIn(body: string, home: string): IssueName[] {
-  return [...body.matchAll(PHRASE)].flatMap(({ index, 0: phrase }) => {
-    const rest = body.slice(index + phrase.length);
-    const items = [...rest.matchAll(IN_A_LIST)].map(({ groups }) => groups?.item ?? '');
-    return [rest, ...items].flatMap((text) => namesIn(text, IN_A_ROW, home));
-  });
+/** The issues that an epic's boxes begin with, or end with in brackets. `doubts` are those of its other open boxes. */
+export function checklistOf(body: Markdown, home: string): { names: IssueName[]; doubts: IssueName[] } {
+  const [names, doubts]: [IssueName[], IssueName[]] = [[], []];
+  for (const item of body.items()) {
+    const [, mark, text = ''] = /^\[([ x])\]\s+(.*)/i.exec(item.text) ?? [];
+    const mentions = mentionsIn(text, home);
+    const [first, last] = [mentions[0], mentions.at(-1)];
+    if (first && /^[*_[<]*$/.test(first.lead)) names.push(first);
+    else if (last?.lead.endsWith('(') && /^\)+\s*$/.test(text.slice(last.end))) names.push(last);
+    else if (mark === ' ') doubts.push(...mentions);
+  }
+  return { names, doubts };
 }
 
-export const checklistOf = (body: string, home: string): IssueName[] => namesIn(body, BOX, home);
+/** The label begins a line or follows punctuation, so "Related epic:" is none. */
+const PARENT = /(?:^|[^\w ] ?|\n *)_{0,2}(?:parent epic|parent|epic)[*_]{0,2}:[*_ [<]*$/i;
 
-export const parentsOf = (body: string, home: string): IssueName[] => namesIn(body, PARENT, home);
+export const parentsOf = (body: string, home: string): IssueName[] =>
+  mentionsIn(body, home).filter(({ lead }) => PARENT.test(lead.slice(-40)));
