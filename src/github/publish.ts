@@ -22,8 +22,9 @@ interface PullRequest {
  */
 export async function publish(run: Run, destination: Destination, warn: (text: string) => void): Promise<void> {
   const now = statusOf(run);
-  // With a problem there, the branch is not where the run wants it.
-  if (now.status === 'stopped' || now.status === 'running' || run.state.published?.problem) return;
+  if (run.state.stopped || now.status === 'stopped' || now.status === 'running') return;
+  // The branch could not be moved to where the run wants it.
+  if (run.state.published?.problem) return;
   const { repository, branch, base, first } = run.landing;
   const commit = await resolveCommit(repository, `refs/heads/${branch}`);
   if (!commit || commit === base || commit === first) return;

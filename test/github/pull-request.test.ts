@@ -153,6 +153,17 @@ test("someone's commits on the remote branch are never overwritten, and can be m
   expect(github.pulls[0].body).toContain(`passes at ${checked}`);
 });
 
+test.each(['SIGINT', 'SIGKILL'])('a run that is ended by %s is published when it is resumed', async (signal) => {
+  const { world, github, headOf } = await project({ 'plan.yaml': ASKING });
+  const running = world.start('run', 'plan.yaml', '--pr', '--watch');
+  await running.prints('Nothing more can run');
+  await running.signal(signal);
+  expect([github.writes(), headOf(BRANCH)]).toEqual([[], '']);
+  await world.slipway('approve', 'go');
+  expect((await world.slipway('resume')).code).toBe(0);
+  expect([github.writes(), headOf(BRANCH)]).toEqual([[OPENING], world.git('rev-parse', BRANCH)]);
+});
+
 test('nothing is pushed when nothing landed', async () => {
   const { github, headOf, run } = await project({ 'plan.yaml': PLAN.replace('touch schema.sql', '"false"') });
   expect((await run()).stdout).toContain('There is no pull request, as nothing has landed.');

@@ -165,7 +165,7 @@ async function drive(run: Run, charge: Lock, options: DriveOptions): Promise<voi
   const now = options.detach ? statusOf(run) : undefined;
   if (now?.status === 'running') return showGoingOn(now, options);
   const destination = run.record.pullRequest;
-  if (destination) await (await import('../../github/publish.ts')).publish(run, destination, warn);
+  if (destination && !options.detach) await (await import('../../github/publish.ts')).publish(run, destination, warn);
   const { status, pullRequest } = await reportRun(run, options, 'summary');
   const isDone = status === 'done' && !pullRequest?.problem;
   process.exitCode = isDone ? EXIT.done : status === 'waiting' ? EXIT.waiting : EXIT.notDone;
