@@ -156,7 +156,7 @@ test("someone's commits on the remote branch are never overwritten, and can be m
 test.each(['SIGINT', 'SIGKILL'])('a run that is ended by %s is published when it is resumed', async (signal) => {
   const { world, github, headOf } = await project({ 'plan.yaml': ASKING });
   const running = world.start('run', 'plan.yaml', '--pr', '--watch');
-  await running.prints('Nothing more can run');
+  await running.prints(/Go on\?/);
   await running.signal(signal);
   expect([github.writes(), headOf(BRANCH)]).toEqual([[], '']);
   await world.slipway('approve', 'go');
