@@ -62,3 +62,7 @@ export function validatorOf(options: { nodeValidator?: string; nodeValidatorTime
   const program = nodeValidator.includes('/') ? resolve(nodeValidator) : nodeValidator.trim();
   return program === '' ? undefined : { program, timeout: Math.ceil(nodeValidatorTimeout * 1000) };
 }
+
+/** The agent that takes the place of all others, if the flags name one. */
+export const standInOf = ({ agentCommand: command }: PlanOptions) =>
+  command === undefined ? undefined : ({ type: 'command', command } as const);

@@ -1,5 +1,5 @@
 import { neverStarted } from '../engine/clean.ts';
-import { findProject } from '../engine/home.ts';
+import { findProject, type Project } from '../engine/home.ts';
 import { offersReview } from '../engine/review/status.ts';
 import { Run } from '../engine/run.ts';
 import { statusOf } from '../engine/views/status.ts';
@@ -10,10 +10,11 @@ import { describeReport, type Report } from './print/report.ts';
 import { printJson, show } from './print/terminal.ts';
 
 export async function reportRun(run: Run, options: Options, detail: 'summary' | 'all'): Promise<RunStatus> {
-  const project = await findProject(process.cwd());
+  let project: Project | undefined;
   const status = statusOf(run);
   if (status.status === 'running') {
     const { timeLeftReader } = await import('../engine/forecast/time-left.ts');
+    project = await findProject(process.cwd());
     status.secondsLeft = timeLeftReader(project, run)();
   }
   if (options.json) {
@@ -30,7 +31,7 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
     offersReview: status.status === 'done' && offersReview(run),
     stillWorking:
       status.status === 'stopped' ? [...run.state.attempting].filter((node) => run.isAttempting(node)).length : 0,
-    isLatest: !run.isDraft && Run.open(project).record.id === status.run,
+    isLatest: !run.isDraft && Run.open(project ?? (await findProject(process.cwd()))).record.id === status.run,
   };
   show(options, report, (view, paint) => describeReport(view, paint, detail));
   return status;

@@ -12,6 +12,7 @@ import {
 } from '../git/objects.ts';
 import { type Checkout, gitVersion, lacksIdentity, uncommittedFiles } from '../git/repository.ts';
 import type { FullSettings } from '../plan/defaults.ts';
+import { someOf } from '../plan/lists.ts';
 import type { Plan } from '../plan/plan.ts';
 import { allTasks } from '../plan/task.ts';
 import { RefusalError } from './errors.ts';
@@ -22,9 +23,7 @@ export type Groundwork = Omit<LandingRecord, 'branch'>;
 
 const MOST_FILES_NAMED = 8;
 
-const listed = (files: string[]) =>
-  files.slice(0, MOST_FILES_NAMED).join(', ') +
-  (files.length > MOST_FILES_NAMED ? ` and ${files.length - MOST_FILES_NAMED} more` : '');
+const listed = (files: string[]) => someOf(files, MOST_FILES_NAMED);
 
 /** Makes the run's first commit, and settles how its worktrees are prepared. No ref moves, and the checkout is only read. */
 export async function layGroundwork(

@@ -33,10 +33,12 @@ export function historyReader(run: Pick<Run, 'journal' | 'layout' | 'ports' | 'r
   let before: { spent?: string; status?: string } = {};
 
   function* catchUp(): Generator<RunEvent> {
+    let notional: boolean | undefined;
     for (const { seq: transaction, at, events } of run.journal.entriesAfter(read)) {
       read = transaction;
       for (const event of events) apply(state, event, at);
-      const spent = budgetProblem(state, isNotional(run));
+      notional ??= isNotional(run);
+      const spent = budgetProblem(state, notional);
       const status = restingStatus(state, run.ports);
       // Each has a number whether it is shown or not, so that the numbers stay when a later release shows more.
       const happenings: (Happening | undefined)[] = [

@@ -1,6 +1,6 @@
 import type { Ledger } from '../formats/mandrel/ledger.ts';
 import { shortName } from '../formats/mandrel/references.ts';
-import { overlap } from '../plan/overlap.ts';
+import { anyOverlap } from '../plan/overlap.ts';
 import { Dependencies } from './dependencies.ts';
 import type { Epic } from './epic.ts';
 import type { Dependency, Story } from './story.ts';
@@ -55,7 +55,7 @@ export function tick(epic: Epic, { ledger, inFlight, jobs }: Circumstances): Tic
   const cap = epic.checkpoint?.cap ?? jobs;
   const admitted: Story[] = [];
   for (const story of open.filter((one) => !holds.get(one)).sort(dependencies.byUrgency)) {
-    const rival = [...running, ...admitted].find((other) => sharePath(story, other));
+    const rival = [...running, ...admitted].find((other) => anyOverlap(story.paths, other.paths));
     if (rival) holds.set(story, { kind: 'queued', reason: `shares a path with #${rival.number}` });
     else if (occupied.length + admitted.length < cap) admitted.push(story);
     else holds.set(story, { kind: 'queued', reason: `waits for a slot: the cap is ${cap}` });
@@ -89,8 +89,6 @@ export function tick(epic: Epic, { ledger, inFlight, jobs }: Circumstances): Tic
     open: open.map((story) => ({ story, hold: holds.get(story) })),
   };
 }
-
-const sharePath = (one: Story, other: Story) => one.paths.some((path) => other.paths.some((its) => overlap(path, its)));
 
 /** What keeps a story from starting, whatever room there is. */
 function holdOf(story: Story, { repo }: Epic, running: Story[], failed: Story[]): Hold | undefined {

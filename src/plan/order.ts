@@ -1,6 +1,6 @@
 import type { NodeSpec } from '../core/graph.ts';
 import { type Moment, sequence } from '../core/sequence.ts';
-import { fileUnder } from './lists.ts';
+import { fileUnder, firstToReach } from './lists.ts';
 import { overlap, stemOf } from './overlap.ts';
 import { subjectOf } from './subject.ts';
 
@@ -33,16 +33,8 @@ function knotsOf(moments: Moment[]): Map<Moment, number> {
     }
   }
 
-  const knots = new Map<Moment, number>();
-  for (const [number, first] of finished.reverse().entries()) {
-    const reached = [first];
-    for (const moment of reached) {
-      if (knots.has(moment)) continue;
-      knots.set(moment, number);
-      for (const source of earlier.get(moment) ?? []) reached.push(source);
-    }
-  }
-  return knots;
+  const numbers = new Map(finished.reverse().map((moment, number) => [moment, number]));
+  return new Map(Array.from(firstToReach(finished, earlier), ([moment, first]) => [moment, numbers.get(first) ?? 0]));
 }
 
 /** The last task on each overlapping path is enough, because that one comes after the others. */

@@ -23,6 +23,9 @@ export function overlap(one: string, other: string): boolean {
   return one === other || !(excludes(canonical(one), canonical(other)) || excludes(canonical(other), canonical(one)));
 }
 
+export const anyOverlap = (some: string[], others: string[]): boolean =>
+  some.some((one) => others.some((other) => overlap(one, other)));
+
 /** A glob and a plain file that it does not match. A name with no extension may be a folder. */
 function excludes(glob: string, file: string): boolean {
   if (!picomatch.scan(glob).isGlob || picomatch.scan(file).isGlob || posix.extname(file) === '' || file.endsWith('/'))

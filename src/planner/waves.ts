@@ -1,4 +1,4 @@
-import { overlap } from '../plan/overlap.ts';
+import { anyOverlap } from '../plan/overlap.ts';
 import type { Tier } from '../plan/plan.ts';
 
 // A plan as a wave planner would lay it out. It is only shown: Slipway waits at none of these barriers.
@@ -28,8 +28,7 @@ const HIGHEST_PACKED = 3;
 
 const byId = (a: Entry, b: Entry) => a.id.localeCompare(b.id, 'en', { numeric: true });
 const tierOf = (tasks: Entry[]) => Math.max(...tasks.map(({ tier }) => tier)) as Tier;
-const collide = (a: Entry[], b: Entry[]) =>
-  a.some((one) => one.paths.some((path) => b.some((other) => other.paths.some((its) => overlap(path, its)))));
+const collide = (a: Entry[], b: Entry[]) => a.some((one) => b.some((other) => anyOverlap(one.paths, other.paths)));
 
 export function layersOf(tasks: Entry[]): Entry[][] {
   const layers: Entry[][] = [];

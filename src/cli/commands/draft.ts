@@ -14,7 +14,7 @@ import { planFromText } from '../../formats/read.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { ask, isAttended, isYes } from '../ask.ts';
 import { EXIT } from '../exit.ts';
-import { flagSettings, type PlanOptions } from '../options.ts';
+import { flagSettings, type PlanOptions, standInOf } from '../options.ts';
 import { describeDraft, describeOutcome, spent } from '../print/draft.ts';
 import { plain, printJson, say, show } from '../print/terminal.ts';
 import { driveAndWatch } from '../watch.ts';
@@ -76,9 +76,7 @@ function reportFailure(run: Run, file: string, options: DraftOptions): void {
 }
 
 async function haveWritten(project: Project, brief: Brief, options: DraftOptions): Promise<Run> {
-  const { agentCommand: command } = options;
-  const standIn = command === undefined ? undefined : ({ type: 'command', command } as const);
-  const { run, charge } = await createDraft(project, brief, flagSettings(options), standIn);
+  const { run, charge } = await createDraft(project, brief, flagSettings(options), standInOf(options));
   say(
     plain('goal' in brief ? `Drafting a plan for this goal: ${brief.goal}` : `Drafting annotations for ${brief.file}`),
   );

@@ -17,7 +17,15 @@ import type { Lock } from '../../system/lock.ts';
 import { ask, isAttended, isYes } from '../ask.ts';
 import { runToContinue } from '../continuing.ts';
 import { EXIT } from '../exit.ts';
-import { flagSettings, givenInputs, type Options, openRun, type PlanOptions, validatorOf } from '../options.ts';
+import {
+  flagSettings,
+  givenInputs,
+  type Options,
+  openRun,
+  type PlanOptions,
+  standInOf,
+  validatorOf,
+} from '../options.ts';
 import { listSteps } from '../print/next.ts';
 import { describeSteered } from '../print/steered.ts';
 import { type Paint, painterFor, plain, say, show, warn } from '../print/terminal.ts';
@@ -41,7 +49,7 @@ export interface RunOptions extends PlanOptions, DriveOptions {
 }
 
 export async function run(file: string, options: RunOptions): Promise<void> {
-  const { id, agentCommand } = options;
+  const { id } = options;
   const project = await findProject(process.cwd());
   const inputs = givenInputs(options);
   const plan = await planFor(project, file, flagSettings(options), inputs);
@@ -50,7 +58,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   if (id === undefined) await confirmRepeat(earlierRun(project, plan), options);
   const destination =
     options.pr && (await (await import('../../github/destination.ts')).findDestination(project, warn));
-  const standIn = agentCommand === undefined ? undefined : ({ type: 'command', command: agentCommand } as const);
+  const standIn = standInOf(options);
   const settings = await settle({ project, plan, flags: flagSettings(options), standIn }, inputs, options);
   const created = await createRun(project, {
     plan,

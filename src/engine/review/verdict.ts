@@ -1,5 +1,6 @@
 import type { Verdict } from '../../core/events.ts';
 import { asReason } from '../../plan/conclusion.ts';
+import { someOf } from '../../plan/lists.ts';
 import { resultIn, violation } from '../../plan/returns.ts';
 import { REVIEW_RESULT, tickedTasks } from '../../plan/review.ts';
 import type { Run } from '../run.ts';
@@ -8,10 +9,10 @@ import type { Finding, Findings } from './status.ts';
 const MOST_NAMED = 10;
 
 const named = (findings: Finding[]): string =>
-  findings
-    .slice(0, MOST_NAMED)
-    .map(({ task }) => task.slice(0, 100))
-    .join(', ') + (findings.length > MOST_NAMED ? ` and ${findings.length - MOST_NAMED} more` : '');
+  someOf(
+    findings.map(({ task }) => task.slice(0, 100)),
+    MOST_NAMED,
+  );
 
 const invalid = (reason: string): Verdict => ({ type: 'objected', objection: { type: 'invalid', reason } });
 

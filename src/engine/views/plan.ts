@@ -6,7 +6,7 @@ import type { LeftOut, Plan, Tier } from '../../plan/plan.ts';
 import { type Adjustment, adjustmentsOf } from '../../plan/planning/adjustments.ts';
 import { arrangedPlan } from '../../plan/planning/arrange.ts';
 import { isSolo } from '../../plan/planning/lanes.ts';
-import { LAST, placeOf } from '../../plan/planning/sections.ts';
+import { isRed, LAST, placeOf } from '../../plan/planning/sections.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { type Aside, allTasks, bodyOf, isConstruct, isPlaced, type Task } from '../../plan/task.ts';
 import { withLikelyAgent } from '../cast.ts';
@@ -190,7 +190,7 @@ function listing(
         reason ? sourcesFor(need).flatMap((one) => (stated.has(one) ? [] : { id: one, reason })) : [],
       ),
       after: spec?.after?.flatMap(entriesFor) ?? [],
-      red: 'red' in task && task.red === true,
+      red: isRed(task),
       ...(action && 'agent' in action && { tier: action.tier, model: action.model, effort: action.effort }),
       ...(spec && subjectOf(spec).turn && { tiny: true }),
       if: task.if,

@@ -1,4 +1,5 @@
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
+import { someOf } from '../../plan/lists.ts';
 import type { Mapping, Source as Value } from '../../plan/source.ts';
 import {
   type Annotation,
@@ -118,13 +119,8 @@ export class Proposal {
 
   private reportMissing(answer: Mapping, findings: Findings): void {
     const missing = [...this.wanted].flatMap(({ id }) => (answer.entries.has(id) ? [] : shown(id)));
-    const more = missing.length > MOST_NAMED ? ` and ${missing.length - MOST_NAMED} more` : '';
     if (missing.length > 0)
-      findings.report(
-        '',
-        answer,
-        `there is no entry for ${missing.slice(0, MOST_NAMED).join(', ')}${more}; answer for all tasks at once`,
-      );
+      findings.report('', answer, `there is no entry for ${someOf(missing, MOST_NAMED)}; answer for all tasks at once`);
   }
 }
 

@@ -33,8 +33,8 @@ export function footprintOf(body: Markdown): { paths: string[]; remarks: Remark[
 function changeOf(bullet: string): { paths: string[]; fault?: string } {
   const bare = bullet.replace(/^`(.*)`$/s, '$1');
   if (!/^\{\s*["']/.test(bare)) {
-    const isWhole = BARE_PATH.test(bare) && (/[{?]/.test(bare) || pathsIn(bullet).length === 0);
-    return { paths: isWhole ? [bare] : pathsIn(bullet) };
+    const paths = pathsIn(bullet);
+    return { paths: BARE_PATH.test(bare) && (/[{?]/.test(bare) || paths.length === 0) ? [bare] : paths };
   }
   const change = Change.safeParse(parseJson(bare)).data;
   if (!change) return { paths: pathsIn(bare.replace(/["':,{}]/g, ' ')), fault: 'this is not JSON with a "path"' };

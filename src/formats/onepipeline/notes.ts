@@ -1,4 +1,5 @@
 import { shown } from '../../plan/fault.ts';
+import { someOf } from '../../plan/lists.ts';
 import { idOf } from '../ids.ts';
 import type { PlanNode } from './schema.ts';
 import { awaitedReleases, inOrder, isLifecycle, type RepoOf } from './translate.ts';
@@ -28,10 +29,10 @@ export function notesOn(nodes: PlanNode[], repoOf: RepoOf): string[] {
       named.set(remark, ids);
     }
   }
-  return Array.from(named, ([remark, ids]) => {
-    const more = ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : '';
-    return `${ids.length > 1 ? 'Nodes' : 'Node'} ${ids.slice(0, MOST_NAMED).join(', ')}${more}: ${remark}.`;
-  });
+  return Array.from(
+    named,
+    ([remark, ids]) => `${ids.length > 1 ? 'Nodes' : 'Node'} ${someOf(ids, MOST_NAMED)}: ${remark}.`,
+  );
 }
 
 function* remarks(node: PlanNode, repoOf: RepoOf): Generator<string> {

@@ -1,4 +1,4 @@
-import { fileUnder } from '../../plan/lists.ts';
+import { fileUnder, someOf } from '../../plan/lists.ts';
 import type { InputValue, LeftOut, Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
@@ -67,5 +67,4 @@ function aboutFinishedParents(tasks: Task[]): string[] {
   return ids.length > 0 ? [`Marked as done without an agent, since every part is: ${named(ids)}.`] : [];
 }
 
-const named = (ids: string[]): string =>
-  ids.slice(0, MOST_NAMED).join(', ') + (ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : '');
+const named = (ids: string[]): string => someOf(ids, MOST_NAMED);

@@ -1,4 +1,5 @@
 import type { FullSettings } from '../defaults.ts';
+import { someOf } from '../lists.ts';
 import type { Plan } from '../plan.ts';
 import { type Aside, isPlaced, type PromptTask, type Task } from '../task.ts';
 import { arrangedPlan } from './arrange.ts';
@@ -34,8 +35,7 @@ const MOST_NAMED = 30;
 /** One about some tasks, unless there are none. */
 function about(kind: Adjustment['kind'], tasks: { id: string }[], text: string): Adjustment[] {
   const ids = tasks.map(({ id }) => id);
-  const more = ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : '';
-  return ids.length > 0 ? [{ kind, tasks: ids, text: `${text}: ${ids.slice(0, MOST_NAMED).join(', ')}${more}.` }] : [];
+  return ids.length > 0 ? [{ kind, tasks: ids, text: `${text}: ${someOf(ids, MOST_NAMED)}.` }] : [];
 }
 
 export const overall = (kind: Adjustment['kind'], text: string | false): Adjustment[] =>

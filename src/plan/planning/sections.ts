@@ -1,6 +1,6 @@
 import { bodiesOf, problemIn } from '../bodies.ts';
 import { shown } from '../fault.ts';
-import { fileUnder } from '../lists.ts';
+import { fileUnder, firstToReach } from '../lists.ts';
 import type { Plan, Planning } from '../plan.ts';
 import type { Problem } from '../problem.ts';
 import { allTasks, type Task } from '../task.ts';
@@ -55,18 +55,8 @@ export function anchorsOf(sources: Map<Task, Task[]>): Map<Task, Task> {
   for (const [task, needed] of sources) {
     for (const source of placeOf(task) === undefined ? needed : []) fileUnder(dependents, source, task);
   }
-  const anchors = new Map<Task, Task>();
-  for (const anchor of sectionsOf([...sources.keys()])
-    .flatMap(([, members]) => members)
-    .reverse()) {
-    const reached = [anchor];
-    for (const task of reached) {
-      if (anchors.has(task)) continue;
-      anchors.set(task, anchor);
-      for (const dependent of dependents.get(task) ?? []) reached.push(dependent);
-    }
-  }
-  return anchors;
+  const placed = sectionsOf([...sources.keys()]).flatMap(([, members]) => members);
+  return firstToReach(placed.reverse(), dependents);
 }
 
 /** Needs that contradict the order of the sections. They are never repaired, as either side may be the mistake. */

@@ -1,5 +1,5 @@
 import { nearestAmong, shown } from '../fault.ts';
-import { fileUnder } from '../lists.ts';
+import { fileUnder, someOf } from '../lists.ts';
 import { allTasks, isPlaced, type Task } from '../task.ts';
 import { placeOf } from './sections.ts';
 
@@ -127,6 +127,4 @@ function holds(heading: string, part: string): boolean {
   return rests.some((rest) => !(/\d$/.test(part) && /^\d/.test(rest)));
 }
 
-const named = (names: string[]): string =>
-  names.slice(0, MOST_NAMED).map(shown).join(', ') +
-  (names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '');
+const named = (names: string[]): string => someOf(names.map(shown), MOST_NAMED);
