@@ -30,7 +30,7 @@ export async function editInEditor(run: Run, options: Options & { dryRun?: boole
       await open(editor, draft);
       const typed = (await readText(draft, { keepsBom: true })) ?? '';
       steered = await steerByText(run, text, typed, options.dryRun).catch((error) =>
-        offerAgain(inDraft(error, run, draft)),
+        offerAgain(inFile(error, run, draft)),
       );
     }
     const next = steered.state === 'applied' ? `\n${whatNext(run)}` : '';
@@ -55,7 +55,7 @@ async function open(editor: string, file: string): Promise<void> {
 }
 
 /** The text is read in the plan file's place, so that its paths hold, but its lines are the draft's. */
-function inDraft(error: Error, run: Run, draft: string): Error {
+export function inFile(error: Error, run: Run, draft: string): Error {
   if (!(error instanceof PlanError)) return error;
   return new PlanError(error.problems.map((one) => (one.file === planFile(run) ? { ...one, file: draft } : one)));
 }

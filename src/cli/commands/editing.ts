@@ -56,6 +56,8 @@ export const requeue = async (id: string, options: EditOptions & { amend?: strin
 export async function replan(file: string, options: EditOptions): Promise<void> {
   const run = await openRun(options.run);
   const text = file === '-' ? await textOf(process.stdin) : undefined;
+  if (run.record.landing?.checklist && !run.record.landing.checklist.status)
+    return (await import('./replan-list.ts')).replanChecklist(run, file, text, options);
   await verb({ op: 'replan', sections: await sectionsIn(file, text, run.record, livePlan(run)) }, options);
 }
 

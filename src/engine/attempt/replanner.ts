@@ -7,22 +7,31 @@ import { asReason } from '../../plan/conclusion.ts';
 import { refuseIf } from '../../plan/edits/commands.ts';
 import { Draft } from '../../plan/edits/draft.ts';
 import { nextReplanner, suggestionsIn } from '../../plan/edits/replanners.ts';
-import { hasSections, isSame, openSections, replansAllowed, replansUsed } from '../../plan/edits/replans.ts';
+import {
+  canBeReplanned,
+  isMarkdown,
+  isSame,
+  openSections,
+  replansAllowed,
+  replansUsed,
+} from '../../plan/edits/replans.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { resultIn } from '../../plan/returns.ts';
 import type { Prompt } from '../../plan/subject.ts';
 import { allTasks, deepTasks, type Task } from '../../plan/task.ts';
 import { applyCommands, asJson, editRun, livePlan } from '../edits/index.ts';
-import { RefusalError } from '../errors.ts';
+import { PlanError, RefusalError } from '../errors.ts';
 import { planningLimits } from '../generated.ts';
 import type { Run } from '../run.ts';
+import { replanList } from '../wheel/index.ts';
 import { quote } from './history.ts';
+import { listGuide, withReplacements } from './list-replanner.ts';
 
 // Both edits are made before their attempt's ending is committed. After a crash that attempt is judged again, and finds
 // its edit in the history.
 
 export const canReplan = (run: Run): boolean =>
-  replansUsed(run.state) < replansAllowed(run.state) && hasSections(livePlan(run));
+  replansUsed(run.state) < replansAllowed(run.state) && canBeReplanned(livePlan(run));
 
 /** Holds the open sections for a replanner. A suggestion that nothing can come of is let be. */
 export async function suggestReplan(run: Run, node: Work, { agent }: Prompt, message: string): Promise<void> {
@@ -38,18 +47,23 @@ export async function suggestReplan(run: Run, node: Work, { agent }: Prompt, mes
 
 export function replanningGuide(run: Run, node: Work): string {
   const draft = new Draft(run.state, livePlan(run));
-  const open = openSections(draft);
   const suggestions = suggestionsIn(run.state).filter(({ to }) => to === node.spec.id);
+  const { checklist } = run.record.landing ?? {};
+  return `## Suggestions
+${suggestions.map(({ id, message }) => `From task ${id}:\n${quote(message)}`).join('\n\n')}
+
+${checklist && isMarkdown(draft.plan) ? listGuide(draft, checklist.file) : sectionsGuide(draft)}`;
+}
+
+function sectionsGuide(draft: Draft): string {
+  const open = openSections(draft);
   const isOpen = new Set(open.flatMap(({ tasks }) => tasks));
   const others = draft.plan.tasks.filter((task) => !isOpen.has(task));
   const written = open.map(({ section, tasks }) => ({
     section,
     tasks: tasks.map((task) => ({ id: task.id, ...writtenTask(task), section: undefined })),
   }));
-  return `## Suggestions
-${suggestions.map(({ id, message }) => `From task ${id}:\n${quote(message)}`).join('\n\n')}
-
-## Tasks that cannot change
+  return `## Tasks that cannot change
 ${quote(others.map(({ id, title }) => `${id} (${draft.standing(id).status}): ${title}`).join('\n'), Infinity)}
 
 ## Sections that have not started
@@ -66,21 +80,27 @@ End with one \`\`\`json block: a list of the sections that you revise, in the fo
 
 /** Applies the replanner's answer as an edit. One that is refused goes back to it. */
 export async function judgeReplan(run: Run, node: Work, text: string): Promise<Verdict> {
-  const author = node.spec.id;
-  const sections = resultIn(text);
-  const declines = Array.isArray(sections) && sections.length === 0;
+  const answer = resultIn(text);
+  const declines = Array.isArray(answer) && answer.length === 0;
   try {
-    if (!Array.isArray(sections)) throw new RefusalError('It holds no JSON list.');
-    if (!declines && !run.state.edits.some((edit) => edit.author === author)) {
-      const allows = (before: Plan, after: Plan) => requireModest(run, node, before, after);
-      await editRun(run, { version: 1, commands: [{ op: 'replan', sections }] }, { agent: { author, allows } });
-    }
+    if (!Array.isArray(answer)) throw new RefusalError('It holds no JSON list.');
+    if (!declines && !run.state.edits.some((edit) => edit.author === node.spec.id)) await apply(run, node, answer);
     return { type: 'succeeded', output: run.world.keep({ text }), lands: false };
   } catch (error) {
-    if (!(error instanceof RefusalError)) throw error;
+    if (!(error instanceof RefusalError || error instanceof PlanError)) throw error;
     const reason = `its answer cannot be applied. ${asReason(error.message).replace(/\.$/, '')}`;
     return { type: 'objected', objection: { type: 'invalid', reason } };
   }
+}
+
+function apply(run: Run, node: Work, answer: unknown[]): Promise<unknown> {
+  const author = node.spec.id;
+  if (isMarkdown(livePlan(run))) {
+    const mostTasks = planningLimits(run, node).maxTasks;
+    return replanList(run, (list) => withReplacements(list, answer), { author, mostTasks });
+  }
+  const allows = (before: Plan, after: Plan) => requireModest(run, node, before, after);
+  return editRun(run, { version: 1, commands: [{ op: 'replan', sections: answer }] }, { agent: { author, allows } });
 }
 
 /** What it writes is held to the rules of a generated plan, and it cannot take a person out of the run. */

@@ -16,6 +16,7 @@ import { planFile, readAs, readList, statusFieldOf } from './list.ts';
 import { listNode } from './list-node.ts';
 import { isAuthored } from './match.ts';
 import { attachmentOf, lastReading, type Reading, type Readings } from './readings.ts';
+import { asReplan } from './replan.ts';
 
 /** What came of a changed text. */
 export interface Steered {
@@ -30,6 +31,13 @@ export interface Steered {
 /** A difference, and what is to be remembered with it. */
 interface Turn extends Difference {
   readings: Readings;
+  /** What is worth saying, though all was applied. */
+  remarks?: string[];
+}
+
+interface Steering {
+  dryRun?: boolean;
+  author?: string;
 }
 
 const isListed = (run: Run): boolean => run.record.landing?.checklist !== undefined;
@@ -49,7 +57,7 @@ export async function liveText(run: Run): Promise<{ text: string; extension: str
 
 /** Applies what the user has changed from `shown`, which `liveText` gave, to `typed`. */
 export function steerByText(run: Run, shown: string, typed: string, dryRun?: boolean): Promise<Steered> {
-  return steer(run, dryRun, async (live) => {
+  return steer(run, { dryRun }, async (live) => {
     if (isListed(run)) return listTurn(run, live, shown, typed);
     const [base, next] = [await readAs(run, shown, false), await readAs(run, typed, false)];
     return { ...differenceOf(run, base, next, live), readings: {} };
@@ -62,10 +70,23 @@ export async function steerByFile(
   { isMeant, dryRun }: { isMeant: boolean; dryRun?: boolean },
 ): Promise<Steered> {
   const text = await fileText(run);
-  return steer(run, dryRun, async (live) => {
+  return steer(run, { dryRun }, async (live) => {
     const turn = await fileTurn(run, live, text);
     if (!isMeant) refuseAccident(run, live, turn, (await lastReading(run, 'file')).text, text);
     return turn;
+  });
+}
+
+/** Applies a revised checklist as a replan. `revise` is given the run's own copy of the list. */
+export function replanList(
+  run: Run,
+  revise: (list: string) => string,
+  { mostTasks, ...how }: Steering & { mostTasks?: number },
+): Promise<Steered> {
+  return steer(run, how, async (live) => {
+    const { text } = await lastReading(run, 'list');
+    const turn = await listTurn(run, live, text, revise(text));
+    return { ...turn, commands: asReplan(run, live, turn, mostTasks) };
   });
 }
 
@@ -101,7 +122,7 @@ async function listTurn(run: Run, live: Plan, before: string, after: string): Pr
   // Read anew, so that what an earlier release made of the same text does not count as a change to it.
   const base = await readAs(run, last.text, true, new Map(last.labels?.map(([id, label]) => [label, id])));
   const { commands, left } = differenceOf(run, base, list.plan, live);
-  return { commands, left: [...left, ...renamings(last, list), ...warnings(last, list)], readings: { list } };
+  return { commands, left, remarks: [...renamings(last, list), ...warnings(last, list)], readings: { list } };
 }
 
 function renamings(last: Reading, { labels = [] }: Reading): string[] {
@@ -147,7 +168,11 @@ function refuseAccident(run: Run, live: Plan, { commands }: Turn, before: string
   );
 }
 
-async function steer(run: Run, dryRun: boolean | undefined, turnFor: (live: Plan) => Promise<Turn>): Promise<Steered> {
+async function steer(
+  run: Run,
+  { dryRun, author = 'planner' }: Steering,
+  turnFor: (live: Plan) => Promise<Turn>,
+): Promise<Steered> {
   run.refresh();
   let turn = await turnFor(livePlan(run));
   if (turn.commands.length === 0 && Object.keys(turn.readings).length === 0)
@@ -158,7 +183,7 @@ async function steer(run: Run, dryRun: boolean | undefined, turnFor: (live: Plan
     return turn.commands;
   };
   const extras = () => ({ attachment: attachmentOf(run, turn.readings), nodes: turn.readings.list && [listNode(run)] });
-  const { changes, stops } = await applyCommands(run, 'planner', commandsFor, { dryRun, extras });
+  const { changes, stops } = await applyCommands(run, author, commandsFor, { dryRun, extras });
   // Whoever mends a task that has failed wants it tried again.
   const changed = turn.commands.flatMap((command) =>
     command.op === 'change' && command.task.kind !== 'group' ? command.task.id : [],
@@ -172,6 +197,6 @@ async function steer(run: Run, dryRun: boolean | undefined, turnFor: (live: Plan
     state: dryRun ? 'dry run' : 'applied',
     changes: [...changes, ...mended.map((id) => `${id} gets another attempt.`)],
     stops,
-    notes: turn.left,
+    notes: [...turn.left, ...(turn.remarks ?? [])],
   };
 }

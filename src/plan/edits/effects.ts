@@ -12,7 +12,7 @@ import { type Command, refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { heldBy, openFindings } from './findings.ts';
 import { waitingReplanner } from './replanners.ts';
-import { openSections, replansAllowed, replansUsed } from './replans.ts';
+import { openTasks, replansAllowed, replansUsed } from './replans.ts';
 import { inserted, mapTasks, reach, reading, repointed, without } from './tasks.ts';
 import { wait } from './waits.ts';
 
@@ -261,7 +261,7 @@ const replan: Effect<'replan'> = (draft) => {
 };
 
 const suggest: Effect<'suggest'> = (draft, suggestion) => {
-  refuseIf(openSections(draft).length === 0, 'every section has started');
+  refuseIf(openTasks(draft).length === 0, 'every section has started');
   const waiting = waitingReplanner(draft.state);
   if (waiting) draft.see(waiting);
   draft.suggestion = suggestion;

@@ -5,7 +5,7 @@ import { own } from '../nodes.ts';
 import { work } from '../work.ts';
 import type { Command } from './commands.ts';
 import type { Draft } from './draft.ts';
-import { openSections } from './replans.ts';
+import { openTasks } from './replans.ts';
 
 // A replanner is the step in which an agent weighs other agents' suggestions to plan anew.
 
@@ -50,7 +50,7 @@ export function withReplanners(draft: Draft, specs: Map<string, NodeSpec>, setti
     all.push({ ...spec, optional: true, after: [...open, ...Array.from(state.attempting, (node) => node.spec.id)] });
     open.push(spec.id);
   }
-  const held = new Set(open.length > 0 ? openSections(draft).flatMap(({ tasks }) => tasks.map(({ id }) => id)) : []);
+  const held = new Set(open.length > 0 ? openTasks(draft).map(({ id }) => id) : []);
   for (const id of held) {
     const spec = specs.get(id);
     if (spec) spec.after = [...(spec.after ?? []), ...open];

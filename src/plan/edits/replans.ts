@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { State } from '../../core/state.ts';
 import type { Plan } from '../plan.ts';
+import { openLeaves } from '../planning/aside.ts';
 import { LAST, placeOf, withRedSection } from '../planning/sections.ts';
 import { settingsOf } from '../subject.ts';
 import type { Task } from '../task.ts';
@@ -20,7 +21,19 @@ export const replansAllowed = (state: State): number => settingsOf(state).replan
 export const replansUsed = ({ edits }: State): number =>
   edits.flatMap(({ commands }) => commands).filter(({ op }) => op === 'replan').length;
 
-export const hasSections = ({ tasks }: Plan): boolean => tasks.some(({ sectionNumber }) => sectionNumber !== undefined);
+const hasSections = ({ tasks }: Plan): boolean => tasks.some(({ sectionNumber }) => sectionNumber !== undefined);
+
+/** Its sections are those of its headings, and it is replanned through its text. */
+export const isMarkdown = ({ checklist }: Plan): boolean => checklist !== undefined && !checklist.status;
+
+export const canBeReplanned = (plan: Plan): boolean => hasSections(plan) || isMarkdown(plan);
+
+export function whyNoReplan({ state, replans }: Draft): string | undefined {
+  const allowed = replansAllowed(state);
+  return replansUsed(state) + replans >= allowed
+    ? `the run has no replan left (\`replans\` is ${allowed}); \`slipway add\` and \`slipway drop\` still work`
+    : undefined;
+}
 
 const tasksIn = ({ plan }: Draft, section: number): Task[] =>
   plan.tasks.filter(({ sectionNumber }) => sectionNumber === section);
@@ -35,14 +48,26 @@ export function openSections(draft: Draft): Revision[] {
     .filter(({ tasks }) => !firstStarted(draft, tasks));
 }
 
+export const headingsOf = ({ section = [] }: Task): string => section.join(' > ');
+
+/** For each section of a checklist that has started, the task that it started with. */
+export function startedUnder(draft: Draft): Map<string, Task> {
+  const started = draft.plan.tasks.flatMap(openLeaves).filter(({ id }) => draft.standing(id).isStarted);
+  return new Map(started.reverse().map((task) => [headingsOf(task), task]));
+}
+
+/** Those that a replan may change. */
+export function openTasks(draft: Draft): Task[] {
+  if (!isMarkdown(draft.plan)) return openSections(draft).flatMap(({ tasks }) => tasks);
+  const started = startedUnder(draft);
+  return draft.plan.tasks.flatMap(openLeaves).filter((task) => task.section && !started.has(headingsOf(task)));
+}
+
 /** A replan as ordinary commands. Only the plan that they end in has to be valid. */
 export function replanCommands(draft: Draft, revisions: Revision[]): Command[] {
-  const { state, plan } = draft;
-  const allowed = replansAllowed(state);
-  refuseIf(
-    replansUsed(state) + draft.replans >= allowed,
-    `the run has no replan left (\`replans\` is ${allowed}); \`slipway add\` and \`slipway drop\` still work`,
-  );
+  const { plan } = draft;
+  const obstacle = whyNoReplan(draft);
+  refuseIf(obstacle, obstacle ?? '');
   refuseIf(plan.tasks.length > 0 && !hasSections(plan), 'no task of the plan has a `section`; use `slipway edit`');
 
   const tasks = revisions.flatMap((revision) => revision.tasks);
