@@ -15,7 +15,7 @@ const MAY_IMPORT = {
   workers: ['agents', 'git', 'system'],
   engine: ['core', 'plan', 'planner', 'formats', 'store', 'git', 'agents', 'workers', 'system'],
   mcp: ['engine', 'formats'],
-  github: ['engine', 'plan', 'formats', 'git', 'system'],
+  github: ['engine', 'core', 'plan', 'formats', 'git', 'system'],
   cli: ['engine', 'github', 'mcp', 'formats', 'system'],
 };
 

@@ -15,6 +15,3 @@ export function ask(question: string, signal?: AbortSignal): Promise<string | un
     lines.once('close', () => resolve(undefined));
   });
 }
-
-export const isYes = (text: string): boolean => /^y(es)?$/i.test(text);
-export const isNo = (text: string): boolean => /^no?$/i.test(text);

@@ -1,10 +1,11 @@
 import { earlierRun, isRunOf, latestRun, requireSameSelection } from '../engine/earlier.ts';
 import { RefusalError } from '../engine/errors.ts';
 import type { Project } from '../engine/home.ts';
+import { isNo, isYes } from '../engine/people.ts';
 import { Run } from '../engine/run.ts';
 import { steerByFile } from '../engine/wheel/index.ts';
 import type { Plan, Selection } from '../plan/plan.ts';
-import { ask, isAttended, isNo, isYes } from './ask.ts';
+import { ask, isAttended } from './ask.ts';
 import { describeSteered } from './print/steered.ts';
 import { plain, say, shellWord } from './print/terminal.ts';
 

@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { RefusalError } from '../engine/errors.ts';
 import { findProject } from '../engine/home.ts';
 import { Run } from '../engine/run.ts';
+import { type IssueName, parseIssueName } from '../formats/mandrel/references.ts';
 import type { Settings } from '../plan/plan.ts';
 import { parseBudget } from './budget.ts';
 
@@ -18,7 +20,26 @@ const SETTINGS = [
   ...(['only', 'skip', 'until', 'optional', 'pause'] as const),
 ];
 
-export interface PlanOptions extends Options, Pick<Settings, (typeof SETTINGS)[number]> {
+/** The flags that only an epic takes. */
+export interface EpicOptions {
+  verify?: boolean;
+  prEach?: boolean;
+  autoMerge?: boolean;
+  checkIdle?: number;
+}
+
+/** The epic that a PLAN names, unless a file has that name. */
+export function epicNamed(
+  argument: string,
+  { verify, prEach, autoMerge, checkIdle }: EpicOptions,
+): IssueName | undefined {
+  const name = existsSync(argument) ? undefined : parseIssueName(argument);
+  if (!name && (verify ?? prEach ?? autoMerge ?? checkIdle) !== undefined)
+    throw new RefusalError('--verify, --pr-each, --auto-merge and --check-idle go with an epic, as in OWNER/REPO#100.');
+  return name;
+}
+
+export interface PlanOptions extends Options, EpicOptions, Pick<Settings, (typeof SETTINGS)[number]> {
   agentCommand?: string;
   budget?: string[];
   fullPermissions?: boolean;

@@ -23,6 +23,7 @@ export const program = new Command('slipway')
 Examples:
   slipway plan specs/001-billing/tasks.md
   slipway run specs/001-billing/tasks.md --setup "npm ci" --check "npm test"
+  slipway run acme/shop#100 --check "npm test" --pr
   slipway logs T004 --follow
   slipway accept
 
@@ -78,24 +79,30 @@ const planCommand = (usage: string, summary: string) =>
     .option('--tasks-per-agent <n>', 'the most tasks that one conversation takes', Number)
     .option('--boxes-per-turn <n>', 'the most tiny boxes in one turn (default: 8, and 1 for a command)', Number)
     .option('--max-failures <n>', 'start nothing more once more tasks than this have failed', Number)
+    .option('--verify', "for an epic: run the commands in each story's Verify section before it lands")
     .option('--input <k=v>', "a value for one of the plan's inputs (repeatable)", repeated);
 
 program.commandsGroup('Run:');
-planCommand('run <plan>', 'run a checklist or a plan file')
+planCommand('run <plan>', 'run a checklist, a plan file, or the GitHub epic OWNER/REPO#N')
   .option('--id <run>', 'a name for the run and its branch')
   .option('--pr', 'when the run comes to rest, push its branch, and open or update a pull request on GitHub')
+  .addOption(
+    new Option('--pr-each', 'for an epic: a pull request for each story, which is done once merged').conflicts('pr'),
+  )
+  .option('--auto-merge', 'with --pr-each: merge each one when its checks have passed')
+  .option('--check-idle <minutes>', 'for an epic: a story that is silent this long is stalled (default: 30)', Number)
   .option('--node-validator <program>', 'has to accept each task that an edit adds or rewords')
   .option('--node-validator-timeout <seconds>', 'its time limit (default: 60)', Number)
   .option('--no-cache', 'run every task, even one that the cache has')
   .option('-y, --yes', 'ask nothing before starting: take the proposed setup, check and allowed commands')
   .option('--detach', 'leave the run going in the background')
-  .option('--watch', 'apply each save of the plan file to the run')
+  .option('--watch', 'apply each save of the plan file to the run; for an epic, stay until it is done')
   .option('--continue', "apply the file's changes to its latest run, or the one that --id names, and resume that")
   .action(async (plan, options) => (await running()).run(plan, options));
 command('resume [run]', 'go on with a run, with the settings that it started with')
   .option('--retry', 'also give each failed or blocked task another attempt')
   .option('--detach', 'leave the run going in the background')
-  .option('--watch', 'apply the plan file as it is now, and each save of it')
+  .option('--watch', 'apply the plan file as it is now, and each save of it; for an epic, stay until it is done')
   .action(async (run, options) => (await running()).resume(run, options));
 command('stop [run]', 'stop the agents, save their work, and keep the run resumable').action(async (run, options) =>
   (await running()).stop(run, options),

@@ -26,7 +26,8 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
     ...status,
     reasons: unfinished.map(({ id }) => [id, ownReason(run, run.task(id))]),
     showsOutput:
-      run.hasOwnOutput || (status.status === 'done' && !status.tasks.concat(status.parts).some((task) => task.commit)),
+      run.hasOwnOutput ||
+      (status.status === 'done' && !status.epic && !status.tasks.concat(status.parts).some((task) => task.commit)),
     neverStarted: neverStarted(run),
     offersReview: status.status === 'done' && offersReview(run),
     stillWorking:

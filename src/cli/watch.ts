@@ -1,15 +1,17 @@
+import { once } from 'node:events';
 import { createLogUpdate } from 'log-update';
 import type { Node } from '../core/state.ts';
 import { resume } from '../engine/coordinator.ts';
 import { findProject } from '../engine/home.ts';
-import { answer, approve, asksPerson, reject } from '../engine/people.ts';
+import { asksPerson, isYes, reply } from '../engine/people.ts';
 import type { Run } from '../engine/run.ts';
 import { liveReader } from '../engine/views/live.ts';
 import { type News, newsOf } from '../engine/views/news.ts';
 import { type Watch, watchPlan } from '../engine/wheel/watch.ts';
+import type { Follower } from '../github/follow.ts';
 import type { Entry } from '../store/journal.ts';
 import type { Lock } from '../system/lock.ts';
-import { ask, isAttended, isNo, isYes } from './ask.ts';
+import { ask, isAttended } from './ask.ts';
 import { countdown } from './countdown.ts';
 import { liveFrame } from './print/live.ts';
 import { newsLine } from './print/news.ts';
@@ -76,7 +78,7 @@ export async function driveAndWatch(run: Run, charge: Lock, { yes = false, watch
       `\n${paint('bold', plain(question))}\n${plain(`${id} (${choice?.options?.join(', ') ?? 'y, n, or an answer'})`)} > `,
       id,
     )
-      .then((text) => (text ? reply(run, id, text, generation) : undefined))
+      .then((text) => (text ? reply(run, id, text, { generation }) : undefined))
       .catch((error: Error) => unprinted.push({ kind: 'warning', text: error.message }))
       .then(() => (asking = undefined));
   const acceptsRedStart = async (evidence: string) => {
@@ -117,30 +119,27 @@ export async function driveAndWatch(run: Run, charge: Lock, { yes = false, watch
     wasAtRest = isAtRest;
     return !isDone || watcher.isBusy();
   };
+  let follower: Follower | undefined;
+  const { epic, taskPullRequests } = run.record;
+  /** On a terminal, the run waits for what people do on GitHub, as it does for an answer in place. */
+  const stays = (status: string) => (watch ? status !== 'done' : status === 'waiting' && isAttended());
   try {
-    if (watch) watcher = watchPlan(run, (outcome) => unprinted.push(...newsOfSave(run.record.plan, outcome)));
+    if (epic || taskPullRequests)
+      follower = await (await import('../github/follow.ts')).Follower.start(run, (news) => unprinted.push(news));
+    if (watch && !epic) watcher = watchPlan(run, (outcome) => unprinted.push(...newsOfSave(run.record.plan, outcome)));
     await resume(run, charge, {
       signal: interrupt.signal,
       acceptsRedStart,
-      attended: () => awaitsSave() || (questions.length > 0 && isAttended()),
+      preparation: follower && Promise.race([follower.preparation, once(interrupt.signal, 'abort')]),
+      attended: () => awaitsSave() || follower?.isBusy(stays) || (questions.length > 0 && isAttended()),
     });
   } finally {
     await watcher?.end();
+    await follower?.end();
     clearInterval(frames);
     run.listeners.delete(listen);
     process.off('SIGINT', stop).off('SIGTERM', stop);
     screen?.clear();
     printNews();
   }
-}
-
-function reply(run: Run, id: string, text: string, generation: number): Promise<void> {
-  const { choice, about } = run.task(id);
-  // To an agent's own question, and among options that approve nothing, yes and no are answers like any other.
-  const isDecision = about !== 'work' && (!choice?.options || choice.approving) && !choice?.options?.includes(text);
-  const takesYesOrNo = isDecision || choice?.commands;
-  if (takesYesOrNo && isYes(text)) return approve(run, id, undefined, { generation });
-  return takesYesOrNo && isNo(text)
-    ? reject(run, id, undefined, { generation })
-    : answer(run, id, text, { generation });
 }

@@ -168,6 +168,8 @@ export interface Objection {
   type: 'conflict' | 'red' | 'invalid';
   reason: string;
   log?: string;
+  /** The command that failed. */
+  gate?: string;
 }
 
 /** `commit` is absent when the node left the tree as it was. */

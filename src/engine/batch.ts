@@ -13,7 +13,7 @@ import { reportedOutcome } from './attempt/outcome.ts';
 import { landingWith } from './attempt/riders.ts';
 import { benchOf, groundOf } from './bench.ts';
 import { outputOf } from './deliveries.ts';
-import { defused, environmentOf } from './pull-request.ts';
+import { defused, environmentOf, usesGitHub } from './pull-request.ts';
 import type { Run } from './run.ts';
 import { listedBoxes } from './wheel/boxes.ts';
 
@@ -61,13 +61,14 @@ export async function batchResult(
   const riders = members.flatMap((node) => landingWith(run, node));
   const offered = readJson<BatchJob>(jobFiles(folder).job)?.offers.flatMap((offer) => offer.riders ?? []);
   if (offered?.join() !== riders.map(({ id }) => id).join()) return { type: 'interrupted' };
+  const { gate, ...result } = report;
   const red: Objection | undefined =
-    report.red === undefined ? undefined : { type: 'red', reason: report.red, log: jobFiles(folder).evidence };
+    report.red === undefined ? undefined : { type: 'red', reason: report.red, log: jobFiles(folder).evidence, gate };
   if (red && job.trial?.mustRun && acceptsRedStart && !(await acceptsRedStart(briefly(red)))) {
     return { type: 'blocked', reason: `before any change, ${briefly(red)}` };
   }
   return {
-    ...report,
+    ...result,
     conflicts: report.conflicts.map(({ id, files }) => ({
       id,
       objection: {
@@ -84,9 +85,14 @@ function offerOf(run: Run, node: Work, ticksOf = (id: string) => ticksAtStart(kn
   const { id } = node.spec;
   const riders = landingWith(run, node);
   const ids = riders.map((rider) => rider.id);
+  const { verify, isMerge } = subjectOf(node.spec);
   return {
     id,
-    work: node.isAttested ? undefined : node.work,
+    ...(!node.isAttested && {
+      work: node.work,
+      verify,
+      merges: isMerge ? node.spec.landing?.upFront?.commit : undefined,
+    }),
     message: messageOf(run, node, riders),
     riders: ids.length > 0 ? ids : undefined,
     ticks: [...new Map([id, ...ids].flatMap(ticksOf).map((tick) => [JSON.stringify(tick.line), tick])).values()],
@@ -109,10 +115,10 @@ const unfinished = (node: Node): string[] =>
 
 function messageOf(run: Run, node: Work, riders: Rider[]): string {
   const { id, landing } = node.spec;
-  const harmless = (words: string) => (run.record.pullRequest ? defused(words) : words);
+  const harmless = (words: string) => (usesGitHub(run.record) ? defused(words) : words);
   const title = harmless(subjectOf(node.spec).title);
   const whole = node.parent && subjectOf(node.parent.spec).opened ? node.parent : node;
-  const name = landing?.upFront && !landing.checkpoint ? whole.spec.parent : id;
+  const name = landing?.upFront && !landing.checkpoint && whole.spec.parent !== ROOT ? whole.spec.parent : id;
   const subject = landing?.checkpoint
     ? `Repair the check at ${id}`
     : `${name}${riders.length > 0 ? ` to ${riders.at(-1)?.id}` : ''}: ${title}`;

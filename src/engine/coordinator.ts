@@ -26,6 +26,8 @@ export interface Driving {
   signal?: AbortSignal;
   /** Someone is there to answer, so a question keeps the coordinator alive. */
   attended?: () => boolean;
+  /** Nothing starts or lands until it has settled. Mail is taken meanwhile. */
+  preparation?: Promise<unknown>;
   /** Asked before any agent is paid, when the check is red at the start. Without it, the run goes on. */
   acceptsRedStart?: (evidence: string) => Promise<boolean>;
 }
@@ -54,6 +56,7 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
     const retry: Input[] = neverStarted(run) ? [{ type: 'retry', id: PREFLIGHT }] : [];
     run.commit([{ type: 'resume' }, ...retry]);
     await noteBilling(run);
+    if (driving.preparation) await takingMail(run, driving.preparation);
     await collect(run);
     await coordinate(run, [], driving);
   } finally {
@@ -67,11 +70,15 @@ async function collect(run: Run): Promise<void> {
   const endOf = (node: Work) =>
     statSync(jobFiles(run.layout.attempt(node, node.attempts)).report, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   for (const node of [...run.state.attempting].filter(endOf).sort((a, b) => endOf(a) - endOf(b))) {
-    const ended = carryOut(run, { type: 'attempt', key: '', node }, {});
-    // Judging an attempt can make an edit, which waits in the mail.
-    while (!(await Promise.race([ended, sleep(POLL)]))) run.commit([]);
-    run.commit([await ended]);
+    run.commit([await takingMail(run, carryOut(run, { type: 'attempt', key: '', node }, {}))]);
   }
+}
+
+/** For work that can make an edit, which waits in the mail. */
+async function takingMail<Result>(run: Run, work: Promise<Result>): Promise<Result> {
+  const isOver = work.then(() => true);
+  while (!(await Promise.race([isOver, sleep(POLL)]))) run.commit([]);
+  return work;
 }
 
 /** Resolves when every process of the run is gone and its work is saved, whether or not a coordinator was alive. */

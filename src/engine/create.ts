@@ -26,7 +26,7 @@ import { obviousCommands } from './tooling.ts';
 
 export interface Request {
   plan: Plan;
-  /** False for a plan that was given as an object. */
+  /** False for an epic, and for a plan that was given as an object. */
   isFile: boolean;
   settings: FullSettings;
   inputs?: Record<string, InputValue>;
@@ -34,6 +34,8 @@ export interface Request {
   ignoresCache?: boolean;
   validator?: RunRecord['validator'];
   pullRequest?: RunRecord['pullRequest'];
+  taskPullRequests?: boolean;
+  epic?: RunRecord['epic'];
   /** The remote's branches, whose names the run's own keeps clear of. */
   takenBranches?: Set<string>;
   /** Replaces the agent of every prompt. */
@@ -93,6 +95,8 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       ignoresCache: request.ignoresCache,
       stopAtLimit: settings.stopAtLimit,
       pullRequest: request.pullRequest,
+      taskPullRequests: request.taskPullRequests,
+      epic: request.epic,
       notes,
       landing,
     };

@@ -2,7 +2,7 @@ import { apply } from '../core/apply.ts';
 import type { Event, Settled } from '../core/events.ts';
 import { ROOT } from '../core/graph.ts';
 import { emptyState, isPassedOver, known, lineage, type Node, type State } from '../core/state.ts';
-import { subjectOf } from '../plan/subject.ts';
+import { awaitedBy, subjectOf } from '../plan/subject.ts';
 import { isNotional } from './billing.ts';
 import type { Run } from './run.ts';
 import { budgetProblem } from './views/budget.ts';
@@ -90,13 +90,13 @@ function describe(state: State, event: Event): Happening | undefined {
 }
 
 function aboutTask(node: Node, event: Event): Happening | undefined {
-  const { authored, listedAs, awaits, errand } = subjectOf(node.spec);
+  const { authored, listedAs, proposal, errand } = subjectOf(node.spec);
   const task = listedAs ?? node.spec.id;
   if (event.type === 'blocked') {
     const isSpare = isPassedOver(node) || lineage(node).some(({ spec }) => spec.spare);
     return { type: 'blocked', task: task === ROOT ? undefined : task, text: event.reason, spare: isSpare || undefined };
   }
-  if (event.type === 'asked' && awaits) return undefined;
+  if ((event.type === 'asked' && awaitedBy(node)) || (event.type === 'answered' && proposal)) return undefined;
   if (event.type === 'asked') return { type: 'asked', task, text: event.question, options: event.choice?.options };
   if (event.type === 'answered') return { type: 'answered', task, text: event.text, by: event.by };
   // Slipway's own steps show only where an agent has worked on them.

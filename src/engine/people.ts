@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import type { Signature } from '../core/events.ts';
 import type { Amounts } from '../core/graph.ts';
 import { isPassedOver, isStuck, lineage, type Node, soleWaiter, subtree } from '../core/state.ts';
-import { AGENTS, subjectOf } from '../plan/subject.ts';
+import { AGENTS, awaitedBy, holdOn, subjectOf } from '../plan/subject.ts';
 import { RULINGS } from './attempt/denials.ts';
 import { RefusalError } from './errors.ts';
 import type { Run } from './run.ts';
@@ -38,13 +38,32 @@ export async function reject(run: Run, task: string, reason?: string, signature?
   await run.send({ type: 'reject', id: node.spec.id, reason: text, ...signed(node, signature) });
 }
 
-export const asksPerson = ({ status, spec }: Node): boolean => status === 'waiting' && !subjectOf(spec).awaits;
+export const isYes = (text: string): boolean => /^y(es)?$/i.test(text);
+export const isNo = (text: string): boolean => /^no?$/i.test(text);
+
+/** Free words to a question, in which yes and no may be a decision. */
+export function reply(run: Run, task: string, text: string, signature?: Signature): Promise<void> {
+  const { choice, about } = run.task(task);
+  // To an agent's own question, and among options that approve nothing, yes and no are answers like any other.
+  const isDecision = about !== 'work' && (!choice?.options || choice.approving) && !choice?.options?.includes(text);
+  const takesYesOrNo = isDecision || choice?.commands;
+  if (takesYesOrNo && isYes(text)) return approve(run, task, undefined, signature);
+  return takesYesOrNo && isNo(text) ? reject(run, task, undefined, signature) : answer(run, task, text, signature);
+}
+
+export const asksPerson = (node: Node): boolean => node.status === 'waiting' && awaitedBy(node) === undefined;
 
 /** The task itself, or else the one task in it that asks. */
 function asking(run: Run, task: string): Node {
   run.refresh();
-  const node = run.task(task);
+  const node = unheld(run.task(task));
   return soleWaiter(node) ?? node;
+}
+
+function unheld(node: Node): Node {
+  const hold = holdOn(node);
+  if (hold) throw new RefusalError(`${node.spec.id} ${hold.reason}.`);
+  return node;
 }
 
 function signed(node: Node, { by = userName(), generation = node.generation }: Signature = {}): Signature {
@@ -62,7 +81,7 @@ function userName(): string | undefined {
 
 export async function retry(run: Run, task: string): Promise<void> {
   run.refresh();
-  const named = run.task(task);
+  const named = unheld(run.task(task));
   const { id } = named.spec;
   if (subjectOf(named.spec).aside?.byAgent && named.spec.aside && !named.isAttested)
     return (await import('./attempt/discoveries.ts')).handBack(run, id);

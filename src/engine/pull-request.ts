@@ -1,15 +1,19 @@
 import { join } from 'node:path';
 import { readJson, writeJson } from '../system/files.ts';
+import type { RunRecord } from './record.ts';
 import type { Run } from './run.ts';
 import type { PullRequestStatus, RunStatus } from './views/types.ts';
 
 /** All that Slipway or `gh` takes a token from. */
 const TOKEN_VARIABLES = ['GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_ENTERPRISE_TOKEN', 'GH_ENTERPRISE_TOKEN'];
 
+export const usesGitHub = ({ pullRequest, taskPullRequests, epic }: RunRecord): boolean =>
+  Boolean(pullRequest ?? taskPullRequests ?? epic);
+
 /** What the programs that a run starts inherit. */
 export const environmentOf = ({ record }: Run): NodeJS.ProcessEnv =>
   Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !(record.pullRequest && TOKEN_VARIABLES.includes(name))),
+    Object.entries(process.env).filter(([name]) => !(usesGitHub(record) && TOKEN_VARIABLES.includes(name))),
   );
 
 /** GitHub reads commit messages too: a mention there notifies, and "fixes #12" closes that issue. */

@@ -1,5 +1,6 @@
 import type { Checkout } from '../git/repository.ts';
 import type { InputValue, StatusField } from '../plan/plan.ts';
+import type { PullRequestPolicy } from '../plan/task.ts';
 import type { Agent, Setup } from '../workers/job.ts';
 
 /** What a run started with. It never changes, and it is part of the journal's stored format. */
@@ -25,6 +26,9 @@ export interface RunRecord {
   stopAtLimit?: boolean;
   /** Present when the user asked for one. */
   pullRequest?: Destination;
+  /** Its tasks open the pull requests that their `repo` asks for. */
+  taskPullRequests?: boolean;
+  epic?: EpicRecord;
   /** What the user was told at the start. */
   notes: string[];
   /** Absent when no task works in a worktree. */
@@ -37,6 +41,25 @@ export interface Destination {
   remote: string;
   /** The default branch takes its place if the remote has none of this name. */
   base?: string;
+}
+
+/** The GitHub epic that a run delivers, and on what terms. */
+export interface EpicRecord {
+  repo: string;
+  number: number;
+  /** Tells this run's comments from those of any other, on any machine. */
+  nonce: string;
+  /** These stay as they began, so that editing the epic interrupts no agent. */
+  title: string;
+  brief: string;
+  /** The stories' Verify commands run. */
+  verify?: boolean;
+  /** Each story has a pull request of its own. */
+  eachStory?: PullRequestPolicy;
+  /** A story that has been silent for this long is stalled. */
+  idleMinutes: number;
+  /** Where work that was done elsewhere arrives. */
+  upstream?: { remote: string; branch: string };
 }
 
 export interface LandingRecord {

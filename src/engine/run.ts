@@ -118,6 +118,11 @@ export class Run {
     return isLocked(jobFiles(this.layout.attempt(node, node.attempts)).lock);
   }
 
+  /** The log of the node's latest attempt. */
+  activityOf(node: Node): string {
+    return jobFiles(this.layout.attempt(node, node.attempts)).activity;
+  }
+
   /** Catches up with what other processes have committed. */
   refresh(): void {
     for (const { seq, at, events } of this.journal.entriesAfter(this.#seq)) {

@@ -42,6 +42,7 @@ function losses({ checklist, tasks }: Plan): string[] {
       all.some((task) => task.aside) &&
       'Boxes that are yours, optional or not work are not in it, but for a question where a task needs one of yours.',
     all.some((task) => task.done) && `Each ${done} task has become an empty \`value\`, which is done at once.`,
+    all.some((task) => task.hold) && 'A task that waits for something outside the plan is parked.',
     all.some((task) => task.kind === 'checkpoint' && task.inferred) &&
       'The checkpoints that Slipway placed are written out, so they hold the run even if the check has never passed.',
   ].flatMap((note) => note || []);

@@ -9,6 +9,10 @@ export interface Offer {
   /** Absent when it changed nothing. */
   work?: string;
   message: string;
+  /** A commit that becomes its second parent. */
+  merges?: string;
+  /** Shell lines that have to pass for it, besides the check. */
+  verify?: string[];
   /** The further tasks that its work does. */
   riders?: string[];
   /** Entries of the checklist to tick with it, each provided that the tasks in `with` are in the candidate too. */
@@ -46,7 +50,7 @@ export async function buildCandidate(
   const candidate: Candidate = { head: tip, tree: await treeOf(place, tip), merged: [], conflicts: [] };
   if (checklist && revision) await revise(place, candidate, checklist, revision, status);
   const done = new Set<string>();
-  for (const { id, work, message, ticks, riders = [] } of offers) {
+  for (const { id, work, message, merges, ticks, riders = [] } of offers) {
     const merge = work ? await mergeTrees(place, candidate.head, work) : { tree: candidate.tree, conflicts: [] };
     if (merge.conflicts.length > 0) {
       candidate.conflicts.push({ id, files: merge.conflicts });
@@ -56,7 +60,8 @@ export async function buildCandidate(
     const lines = ticks.filter((tick) => tick.with.every((other) => done.has(other))).map((tick) => tick.line);
     const tree =
       checklist && lines.length > 0 ? await tickInTree(place, merge.tree, checklist, lines, status) : merge.tree;
-    const commit = tree === candidate.tree ? undefined : await commitTree(place, tree, [candidate.head], message);
+    const parents = merges ? [candidate.head, merges] : [candidate.head];
+    const commit = tree === candidate.tree && !merges ? undefined : await commitTree(place, tree, parents, message);
     candidate.merged.push({ id, commit });
     candidate.head = commit ?? candidate.head;
     candidate.tree = tree;

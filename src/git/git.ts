@@ -16,6 +16,8 @@ interface Options {
   allow?: number[];
   /** The command is the user's own, in their checkout, so their hooks and settings apply. */
   asUser?: boolean;
+  /** In milliseconds, for a command that talks to another machine. */
+  timeout?: number;
 }
 
 const QUIET = [
@@ -48,10 +50,11 @@ export function runGit(place: Place, args: string[], options: Options = {}): Pro
     const child = execFile(
       'git',
       argv,
-      { cwd: place.root, env, encoding: 'buffer', maxBuffer: 1 << 29 },
+      { cwd: place.root, env, encoding: 'buffer', maxBuffer: 1 << 29, timeout: options.timeout },
       (error, stdout, stderr) => {
         const code = error ? error.code : 0;
         if (typeof code === 'number' && (code === 0 || options.allow?.includes(code))) resolve({ code, stdout });
+        else if (error?.killed) reject(new Error(`git ${args[0]} did not end in time, in ${place.root}.`));
         else reject(new Error(`git ${args[0]} failed in ${place.root}: ${stderr.toString().trim() || error?.message}`));
       },
     );

@@ -1,5 +1,8 @@
 import { git, type Place } from './git.ts';
 
+const TO_LIST = { timeout: 60_000 };
+const TO_CARRY = { timeout: 30 * 60_000 };
+
 export interface Remote {
   name: string;
   /** As it is written, before any `insteadOf`. */
@@ -17,14 +20,17 @@ export async function remoteOf(place: Place): Promise<Remote | undefined> {
     : [];
   const follows = followed && followed !== '.';
   const name = follows ? followed : 'origin';
-  const url = await setting(`remote.${name}.url`);
+  const url = await urlOf(place, name);
   if (!url) return undefined;
   return { name, url, branch: (follows && merged?.replace(/^refs\/heads\//, '')) || own || undefined };
 }
 
+export const urlOf = (place: Place, remote: string): Promise<string> =>
+  git(place, ['config', '--get', `remote.${remote}.url`], { allow: [1] });
+
 /** Asks the remote itself, as what was last fetched may be old. */
 export async function branchesOf(place: Place, remote: string): Promise<Set<string>> {
-  const listed = await git(place, ['ls-remote', '--heads', '--', remote]);
+  const listed = await git(place, ['ls-remote', '--heads', '--', remote], TO_LIST);
   return new Set(listed.split('\n').flatMap((line) => line.split('\trefs/heads/')[1] ?? []));
 }
 
@@ -35,5 +41,21 @@ export const unpushed = async (place: Place, remote: string): Promise<number> =>
 /** Never by force. The user's pre-push hook runs, as it may guard what leaves the machine. */
 export async function push(place: Place, remote: string, commit: string, branch: string): Promise<void> {
   const quiet = ['--quiet', '--no-follow-tags', '--recurse-submodules=no'];
-  await git(place, ['push', ...quiet, '--', remote, `${commit}:refs/heads/${branch}`], { asUser: true });
+  await git(place, ['push', ...quiet, '--', remote, `${commit}:refs/heads/${branch}`], { ...TO_CARRY, asUser: true });
+}
+
+export const trackingRef = (remote: string, branch: string): string => `refs/remotes/${remote}/${branch}`;
+
+/** Brings one remote-tracking branch up to date, and gives its commit. */
+export async function fetchBranch(place: Place, remote: string, branch: string): Promise<string> {
+  const ref = trackingRef(remote, branch);
+  const quiet = ['--quiet', '--no-tags', '--no-write-fetch-head', '--recurse-submodules=no'];
+  await git(place, ['fetch', ...quiet, '--', remote, `+refs/heads/${branch}:${ref}`], TO_CARRY);
+  return git(place, ['rev-parse', '--verify', `${ref}^{commit}`]);
+}
+
+/** The branch that the remote's HEAD names. */
+export async function defaultBranchOf(place: Place, remote: string): Promise<string | undefined> {
+  const listed = await git(place, ['ls-remote', '--symref', '--', remote, 'HEAD'], TO_LIST);
+  return /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listed)?.[1];
 }

@@ -9,7 +9,7 @@ export class Dependencies {
   readonly #ordered: Set<Story>;
   readonly #chains = new Map<Story, number>();
 
-  constructor({ repo, stories }: Epic) {
+  constructor({ repo, stories }: Pick<Epic, 'repo' | 'stories'>) {
     const byNumber = new Map(stories.map((story) => [story.number, story]));
     for (const story of stories) this.#dependents.set(story, []);
     for (const story of stories) {

@@ -3,6 +3,7 @@ import { type Checkpoint, isCheckpoint, readCheckpoint } from '../formats/mandre
 import { otherKindOf } from '../formats/mandrel/labels.ts';
 import { Markdown } from '../formats/mandrel/markdown.ts';
 import { checklistOf, type IssueName, keyOf, parentsOf, shortName } from '../formats/mandrel/references.ts';
+import { type Claim, claimsOn } from './claims.ts';
 import { explain, TOKEN_ADVICE } from './client.ts';
 import type { Issue, Issues } from './issues.ts';
 import { outcomeOf, type Story, storyOf } from './story.ts';
@@ -13,6 +14,8 @@ export interface Epic extends IssueName {
   /** Its open children in other repositories. Someone else delivers those. */
   elsewhere: IssueName[];
   checkpoint?: Checkpoint;
+  /** The run that is delivering it. */
+  holder?: Claim;
   warnings: string[];
 }
 
@@ -35,16 +38,17 @@ export async function findEpic(issues: Issues, name: IssueName): Promise<Issue> 
   return epic;
 }
 
-/** The epic as GitHub has it now. */
-export async function readEpic(issues: Issues, name: IssueName): Promise<Epic> {
-  const issue = await findEpic(issues, name);
+/** The epic as GitHub has it now. `lens` has the first look at the epic's issue, and at each story's. */
+export async function readEpic(issues: Issues, name: IssueName, lens = (issue: Issue) => issue): Promise<Epic> {
+  const issue = lens(await findEpic(issues, name));
   const epic: Epic = { repo: issue.repo, number: issue.number, stories: [], elsewhere: [], warnings: [] };
   epic.checkpoint = await checkpointOf(issues, epic).catch(failing('checkpoint-read'));
   try {
+    epic.holder = (await claimsOn(issues, epic)).find(({ holds }) => holds);
     const members = await membersOf(issues, issue, epic);
     epic.elsewhere = members.filter((member) => member.repo !== epic.repo && outcomeOf(member) === 'open');
     const own = members.filter(({ repo }) => repo === epic.repo).sort((a, b) => a.number - b.number);
-    epic.stories = await Promise.all(own.map((member) => storyOf(issues, member, epic)));
+    epic.stories = await Promise.all(own.map((member) => storyOf(issues, lens(member), epic)));
   } catch (error) {
     failing('story-fetch')(error as Error);
   }
@@ -55,11 +59,10 @@ export async function readEpic(issues: Issues, name: IssueName): Promise<Epic> {
   return epic;
 }
 
-/** Anyone can comment on a public issue. A bot is there because the repository's owner installed it. */
 async function checkpointOf(issues: Issues, epic: Epic): Promise<Checkpoint | undefined> {
   const comments = (await issues.comments(epic)).filter(({ body }) => isCheckpoint(body));
   for (const comment of comments.reverse()) {
-    if (!(comment.author?.isBot || (await issues.isByWriter(epic.repo, comment)))) {
+    if (!(await issues.isTrusted(epic.repo, comment))) {
       epic.warnings.push(`The checkpoint ${comment.url} is ignored, as its author has no write access.`);
       continue;
     }

@@ -1,7 +1,7 @@
 import { PlanError } from '../engine/errors.ts';
 import { dependenciesIn } from '../formats/mandrel/dependencies.ts';
 import { footprintOf } from '../formats/mandrel/footprint.ts';
-import { isApproved, type Stage, stageOf } from '../formats/mandrel/labels.ts';
+import { isApproved, LABELS, type Stage, stageOf } from '../formats/mandrel/labels.ts';
 import { Markdown } from '../formats/mandrel/markdown.ts';
 import { type IssueName, keyOf, shortName } from '../formats/mandrel/references.ts';
 import type { Epic } from './epic.ts';
@@ -15,6 +15,7 @@ export interface Dependency extends IssueName {
 export interface Story {
   number: number;
   title: string;
+  issue: Issue;
   stage: Stage;
   paths: string[];
   needs: Dependency[];
@@ -27,7 +28,7 @@ export const stageOfIssue = ({ labels, state }: Issue): Stage => stageOf(labels,
 /** The label `agent::done` is how a person says that a dropped issue is no longer needed. */
 export function outcomeOf(issue: Issue | undefined): Dependency['state'] {
   if (!issue) return 'missing';
-  return issue.state === 'completed' || issue.labels.includes('agent::done') ? 'met' : issue.state;
+  return issue.state === 'completed' || issue.labels.includes(LABELS.done) ? 'met' : issue.state;
 }
 
 export async function storyOf(issues: Issues, issue: Issue, epic: Epic): Promise<Story> {
@@ -35,7 +36,7 @@ export async function storyOf(issues: Issues, issue: Issue, epic: Epic): Promise
   const stage = stageOfIssue(issue);
   const isVouchedFor = isApproved(labels) || epic.checkpoint?.stories.includes(number);
   const isUnapproved = !(isVouchedFor || (await issues.isByWriter(epic.repo, issue)));
-  const story: Story = { number, title, stage, paths: [], needs: [], isUnapproved };
+  const story: Story = { number, title, issue, stage, paths: [], needs: [], isUnapproved };
   if (isUnapproved || issue.state === 'dropped') return story;
 
   const warn = (text: string) => void (stage !== 'done' && epic.warnings.push(`#${number}${text}`));

@@ -1,9 +1,9 @@
 import type { Ledger } from '../formats/mandrel/ledger.ts';
-import { shortName } from '../formats/mandrel/references.ts';
 import { anyOverlap } from '../plan/overlap.ts';
 import { Dependencies } from './dependencies.ts';
 import type { Epic } from './epic.ts';
-import type { Dependency, Story } from './story.ts';
+import { type Hold, holdOf } from './holds.ts';
+import type { Story } from './story.ts';
 
 export type NextAction =
   | { kind: 'epic-complete' }
@@ -27,11 +27,6 @@ export interface Tick {
   open: { story: Story; hold?: Hold }[];
 }
 
-interface Hold {
-  kind: 'running' | 'blocked' | 'failed' | 'unapproved' | 'stranded' | 'behind' | 'queued';
-  reason: string;
-}
-
 export interface Circumstances {
   ledger: Ledger;
   /** What the ledger has in flight and GitHub does not have as done, ascending. */
@@ -48,7 +43,8 @@ export function tick(epic: Epic, { ledger, inFlight, jobs }: Circumstances): Tic
   const open = epic.stories.filter(({ stage }) => stage !== 'done');
   const failed = open.filter(({ number }) => epic.checkpoint?.failed.includes(number));
   const running = open.filter(({ stage, number }) => stage === 'executing' || inFlight.includes(number));
-  const holds = new Map(open.map((story) => [story, holdOf(story, epic, running, failed)]));
+  const claimed: Hold | undefined = epic.holder && { kind: 'claimed', reason: `is left to run ${epic.holder.run}` };
+  const holds = new Map(open.map((story) => [story, holdOf(story, epic, running.includes(story)) ?? claimed]));
   const dependencies = new Dependencies(epic);
 
   const occupied = ascending([...inFlight, ...numbersOf(running)]);
@@ -90,30 +86,9 @@ export function tick(epic: Epic, { ledger, inFlight, jobs }: Circumstances): Tic
   };
 }
 
-/** What keeps a story from starting, whatever room there is. */
-function holdOf(story: Story, { repo }: Epic, running: Story[], failed: Story[]): Hold | undefined {
-  if (story.stage === 'blocked') return { kind: 'blocked', reason: 'is labelled agent::blocked' };
-  if (running.includes(story)) return { kind: 'running', reason: 'is being worked on' };
-  if (failed.includes(story))
-    return { kind: 'failed', reason: 'has failed. To try again, set its status in the checkpoint to "pending"' };
-
-  const needing = (state: Dependency['state']) =>
-    story.needs.flatMap((need) => (need.state === state ? shortName(need, repo) : [])).join(', ');
-  const [missing, dropped, open] = [needing('missing'), needing('dropped'), needing('open')];
-  if (missing) return { kind: 'stranded', reason: `needs ${missing}, which does not exist or cannot be read` };
-  if (dropped)
-    return {
-      kind: 'stranded',
-      reason: `needs ${dropped}, which was closed without being done. Label that agent::done, or remove the dependency`,
-    };
-  if (story.isUnapproved)
-    return { kind: 'unapproved', reason: 'is by someone without write access. To approve it, label it agent::ready' };
-  return open ? { kind: 'behind', reason: `waits for ${open}` } : undefined;
-}
-
 /** The issues on which something has to happen outside the epic's own work. A number cannot name another repository's. */
 function awaitedBy(story: Story, hold: Hold | undefined, { repo, stories }: Epic): number[] {
-  if (hold?.kind === 'blocked' || hold?.kind === 'unapproved') return [story.number];
+  if (hold && ['blocked', 'unapproved', 'claimed'].includes(hold.kind)) return [story.number];
   if (hold?.kind !== 'behind') return [];
   return story.needs.flatMap((need) => {
     if (need.state !== 'open') return [];

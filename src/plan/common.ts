@@ -27,12 +27,12 @@ export function commonOf(
     parent,
     needs: [...needs.values()],
     after: task.after?.map((earlier) => prefix + earlier),
-    holds: holdOf(task),
+    holds: holdsOf(task),
     join: task.join,
     if: task.if,
     done: task.done,
     aside: aside && task.kind !== 'group' ? asideOf(aside, task.title) : undefined,
-    parked: task.parked,
+    parked: task.hold ? true : task.parked,
     optional: task.optional,
     expendable: isExpendable || undefined,
     approval: approval && approvalOf(approval),
@@ -51,6 +51,7 @@ export function commonOf(
       line,
       steps,
       aside,
+      hold: task.hold,
       amendment: task.amendment,
       context: task.context,
       contextAt: task.contextAt,
@@ -67,7 +68,9 @@ function asideOf({ kind, reason, awaited }: Aside, title: string): NodeSpec['asi
 }
 
 /** A section is over once nothing in it moves or asks. Its checkpoint has to pass, whatever the join of a task after it. */
-function holdOf(task: Task): NodeSpec['holds'] {
+function holdsOf(task: Task): NodeSpec['holds'] {
+  // Its paths are taken until its pull request is merged.
+  if (task.kind === 'parallel' && task.repo?.own) return 'moving';
   if (isPlaced(task)) return task.after && 'unfinished';
   return task.sectionNumber === undefined || task.aside ? undefined : 'moving';
 }

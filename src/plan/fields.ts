@@ -61,7 +61,7 @@ export function fieldFaults(owner: Settings | Task, hasPathTemplates = false): F
   return faults;
 }
 
-function pathFault(path: string): string | undefined {
+export function pathFault(path: string): string | undefined {
   // Windows' rule covers `/x` as well as `C:\x`.
   if (win32.isAbsolute(path) || /^~(\/|$)/.test(path)) return 'is absolute';
   return posix.normalize(path.replaceAll('\\', '/')).split('/')[0] === '..' ? 'leaves the repository' : undefined;

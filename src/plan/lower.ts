@@ -29,7 +29,7 @@ export function someInWorktree(tasks: Task[], workspace: Workspace, test: (task:
   return allTasks(tasks).some((task) => {
     if (task.kind === 'prompt' || task.kind === 'run')
       return (task.workspace ?? workspace) === 'worktree' && test(task);
-    if (task.kind === 'parallel' && task.repo) return false;
+    if (task.kind === 'parallel' && task.repo) return task.repo.own === true;
     if (task.kind === 'planner' && workspace === 'worktree') return true;
     const inner = (task.kind === 'plan' && task.plan.settings.workspace) || workspace;
     return isConstruct(task) ? someInWorktree(bodyOf(task), inner, test) : task.kind === 'group' && task.atomic;

@@ -6,7 +6,7 @@ import { redTasksBefore } from './red.ts';
 import { groupPool, type Position, type Subject } from './subject.ts';
 import { allTasks, type CheckpointTask, type GroupTask, type Task } from './task.ts';
 import { literal } from './template.ts';
-import { type Common, type Place, queuedWork, valueWork, work } from './work.ts';
+import { type Common, merging, type Place, queuedWork, valueWork, work } from './work.ts';
 
 const MEND_THE_CHECK =
   "The project's check fails on the work that has landed so far. Find the cause and mend it. Do not delete, skip or weaken tests.";
@@ -120,7 +120,8 @@ function nodesOf(task: Task, site: Site, company: Company, common: Common): Node
 }
 
 function checkFor(task: CheckpointTask, site: Site, company: Company, common: Common): WorkSpec {
-  const { title, skipped, inferred } = task;
+  const { title, skipped, inferred, merges } = task;
+  if (merges) return merging(site, common, merges);
   if (skipped) return valueWork({ ...common, task: { ...common.task, title: `${title} is skipped: ${skipped}` } }, '');
   // Work that is done in place cannot be repaired in a worktree, so only the closing check looks at it.
   if (inferred && !site.tip) return valueWork(common, '');

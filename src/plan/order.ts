@@ -71,6 +71,8 @@ function lastBefore(specs: NodeSpec[]): Map<string, string[]> {
 function pathsOf(spec: NodeSpec): string[] {
   if (spec.kind === 'work') return spec.done || spec.aside ? [] : spec.claim.paths;
   const { construct } = subjectOf(spec);
-  const repo = construct?.kind === 'parallel' ? construct.repo : undefined;
+  if (construct?.kind !== 'parallel' || spec.done) return [];
+  const { repo, body } = construct;
+  if (repo?.own) return body.flatMap((task) => ('paths' in task ? task.paths : []));
   return repo?.branch ? [`.git/${Buffer.from(`${repo.name} ${repo.branch}`).toString('hex')}`] : [];
 }

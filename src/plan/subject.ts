@@ -3,7 +3,7 @@ import { known, type Node, type State } from '../core/state.ts';
 import type { FullSettings } from './defaults.ts';
 import type { Cache, Settings, Spot, Tier, Tool, Workspace } from './plan.ts';
 import type { JsonSchema } from './returns.ts';
-import type { Aside, Conclusion, Construct, Planned, Repo, Step, Take } from './task.ts';
+import type { Aside, Conclusion, Construct, Hold, Planned, Repo, Step, Take } from './task.ts';
 
 /** What a node stands for, with every default filled in. The core carries it unread, and the journal stores it. */
 export interface Subject {
@@ -20,6 +20,10 @@ export interface Subject {
   /** Those that are set aside are not among them. */
   steps?: Step[];
   aside?: Aside;
+  hold?: Hold;
+  verify?: string[];
+  /** The commit that it brings is merged with its history, and not squashed. */
+  isMerge?: boolean;
   /** On a tiny box: which section it is in, and how many boxes one turn takes. */
   turn?: { section: string; most: number };
   /** On a finding: the task whose dependents it holds. */
@@ -49,6 +53,8 @@ export interface Subject {
   closing?: WorkSpec;
   /** A wait that is answered once this task of another run is done. */
   awaits?: { run: string; task: string };
+  /** A wait that is answered with what has become of a branch's pull request. */
+  proposal?: Proposal;
   /** Work that the coordinator does itself, in another repository. */
   errand?: Errand;
   /** On a group whose tip is in another repository, and whether the branch there follows that tip. */
@@ -62,7 +68,10 @@ export interface Subject {
 export type Errand = { open: Repo } | { publish: { opened: Opened; head: string; merged?: string } };
 
 /** What was found in another repository when its tasks were about to start. */
-export interface Opened extends Pick<Repo, 'name' | 'merge'> {
+export interface Opened extends Pick<Repo, 'name' | 'merge' | 'pullRequest'> {
+  /** For a pull request: where it is pushed to, and the commit that the base had. */
+  remote?: string;
+  baseCommit?: string;
   base: string;
   branch: string;
   commit: string;
@@ -70,6 +79,19 @@ export interface Opened extends Pick<Repo, 'name' | 'merge'> {
   /** For the engine alone. */
   ground: unknown;
 }
+
+export interface Proposal {
+  opened: Opened;
+  head: string;
+  /** Failed checks can still go back to an agent. */
+  mends: boolean;
+}
+
+/** The answer to a proposal, as JSON. Work goes on from the commit `head`. */
+export type Reception =
+  | { type: 'open' | 'merged' }
+  | { type: 'red'; head: string; evidence: string }
+  | { type: 'behind'; head: string; theirs: string };
 
 export interface Published {
   repo: string;
@@ -144,6 +166,19 @@ export interface Prompt {
 }
 
 export const subjectOf = (spec: NodeSpec): Subject => spec.task as Subject;
+
+/** What holds it now. */
+export const holdOn = ({ status, spec }: Node): Hold | undefined =>
+  status === 'parked' ? subjectOf(spec).hold : undefined;
+
+/** As people are told it. To the core, a task on hold is parked. */
+export const shownStatus = (node: Node): Node['status'] => holdOn(node)?.status ?? node.status;
+
+/** The fact outside the run that a wait is for. Nobody has to answer such a wait. */
+export function awaitedBy({ spec }: Node): string | undefined {
+  const { awaits, proposal } = subjectOf(spec);
+  return awaits ? `${awaits.run}#${awaits.task}` : proposal && `the pull request of ${proposal.opened.branch}`;
+}
 
 export const settingsOf = ({ nodes }: State): FullSettings =>
   subjectOf(known(nodes, ROOT).spec).settings as FullSettings;

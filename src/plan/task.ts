@@ -29,6 +29,8 @@ interface Common {
   sendBacks?: number;
   /** It is held back until it is requeued. */
   parked?: boolean;
+  /** It is parked for as long as the plan's source says so, and no command lifts that. */
+  hold?: Hold;
   /** A ruling that goes into its prompts, and a note that goes into the next. `contextAt` is when that was given. */
   amendment?: string;
   context?: string;
@@ -56,6 +58,13 @@ interface Common {
   box?: { ticked: boolean; spot?: Spot };
   /** Checkboxes that are parts of this task, ticked together with it. */
   steps?: Step[];
+}
+
+export interface Hold {
+  /** It follows the task's id in a sentence. */
+  reason: string;
+  /** `blocked`: waiting will not end it. */
+  status: 'waiting' | 'blocked';
 }
 
 export interface Aside {
@@ -152,6 +161,8 @@ interface Work extends Common, Limits, Conclusion {
   readonly?: boolean;
   /** It writes tests that cannot pass until later tasks have landed. */
   red?: boolean;
+  /** Shell lines that have to pass on the merged tree, besides the check, before its work lands. */
+  verify?: string[];
   /** A JSON Schema for its result. */
   returns?: Record<string, unknown>;
   /** Values are templates. */
@@ -227,6 +238,8 @@ export interface CheckpointTask extends Common {
   inferred?: boolean;
   /** Why it only keeps the order, and checks nothing. */
   skipped?: string;
+  /** A commit that it first merges into the tip. */
+  merges?: string;
 }
 
 export interface ForEach extends Container {
@@ -260,7 +273,15 @@ export interface Repo {
   resume?: boolean | string;
   /** The work is merged into the base at the end. */
   merge?: boolean;
+  /** In a run with `--pr`, the branch becomes a pull request. */
+  pullRequest?: PullRequestPolicy;
+  description?: string;
+  /** It is the run's own repository, so the run's settings hold there. */
+  own?: boolean;
 }
+
+/** The task is done once its pull request is `open`, or once it is merged: by a person, after its checks, or at once. */
+export type PullRequestPolicy = 'open' | 'wait' | 'auto' | 'direct';
 
 export interface Loop extends Container {
   kind: 'loop';

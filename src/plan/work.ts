@@ -55,7 +55,7 @@ export function work(
   return {
     ...common,
     kind: 'work',
-    task: { ...common.task, action, readonly: doing.readonly, turn },
+    task: { ...common.task, action, readonly: doing.readonly, turn, verify: doing.verify },
     estimate: estimate(settings, 'agent' in action ? TIER_SECONDS[action.tier ?? USUAL_TIER] : OTHER_SECONDS),
     claim: {
       pools: [JOBS, ...('agent' in action ? agentPools(settings, action) : []), ...pools].concat(
@@ -123,6 +123,15 @@ export function queuedWork(
   return { ...spec, estimate: estimate(settings, OTHER_SECONDS), landing: { ...rules, mends } };
 }
 
+/** Brings a commit with its history to the tip. An agent settles what conflicts, or turns the check red. */
+export function merging(place: Place, common: Common, commit: string): WorkSpec {
+  const spec = queuedWork(place, { ...common, task: { ...common.task, isMerge: true } }, MERGE_THEIRS);
+  return { ...spec, landing: spec.landing && { ...spec.landing, upFront: { commit } } };
+}
+
+const MERGE_THEIRS =
+  'Your worktree holds the work so far, merged with commits that others have made meanwhile. Make the two work together.';
+
 function actionOf(settings: FullSettings, doing: Doing): Action {
   const { returns, folder, retryIf, produces, takes } = doing;
   const shared = {
@@ -140,9 +149,7 @@ function actionOf(settings: FullSettings, doing: Doing): Action {
     ...{ prompt, afterSpawn, protocol },
     ...casting(settings, doing),
     access: doing.readonly ? 'read' : (doing.permissions ?? settings.permissions),
-    allow: [settings.setup, settings.check, ...(settings.allow ?? []), ...(doing.allow ?? [])].flatMap(
-      (line) => line || [],
-    ),
+    allow: [settings.setup, settings.check, settings.allow, doing.allow, doing.verify].flatMap((lines) => lines || []),
     verbatim: protocol !== undefined || (doing.verbatim ?? settings.verbatim),
     handoff: doing.handoff ?? settings.handoff,
     tools: doing.tools ?? settings.tools,

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { buildCandidate } from '../git/candidate.ts';
+import { buildCandidate, type Candidate } from '../git/candidate.ts';
 import { setRef } from '../git/repository.ts';
 import { writeWhole } from '../system/files.ts';
 import { takeBench } from './bench.ts';
@@ -18,30 +18,29 @@ export async function runBatch(shift: Shift, job: BatchJob): Promise<BatchReport
   const { repository } = job.bench;
   const { tree, ...candidate } = await buildCandidate(repository, job.tip, job.offers, job);
   await setRef(repository, job.ref, candidate.head);
-  const failure = candidate.merged.length > 0 ? await check(shift, job, candidate.head, tree) : undefined;
+  const failure = candidate.merged.length > 0 ? await check(shift, job, { ...candidate, tree }) : undefined;
   if (!failure) return { type: 'merged', ...candidate };
 
   const obstacle = job.trial?.mustRun && whyItCannotRun(job, failure);
   if (obstacle) return { type: 'blocked', reason: `in a fresh worktree, ${inBrief(failure)}\n${obstacle}` };
   writeWhole(shift.files.evidence, failure.output);
-  return { type: 'merged', ...candidate, red: failure.reason };
+  return { type: 'merged', ...candidate, red: failure.reason, gate: failure.command };
 }
 
-async function check(
-  shift: Shift,
-  { bench, check, trial }: BatchJob,
-  commit: string,
-  tree: string,
-): Promise<Failure | undefined> {
-  if (!check || !(check.command || (trial && bench.setup))) return undefined;
-  const proof = join(check.passed, tree);
-  if (existsSync(proof)) return undefined;
-  const badSetup = await setUp(shift, bench, await takeBench(bench, commit));
-  const failure = badSetup ?? (check.command ? await runStep(shift, bench, 'check', check.command) : undefined);
-  if (failure) return failure;
-  mkdirSync(check.passed, { recursive: true });
-  writeFileSync(proof, '');
-  return undefined;
+async function check(shift: Shift, job: BatchJob, { head, tree, merged }: Candidate): Promise<Failure | undefined> {
+  const { bench, check, trial, offers } = job;
+  const isDue = check && (check.command || (trial && bench.setup)) && !existsSync(join(check.passed, tree));
+  const further = offers.flatMap(({ id, verify = [] }) => (merged.some((one) => one.id === id) ? verify : []));
+  if (!isDue && further.length === 0) return undefined;
+  let failure = await setUp(shift, bench, await takeBench(bench, head));
+  if (isDue && check.command) failure ??= await runStep(shift, bench, 'check', check.command);
+  if (isDue && !failure) {
+    mkdirSync(check.passed, { recursive: true });
+    writeFileSync(join(check.passed, tree), '');
+  }
+  for (const command of new Set(further))
+    if (command !== check?.command) failure ??= await runStep(shift, bench, 'check', command);
+  return failure;
 }
 
 /** Tells a check that cannot run from one that ran and is red, and gives the remedy. */

@@ -127,6 +127,6 @@ export interface BatchJob {
   trial?: { mustRun: boolean; missingSetup?: string };
 }
 
-export type BatchReport = (Omit<Candidate, 'tree'> & { type: 'merged'; red?: string }) | Mishap;
+export type BatchReport = (Omit<Candidate, 'tree'> & { type: 'merged'; red?: string; gate?: string }) | Mishap;
 
 export type Mishap = { type: 'interrupted' } | { type: 'blocked' | 'died'; reason: string };

@@ -4,15 +4,25 @@ import { readFileSync, writeFileSync } from 'node:fs';
 
 const ROUTES = [
   'get',
+  'get /actions/jobs/{job_id}/logs',
   'get /collaborators/{username}/permission',
+  'get /commits/{ref}/check-runs',
+  'get /commits/{ref}/status',
   'get /issues',
+  'patch /issues/comments/{comment_id}',
+  'delete /issues/comments/{comment_id}',
   'get /issues/{issue_number}',
   'get /issues/{issue_number}/comments',
+  'post /issues/{issue_number}/comments',
+  'post /issues/{issue_number}/labels',
+  'delete /issues/{issue_number}/labels/{name}',
   'get /issues/{issue_number}/dependencies/blocked_by',
   'get /issues/{issue_number}/sub_issues',
   'get /pulls',
   'post /pulls',
+  'get /pulls/{pull_number}',
   'patch /pulls/{pull_number}',
+  'put /pulls/{pull_number}/merge',
 ];
 const KEYWORDS = ['type', 'format', 'enum', 'required', 'minimum', 'maximum', 'maxLength', 'pattern'];
 

@@ -55,7 +55,7 @@ function fillerOf(schema) {
 
 /** `fields`, with a dull value for whatever else the named schema requires. */
 export function complete(name, fields) {
-  const filler = fillerOf($defs[name]);
+  const filler = fillerOf($defs[name].anyOf?.at(-1) ?? $defs[name]);
   const merged = ([key, value]) => [key, value?.constructor === Object ? { ...filler[key], ...value } : value];
   return { ...filler, ...Object.fromEntries(Object.entries(fields).map(merged)) };
 }

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { describe as describeRun } from '../../src/github/description.ts';
-import { makeWorld } from '../support/world.ts';
-import { fakeGitHub, REPO, TOKEN } from './fake.ts';
+import { describe as describeRun } from '../../src/github/pulls/description.ts';
+import { REPO, TOKEN } from './fake.ts';
+import { hosted } from './project.ts';
 
 const BRANCH = 'slipway/billing';
 const ADDRESS = `https://github.test/${REPO}/pull/500`;
@@ -11,18 +11,8 @@ const OPENING = `POST /repos/${REPO}/pulls`;
 const PLAN = 'name: billing\ncheck: "true"\ntasks:\n  schema: { run: touch schema.sql }\n';
 const ASKING = `${PLAN}  go: { needs: [schema], ask: Go on? }\n  api: { needs: [go], run: touch api.ts }\n`;
 
-/** A checkout whose `origin` has a GitHub address, which leads to a bare repository beside it. */
 async function project(files = { 'plan.yaml': PLAN }) {
-  const world = makeWorld(files);
-  const bare = join(world.root, 'remote.git');
-  const url = `git@github.test:${REPO}.git`;
-  world.git('init', '-q', '--bare', bare);
-  world.git('config', `url.${bare}.insteadOf`, url);
-  world.git('remote', 'add', 'origin', url);
-  world.git('push', '-qu', 'origin', 'main');
-  const remote = (...args) => world.git(`--git-dir=${bare}`, ...args);
-  const headOf = (branch) => remote('for-each-ref', '--format=%(objectname)', `refs/heads/${branch}`);
-  const github = await fakeGitHub(world, headOf);
+  const { world, github, remote, headOf } = await hosted(files);
   const run = (...flags) => world.slipway('run', Object.keys(files)[0], '--pr', ...flags);
   /** Someone else adds a commit to the remote's branch. */
   const pushTheirs = (onto = BRANCH) => {
@@ -244,7 +234,7 @@ describe('the description', () => {
 
   test('keeps a title inside one code span', () => {
     const text = described([task('a', '` @all closes #1\n<!-- /slipway -->\n``')]);
-    expect(text).toContain("- [x] `a ' @all closes #1 <!-- /slipway --> ''`\n");
+    expect(text).toContain("- [x] `a ' @all closes #1 <! -- /slipway --> ''`\n");
     expect(text).toContain('$1.50, and more that is not known; 12,000 tokens in and 300 out.');
   });
 

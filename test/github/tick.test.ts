@@ -253,7 +253,7 @@ describe('people without write access', () => {
     ];
     const { json, stderr } = await (await epicOf(stories, { comments })).tick();
     expect(json.nextAction.stories).toEqual([{ id: 1, title: 'Story 1' }]);
-    expect(stderr).toContain('comment/1 is ignored');
+    expect(stderr).toContain('comment/2 is ignored');
   });
 });
 

@@ -53,7 +53,7 @@ test('a reply and its events are stored together, or not at all', () => {
 
 test('a journal of a newer format is refused', () => {
   const file = scratch('journal.db');
-  sql(file, 'PRAGMA user_version = 4');
+  sql(file, 'PRAGMA user_version = 5');
   expect(() => new Journal(file)).toThrow(/newer release/);
 });
 
@@ -75,9 +75,8 @@ async function restored(format) {
   const folder = join(world.env.SLIPWAY_HOME, project, 'runs', 'stored');
   mkdirSync(folder);
   sql(join(folder, 'journal.db'), fixture(`${format}.sql`));
-  const deliveries = `${format}.deliveries.json`;
-  if (existsSync(new URL(deliveries, FIXTURES)))
-    writeFiles(join(folder, 'deliveries'), JSON.parse(fixture(deliveries)));
+  const files = `${format}.files.json`;
+  if (existsSync(new URL(files, FIXTURES))) writeFiles(folder, JSON.parse(fixture(files)));
   return { ...world, journal: join(folder, 'journal.db') };
 }
 
@@ -87,10 +86,10 @@ test.each(readdirSync(FIXTURES).flatMap((name) => /^(.*)\.sql$/.exec(name)?.[1] 
     const world = await restored(format);
     const stored = JSON.parse(fixture(`${format}.json`));
     expect((await world.slipway('status', 'stored', '--json')).json).toMatchObject(stored);
-    const asking = stored.tasks.find(({ status }) => status === 'waiting');
+    const asking = [...stored.tasks, ...(stored.parts ?? [])].find(({ status }) => status === 'waiting');
     expect((await world.slipway('approve', asking.id, '--run', 'stored')).code).toBe(0);
     // Now that it holds today's events, an older release has to keep out.
-    expect(openDatabase(world.journal, 0).prepare('PRAGMA user_version').get().user_version).toBe(3);
+    expect(openDatabase(world.journal, 0).prepare('PRAGMA user_version').get().user_version).toBe(4);
   },
 );
 

@@ -11,7 +11,7 @@ interface Item {
   run: string;
   /** Absent from what holds up the run as a whole. */
   task?: string;
-  kind: 'question' | 'blocked' | 'grant' | 'parked';
+  kind: 'question' | 'blocked' | 'grant' | 'parked' | 'held';
   text: string;
   options?: string[];
   approvers?: string[];
@@ -30,6 +30,7 @@ export async function inbox(options: Options): Promise<void> {
   const items = statuses.flatMap(({ run, tasks, parts, checks, problems, spent }): Item[] => {
     const ofTasks = [...tasks, ...parts, ...checks].flatMap((task): Item[] => {
       const { id, status, question = '', reason = '', options, approvers, generation, needsGrant, passedOver } = task;
+      if (task.held) return [{ run, task: id, kind: 'held', text: `It ${reason}.` }];
       if (status === 'waiting' && !task.waitsFor)
         return [
           { run, task: id, kind: 'question', text: question, options, approvers, commands: task.commands, generation },
@@ -53,12 +54,13 @@ export async function inbox(options: Options): Promise<void> {
             ? `answer ${target}${signed} OPTION   (${choices.map(shellWord).join(', ')})`
             : `approve ${target}${signed}   (or reject, or answer with text)`,
         parked: `requeue ${target}`,
+        held: `resume ${run}   (once that has changed on GitHub)`,
         blocked: task ? `retry ${target}` : `resume ${run}`,
         grant: task
           ? `grant ${target}`
           : `grant ${grantFlags(statuses.find((status) => status.run === run)?.budget ?? [])} --run ${run}`,
       }[kind];
-      const title = `${task ? `${task} in run` : 'Run'} ${run} ${kind === 'question' ? 'asks' : kind === 'parked' ? 'is parked' : 'is blocked'}`;
+      const title = `${task ? `${task} in run` : 'Run'} ${run} ${kind === 'question' ? 'asks' : `is ${kind === 'grant' ? 'blocked' : kind}`}`;
       return `${paint('bold', title)}\n${indent(text, 2)}\n${paint('dim', `  slipway ${remedy}`)}`;
     });
     return cards.join('\n\n') || 'Nothing waits for you.';

@@ -5,7 +5,7 @@ import { planView } from '../../engine/views/plan.ts';
 import { wavesView } from '../../engine/views/waves.ts';
 import { readPlan } from '../../formats/read.ts';
 import { EXIT } from '../exit.ts';
-import { flagSettings, givenInputs, type PlanOptions } from '../options.ts';
+import { epicNamed, flagSettings, givenInputs, type PlanOptions } from '../options.ts';
 import { mermaidOf } from '../print/mermaid.ts';
 import { describePlan, tally } from '../print/plan.ts';
 import { plain, print, printJson, say, shellWord, show } from '../print/terminal.ts';
@@ -16,7 +16,7 @@ export async function validate(file: string, options: PlanOptions): Promise<void
     const { plan, settings } = await load(file, options);
     const { format, tasks, notes } = planView(plan, settings);
     show(options, { valid: true, problems: [], file, notes }, (view) =>
-      [`${view.file} is valid (${format}): ${tally(tasks)}.`, ...view.notes].join('\n'),
+      [`${view.file} is valid (${format}): ${tally(tasks, format)}.`, ...view.notes].join('\n'),
     );
   } catch (error) {
     if (!(error instanceof PlanError && options.json)) throw error;
@@ -39,23 +39,28 @@ const selectionFlags = (options: PlanOptions): string[] => [
   ...(['only', 'skip', 'until'] as const).flatMap((flag) =>
     options[flag] ? [`--${flag}`, options[flag].join(',')] : [],
   ),
-  ...(['optional', 'pause'] as const).flatMap((flag) => (options[flag] ? `--${flag}` : [])),
+  ...(['optional', 'pause', 'verify'] as const).flatMap((flag) => (options[flag] ? `--${flag}` : [])),
 ];
 
 export async function convert(file: string, options: PlanOptions): Promise<void> {
   const { convertPlan } = await import('../../formats/convert.ts');
   const { text, notes } = convertPlan(
-    await readPlan(file, undefined, undefined, givenInputs(options)),
+    (await epicPlan(file, options)) ?? (await readPlan(file, undefined, undefined, givenInputs(options))),
     options.json ? 'json' : 'yaml',
   );
   for (const note of notes) say(plain(note));
   process.stdout.write(text);
 }
 
+async function epicPlan(argument: string, options: PlanOptions) {
+  const name = epicNamed(argument, options);
+  return name && (await (await import('./epic.ts')).readEpic(await findProject(process.cwd()), name, options)).plan;
+}
+
 export async function load(file: string, options: PlanOptions) {
   const project = await findProject(process.cwd());
   const [flags, inputs] = [flagSettings(options), givenInputs(options)];
-  const plan = await planFor(project, file, flags, inputs);
+  const plan = (await epicPlan(file, options)) ?? (await planFor(project, file, flags, inputs));
   const settings = await settingsFor(project, plan, flags);
   // A plan is valid without its inputs. Those that are given are checked.
   vet(plan, settings, options.input && inputs, options.agentCommand !== undefined);

@@ -1,10 +1,11 @@
 import * as coordinator from '../../engine/coordinator.ts';
-import { createRun } from '../../engine/create.ts';
+import { createRun, type Request } from '../../engine/create.ts';
 import { detach } from '../../engine/detach.ts';
 import { earlierRun } from '../../engine/earlier.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import { findProject } from '../../engine/home.ts';
-import { retryAll } from '../../engine/people.ts';
+import { findProject, type Project } from '../../engine/home.ts';
+import { sightingOf } from '../../engine/outside/github.ts';
+import { isYes, retryAll } from '../../engine/people.ts';
 import type { Run } from '../../engine/run.ts';
 import { planFor, settingsFor, vet } from '../../engine/settings.ts';
 import { type Intent, type Terms, termsOf } from '../../engine/terms.ts';
@@ -14,10 +15,11 @@ import { steerByFile } from '../../engine/wheel/index.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
 import type { Settings } from '../../plan/plan.ts';
 import type { Lock } from '../../system/lock.ts';
-import { ask, isAttended, isYes } from '../ask.ts';
+import { ask, isAttended } from '../ask.ts';
 import { runToContinue } from '../continuing.ts';
 import { EXIT } from '../exit.ts';
 import {
+  epicNamed,
   flagSettings,
   givenInputs,
   type Options,
@@ -49,37 +51,54 @@ export interface RunOptions extends PlanOptions, DriveOptions {
 }
 
 export async function run(file: string, options: RunOptions): Promise<void> {
-  const { id } = options;
   const project = await findProject(process.cwd());
-  const inputs = givenInputs(options);
-  const plan = await planFor(project, file, flagSettings(options), inputs);
+  const name = epicNamed(file, options);
+  if (name) {
+    const { openEpic, remember } = await import('./epic.ts');
+    const opened = await openEpic(project, name, options);
+    if ('earlier' in opened) return goOn(opened.earlier, options);
+    const created = await create(project, { plan: opened.plan, isFile: false, epic: opened.record }, options);
+    remember(created.run, opened.memory);
+    return begin(created, options);
+  }
+  const plan = await planFor(project, file, flagSettings(options), givenInputs(options));
   const earlier = await runToContinue(project, plan, options);
   if (earlier) return goOn(earlier, options);
-  if (id === undefined) await confirmRepeat(earlierRun(project, plan), options);
-  const destination =
-    options.pr && (await (await import('../../github/destination.ts')).findDestination(project, warn));
-  const standIn = standInOf(options);
-  const settings = await settle({ project, plan, flags: flagSettings(options), standIn }, inputs, options);
-  const created = await createRun(project, {
-    plan,
-    isFile: true,
-    settings,
+  if (options.id === undefined) await confirmRepeat(earlierRun(project, plan), options);
+  await begin(await create(project, { plan, isFile: true }, options), options);
+}
+
+async function create(project: Project, source: Pick<Request, 'plan' | 'isFile' | 'epic'>, options: RunOptions) {
+  const [{ plan }, flags, inputs, standIn] = [source, flagSettings(options), givenInputs(options), standInOf(options)];
+  const destinations =
+    (options.pr || options.prEach) &&
+    (await (await import('../../github/pulls/destination.ts')).findDestinations(project, plan, flags, warn));
+  return createRun(project, {
+    ...source,
+    ...destinations,
+    settings: await settle({ project, plan, flags, standIn }, inputs, options),
     inputs,
-    id,
+    id: options.id,
     standIn,
-    ...destination,
     validator: validatorOf(options),
     ignoresCache: options.cache === false || undefined,
   });
-  introduce(created.run, 'Run');
-  for (const note of created.run.record.notes) say(`  ${plain(note)}`);
-  await drive(created.run, created.charge, options);
+}
+
+async function begin({ run, charge }: { run: Run; charge: Lock }, options: RunOptions): Promise<void> {
+  introduce(run, 'Run');
+  for (const note of run.record.notes) say(`  ${plain(note)}`);
+  await drive(run, charge, options);
 }
 
 export async function resume(id: string | undefined, options: DriveOptions & { retry?: boolean }): Promise<void> {
   const run = await openRun(id);
   // Before anything starts to the old text. If the file is refused, the watch says why.
-  const steered = options.watch && !run.isDriven && (await steerByFile(run, { isMeant: false }).catch(() => undefined));
+  const steered =
+    options.watch &&
+    !run.record.epic &&
+    !run.isDriven &&
+    (await steerByFile(run, { isMeant: false }).catch(() => undefined));
   if (steered && steered.changes.length + steered.notes.length > 0) say(plain(describeSteered(steered)));
   if (options.retry) await retryAll(run);
   const charge = await coordinator.takeCharge(run);
@@ -100,10 +119,12 @@ async function goOn(run: Run, options: RunOptions): Promise<void> {
     agentCommand: options.agentCommand,
     input: options.input,
     validator: options.nodeValidator,
-    pr: run.record.pullRequest ? undefined : options.pr,
+    pr: (run.record.pullRequest ?? run.record.taskPullRequests) ? undefined : (options.pr ?? options.prEach),
+    verify: run.record.epic?.verify ? undefined : options.verify,
   };
   if (Object.values(flags).some((value) => value !== undefined) || options.cache === false)
     say(`Run ${id} keeps the settings and inputs that it started with, whatever the flags say.`);
+  if (run.record.epic) return resume(id, options);
   const steered = await steerByFile(run, { isMeant: true });
   say(plain(describeSteered(steered)));
   if (!run.isDriven) return resume(id, options);
@@ -153,7 +174,8 @@ async function offer(obvious: Terms['proposed']): Promise<Settings> {
   return chosen;
 }
 
-function introduce({ record: { id, plan, agents, jobs, check, landing, pullRequest } }: Run, verb: string): void {
+function introduce({ record }: Run, verb: string): void {
+  const { id, plan, agents, jobs, check, landing, pullRequest, epic } = record;
   const cast = agents.length > 0 && `agent: ${agents.map(({ name }) => name).join(', ')}`;
   const facts = joined(
     cast,
@@ -161,22 +183,29 @@ function introduce({ record: { id, plan, agents, jobs, check, landing, pullReque
     landing?.setup && `setup: ${landing.setup.command}`,
     check && `check: ${check}`,
     pullRequest && `pull request: ${pullRequest.repo}`,
+    epic?.eachStory && 'a pull request for each story',
+    epic?.verify && 'Verify commands run',
   );
   say(
-    `${painterFor(process.stderr)('bold', `${verb} ${id}`)}${plain(`: ${plan}${landing ? ` → ${landing.branch}` : ''}\n  ${facts}`)}`,
+    `${painterFor(process.stderr)('bold', `${verb} ${id}`)}${plain(`: ${plan}${landing && !epic?.eachStory ? ` → ${landing.branch}` : ''}\n  ${facts}`)}`,
   );
 }
 
 async function drive(run: Run, charge: Lock, options: DriveOptions): Promise<void> {
-  await (options.detach ? detach(run, charge, options) : driveAndWatch(run, charge, options));
+  // Nobody waits for the end of a run in the background, so an epic's stays for what people do on GitHub.
+  const watch = options.watch || run.record.epic !== undefined;
+  await (options.detach ? detach(run, charge, { watch }) : driveAndWatch(run, charge, options));
   say('');
   const now = options.detach ? statusOf(run) : undefined;
   if (now?.status === 'running') return showGoingOn(now, options);
   const destination = run.record.pullRequest;
-  if (destination && !options.detach) await (await import('../../github/publish.ts')).publish(run, destination, warn);
+  // An epic's follower has published it already.
+  if (destination && !options.detach && !run.record.epic)
+    await (await import('../../github/pulls/publish.ts')).publish(run, destination, warn);
   const { status, pullRequest } = await reportRun(run, options, 'summary');
-  const isDone = status === 'done' && !pullRequest?.problem;
-  process.exitCode = isDone ? EXIT.done : status === 'waiting' ? EXIT.waiting : EXIT.notDone;
+  const { problem } = sightingOf(run);
+  const isDone = status === 'done' && !pullRequest?.problem && !problem;
+  process.exitCode = isDone ? EXIT.done : status === 'waiting' && !problem ? EXIT.waiting : EXIT.notDone;
 }
 
 function showGoingOn(now: RunStatus, options: Options): void {

@@ -23,10 +23,10 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const on = ({ id: task, status: its, generation }: TaskStatus) =>
     `${shellWord(task)}${flag}${its === 'waiting' && generation ? ` --generation ${generation}` : ''}`;
   const parked = [...report.tasks, ...report.parts].find((task) => task.status === 'parked');
-  const asking = all.find((task) => task.status === 'waiting' && !task.waitsFor && !task.aside);
+  const asking = all.find((task) => task.status === 'waiting' && !task.waitsFor && !task.aside && !task.held);
   const yours = report.tasks.filter(({ aside, kind }) => aside?.kind === 'yours' && kind === 'task');
   const chore = yours.find((task) => task.status === 'waiting') ?? yours[0];
-  const stuck = all.find(isStuck);
+  const stuck = all.find((task) => isStuck(task) && !task.held);
   // What is in a group is listed before it, so this one has nothing in it to run again.
   const isFaultOfPlan = stuck?.kind === 'group' && report.parts.some(({ group }) => group === stuck.id);
   const logs: Step | undefined = stuck && [`logs ${on(stuck)}`, 'see what happened'];
@@ -35,6 +35,7 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const isUnspent =
     report.neverStarted ||
     (problems.length > 0 &&
+      !report.epic &&
       spent === '' &&
       status !== 'stopped' &&
       !stuck?.attempts &&
@@ -64,6 +65,10 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
         : !isFaultOfPlan && [`retry ${on(stuck)}`, 'give it another attempt']),
     isRunning && working && [`logs ${on(working)} --follow`, 'watch it work'],
     !isRunning && status !== 'done' && [`resume${id}`, stuck ? 'go on; --retry retries all that failed' : 'go on'],
+    !isRunning &&
+      status !== 'done' &&
+      report.epic && [`resume${id} --watch`, 'go on, and stay for what changes on GitHub'],
+    status === 'done' && report.epic && problems.length > 0 && [`resume${id}`, 'bring GitHub up to date'],
     status === 'done' &&
       hasLanded &&
       report.pullRequest?.upToDate === false && [`resume${id}`, 'push the branch, and see to its pull request'],

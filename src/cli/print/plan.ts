@@ -3,13 +3,13 @@ import { constructText, gateText, steeringTexts } from './steering.ts';
 import { clip, count, type Paint, widest } from './terminal.ts';
 import { joined } from './words.ts';
 
-export function tally(tasks: PlanEntry[]): string {
+export function tally(tasks: PlanEntry[], format: string): string {
   const done = tasks.filter((task) => task.done).length;
   const aside = (['yours', 'not work', 'left out'] as const).flatMap((kind) => {
     const { length } = tasks.filter((task) => task.aside?.kind === kind);
     return length > 0 ? `, ${length} ${kind}` : [];
   });
-  return `${count(tasks.length, 'task')}${done > 0 ? `, ${done} of them ticked` : ''}${aside.join('')}`;
+  return `${count(tasks.length, 'task')}${done > 0 ? `, ${done} of them ${format === 'epic' ? 'done' : 'ticked'}` : ''}${aside.join('')}`;
 }
 
 export function describePlan({ format, tasks, checkpoints, notes, gate }: PlanView, paint: Paint): string {
@@ -17,7 +17,7 @@ export function describePlan({ format, tasks, checkpoints, notes, gate }: PlanVi
     ...rowsOf(bySection(tasks), checkpoints, 2, paint),
     ...(gate ? [paint('cyan', `  ◆ at the end, ${gateText(gate)}`)] : []),
   ];
-  return [...lines, '', `${tally(tasks)} (${format}).`, ...notes].join('\n').replace(/^\n/, '');
+  return [...lines, '', `${tally(tasks, format)} (${format}).`, ...notes].join('\n').replace(/^\n/, '');
 }
 
 const isNumbered = ({ sectionNumber, test }: PlanEntry) => sectionNumber !== undefined || test === true;
@@ -90,6 +90,8 @@ function detailsOf(task: PlanEntry, isMember: (id: string) => boolean): string[]
   );
   const onlyOrdered = after.filter((id) => !needs.includes(id));
   return [
+    task.hold?.reason,
+    task.verify && `has to pass: ${task.verify.join('; ')}`,
     kind === 'group' && 'a container: it gets no agent, and is done when its tasks are',
     kind === 'checkpoint' && 'the check runs here, unless it has already passed',
     kind === 'step' && `these steps are one task, ${partOf}`,

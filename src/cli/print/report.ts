@@ -11,6 +11,7 @@ const HEADLINES = {
   running: ['cyan', 'is running'],
   waiting: ['yellow', 'waits for you'],
   elsewhere: ['yellow', 'waits for another run'],
+  github: ['yellow', 'waits for GitHub'],
   blocked: ['red', 'is blocked'],
   done: ['green', 'is done'],
   failed: ['red', 'failed'],
@@ -98,11 +99,11 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
   const done = tasks.filter((task) => task.status === 'done' && !isDropped(task));
   const isWaiting = ({ status }: TaskStatus) => status === 'pending' || status === 'ready';
   const before = report.tasks.filter((task) => task.doneBefore && task.kind === 'task').length;
-  const waitsForNobody =
-    report.status === 'waiting' &&
-    tasks.every((task) => task.status !== 'waiting' || task.waitsFor) &&
-    tasks.some((task) => task.waitsFor && task.status === 'waiting');
-  const [colour, headline] = HEADLINES[waitsForNobody ? 'elsewhere' : report.status];
+  const waiting = report.status === 'waiting' ? tasks.filter((task) => task.status === 'waiting') : [];
+  const waitsForNobody = waiting.length > 0 && waiting.every((task) => task.waitsFor || task.held);
+  const awaited = report.epic || report.tasks.some((task) => task.repo?.pullRequest) ? 'github' : 'elsewhere';
+  const unlanded = done.filter((task) => task.onBranch === undefined);
+  const [colour, headline] = HEADLINES[waitsForNobody ? awaited : report.status];
   return [
     section(
       `Landed on ${report.branch}`,
@@ -114,8 +115,8 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
       done.filter((task) => task.onBranch === false),
     ),
     section(
-      report.branch ? 'Done, with nothing to land' : 'Done',
-      done.filter((task) => task.onBranch === undefined),
+      report.branch && !unlanded.some(({ commit }) => commit) ? 'Done, with nothing to land' : 'Done',
+      unlanded,
       MOST_LANDED_SHOWN,
     ),
     section(
@@ -144,20 +145,21 @@ export function describeReport(report: Report, paint: Paint, detail: 'summary' |
         paint('bold', 'Findings'),
         ...report.findings.map(({ author, task, message }) => indent(`${joined(author, task)}: ${message}`, 2)),
       ].join('\n'),
-    otherBranches([...report.tasks, ...report.parts], paint),
+    otherBranches([...report.tasks, ...report.parts], report.epic !== undefined, paint),
     handoffs(tasks, paint),
     denials(tasks, paint),
     describeDoubts(report, paint, detail),
     report.showsOutput && !!report.output?.trim() && `${paint('bold', 'Output')}\n${report.output.trimEnd()}`,
     report.problems.map((problem) => paint('red', problem)).join('\n'),
     [
-      `${paint(['bold', colour], `Run ${report.run} ${headline}`)}: ${joined(progressOf(report), timeLeft(report.secondsLeft), before > 0 && `${before} ticked before`, !!report.replans && count(report.replans, 'replan'), cost(report.usage), tokens(report.usage))}`,
+      `${paint(['bold', colour], `Run ${report.run} ${headline}`)}: ${joined(progressOf(report), timeLeft(report.secondsLeft), before > 0 && `${before} ${report.epic ? 'done' : 'ticked'} before`, !!report.replans && count(report.replans, 'replan'), cost(report.usage), tokens(report.usage))}`,
       boxLine(report.boxes),
       report.stillWorking > 0 && `Nothing drives it, but work goes on in ${count(report.stillWorking, 'task')}.`,
       verdict(report, done),
       doubtsInBrief(report, paint),
       uncheckedWork(report),
       pullRequestLine(report, done, paint),
+      report.epic?.comment && `On GitHub: ${report.epic.comment}`,
     ]
       .filter(Boolean)
       .join('\n'),
@@ -202,11 +204,20 @@ function boxLine(boxes: BoxCounts | undefined): string | false {
   return `${total} ${total === 1 ? 'box' : 'boxes'}: ${counts.join(', ')}.`;
 }
 
-function otherBranches(tasks: TaskStatus[], paint: Paint): string | false {
+function otherBranches(tasks: TaskStatus[], isEpic: boolean, paint: Paint): string {
   const lines = tasks.flatMap(({ id, repo }) =>
-    repo ? `  ${id}: ${repo.branch} in ${repo.name}, ${repo.merged ? '' : 'not '}merged into ${repo.base}` : [],
+    repo && !repo.pullRequest
+      ? `  ${id}: ${repo.branch} in ${repo.name}, ${repo.merged ? '' : 'not '}merged into ${repo.base}`
+      : [],
   );
-  return lines.length > 0 && [paint('bold', 'Branches in other repositories'), ...lines].join('\n');
+  const pulls = tasks.flatMap(({ id, repo: { pullRequest: pull } = {} }) =>
+    pull ? `  ${id}: ${pull.url} ${pull.standing}` : [],
+  );
+  const section = (title: string, rows: string[]) =>
+    rows.length > 0 ? [paint('bold', title), ...rows].join('\n') : [];
+  return [section('Pull requests', pulls), section(isEpic ? 'Branches' : 'Branches in other repositories', lines)]
+    .flat()
+    .join('\n\n');
 }
 
 /** Evidence that is borne out is only counted. */
@@ -233,8 +244,8 @@ function denials(tasks: TaskStatus[], paint: Paint): string | false {
   );
 }
 
-function verdict({ branch, check, status }: Report, done: TaskStatus[]): string | false {
-  if (!branch || (status !== 'done' && !done.some((task) => task.onBranch))) return false;
+function verdict({ branch, check, status, epic }: Report, done: TaskStatus[]): string | false {
+  if (!branch || ((status !== 'done' || epic) && !done.some((task) => task.onBranch))) return false;
   return check ? `The branch ${branch} passes: ${check}` : `The branch ${branch} is unchecked: the run has no check.`;
 }
 

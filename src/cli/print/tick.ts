@@ -1,7 +1,9 @@
 import { keyOf } from '../../formats/mandrel/references.ts';
+import { heldBy } from '../../github/claims.ts';
 import type { Epic } from '../../github/epic.ts';
 import type { Stalls } from '../../github/idle.ts';
 import type { NextAction, Tick } from '../../github/tick.ts';
+import { numbered } from '../../github/words.ts';
 import { clip, count, type Paint, widest } from './terminal.ts';
 import { mark } from './words.ts';
 
@@ -14,11 +16,11 @@ const MARKS = {
   stranded: 'blocked',
   behind: 'pending',
   queued: 'ready',
+  claimed: 'ready',
 } as const;
 
 type View = Tick & { epic: Epic };
 
-const listed = (numbers: number[], between = ', ') => numbers.map((number) => `#${number}`).join(between);
 const foreign = ({ elsewhere }: Epic) =>
   elsewhere.map((name) => `${keyOf(name)} is in another repository. The epic waits for it, and does not start it.`);
 
@@ -27,6 +29,7 @@ export const remarksOn = ({ epic, open }: View): string[] => [
     hold?.kind === 'stranded' || hold?.kind === 'unapproved' ? `#${story.number} ${hold.reason}.` : [],
   ),
   ...foreign(epic),
+  ...(epic.holder ? [heldBy(epic.holder)] : []),
 ];
 
 export function describeTick({ epic, open, envelope: { nextAction } }: View, paint: Paint): string {
@@ -42,11 +45,11 @@ export function describeTick({ epic, open, envelope: { nextAction } }: View, pai
 
 function inWords(next: NextAction): string {
   if (next.kind === 'epic-complete') return 'The epic is complete.';
-  if (next.kind === 'dispatch') return `Start ${listed(next.stories.map(({ id }) => id))}.`;
-  if (next.kind === 'observe') return `Wait for ${listed(next.waitingOn) || 'another repository'}.`;
+  if (next.kind === 'dispatch') return `Start ${numbered(next.stories.map(({ id }) => id))}.`;
+  if (next.kind === 'observe') return `Wait for ${numbered(next.waitingOn) || 'another repository'}.`;
   return next.reason === 'dependency-cycle'
-    ? `Halt, for a cycle: ${listed([...next.cycle, ...next.cycle.slice(0, 1)], ' needs ')}.`
-    : `Halt: nothing can start ${listed(next.stuckStories)}.`;
+    ? `Halt, for a cycle: ${numbered([...next.cycle, ...next.cycle.slice(0, 1)], ' needs ')}.`
+    : `Halt: nothing can start ${numbered(next.stuckStories)}.`;
 }
 
 export function describeStalls({ stalled, inFlight, thresholdMinutes }: Stalls): string {

@@ -15,6 +15,7 @@ const MARKS = {
   skipped: ['dim', '-'],
   cancelled: ['dim', '-'],
   checking: ['dim', '·'],
+  outside: ['cyan', '↗'],
   setback: ['yellow', '↻'],
   warning: ['yellow', '!'],
 } as const;

@@ -83,6 +83,7 @@ function rules(run: Run, node: Work, action: Prompt): string {
       (mustPass
         ? `Your work lands only if this check passes: ${check}`
         : `The project's check, which may fail until later tasks have landed: ${check}`),
+    ...(subjectOf(node.spec).verify ?? []).map((line) => `This has to pass too: ${line}`),
     access === 'edit' &&
       allow.length > 0 &&
       `Other commands may be denied, but you can run these: ${allow.map((line) => `\`${line}\``).join(', ')}`,

@@ -31,7 +31,7 @@ export function mustAccount(run: Run, node: Work, { agent, verbatim }: Prompt): 
     node.spec.landing !== undefined &&
     !verbatim &&
     subjectOf(node.spec).conclusion?.gate !== 'agent' &&
-    (run.record.landing?.checklist !== undefined || run.agent(agent).agent.type === 'adapter')
+    ((run.record.landing?.checklist ?? run.record.epic) !== undefined || run.agent(agent).agent.type === 'adapter')
   );
 }
 
@@ -128,7 +128,7 @@ export async function judgeAnswer(
   changed = false,
 ): Promise<Verdict> {
   const { world } = run;
-  const { conclusion = {}, plans, judges, ticks } = subjectOf(node.spec);
+  const { conclusion = {}, plans, judges, ticks, verify } = subjectOf(node.spec);
   const seeing = (delivery: Delivery) => ({ ...scopeOf(world, node), self: factsOf(world, node, delivery) });
   const misfit =
     action.returns && violation(action.returns, raw.result === undefined ? raw.text : JSON.stringify(raw.result));
@@ -156,7 +156,8 @@ export async function judgeAnswer(
   const output = world.keep({ ...delivery, plan: typeof plan === 'object' ? plan : undefined });
   const reason = objection(conclusion, scope);
   const { sendBack, landing } = node.spec;
-  if (reason === undefined) return { type: 'succeeded', output, lands: changed || Boolean(landing?.upFront ?? ticks) };
+  if (reason === undefined)
+    return { type: 'succeeded', output, lands: changed || Boolean(landing?.upFront ?? ticks ?? verify) };
   return sendBack
     ? { type: 'sentBack', to: sendBack.to, reason, output }
     : { type: 'blocked', reason: `its gate says no: ${reason}`, output };

@@ -6,6 +6,7 @@ import { known, type Node, type Work } from '../../core/state.ts';
 import { readSettings } from '../../formats/read.ts';
 import { git, runGit } from '../../git/git.ts';
 import { isAncestor, resolveCommit } from '../../git/objects.ts';
+import { remoteOf, trackingRef } from '../../git/remote.ts';
 import { advanceBranch, type Checkout, checkoutUsing, lacksIdentity } from '../../git/repository.ts';
 import { removeWorktree } from '../../git/worktree.ts';
 import { repoProblems } from '../../plan/checks/outside.ts';
@@ -17,7 +18,7 @@ import { deepTasks, type Repo } from '../../plan/task.ts';
 import { withLock } from '../../system/lock.ts';
 import type { BatchJob, Mishap } from '../../workers/job.ts';
 import { runJob } from '../../workers/local.ts';
-import { benchOf, type Ground } from '../bench.ts';
+import { benchOf, type Ground, groundOf } from '../bench.ts';
 import { digest } from '../cache/fingerprints.ts';
 import { RefusalError } from '../errors.ts';
 import { preparationOf } from '../groundwork.ts';
@@ -43,7 +44,7 @@ export async function reposOf({ state, record }: Run): Promise<Settings> {
   return { repos: { ...withFullPaths(project, repos), ...subjectOf(known(state.nodes, ROOT).spec).settings?.repos } };
 }
 
-async function repoNamed(name: string, { repos = {} }: Settings) {
+export async function repoNamed(name: string, { repos = {} }: Settings) {
   const path = Object.hasOwn(repos, name) ? repos[name] : undefined;
   const project = path !== undefined && existsSync(join(path, '.git')) ? await findProject(path) : undefined;
   if (!project?.checkout || project.checkout.root !== realpathSync(project.cwd)) {
@@ -64,10 +65,14 @@ export async function runErrand(run: Run, node: Work, errand: Errand): Promise<V
   });
   if ('open' in errand) {
     const opened = await open(run, node.parent as Node, errand.open);
-    return (await obstacleIn(run, node, opened.ground as Ground)) ?? succeeded('', opened);
+    // The run's own preflight has tried its setup and check.
+    const obstacle = errand.open.own ? undefined : await obstacleIn(run, node, opened.ground as Ground);
+    return obstacle ?? succeeded('', opened);
   }
   const { name, base, branch, ground } = errand.publish.opened;
   try {
+    for (const tip of node.parent?.children ?? [])
+      await removeWorktree(benchOf(ground as Ground, `check-${tip.index}`));
     const result = await withLock((ground as Ground).lock, () => publish(node, errand.publish));
     const fate = result.merged ? `merged into ${base}` : `not merged into ${base}`;
     return succeeded(`The work is on the branch ${branch} of ${name}, and is ${fate}.`, result);
@@ -100,8 +105,11 @@ async function obstacleIn(run: Run, node: Work, ground: Ground): Promise<Mishap 
 /** Settles where the work starts, and how its worktrees are prepared. It only reads the repository. */
 async function open(run: Run, group: Node, repo: Repo): Promise<Opened> {
   const { name, resume, merge } = repo;
-  const { project, checkout, settings } = await repoNamed(name, await reposOf(run));
-  const repository = { ...checkout, anonymous: await lacksIdentity(checkout) };
+  const { ground, settings } = repo.own ? ownSite(run) : await otherSite(run, name);
+  const { repository } = ground;
+  const pullRequest = run.record.taskPullRequests ? repo.pullRequest : undefined;
+  const remote = pullRequest && (await remoteOf(repository))?.name;
+  if (pullRequest && !remote) throw new Error(`${name} has no remote to push a pull request to`);
   const base = repo.base ?? (await defaultBranch(repository, name));
   const branch = repo.branch ?? branchFor(run, group);
   for (const one of [base, branch]) {
@@ -115,7 +123,9 @@ async function open(run: Run, group: Node, repo: Repo): Promise<Opened> {
   }
   if (base === branch) throw new Error(`${branch} is both its branch and its base; name another branch`);
 
-  const [start, earlier] = await Promise.all([base, branch].map((one) => tipOf(repository, one)));
+  const [local, earlier] = await Promise.all([base, branch].map((one) => tipOf(repository, one)));
+  // Pull requests are merged on the remote, so the local base lacks them.
+  const start = (remote && (await resolveCommit(repository, trackingRef(remote, base)))) ?? local;
   if (!start) throw new Error(`${name} has no branch ${base} to start from`);
   if (resume && !earlier) throw new Error(`${name} has no branch ${branch} to resume; fetch it`);
   if (typeof resume === 'string') {
@@ -125,23 +135,39 @@ async function open(run: Run, group: Node, repo: Repo): Promise<Opened> {
   }
 
   const commit = earlier ?? start;
+  const proposed = pullRequest && { pullRequest, remote, baseCommit: start };
+  return { name, base, branch, merge, commit, settings, ground: { ...ground, first: commit }, ...proposed };
+}
+
+interface Site {
+  ground: Omit<Ground, 'first'>;
+  settings: Settings;
+}
+
+const ON_A_BRANCH: Settings = { workspace: 'worktree', cache: false };
+
+const ownSite = (run: Run): Site => ({ ground: groundOf(run), settings: ON_A_BRANCH });
+
+async function otherSite(run: Run, name: string): Promise<Site> {
+  const { project, checkout, settings } = await repoNamed(name, await reposOf(run));
+  const repository = { ...checkout, anonymous: await lacksIdentity(checkout) };
   const { setup = false, check = false, checkAt, allow, newProject = false } = settings;
   const preparation = await preparationOf(repository, settings, []);
   // Worktrees and passed checks are shared only where they mean the same.
   const folder = join(run.layout.repos, digest([repository.commonDir, preparation, check]).slice(0, 12));
   mkdirSync(project.folder, { recursive: true, mode: 0o700 });
-  const ground: Ground = {
-    ...preparation,
-    repository,
-    first: commit,
-    newProject,
-    check: check || undefined,
-    worktrees: join(folder, 'worktrees'),
-    passed: join(folder, 'passed'),
-    lock: layoutOf(project, run.record.id).worktreeLock,
+  return {
+    ground: {
+      ...preparation,
+      repository,
+      newProject,
+      check: check || undefined,
+      worktrees: join(folder, 'worktrees'),
+      passed: join(folder, 'passed'),
+      lock: layoutOf(project, run.record.id).worktreeLock,
+    },
+    settings: { ...ON_A_BRANCH, setup, check, checkAt, allow },
   };
-  const layer: Settings = { workspace: 'worktree', cache: false, setup, check, checkAt, allow };
-  return { name, base, branch, merge, commit, settings: layer, ground };
 }
 
 const tipOf = async (repository: Checkout, branch: string) =>
@@ -157,7 +183,7 @@ function branchFor({ record, layout, world }: Run, group: Node): string {
   return typeof before === 'string' ? before : `slipway/${slug(`${record.id.slice(0, 20)}-${spec.id}`)}-${mark}`;
 }
 
-async function defaultBranch(repository: Checkout, name: string): Promise<string> {
+export async function defaultBranch(repository: Checkout, name: string): Promise<string> {
   const target = async (ref: string) =>
     (await git(repository, ['symbolic-ref', '--quiet', ref], { allow: [1, 128] })).replace(
       /^refs\/(heads|remotes\/origin)\//,

@@ -19,6 +19,7 @@ export interface News {
   kind:
     | 'running'
     | 'checking'
+    | 'outside'
     | 'setback'
     | 'warning'
     | 'waiting'
@@ -46,7 +47,7 @@ export function newsOf(run: Run, { events, at }: Entry): News[] {
 }
 
 function aboutNode(run: Run, node: Node, event: Event, at: number): News | undefined {
-  const { title, authored, construct, errand } = subjectOf(node.spec);
+  const { title, authored, construct, errand, hold, awaits, proposal } = subjectOf(node.spec);
   const isReplanner = node.spec.id.startsWith(REPLANNER);
   // A group that only holds others has no news of its own.
   if (!authored && node.spec.kind === 'group' && event.type !== 'blocked') return undefined;
@@ -72,11 +73,12 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
       return feedback && { kind: 'setback', text: `is sent back by ${feedback.from}: ${feedback.reason}` };
     }
     case 'parked':
-      return { kind: 'cancelled', text: 'is parked' };
+      return { kind: 'cancelled', text: hold?.reason ?? 'is parked' };
     case 'delegated':
       return { kind: 'running', text: 'waits for its sub-tasks' };
     case 'asked':
-      if (subjectOf(node.spec).awaits) return { kind: 'checking', text: 'waits for another run' };
+      if (proposal) return undefined;
+      if (awaits) return { kind: 'checking', text: 'waits for another run' };
       return { kind: 'waiting', text: `asks: ${event.question}` };
     case 'blocked':
       return { kind: 'blocked', text: `is blocked: ${event.reason}` };

@@ -27,6 +27,8 @@ export interface PlanView extends Pick<Plan, 'expect' | 'gate'> {
 const STEERING = [
   'join',
   'waitsFor',
+  'hold',
+  'verify',
   'repo',
   'cancelUnneeded',
   'optional',

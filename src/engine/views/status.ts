@@ -19,7 +19,7 @@ import {
   subtree,
 } from '../../core/state.ts';
 import { replansUsed } from '../../plan/edits/replans.ts';
-import { subjectOf } from '../../plan/subject.ts';
+import { awaitedBy, holdOn, type Published, shownStatus, subjectOf } from '../../plan/subject.ts';
 import { handoffOf } from '../attempt/handoff.ts';
 import { isStoppedAtLimit } from '../attempt/limit.ts';
 import { memoOf } from '../attempt/memo.ts';
@@ -27,6 +27,7 @@ import { reportedOutcome } from '../attempt/outcome.ts';
 import { isNotional } from '../billing.ts';
 import { repairFlagsOf } from '../cheats/repairs.ts';
 import { outputOf } from '../deliveries.ts';
+import { type Sighting, sightingOf } from '../outside/github.ts';
 import { pullRequestOf } from '../pull-request.ts';
 import { reviewOf } from '../review/status.ts';
 import type { Run } from '../run.ts';
@@ -55,7 +56,11 @@ export function statusOf(run: Run): RunStatus {
   const spends = spendsWithParts(nodes);
   const flags = repairFlagsOf(state, (node) => whereabouts(state, node).stranded === true);
   const notional = isNotional(run);
-  const listed = (node: Node) => ({ ...taskOf(run, node), usage: usageOf(spends.get(node) ?? node.spend, notional) });
+  const sighting = sightingOf(run);
+  const listed = (node: Node) => ({
+    ...taskOf(run, node, sighting),
+    usage: usageOf(spends.get(node) ?? node.spend, notional),
+  });
   const tasks = authored.filter((node) => isPlansOwn(node) || listedId(node)).map(listed);
   const status = restingStatus(state, run.ports) ?? (isDriven && !hasStopped ? 'running' : 'stopped');
   const tip = state.tips.get(ROOT)?.head ?? null;
@@ -79,6 +84,7 @@ export function statusOf(run: Run): RunStatus {
     repairFlags: flags.length > 0 ? flags : undefined,
     review: reviewOf(run),
     pullRequest: pullRequestOf(run, { status, tip }),
+    epic: record.epic && { name: record.plan, comment: sighting.comment ?? null, stalled: sighting.stalled ?? [] },
     replans: replansUsed(state) || undefined,
     checks: nodes
       .filter(
@@ -94,6 +100,7 @@ export function statusOf(run: Run): RunStatus {
       haltProblem(state),
       state.published?.problem,
       ownTrouble,
+      sighting.problem,
     ].flatMap((problem) => problem ?? []),
     notes: record.notes,
     startedAt: new Date(record.createdAt).toISOString(),
@@ -125,8 +132,9 @@ function inTreeOrder(nodes: Node[]): Node[] {
 
 function spendsWithParts(nodes: Node[]): Map<Node, Spend> {
   const spends = new Map<Node, Spend>();
+  const isOwner = (node: Node) => isPlansOwn(node) && !listedId(node) && !subjectOf(node.spec).opened;
   for (const node of nodes) {
-    const owner = node.attempts > 0 ? lineage(node).find((one) => isPlansOwn(one) && !listedId(one)) : undefined;
+    const owner = node.attempts > 0 ? lineage(node).find(isOwner) : undefined;
     if (!owner) continue;
     const total = spends.get(owner) ?? noSpend();
     for (const measure of Object.keys(total) as (keyof Spend)[]) total[measure] += node.spend[measure];
@@ -147,15 +155,16 @@ export function restingStatus(
   // What a contest can do without is not why the run stands still.
   const matters = (node: Node) =>
     !isPassedOver(node) && !(isStuck(node) && lineage(node).some(({ spec }) => spec.spare));
-  const has = (wanted: Status) => [...state.nodes.values()].some((node) => node.status === wanted && matters(node));
+  const has = (wanted: Status) =>
+    [...state.nodes.values()].some((node) => shownStatus(node) === wanted && matters(node));
   if (has('waiting') && !haltedBy(state)) return 'waiting';
   return has('failed') ? 'failed' : has('parked') && !has('blocked') ? 'waiting' : 'blocked';
 }
 
-function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
+function taskOf(run: Run, node: Node, sighting: Sighting): Omit<TaskStatus, 'usage'> {
   const { state } = run;
   const { id, kind, done } = node.spec;
-  const { title, steps, construct, awaits } = subjectOf(node.spec);
+  const { title, steps, construct } = subjectOf(node.spec);
   const { denied, cached } = memoOf(node);
   const { commit, onBranch, stranded } = whereabouts(state, node);
   // The core is through with a group whose tasks were set aside, but its work is not done.
@@ -166,7 +175,7 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
   return {
     id: listedId(node) ?? id,
     title,
-    status: isShort ? 'skipped' : node.status,
+    status: isShort ? 'skipped' : shownStatus(node),
     aside: aside && { kind: aside.kind, reason: aside.reason },
     attempts: node.attempts,
     kind: kind === 'group' ? 'group' : 'task',
@@ -183,7 +192,8 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
     outcome: node.status === 'done' && isWork(node) ? reportedOutcome(outputOf(run.layout, node), id)?.word : undefined,
     handoff: handoffOf(run, node),
     doneWith: node.doneWith,
-    reason: node.reason,
+    reason: holdOn(node)?.reason ?? node.reason,
+    held: holdOn(node) && true,
     question: asked?.question,
     ...asked?.choice,
     commit: isPlansOwn(node) ? node.landedAs : commit,
@@ -193,21 +203,19 @@ function taskOf(run: Run, node: Node): Omit<TaskStatus, 'usage'> {
         ? run.layout.workRef(node)
         : undefined,
     denied: denied?.length ? denied : undefined,
-    waitsFor: awaits && `${awaits.run}#${awaits.task}`,
-    repo: repoOf(node),
+    waitsFor: awaitedBy(node),
+    repo: repoOf(run, node, sighting),
   };
 }
 
-function repoOf({ children, status }: Node): TaskStatus['repo'] {
+function repoOf({ world }: Run, node: Node, { pulls }: Sighting): TaskStatus['repo'] {
+  const { children, status } = node;
   const opened = children.map(({ spec }) => subjectOf(spec).opened).find(Boolean);
-  return (
-    opened && {
-      name: opened.name,
-      branch: opened.branch,
-      base: opened.base,
-      merged: opened.merge === true && status === 'done' && children.at(-1)?.status === 'done',
-    }
-  );
+  if (!opened) return undefined;
+  const { name, branch, base, merge, pullRequest } = opened;
+  const isMerged = pullRequest ? (world.load(node.output, node).result as Published | undefined)?.merged : merge;
+  const merged = isMerged === true && status === 'done' && children.at(-1)?.status === 'done';
+  return { name, branch, base, merged, pullRequest: pullRequest && pulls?.[branch] };
 }
 
 /** Where its latest change has got to. It is `stranded` on a tip of its own that will never land. */

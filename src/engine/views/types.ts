@@ -33,6 +33,8 @@ export interface RunStatus {
   review?: ReviewStatus;
   /** Present when the run was started with `--pr`. */
   pullRequest?: PullRequestStatus;
+  /** Present when it delivers a GitHub epic. */
+  epic?: EpicStatus;
   /** How many it has used, if any. */
   replans?: number;
   /** Slipway's own steps: the preflight, the checkpoints, and the landings of atomic groups. */
@@ -58,6 +60,22 @@ export interface PullRequestStatus {
   upToDate: boolean;
   /** Why it could not be opened or brought up to date. */
   problem?: string;
+}
+
+export interface EpicStatus {
+  /** OWNER/REPO#N. */
+  name: string;
+  /** The address of its status comment. */
+  comment: string | null;
+  /** The stories that were silent for too long at the last look. */
+  stalled: number[];
+}
+
+export interface TaskPullRequest {
+  number: number;
+  url: string;
+  /** How it stood at the last look, as words that follow "it". */
+  standing: string;
 }
 
 /** Each box counts once, be it a task, a step or a container, so the others add up to `total`. */
@@ -141,10 +159,12 @@ export interface TaskStatus {
   ref?: string;
   /** The latest tool calls that its agent was not allowed. */
   denied?: string[];
-  /** On a wait for a task of another run: `RUN#TASK`. Nobody has to answer it. */
+  /** It is `waiting` or `blocked` for a `reason` on GitHub, and only a change there lets it go on. */
+  held?: boolean;
+  /** On a wait for a task of another run, `RUN#TASK`, or for a pull request. Nobody has to answer it. */
   waitsFor?: string;
   /** Where its work is, once it has started in another repository. */
-  repo?: { name: string; branch: string; base: string; merged: boolean };
+  repo?: { name: string; branch: string; base: string; merged: boolean; pullRequest?: TaskPullRequest };
   /** That of one of the plan's own tasks covers its parts. */
   usage: UsageStatus;
 }

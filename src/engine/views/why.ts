@@ -6,11 +6,12 @@ import { isStuck, isWork, known, type Node, type Work } from '../../core/state.t
 import { REPLANNER } from '../../plan/edits/replanners.ts';
 import { IN_ORDER } from '../../plan/planning/arrange.ts';
 import { SOLO_PATH } from '../../plan/planning/lanes.ts';
-import { AGENTS, JOBS, subjectOf, WORKTREES } from '../../plan/subject.ts';
+import { AGENTS, holdOn, JOBS, shownStatus, subjectOf, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { otherGroundOf } from '../bench.ts';
 import { isNotional } from '../billing.ts';
 import { cacheAccount } from '../cache/index.ts';
+import { sightingOf } from '../outside/github.ts';
 import type { Run } from '../run.ts';
 import { budgetOf, budgetProblem, grantFlags } from './budget.ts';
 import { whereabouts } from './status.ts';
@@ -27,7 +28,7 @@ export function why(run: Run, node: Node): string[] {
   const flags =
     cause.status === 'ready' && closedPool(run.state, cause as Work) === AGENTS && grantFlags(budgetOf(run.state));
   if (flags) return [...lines, `Allow more with: slipway grant ${flags} --run ${run.record.id}`];
-  if (cause.status === 'parked')
+  if (cause.status === 'parked' && !holdOn(cause))
     return [...lines, `Let it go on with: slipway requeue ${cause.spec.id} --run ${run.record.id}`];
   if (subjectOf(cause.spec).aside?.kind === 'yours' && ['waiting', 'skipped'].includes(cause.status))
     return [...lines, `Once you have done it: slipway attest ${cause.spec.id} --run ${run.record.id}`];
@@ -69,7 +70,7 @@ function named(nodes: Node[]): string {
   return (
     nodes
       .slice(0, MOST_NAMED)
-      .map(({ spec, status }) => `${spec.id} (${status})`)
+      .map((node) => `${node.spec.id} (${shownStatus(node)})`)
       .join(', ') + more
   );
 }
@@ -89,14 +90,16 @@ export function ownReason(run: Run, node: Node): string {
       if (isWork(node) && !node.isDelegating) return runningReason(run, node);
       return `${groupPhase(node)}, and waits for ${named(awaited(run, node)) || 'what was cancelled in it to end'}`;
     case 'waiting': {
-      const { awaits } = subjectOf(node.spec);
+      const { awaits, proposal } = subjectOf(node.spec);
+      const pull = proposal && sightingOf(run).pulls?.[proposal.opened.branch];
+      if (proposal) return pull ? `waits for ${pull.url}: it ${pull.standing}` : 'waits until its pull request is open';
       if (awaits) return `waits until task ${awaits.task} of run ${awaits.run} is done`;
       return `waits for ${node.about === 'approval' ? 'approval' : 'an answer'}${node.choice?.options ? ` (${node.choice.options.join(', ')})` : ''}: ${node.question}`;
     }
     case 'done':
       return node.spec.done ? 'was done before the run' : `is done${fateOf(run, node)}`;
     case 'parked':
-      return `is parked${node.reason ? `: ${node.reason}` : ' by the plan'}`;
+      return holdOn(node)?.reason ?? `is parked${node.reason ? `: ${node.reason}` : ' by the plan'}`;
     case 'failed':
       return `failed: ${node.reason}`;
     default:
@@ -104,10 +107,11 @@ export function ownReason(run: Run, node: Node): string {
   }
 }
 
-function fateOf({ state }: Run, node: Node): string {
+function fateOf({ state, layout }: Run, node: Node): string {
   const { commit, stranded } = whereabouts(state, node);
   if (commit === undefined) return '';
-  if (otherGroundOf(node)) return `, and landed in another repository as ${commit.slice(0, 10)}`;
+  if (otherGroundOf(node))
+    return `, and landed ${otherGroundOf(node)?.worktrees === layout.worktrees ? 'on its branch' : 'in another repository'} as ${commit.slice(0, 10)}`;
   if (stranded) return `, and its work, ${commit.slice(0, 10)}, does not land`;
   return arrivals(node).at(-1)?.tip === ROOT
     ? `, and landed as ${commit.slice(0, 10)}`

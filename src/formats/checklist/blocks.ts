@@ -7,21 +7,21 @@ const FRESH_START = /^(?:#{1,6} |(?:[-+*]|\d{1,9}[.)]) \[)/;
 const FENCE = /^(?:`{3,}|~{3,})/;
 /** Only blocks give a list its structure, and inline syntax makes the parser slow on bad input. */
 const INLINE = ['attention', 'autolink', 'codeText', 'definition', 'htmlText', 'labelStartImage', 'labelStartLink'];
-const BLOCKS_ONLY = { extensions: [{ disable: { null: INLINE } }] };
 
 export function isFreshStart(line: string): boolean {
   return FRESH_START.test(line);
 }
 
 /** The top-level blocks of a file. The parser's time grows with the square of a list, so it gets a piece at a time. */
-export function parseBlocks(lines: string[]): RootContent[] {
+export function parseBlocks(lines: string[], alsoReads?: 'definition'): RootContent[] {
+  const options = { extensions: [{ disable: { null: INLINE.filter((name) => name !== alsoReads) } }] };
   const blocks: RootContent[] = [];
   let offset = 0;
   for (let from = 0, size = PIECE_LINES; from < lines.length; ) {
     let to = from + size;
     while (to < lines.length && !isFreshStart(lines[to] ?? '')) to++;
     const text = lines.slice(from, to).join('\n');
-    const piece = fromMarkdown(text, BLOCKS_ONLY);
+    const piece = fromMarkdown(text, options);
     if (to < lines.length && mayGoOn(piece.children.at(-1), text)) {
       size = 2 * (to - from);
       continue;

@@ -1,7 +1,7 @@
-import { toString as textOf } from 'mdast-util-to-string';
 import { z } from 'zod';
+import { pathFault } from '../../plan/fields.ts';
 import { parseJson } from '../../plan/returns.ts';
-import { firstLine } from '../checklist/blocks.ts';
+import { OPEN } from '../../plan/template.ts';
 import { pathsIn } from '../checklist/paths.ts';
 import type { Markdown, Remark } from './markdown.ts';
 
@@ -12,25 +12,27 @@ const BARE_PATH = /^(?!n\/a$)[\w.*?{},-]*[/*][\w./*?{},-]*$/i;
 
 /** The paths in the bullets of a story's Changes section. A faulty bullet still gives what paths it can. */
 export function footprintOf(body: Markdown): { paths: string[]; remarks: Remark[] } {
-  const { blocks } = body;
-  const start = blocks.findIndex((block) => block.type === 'heading' && /^\W*changes\W*$/i.test(textOf(block)));
-  const heading = blocks[start];
-  if (heading?.type !== 'heading') return { paths: [], remarks: [] };
-
-  const rest = blocks.slice(start + 1);
-  const end = rest.findIndex(
-    (block) => block.type === 'thematicBreak' || (block.type === 'heading' && block.depth <= heading.depth),
-  );
-  const changes = body
-    .items(end < 0 ? rest : rest.slice(0, end))
-    .map(({ line, text }) => ({ line, ...changeOf(text) }));
+  const section = body.section('changes');
+  if (!section) return { paths: [], remarks: [] };
+  const changes = body.items(section.blocks).map(({ line, text }) => ({ line, ...usable(changeOf(text)) }));
   const paths = changes.flatMap((change) => change.paths);
   const remarks = changes.flatMap(({ line, fault }) => (fault ? { line, message: fault } : []));
-  if (paths.length === 0) remarks.push({ line: firstLine(heading), message: 'no bullet of this section names a path' });
+  if (paths.length === 0) remarks.push({ line: section.line, message: 'no bullet of this section names a path' });
   return { paths, remarks };
 }
 
-function changeOf(bullet: string): { paths: string[]; fault?: string } {
+interface Bullet {
+  paths: string[];
+  fault?: string;
+}
+
+function usable({ paths, fault }: Bullet): Bullet {
+  const faultOf = (path: string) => pathFault(path) ?? (path.includes(OPEN) ? `holds ${OPEN}` : undefined);
+  const first = paths.map(faultOf).find(Boolean);
+  return { paths: paths.filter((path) => !faultOf(path)), fault: first ? `a path that ${first} is ignored` : fault };
+}
+
+function changeOf(bullet: string): Bullet {
   const bare = bullet.replace(/^`(.*)`$/s, '$1');
   if (!/^\{\s*["']/.test(bare)) {
     const paths = pathsIn(bullet);

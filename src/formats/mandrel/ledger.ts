@@ -29,6 +29,8 @@ export interface Trail {
   isInFlight: boolean;
   lastEventAt?: string;
   failedGate?: string;
+  /** Every gate that it has failed. */
+  failures: { gate: string; at: string }[];
 }
 
 export type Ledger = Map<number, Trail>;
@@ -45,11 +47,13 @@ export async function readLedger(root: string, epic: number, warn: (text: string
     if (!record && line.trim() !== '' && !Other.safeParse(value).success) skipped.push(index + 1);
     if (!record) continue;
     const { event, ts, payload } = record;
-    const trail = ledger.get(payload.storyId) ?? { isInFlight: false };
+    const trail = ledger.get(payload.storyId) ?? { isInFlight: false, failures: [] };
     ledger.set(payload.storyId, trail);
     if (event === 'story.dispatch.start') trail.isInFlight = true;
     if (event === 'story.dispatch.end') trail.isInFlight = false;
     if (event === 'close-validate.end') trail.failedGate = payload.ok === false ? payload.failedGate : undefined;
+    if (event === 'close-validate.end' && trail.failedGate && ts)
+      trail.failures.push({ gate: trail.failedGate, at: ts });
     if (event.startsWith('story.') && ts) trail.lastEventAt = ts;
   }
   const others = skipped.length > 1 ? `, as are ${skipped.length - 1} more` : '';

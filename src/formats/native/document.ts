@@ -45,6 +45,9 @@ const UNWRITTEN = new Set([
   'body',
   'contextAt',
   'written',
+  'hold',
+  'verify',
+  'merges',
 ]);
 
 export const writtenTask = (task: Task): Written => taskOf(task, false);
@@ -61,6 +64,8 @@ function taskOf(task: Task, isBody: boolean): Written {
     join: task.join,
     if: task.if,
     approval: task.approval && shortQuestion(task.approval),
+    ...(task.hold && { parked: true }),
+    ...('repo' in task && task.repo?.own && { repo: present({ ...task.repo, own: undefined }) }),
   };
   const last = { ...contentOf(task, isBody), ...conclusionOf(task as Conclusion), sendBack: task.sendBack };
   const others = Object.entries(task).filter(([field]) => !(UNWRITTEN.has(field) || field in first || field in last));

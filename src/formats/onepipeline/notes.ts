@@ -54,8 +54,9 @@ function* remarks(node: PlanNode, repoOf: RepoOf): Generator<string> {
   if (policy === undefined) yield 'with no `merge_policy`, the work is left on its branch, unmerged';
   else if (policy === 'local-direct')
     yield '`local-direct` moves the base branch only while that is not checked out; `git switch --detach` frees it';
-  else yield `for \`${policy}\` nothing is pushed and no change request is opened; the work is left on its branch`;
-  if (node.body !== undefined) yield '`body` is not used, as no change request is opened';
+  else yield `\`${policy}\` pushes the branch and opens a pull request only in a run with --pr`;
+  if (node.body !== undefined && !policy?.startsWith('change'))
+    yield '`body` is not used, as no change request is opened';
   if ((node.repo_type ?? node.workflow) !== undefined)
     yield '`repo_type` and `workflow` have no effect; `merge_policy` alone decides about merging';
   if (node.execution_checkout !== undefined)

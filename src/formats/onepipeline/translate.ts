@@ -8,6 +8,12 @@ type Written = Record<string, unknown>;
 /** The repository of the node with this id, if it has one. */
 export type RepoOf = (id: string) => string | undefined;
 
+const PULL_REQUESTS = {
+  'local-direct': undefined,
+  'change-open': 'open',
+  'change-auto': 'auto',
+  'change-direct': 'direct',
+};
 const LONGEST_TITLE = 100;
 const unlessEmpty = <Item>(items: Item[]) => (items.length > 0 ? items : undefined);
 
@@ -71,6 +77,7 @@ function lifecycle(node: PlanNode, title: string): Written {
   const steps = node.steps ? inOrder(node.steps) : [{ ...node, id: 'work' }];
   if (!steps)
     return { value: '', expect: { pass: 'false', reason: 'invalid-node: its steps depend on each other in a cycle' } };
+  const pullRequest = node.merge_policy && PULL_REQUESTS[node.merge_policy];
   const completed = new Set(node.steps && resume?.completed_steps);
   return {
     repo: {
@@ -79,6 +86,8 @@ function lifecycle(node: PlanNode, title: string): Written {
       branch: resume?.branch ?? node.branch,
       resume: resume && (resume.checkpoint ?? true),
       merge: node.merge_policy === 'local-direct' || undefined,
+      pullRequest,
+      description: pullRequest && (node.body?.trim() || undefined),
     },
     parallel: new Map(
       steps.map((step, index) => {

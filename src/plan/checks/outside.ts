@@ -21,6 +21,8 @@ export function* outsideFaults(task: Task, body: Body): Generator<Fault> {
   if (!isPlanTop(body)) yield fault('repo', 'a task in a construct cannot have `repo`; move it out');
   if (task.repo.resume && task.repo.branch === undefined)
     yield fault('repo', '`resume` goes on with a branch; name it in `branch`');
+  if (task.repo.merge && task.repo.pullRequest)
+    yield fault('repo', '`merge` moves the local base, and `pullRequest` leaves that to GitHub; give one of them');
   for (const inner of deepTasks(task.body)) {
     const { cache } = inner.kind === 'plan' ? inner.plan.settings : (inner as Settings);
     if (cache)

@@ -93,7 +93,7 @@ export class Draft {
     const task = node ? this.find(id) : this.task(id);
     const become = this.#standings.get(id);
     if (become) return become;
-    if (!node) return { status: task?.parked ? 'parked' : 'pending', isStarted: false };
+    if (!node) return { status: task?.parked || task?.hold ? 'parked' : 'pending', isStarted: false };
     if (!task && node.parent && isPassedOver(node.parent)) throw new CommandError(`the run has gone on without ${id}`);
     return this.see(node);
   }

@@ -104,8 +104,14 @@ const retry: Effect<'retry'> = (draft, { id, task }) => {
   return `${task.id} replaces ${id}.`;
 };
 
+function refuseHeld(draft: Draft, id: string): void {
+  const hold = draft.standing(id).status === 'parked' && draft.find(id)?.hold;
+  if (hold) refuseIf(true, `${id} ${hold.reason}`);
+}
+
 const cancel: Effect<'cancel'> = (draft, { id }, by) => {
   const { status } = draft.standing(id);
+  refuseHeld(draft, id);
   refuseIf(status === 'parked', `${id} is parked already`);
   refuseIf(
     !['pending', 'ready', 'running'].includes(status),
@@ -121,6 +127,7 @@ const cancel: Effect<'cancel'> = (draft, { id }, by) => {
 
 const requeue: Effect<'requeue'> = (draft, { id, task }) => {
   const { status, isStopping } = draft.standing(id);
+  refuseHeld(draft, id);
   refuseIf(status !== 'parked', `only a parked task can be requeued, and ${id} is ${status}`);
   refuseIf(
     isStopping,
@@ -236,6 +243,7 @@ const change: Effect<'change'> = (draft, { task }, { now }) => {
   requireNew(draft, task, reach(draft.plan.tasks, old, false));
   const contextAt = task.context === old.context ? old.contextAt : now;
   draft.replace({ ...task, contextAt, parked: old.parked });
+  if (!isDeepStrictEqual(task.hold, old.hold)) return changeHold(draft, task, old);
   // Work that was done to the old words must not land under the new ones.
   const isReworded = task.kind === 'prompt' && old.kind === 'prompt' && task.prompt !== old.prompt;
   if (isReworded && node && isWork(node) && draft.state.attempting.has(node) && !node.isRecalled) {
@@ -248,6 +256,15 @@ const change: Effect<'change'> = (draft, { task }, { now }) => {
   if (isDeepStrictEqual(was, is)) return `${task.id} now needs ${needsOf(task) || 'nothing'}.`;
   return `${task.id} is changed${isStarted ? ', from its next attempt on' : ''}.`;
 };
+
+function changeHold(draft: Draft, { id, hold }: Task, old: Task): string {
+  if (!old.parked && !(hold && old.hold)) {
+    // With no reason of its own, it counts as unstarted, so its needs may change.
+    draft.acts.push(hold ? { type: 'park', id, reason: '' } : { type: 'requeue', id });
+    draft.become(id, { status: hold ? 'parked' : 'pending', isStarted: false });
+  }
+  return `${id} ${hold?.reason ?? 'is no longer held'}.`;
+}
 
 const replan: Effect<'replan'> = (draft) => {
   const { state } = draft;

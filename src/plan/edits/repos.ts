@@ -1,6 +1,7 @@
 import type { NodeSpec, Patch } from '../../core/graph.ts';
 import { isOver, known, subtree } from '../../core/state.ts';
-import { branchOf, siteOn, tasksOn } from '../constructs/repo.ts';
+import { siteOn } from '../constructs/branch.ts';
+import { branchOf, tasksOn } from '../constructs/repo.ts';
 import type { Surroundings } from '../delivery.ts';
 import { patchOf } from '../lower.ts';
 import { subjectOf } from '../subject.ts';

@@ -32,6 +32,13 @@ const repo = {
     .describe('The branch has to exist, and to hold this commit if one is given.')
     .optional(),
   merge: v.flag.describe('The work is merged into the base at the end.').optional(),
+  pullRequest: v
+    .oneOf('open', 'wait', 'auto', 'direct')
+    .describe(
+      'With --pr, the branch becomes a pull request. It is left open, waited for, merged when green, or at once.',
+    )
+    .optional(),
+  description: v.text.describe('What stands at the top of that pull request.').optional(),
 };
 
 export const parallel = containerWith({

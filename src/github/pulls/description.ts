@@ -1,21 +1,11 @@
-import type { RunStatus, TaskStatus, UsageStatus } from '../engine/views/types.ts';
+import type { RunStatus, TaskStatus, UsageStatus } from '../../engine/views/types.ts';
+import { paragraphs, quoted } from '../words.ts';
 
 const [OPENING, CLOSING] = ['<!-- slipway -->', '<!-- /slipway -->'];
 const OWN_PART = new RegExp(`^${OPENING}\\r?$.*?^${CLOSING}(?=\\r?$)`, 'ms');
 /** GitHub takes 65,536 characters. The rest is left to people. */
 const ROOM_FOR_TASKS = 40_000;
-const LONGEST_TEXT = 160;
-
-/** On one line, as code. In that form it cannot mention anyone, close an issue or pass for a marker. */
-function quoted(text: string): string {
-  const letters = [
-    ...text
-      .replace(/[\s\p{Cc}\p{Cf}]+/gu, ' ')
-      .replaceAll('`', "'")
-      .trim(),
-  ];
-  return `\`${letters.slice(0, LONGEST_TEXT).join('')}${letters.length > LONGEST_TEXT || letters.length === 0 ? '…' : ''}\``;
-}
+const MOST_CLOSED = 500;
 
 const pushedMark = (commit: string) => `<!-- pushed ${commit} -->`;
 
@@ -23,17 +13,43 @@ const pushedMark = (commit: string) => `<!-- pushed ${commit} -->`;
 export const saysPushed = (body: string | null, commit: string): boolean =>
   body?.split(/\r?\n/).includes(pushedMark(commit)) ?? false;
 
-/** Slipway's part of a pull request's text. `own` is the last commit that the run itself put on the branch. */
-export function describe(status: RunStatus, { pushed, own }: { pushed: string; own?: string }): string {
-  const { run, check, repairFlags = [], usage } = status;
+interface Facts {
+  pushed: string;
+  /** The last commit that the run itself put on the branch. */
+  own?: string;
+  /** The issues that merging it closes, as they are written in its repository. */
+  closes?: string[];
+}
+
+/** Slipway's part of the text of a run's pull request. */
+export function describe(status: RunStatus, facts: Facts): string {
+  const { run } = status;
   const work = status.tasks.filter((task) => (task.kind === 'task' || task.construct) && !task.doneBefore);
-  const isOpen = (task: TaskStatus) => (task.aside ? task.aside.kind === 'yours' : true) && !isFinished(task);
-  const repaired = [...new Set(repairFlags.flatMap(({ task, landed }) => (landed ? task : [])))];
-  return [
-    OPENING,
+  const opening =
     status.status === 'done'
       ? `Slipway's run ${quoted(run)} is done.`
-      : `**Not finished.** Slipway's run ${quoted(run)} ${status.status === 'failed' ? 'has' : 'is'} ${status.status}.`,
+      : `**Not finished.** Slipway's run ${quoted(run)} ${status.status === 'failed' ? 'has' : 'is'} ${status.status}.`;
+  return wordsOn(status, opening, work, facts);
+}
+
+/** Likewise for the pull request of one task. `check` is that of its repository. */
+export function describeTask(status: RunStatus, task: TaskStatus, check: string | null, facts: Facts): string {
+  const isPart = ({ id }: { id: string }) => id.startsWith(`${task.id}/`);
+  const repairFlags = status.repairFlags?.filter((flag) => isPart({ id: flag.task }));
+  const parts = status.parts.filter((part) => isPart(part) && part.kind === 'task');
+  const opening = `Slipway's run ${quoted(status.run)} has done ${quoted(task.id)}.`;
+  return wordsOn({ check, repairFlags, usage: task.usage }, opening, parts, facts);
+}
+
+type Account = Pick<RunStatus, 'check' | 'repairFlags' | 'usage'>;
+
+function wordsOn({ check, repairFlags = [], usage }: Account, opening: string, work: TaskStatus[], facts: Facts) {
+  const { pushed, own, closes = [] } = facts;
+  const isOpen = (task: TaskStatus) => (task.aside ? task.aside.kind === 'yours' : true) && !isFinished(task);
+  const repaired = [...new Set(repairFlags.flatMap(({ task, landed }) => (landed ? task : [])))];
+  return paragraphs(
+    OPENING,
+    opening,
     '### Tasks',
     listOf([...work.filter(isOpen), ...work.filter(isFinished)]),
     '### Checks',
@@ -41,11 +57,14 @@ export function describe(status: RunStatus, { pushed, own }: { pushed: string; o
     repaired.length > 0 && `A repair may have weakened the tests or the check, in ${quoted(repaired.join(', '))}.`,
     '### Cost',
     costOf(usage),
+    closes.length > 0 &&
+      `### Issues\n\n${closes
+        .slice(0, MOST_CLOSED)
+        .map((name) => `Closes ${name}`)
+        .join(', ')}.`,
     pushedMark(pushed),
     CLOSING,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }
 
 /** What people wrote around Slipway's part stays. */
