@@ -104,7 +104,9 @@ export async function retry(run: Run, task: string): Promise<void> {
 
 /** Every task that failed or is blocked, apart from those where a person said no, and those that wait for a grant. */
 export async function retryAll(run: Run, within?: Node): Promise<number> {
-  const wasRejected = ({ spec, wasRejected: saidNo }: Node) => spec.kind === 'wait' || saidNo;
+  // A pull request that is still closed fails its wait again, at no cost.
+  const wasRejected = ({ spec, wasRejected: saidNo }: Node) =>
+    (spec.kind === 'wait' || saidNo) && !subjectOf(spec).proposal;
   const isOwnTrouble = (node: Node) => !node.children.some((child) => isStuck(child) || child.outcome === 'stuck');
   const isWorthIt = (node: Node) =>
     isStuck(node) && !isPassedOver(node) && !node.wants && !wasRejected(node) && isOwnTrouble(node);
