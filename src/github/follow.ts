@@ -40,7 +40,7 @@ export class Follower {
   #prepared = () => {};
   #isOver = false;
   #waitedAt?: number;
-  /** The run's version when the last round began, and how many have begun at it. */
+  /** The run's version when the last round began, and how many in a row have tried to settle at it. */
   #last = { version: -1, rounds: 0, isSettled: false, isAwaiting: false, hasFailed: false };
 
   static async start(run: Run, tell: (news: News) => void): Promise<Follower> {
@@ -101,7 +101,8 @@ export class Follower {
       if (error instanceof ClaimError || (this.#isUnclaimed && failures >= MOST_TRIES)) await this.#withdraw();
       if (!this.#isUnclaimed || this.#isOver) this.#prepared();
 
-      const rounds = round.isCutShort ? 0 : version === this.#last.version ? this.#last.rounds + 1 : 1;
+      const isRepeat = version === this.#last.version && !this.#last.isSettled;
+      const rounds = round.isCutShort ? 0 : isRepeat ? this.#last.rounds + 1 : 1;
       const isSettled = !problem && !round.hasWritten && !round.isCutShort;
       this.#last = { version, rounds, isSettled, isAwaiting: round.isAwaiting, hasFailed: Boolean(problem) };
       await this.#pause(round, failures);

@@ -77,6 +77,18 @@ describe('a pull request for each story', () => {
     ]);
   });
 
+  test('a failed look does not end a long wait for checks', async () => {
+    const { github, start, finish } = await hostedEpic({ 101: {} });
+    github.rules.checks = () => [{ name: 'test' }];
+    const running = start('--pr-each', '--auto-merge');
+    await finish('101/work');
+    await running.prints('is being checked');
+    await github.polls(8);
+    github.fail(/GET .*check-runs/, 403, { times: 3 });
+    github.rules.checks = () => [{ name: 'test', conclusion: 'success' }];
+    expect([(await running.ended).code, github.pulls[0].merged]).toEqual([0, true]);
+  });
+
   test('checks that stay red are left to a person after the repairs, and never merged', async () => {
     const { world, github } = await hostedEpic({ 101: {} });
     github.rules.checks = () => RED;
