@@ -23,8 +23,9 @@ export async function readForRun(issues: Issues, name: IssueName, memory: Memory
   };
   const epic = await readEpic(issues, name, lens);
 
+  // Whoever blocks a story has not approved its text.
+  const taken = epic.stories.filter(({ stage, isUnapproved }) => !['done', 'blocked'].includes(stage) && !isUnapproved);
   // Naming the epic approves it.
-  const taken = epic.stories.filter(({ stage, isUnapproved }) => stage !== 'done' && !isUnapproved);
   for (const issue of [await findEpic(issues, name), ...taken.map((story) => story.issue)]) {
     const { number, title, body, labels } = issue;
     if (!approved[number] && !(await issues.isByWriter(epic.repo, issue)))
