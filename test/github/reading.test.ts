@@ -3,6 +3,7 @@ import { dependenciesIn } from '../../src/formats/mandrel/dependencies.ts';
 import { footprintOf } from '../../src/formats/mandrel/footprint.ts';
 import { Markdown } from '../../src/formats/mandrel/markdown.ts';
 import { checklistOf, parentsOf, parseIssueName, shortName } from '../../src/formats/mandrel/references.ts';
+import { verifyOf } from '../../src/formats/mandrel/verify.ts';
 
 const HOME = 'acme/shop';
 const short = (names) => names.map((name) => shortName(name, HOME)).join(' ');
@@ -131,3 +132,35 @@ test.each([
   ['acme/shop#0', undefined],
   ['acme/shop#100 now', undefined],
 ])('the name %s', (text, name) => expect(parseIssueName(text)).toEqual(name));
+
+describe.each(SAVINGS.slice(0, 2))('what GitHub hides, saved %s', (_, saved) => {
+  const read = (text) => new Markdown(saved(text), '#1');
+
+  test.each([
+    ['Do it<!-- and\nleak -->.', 'Do it\n.'],
+    ['## Goal<!-- leak -->\n> - a<!-- leak --> b', '## Goal\n> - a b'],
+    ['\\`a<!-- leak -->`', '\\`a`'],
+    ['a\n\n<!-- leak', 'a'],
+    ['`<!-- a -->` ``<!-- ` -->`` <!-- b', '`<!-- a -->` ``<!-- ` -->`` <!-- b'],
+    ['```\n<!-- a -->\n```', '```\n<!-- a -->\n```'],
+    ['1. [x] a\n> - [X] b\n-   [x] c', '1. [ ] a\n> - [ ] b\n-   [ ] c'],
+  ])('%j reaches an agent as %j', (text, shown) => expect(read(text).visible).toBe(shown));
+
+  test('is never run, and a section that gives no command is remarked on', () => {
+    const bullets =
+      '- npm test <!-- ; leak -->\n- ls [](a ";leak")\n- ls <a b=";leak">\n- [a]: ;leak\n- N/A\n- `wc <a`';
+    const { commands, remarks } = verifyOf(read(`## Verify <!-- how -->\n<!-- one\neach -->\n${bullets}`));
+    expect([commands, remarks.map(({ line }) => line)]).toEqual([
+      ['npm test', 'wc <a'],
+      [5, 6, 7, 8],
+    ]);
+    expect(verifyOf(read('## Verify\nnpm test'))).toMatchObject({ commands: [], remarks: [{ line: 1 }] });
+  });
+
+  test("a template's hints lose no path, story or dependency", () => {
+    expect(footprintOf(read('## Changes <!-- files -->\n- src/a.ts <!-- as src/b.ts -->')).paths).toEqual(['src/a.ts']);
+    expect(short(checklistOf(read('- [ ] <!-- a --> #1\n- [ ] Do (#2) <!-- b -->'), HOME).names)).toBe('#1 #2');
+    const text = '## Blocked by\n<!-- list them -->\n- #1\n\nDepends on: <!-- which -->#2\n<!-- blocked by #3 -->';
+    expect(short(dependenciesIn(saved(text), HOME).names)).toBe('#1 #2 #3');
+  });
+});

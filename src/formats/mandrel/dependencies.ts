@@ -6,6 +6,7 @@ const KIND = '(?:issues?|stor(?:y|ies)|prs?|pull requests?)';
 const OPENING = new RegExp(String.raw`^[\W_]*(?:(?:the following|both)[\W_]*)?(?:${KIND}[\W_]*)?$`, 'i');
 const JOINT = new RegExp(String.raw`^[\W_]*$|(?:[,;&+/]|\band)[\s*_[<]*(?:${KIND} )?$`, 'i');
 const LONGEST_LEAD = 40;
+const COMMENT = /<!--((?:(?!<!--).)*?)-->/gs;
 const BULLET = /^ ?(?:[-*+]|\d+[.)]) /;
 
 /**
@@ -29,7 +30,9 @@ export function dependenciesIn(body: string, home: string): { names: IssueName[]
     .replace(/\r\n?/g, '\n')
     .replace(/[^\S\n]+/g, ' ')
     .replace(/(,|&|\band) ?\n(?! ?[-*+] )/g, '$1 ');
-  for (const passage of text.split(PHRASE).slice(1)) {
+  // mandrel reads HTML comments too. They are read apart, so that a template's hint does not cut a list short.
+  const texts = [text.replace(COMMENT, ''), ...Array.from(text.matchAll(COMMENT), ([, hidden = '']) => hidden)];
+  for (const passage of texts.flatMap((one) => one.split(PHRASE).slice(1))) {
     const [row = '', ...below] = passage.split('\n');
     takeRow(row, isOpening);
     if (mentionsIn(row, home).length > 0 || !(isOpening(row) || row.trimEnd().endsWith(':'))) continue;

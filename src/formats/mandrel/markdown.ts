@@ -4,13 +4,16 @@ import { descendants, firstLine, parseBlocks } from '../checklist/blocks.ts';
 import { checkShape } from '../checklist/limits.ts';
 
 const LONGEST_ITEM = 1000;
+const COMMENT = /<!--.*?(?:-->|$)/gs;
+/** An escape, a span of code or a comment. Whichever begins first decides what the rest is. */
+const INLINE = /\\.|(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|`+|<!--.*?(?:-->|$)/gs;
 
 export interface Remark {
   line: number;
   message: string;
 }
 
-/** The text of an issue or a comment. One that is nested too deep to parse throws a PlanError. */
+/** The text of an issue or a comment, without its HTML comments. One that is nested too deep to parse throws a PlanError. */
 export class Markdown {
   readonly blocks: RootContent[];
   readonly #source: string;
@@ -18,8 +21,11 @@ export class Markdown {
   constructor(text: string, name: string) {
     const lines = text.replace(/^\uFEFF/, '').split(/\r\n?|\n/);
     checkShape(lines, name);
-    this.blocks = parseBlocks(lines);
-    this.#source = lines.join('\n');
+    const [source, blocks] = [lines.join('\n'), parseBlocks(lines)];
+    this.#source = withoutComments(source, blocks);
+    const shown = this.#source.split('\n');
+    checkShape(shown, name);
+    this.blocks = this.#source === source ? blocks : parseBlocks(shown);
   }
 
   /** The heading that is this one word, and the blocks below it. */
@@ -37,20 +43,11 @@ export class Markdown {
 
   /** Without what GitHub does not show, and which so nobody has approved, and with every box open. */
   get visible(): string {
-    const hiding = parseBlocks(this.#source.split('\n'), 'definition')
-      .flatMap((block) => [block, ...descendants(block)])
-      .filter(({ type }) => type === 'html' || type === 'definition');
-    let text = this.#source;
-    for (const { type, position } of hiding.reverse()) {
-      const [start, end] = [position?.start.offset, position?.end.offset];
-      const source = text.slice(start, end);
-      const isUsed = type === 'definition' && /^\[[^\]]+\]:\s*<?https?:\S+$/.test(source);
-      const shown = type === 'html' ? source.replace(/<!--.*?(?:-->|$)/gs, '') : isUsed ? source : '';
-      text = text.slice(0, start) + shown + text.slice(end);
-    }
-    return text
+    const blocks = parseBlocks(this.#source.split('\n'), 'definition');
+    const isUsed = (definition: string) => /^\[[^\]]+\]:\s*<?https?:\S+$/.test(definition);
+    return rewritten(this.#source, blocks, (type, text) => (type === 'definition' && !isUsed(text) ? '' : text))
       .replace(/[\u{e0000}-\u{e007f}\u202a-\u202e\u2066-\u2069]/gu, '')
-      .replace(/^(\s*[-*+] )\[x\]/gim, '$1[ ]')
+      .replace(/^([ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)+)\[x\]/gim, '$1[ ]')
       .trim();
   }
 
@@ -62,4 +59,25 @@ export class Markdown {
       return text ? { line: firstLine(item), text: text.slice(0, longest).trim() } : [];
     });
   }
+}
+
+/** Every line keeps its number. */
+function withoutComments(source: string, blocks: RootContent[]): string {
+  const breaks = (comment: string) => comment.replace(/[^\n]/g, '');
+  const inText = (part: string) => (part.startsWith('<!--') && part.endsWith('-->') ? breaks(part) : part);
+  return rewritten(source, blocks, (type, text) =>
+    type === 'html' ? text.replace(COMMENT, breaks) : text.replace(INLINE, inText),
+  );
+}
+
+/** Changes the source of each block that is not code and holds no other block. */
+function rewritten(source: string, blocks: RootContent[], change: (type: string, text: string) => string): string {
+  let [text, done] = ['', 0];
+  for (const { type, position } of blocks.flatMap((block) => [block, ...descendants(block)])) {
+    if (!['paragraph', 'heading', 'html', 'definition'].includes(type)) continue;
+    const [start, end] = [Math.max(done, position?.start.offset ?? 0), position?.end.offset ?? 0];
+    text += source.slice(done, start) + change(type, source.slice(start, end));
+    done = end;
+  }
+  return text + source.slice(done);
 }
