@@ -409,6 +409,14 @@ describe('a second coordinator', () => {
     expect(github.writes().filter((line) => line.endsWith('100/comments')).length).toBe(1);
   });
 
+  test('is warned of stories that an earlier run has labelled done, whose work it may lack', async () => {
+    const project = await hostedEpic({ 101: {} });
+    await project.run();
+    project.github.set({ 100: { subs: [101, 102] }, 102: { body: 'blocked by #101' } });
+    const { stderr } = await elsewhere(project).slipway('run', EPIC, ...TOUCHING);
+    expect(stderr).toContain('still open, but labelled agent::done: #101.');
+  });
+
   test('of two that start together, one delivers and the other starts nothing', async () => {
     const project = await hostedEpic({ 101: {} });
     const { puppets, start, finish, bodies } = project;

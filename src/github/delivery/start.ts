@@ -12,6 +12,7 @@ import { throwAny } from '../../formats/read.ts';
 import { isAncestor } from '../../git/objects.ts';
 import { fetchBranch, remoteOf } from '../../git/remote.ts';
 import type { Checkout } from '../../git/repository.ts';
+import { someOf } from '../../plan/lists.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { planProblems } from '../../plan/validate.ts';
 import { heldBy } from '../claims.ts';
@@ -24,6 +25,8 @@ import { blankMemory, type Memory, memoryOf } from './memory.ts';
 import { planOf } from './plan.ts';
 import { briefOf } from './prompt.ts';
 import { readForRun } from './reading.ts';
+
+const MOST_NAMED = 10;
 
 export type EpicTerms = Pick<EpicRecord, 'verify' | 'eachStory' | 'idleMinutes'>;
 
@@ -94,6 +97,13 @@ export async function makeReady(
   if (!github.hasToken) throw new RefusalError(`Running an epic needs a GitHub token. ${TOKEN_ADVICE}`);
   if (epic.holder) throw new RefusalError(heldBy(epic.holder));
   if (!checkout) throw new RefusalError(`Run an epic in a git checkout of ${epic.repo}.`);
+  const unclosed = epic.stories.flatMap(({ number, stage, issue }) =>
+    stage === 'done' && issue.state === 'open' ? `#${number}` : [],
+  );
+  if (unclosed.length > 0)
+    warn(
+      `still open, but labelled agent::done: ${someOf(unclosed, MOST_NAMED)}. If that work is not in your branch, merge it first, or take the label off.`,
+    );
   const upstream = await upstreamOf(checkout, epic, warn).catch((error: Error) => {
     if (record.eachStory) throw new RefusalError(github.masked(error.message));
     return void warn(`work that others merge will not reach the run. ${github.masked(error.message)}`);
