@@ -1,3 +1,5 @@
+import type { Writable } from 'node:stream';
+
 /** What one turn cost. Input tokens include cached ones. `usd` is null when it is not known. */
 export interface Usage {
   inputTokens: number;
@@ -14,6 +16,10 @@ export interface Conversation {
   counted: Usage;
   /** How many earlier turns were stopped, and will have their cost in the next total. */
   arrears?: number;
+  /** For programs that go on only in the folder where they began. */
+  cwd?: string;
+  /** The run's name for the agent whose it is. */
+  agent?: string;
 }
 
 /** One prompt, to be worked on until the agent stops. */
@@ -26,11 +32,15 @@ export interface Turn {
   effort?: string;
   /** `read` changes nothing; `edit` changes `cwd` and runs the commands in `allow`; `full` is unrestricted. */
   access: 'read' | 'edit' | 'full';
+  /** The caller's sandbox holds its writes to its `access`. */
+  isConfined?: boolean;
   /** Shell lines. Each command in them may be run, with further arguments too. */
   allow: string[];
   /** Shell lines that a person has seen. Each may be run only whole, and as written. */
   granted?: string[];
   conversation?: Conversation;
+  /** The dollars after which a program that can do so ends the turn. */
+  allowance?: number;
   /** Added to the system prompt. Give the same on every turn of a conversation: the programs keep the first. */
   instructions?: string;
   /** More folders that it may read and write, whatever its `access`. They are absolute, and exist. */
@@ -48,7 +58,7 @@ export const TOOL_SERVER = 'slipway';
 export type Activity =
   /** `say`: the agent's words. `tool`: a call, in one line. `output`: printed by a command. `notice`: a warning or a retry. */
   | { type: 'say' | 'tool' | 'denied' | 'output' | 'notice'; text: string }
-  | { type: 'conversation'; id: string }
+  | { type: 'conversation'; id: string; cwd?: string }
   /** The turn's total so far. Each replaces the one before. */
   | { type: 'usage'; usage: Usage };
 
@@ -69,6 +79,8 @@ export type Verdict =
   | { type: 'unavailable'; reason: string; until?: number; isLimit?: boolean }
   /** Nothing will work until a person acts, as with a missing login. The reason holds the remedy. */
   | { type: 'unusable'; reason: string }
+  /** It has used its `allowance`. The conversation can go on. */
+  | { type: 'spent' }
   /** The program no longer has the conversation that it was asked to continue. */
   | { type: 'forgotten' };
 
@@ -93,10 +105,12 @@ export interface Dialogue {
   isOver(): boolean;
 }
 
-/** Translates one turn's stdout. It does no I/O. */
+/** Translates one turn's stdout. */
 export interface Transcript {
   /** Without one, stdin takes the bare prompt. */
   dialogue?: Dialogue;
+  /** For a protocol of requests and replies: holds the whole turn, and never rejects. The program is ended afterwards. */
+  session?: (input: Writable, log: (activity: Activity) => void, halt: AbortSignal) => Promise<void>;
   read(line: string): Activity[];
   /** The same for a line of stderr, where some denials and warnings appear. */
   readStderr?(line: string): Activity[];
@@ -113,10 +127,16 @@ export interface Adapter {
   program: string;
   /** The command that installs it. */
   install: string;
-  /** Arguments that make it say, without calling a model, whether it is signed in: exit 0 if so. */
-  loginStatus: string[];
-  /** Reads what that printed. */
-  billing(printed: { stdout: string; stderr: string }, env: NodeJS.ProcessEnv): Billing;
+  login?: {
+    /** Arguments that make it say, without calling a model, whether it is signed in. */
+    status: string[];
+    /** Reads what that printed. */
+    billing(printed: { stdout: string; stderr: string }, env: NodeJS.ProcessEnv): Billing;
+  };
+  /** What it does not report, or not in full. */
+  unreported: ('usd' | 'tokens')[];
+  /** Where it keeps its logins and conversations. A folder ends in a slash. */
+  state(): string[];
   /** Variables whose presence bills an API key instead of a subscription. */
   keyVariables: string[];
   /** A note can reach it in the middle of a turn: its transcripts have a `dialogue`. */

@@ -22,6 +22,7 @@ export function judgeResult(result: Fields, { kind, resetsAt }: Trouble): Verdic
   // `subtype` is "success" even when the API failed.
   if (!result.is_error) return { type: 'answered', answer: asText(result.result) };
 
+  if (result.subtype === 'error_max_budget_usd') return { type: 'spent' };
   const errors = Array.isArray(result.errors) ? result.errors.join(' ') : '';
   const said = asText(result.result) || errors || asText(result.subtype);
   const status = asNumber(result.api_error_status);

@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Adapter, TOOL_SERVER, type Turn } from './agent.ts';
 import { claudeBilling } from './billing.ts';
@@ -24,8 +25,9 @@ export const claude: Adapter = {
   title: 'Claude Code',
   program: 'claude',
   install: 'npm install --global @anthropic-ai/claude-code',
-  loginStatus: ['auth', 'status'],
-  billing: claudeBilling,
+  login: { status: ['auth', 'status'], billing: claudeBilling },
+  unreported: [],
+  state: () => [`${process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), '.claude')}/`, join(homedir(), '.claude.json')],
   keyVariables: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
   hearsNotes: true,
 
@@ -45,6 +47,7 @@ export const claude: Adapter = {
       ...toolServer(turn),
       ...(turn.model ? [`--model=${turn.model}`] : []),
       ...(turn.effort ? [`--effort=${turn.effort}`] : []),
+      ...(turn.allowance ? [`--max-budget-usd=${turn.allowance.toFixed(6)}`] : []),
       ...(turn.conversation ? [`--resume=${turn.conversation.id}`] : []),
     ],
     env: {

@@ -25,8 +25,9 @@ export const codex: Adapter = {
   title: 'Codex',
   program: 'codex',
   install: 'npm install --global @openai/codex',
-  loginStatus: ['login', 'status'],
-  billing: codexBilling,
+  login: { status: ['login', 'status'], billing: codexBilling },
+  unreported: ['usd'],
+  state: () => [`${process.env.CODEX_HOME ?? join(homedir(), '.codex')}/`],
   keyVariables: ['CODEX_API_KEY'],
   hearsNotes: false,
 
@@ -67,8 +68,9 @@ function toml(value: Setting): string {
 }
 
 /** Every sandbox can read every folder, so `readable` needs nothing. */
-function sandbox({ access, allow, folders = [] }: Turn): string[] {
-  if (access === 'full') return ['--sandbox=danger-full-access'];
+function sandbox({ access, allow, isConfined, folders = [] }: Turn): string[] {
+  // Its own sandbox cannot start inside another.
+  if (access === 'full' || isConfined) return ['--sandbox=danger-full-access'];
   if (access === 'read') return folders.length > 0 ? readOnlyBut(folders) : ['--sandbox=read-only'];
   const writable = (more: string[]) => ['--sandbox=workspace-write', ...more.map((folder) => `--add-dir=${folder}`)];
   if (allow.length === 0) return writable(folders);

@@ -5,6 +5,8 @@ const KILLED = ['SIGKILL', 'SIGTERM', 'SIGHUP'];
 /** How a shell reports a command that it cannot start, and one that was killed. */
 const CANNOT_START = [126, 127];
 const WAS_KILLED = [137, 143];
+/** EX_TEMPFAIL of sysexits.h. */
+const TRY_LATER = 75;
 
 /** Any program: its stdout is the answer, and exit 0 is success. What an agent of this kind costs is not known. */
 export function commandTranscript(role: 'agent' | 'command'): Transcript {
@@ -39,6 +41,9 @@ function judge(role: 'agent' | 'command', { code, signal, stderr }: Exit, answer
   const reason = `the ${role} ${signal ? `was ended by ${signal}` : `exited ${code}`}${lastWords && `: ${lastWords}`}`;
   if (signal ? KILLED.includes(signal) : role === 'agent' && WAS_KILLED.includes(code ?? 0))
     return { type: 'died', reason };
+  const seconds =
+    role === 'agent' && code === TRY_LATER && /^Retry-After: *(\d{1,8})\s*$/im.exec(`${stderr}\n${answer}`)?.[1];
+  if (seconds) return { type: 'unavailable', reason, until: Date.now() + Number(seconds) * 1000, isLimit: true };
   if (role === 'agent' && CANNOT_START.includes(code ?? 0)) {
     return {
       type: 'unusable',

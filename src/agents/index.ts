@@ -1,7 +1,7 @@
+import { acp, gemini, opencode } from './acp/presets.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
 
-/** In the order of preference when no agent is named. */
-export const adapters = { claude, codex };
+export const adapters = { claude, codex, gemini, opencode, acp };
 
 export type AdapterName = keyof typeof adapters;

@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { RefusalError } from '../engine/errors.ts';
 import { findProject } from '../engine/home.ts';
-import { Run } from '../engine/run.ts';
+import { ifReadable, Run } from '../engine/run.ts';
 import { type IssueName, parseIssueName } from '../formats/mandrel/references.ts';
 import type { Settings } from '../plan/plan.ts';
 import { parseBudget } from './budget.ts';
+import { warn } from './print/terminal.ts';
 
 export interface Options {
   json?: boolean;
@@ -16,7 +17,7 @@ export interface Options {
 const SETTINGS = [
   ...(['agent', 'model', 'effort', 'setup', 'check', 'copy', 'allow', 'newProject', 'jobs', 'notify'] as const),
   ...(['order', 'redSection', 'solo', 'tasksPerAgent', 'boxesPerTurn', 'maxFailures', 'review'] as const),
-  'stopAtLimit' as const,
+  ...(['stopAtLimit', 'fallback', 'sandbox', 'protect', 'sign'] as const),
   ...(['only', 'skip', 'until', 'optional', 'pause'] as const),
 ];
 
@@ -47,6 +48,14 @@ export interface PlanOptions extends Options, EpicOptions, Pick<Settings, (typeo
 }
 
 export const openRun = async (id: string | undefined): Promise<Run> => Run.open(await findProject(process.cwd()), id);
+
+/** The repository's runs. One that cannot be read gets a warning. */
+export async function allRuns(withDrafts = false): Promise<Run[]> {
+  const skips = (error: Error) => warn(error.message);
+  return Run.all(await findProject(process.cwd()), { withDrafts, skips }).filter((run) =>
+    ifReadable(() => run.state, skips),
+  );
+}
 
 export function flagSettings(options: PlanOptions): Settings {
   // An unset shell variable must not turn the check off, or an agent into one that does nothing.

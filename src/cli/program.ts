@@ -44,7 +44,7 @@ const names = (value: string, earlier: string[] = []) => [...earlier, ...value.s
 
 const planCommand = (usage: string, summary: string) =>
   command(usage, summary)
-    .option('--agent <name>', 'claude, codex, or a name from `agents`')
+    .option('--agent <name>', 'claude, codex, gemini, opencode, or a name from `agents`')
     .option('--agent-command <cmd>', 'a shell line that does every prompt, which it gets on stdin')
     .option('--model <name>', "the agent's model")
     .option('--effort <level>', "the agent's reasoning effort")
@@ -57,6 +57,11 @@ const planCommand = (usage: string, summary: string) =>
     .option('--full-permissions', 'let agents run anything')
     .option('--budget <amount>', 'what agents may use, such as 20usd or "500k tokens" (repeatable)', repeated)
     .option('--stop-at-limit', "stop at an agent's first usage limit, and do not wait for its end")
+    .option('--fallback <name>', 'the agent that takes over while another is at a limit, or down')
+    .option('--sandbox', 'let agents, commands, setup and checks write only to their workspace')
+    .option('--protect <glob>', 'files that no task changes without your approval (repeatable)', repeated)
+    .option('--sign', "sign the branch's commits (default: as git's commit.gpgSign says)")
+    .option('--no-sign', 'leave them unsigned')
     .option('--new-project', 'the plan creates the project, so setup and check need not work yet')
     .option('--notify <cmd>', 'gets an event as JSON on stdin when the run needs a person or ends')
     .option('--review', 'end with a review against the spec, by a fresh agent that can send work back')
@@ -120,7 +125,7 @@ planCommand('simulate <plan>', 'forecast a run: its timeline, its critical path,
   .option('--durations <file>', 'a JSON object of true seconds by task id')
   .action(async (plan, options) => (await import('./commands/simulate.ts')).simulate(plan, options));
 command('draft <goal|checklist>', 'have an agent write a plan for a goal, or add tiers, paths and needs to a checklist')
-  .option('--agent <name>', 'claude, codex, or a name from `agents`')
+  .option('--agent <name>', 'claude, codex, gemini, opencode, or a name from `agents`')
   .option('--agent-command <cmd>', 'a shell line that gets the prompt on stdin')
   .option('--model <name>', "the agent's model")
   .option('--effort <level>', "the agent's reasoning effort")
@@ -209,7 +214,14 @@ program.commandsGroup('Set up:');
 program
   .command('demo [folder]')
   .description('build a small program in a new repository, with a replayed agent')
-  .addOption(new Option('--agent <name>', 'a real agent, on your own account').choices(['claude', 'codex']))
+  .addOption(
+    new Option('--agent <name>', 'a real agent, on your own account').choices([
+      'claude',
+      'codex',
+      'gemini',
+      'opencode',
+    ]),
+  )
   .action(async (folder, options) => (await import('./commands/demo.ts')).demo(folder, options));
 command('init', "write a slipway.yaml with the project's obvious setup, check and allowed commands").action(
   async (options) => (await import('./commands/init.ts')).init(options),

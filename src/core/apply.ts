@@ -5,6 +5,7 @@ import { applyPatch } from './patch.ts';
 import { refresh } from './readiness.ts';
 import {
   budgetKey,
+  claimOf,
   type Group,
   isWork,
   known,
@@ -57,11 +58,13 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       break;
     case 'started':
       setStatus(state, node, 'running');
-      for (const pool of wantedPools(work)) known(state.pools, pool).holders.add(work);
-      for (const pool of work.spec.claim.pools) known(state.pools, pool).used.calls++;
+      node.held = claimOf(work, event.fallback);
+      node.isOnFallback = event.fallback;
+      node.share = event.share;
+      for (const pool of wantedPools(work, event.fallback)) known(state.pools, pool).holders.add(work);
+      for (const pool of node.held.pools) known(state.pools, pool).used.calls++;
       state.attempting.add(work);
       state.holding.add(work);
-      node.held = work.spec.claim;
       node.seat = event.seat;
       enterLane(state, work, event);
       node.attempts++;
@@ -163,6 +166,7 @@ function applyToTip(state: State, event: Extract<Event, { tip: string }>, at: nu
       break;
     case 'landed':
       tip.head = event.head;
+      if (event.flaky) state.flakes.push({ ids: event.merged.map(({ id }) => id), log: event.flaky });
       for (const { id, commit, with: leader } of event.merged) {
         const node = known(state.nodes, id) as Work;
         node.doneWith = leader;

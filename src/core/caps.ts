@@ -1,12 +1,26 @@
 import type { Event, Refusal } from './events.ts';
 import type { Amounts, Measure } from './graph.ts';
-import type { Pool, State } from './state.ts';
+import { known, type Pool, type State, type Work } from './state.ts';
 
 const measuresOf = (amounts: Amounts) => Object.keys(amounts) as Measure[];
 
 /** The measures in which a pool has reached its cap. Attempts under way finish, so they can take it further. */
 export function reached({ caps, used }: Pool): Measure[] {
   return measuresOf(caps).filter((measure) => used[measure] >= (caps[measure] ?? Infinity));
+}
+
+/** The dollars that are neither spent nor set aside for an attempt under way. */
+export function unpromised({ caps, used, holders }: Pool): number {
+  return caps.usd === undefined
+    ? Infinity
+    : [...holders].reduce((left, { share = 0 }) => left - share, caps.usd - used.usd);
+}
+
+/** Each free slot gets as much, so that the attempts under way cannot pass the cap together. */
+export function shareFor(state: State, { spec }: Work): number | undefined {
+  const pools = spec.takesShare ? spec.claim.pools.map((name) => known(state.pools, name)) : [];
+  const share = Math.min(...pools.map((pool) => unpromised(pool) / (pool.limit - pool.holders.size)));
+  return Number.isFinite(share) ? share : undefined;
 }
 
 /** A grant is that much more from here, however far the last attempts went past the cap. */

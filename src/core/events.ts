@@ -67,8 +67,16 @@ export type Event =
   | ({ type: 'asked'; id: string; about?: 'approval' | 'work' } & Question)
   | { type: 'answered'; id: string; text: string; by?: string }
   | { type: 'ready'; id: string }
-  /** `retires`: the warm lanes that make room for it. */
-  | { type: 'started'; id: string; seat?: number; lane?: number; retires?: number[] }
+  /** `retires`: the warm lanes that make room for it. `share`: the dollars that are set aside for it. */
+  | {
+      type: 'started';
+      id: string;
+      seat?: number;
+      lane?: number;
+      retires?: number[];
+      fallback?: boolean;
+      share?: number;
+    }
   | { type: 'ended'; id: string; ending: Ending }
   | { type: 'postponed'; id: string; until: number }
   | { type: 'woke'; id: string }
@@ -98,7 +106,7 @@ export type Event =
   | { type: 'batched'; tip: string; ids: string[]; checked: boolean }
   /** `suspects`: how many at the head of the queue still hold the cause of a red check. */
   | { type: 'unbatched'; tip: string; suspects: number }
-  | { type: 'landed'; tip: string; head: string; passed: boolean; merged: Merged[] }
+  | { type: 'landed'; tip: string; head: string; passed: boolean; merged: Merged[]; flaky?: string }
   | { type: 'published'; commit: string; problem?: string }
   | { type: 'stopped' }
   | { type: 'resumed' };
@@ -196,6 +204,8 @@ export type BatchResult =
       conflicts: { id: string; objection: Objection }[];
       /** Present when the check ran and failed. */
       red?: Objection;
+      /** The check has also failed on this very tree, and this file has what it printed. */
+      flaky?: string;
       /** They are done if the node that they ride with lands. */
       riders?: Rider[];
     }

@@ -88,6 +88,10 @@ export interface WorkSpec extends CommonSpec {
   landing?: LandingRules;
   /** Absent when it shares no conversation with another node. */
   lane?: LaneRules;
+  /** While the pool `from` is paused for a time, its attempts take these pools in place of the claim's. */
+  fallback?: { from: string; pools: string[] };
+  /** Its attempts can be held to a share of the dollars that are left. */
+  takesShare?: boolean;
 }
 
 export interface LaneRules {

@@ -47,14 +47,14 @@ export function afterBatch(state: State, tip: Tip, batch: NonNullable<Tip['batch
     return [unbatch(0), ...members.map(setBack)];
   }
 
-  const { head, merged, conflicts, red } = result;
+  const { head, merged, conflicts, red, flaky } = result;
   const nodeOf = (id: string) => known(state.nodes, id) as Work;
   const riders = result.riders?.filter(({ id }) => nodeOf(id).status === 'pending');
   const [culprit, another] = merged;
   if (!red || !culprit) {
     return [
       unbatch(Math.max(0, tip.suspects - members.length)),
-      ...(culprit ? land(tip, head, merged, checked, riders) : []),
+      ...(culprit ? land(tip, head, merged, checked, riders, flaky) : []),
       ...conflicts.flatMap(({ id, objection }) => afterObjection(state, nodeOf(id), objection)),
     ];
   }
@@ -70,14 +70,14 @@ export function afterBatch(state: State, tip: Tip, batch: NonNullable<Tip['batch
 }
 
 /** Once this is journaled there is no way back: the branch follows. */
-function land(tip: Tip, head: string, nodes: Merged[], passed: boolean, riders: Rider[] = []): Event[] {
+function land(tip: Tip, head: string, nodes: Merged[], passed: boolean, riders: Rider[] = [], flaky?: string): Event[] {
   const merged = nodes.flatMap(({ id, commit }) => [
     { id, commit },
     ...riders.flatMap((rider) => (rider.with === id ? { id: rider.id, commit, with: id } : [])),
   ]);
   const outputOf = (id: string) => riders.find((rider) => rider.id === id)?.output;
   return [
-    { type: 'landed', tip: tip.id, head, passed, merged },
+    { type: 'landed', tip: tip.id, head, passed, merged, ...(flaky && { flaky }) },
     ...merged.map(({ id }): Event => ({ type: 'settled', id, status: 'done', output: outputOf(id) })),
   ];
 }

@@ -1,4 +1,4 @@
-import { reached } from './caps.ts';
+import { reached, shareFor, unpromised } from './caps.ts';
 import type { Event } from './events.ts';
 import { ROOT } from './graph.ts';
 import { nextBatch } from './landing.ts';
@@ -17,9 +17,16 @@ export function dispatch({ state, ports, now }: Context): Event[] {
   for (const tip of state.busyTips) if (!tip.batch) return nextBatch(tip);
   const node = nextToStart(state, ports);
   if (!node) return [];
-  const { seat, ...lane } = laneFor(state, node);
-  return [{ type: 'started', id: node.spec.id, seat: node.seat ?? freeSeat(state, node, seat, lane.retires), ...lane }];
+  // A lane is the first agent's conversation, which is of no use to another.
+  const fallback = fallsBack(state, node) || undefined;
+  const { seat: own, ...lane }: ReturnType<typeof laneFor> = fallback ? {} : laneFor(state, node);
+  const seat = node.seat ?? freeSeat(state, node, own, lane.retires);
+  return [{ type: 'started', id: node.spec.id, seat, ...lane, fallback, share: shareFor(state, node) }];
 }
+
+/** A pool that waits for a person is not worked around. */
+const fallsBack = ({ pools }: State, { spec: { fallback } }: Work): boolean =>
+  fallback !== undefined && pools.get(fallback.from)?.pause?.until !== undefined;
 
 /** Of the ready nodes whose whole claim is free, the one with the longest way to go. */
 function nextToStart(state: State, ports: Ports): Work | undefined {
@@ -48,8 +55,12 @@ export function haltedBy({ nodes, troubles }: State): Node[] | undefined {
 
 /** A pool that the node wants, and that is full, paused or at its cap. */
 export function closedPool(state: State, node: Work): string | undefined {
-  const wanted = (test: (pool: Pool) => unknown) => wantedPools(node).find((name) => test(known(state.pools, name)));
-  return wanted((pool) => pool.pause || reached(pool).length > 0) ?? wanted((pool) => pool.holders.size >= pool.limit);
+  const wanted = (test: (pool: Pool) => unknown) =>
+    wantedPools(node, fallsBack(state, node)).find((name) => test(known(state.pools, name)));
+  return (
+    wanted((pool) => pool.pause || reached(pool).length > 0) ??
+    wanted((pool) => pool.holders.size >= pool.limit || unpromised(pool) <= 0)
+  );
 }
 
 /** Another node that holds a path which this one wants. */
@@ -80,10 +91,17 @@ function lowestBut(seats: (number | undefined)[]): number {
   return seat;
 }
 
+/** The ends of the pauses that ready nodes wait for. A run whose other agent has done the work waits for none. */
+function awaitedPauses({ ready, pools }: State): number[] {
+  return [...ready.values()]
+    .flatMap(({ first }) => (first ? [...wantedPools(first), ...(first.spec.fallback?.pools ?? [])] : []))
+    .flatMap((name) => pools.get(name)?.pause?.until ?? []);
+}
+
 /** When a dispatch could next do something with no other input. */
 export function nextWake(state: State): number | undefined {
   if (state.stopped) return undefined;
-  const times = [state.sleepers.first?.wakeAt, ...Array.from(state.pools.values(), ({ pause }) => pause?.until)];
+  const times = [state.sleepers.first?.wakeAt, ...awaitedPauses(state)];
   const soonest = Math.min(...times.filter((time) => time !== undefined));
   return Number.isFinite(soonest) ? soonest : undefined;
 }
@@ -94,7 +112,7 @@ export function canMove(state: State, ports: Ports): boolean {
     state.attempting.size > 0 ||
     state.busyTips.size > 0 ||
     state.sleepers.size > 0 ||
-    [...state.pools.values()].some(({ pause }) => pause?.until !== undefined) ||
+    awaitedPauses(state).length > 0 ||
     nextToStart(state, ports) !== undefined
   );
 }

@@ -82,6 +82,8 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   wakeAt?: number;
   /** What its latest attempt took, which an edit of its spec does not change. */
   held?: Claim;
+  isOnFallback?: boolean;
+  share?: number;
   seat?: number;
   lane?: Lane;
   work?: string;
@@ -189,6 +191,8 @@ export interface State {
   stopped: boolean;
   /** The answers to questions about commands. They outlast the task that asked, and its generation. */
   readonly rulings: { id: string; commands: string[]; text: string }[];
+  /** The landings whose check failed and then passed on one tree. */
+  readonly flakes: { ids: string[]; log: string }[];
   readonly edits: (EditRecord & { at: number })[];
   /** How many lanes have begun, and those whose last task has landed. */
   lanes: number;
@@ -220,6 +224,7 @@ export function emptyState(): State {
     spend: noSpend(),
     stopped: false,
     rulings: [],
+    flakes: [],
     edits: [],
     lanes: 0,
     warm: new Set(),
@@ -255,8 +260,11 @@ export const canSpend = (state: State, node: Work, budget: BudgetName): boolean 
 
 export const outranks = (a: Node, b: Node): boolean => (b.rank - a.rank || a.index - b.index) < 0;
 
+export const claimOf = ({ spec: { claim, fallback } }: Work, isOnFallback = false): Claim =>
+  isOnFallback && fallback ? { ...claim, pools: fallback.pools } : claim;
+
 /** The pools that a ready node has yet to take. */
-export function wantedPools(node: Work): string[] {
-  const { pools, seat } = node.spec.claim;
+export function wantedPools(node: Work, isOnFallback = false): string[] {
+  const { pools, seat } = claimOf(node, isOnFallback);
   return seat === undefined || node.seat !== undefined ? pools : [...pools, seat];
 }

@@ -22,7 +22,7 @@ function moveWork(state: State, node: Work, status: Status): void {
   if (status === 'ready') readyQueue(state, node).add(node);
 }
 
-const queueKey = (node: Work): string => JSON.stringify(wantedPools(node));
+const queueKey = (node: Work): string => JSON.stringify([wantedPools(node), node.spec.fallback]);
 
 /** An empty one is dropped, as every dispatch looks at them all. */
 function leaveReadyQueue(state: State, node: Work): void {

@@ -45,7 +45,7 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
     if (source !== undefined) return `${id} needs ${source}, which does not exist`;
     const target = spec.sendBack?.to.find((name) => !specOf(name));
     if (target !== undefined) return `${id} sends back to ${target}, which does not exist`;
-    const claimed = spec.kind === 'work' ? [...spec.claim.pools, spec.claim.seat] : [];
+    const claimed = spec.kind === 'work' ? [...spec.claim.pools, ...(spec.fallback?.pools ?? []), spec.claim.seat] : [];
     const pool = claimed.find((name) => name !== undefined && !isPool(name));
     if (pool !== undefined) return `${id} claims the pool ${pool}, which does not exist`;
   }

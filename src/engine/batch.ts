@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { BatchResult, Objection, Rider } from '../core/events.ts';
-import { ROOT } from '../core/graph.ts';
+import { ROOT, type WorkSpec } from '../core/graph.ts';
 import { known, type Node, type Tip, type Work } from '../core/state.ts';
 import type { Offer } from '../git/candidate.ts';
 import { PREFLIGHT, subjectOf } from '../plan/subject.ts';
@@ -15,6 +15,7 @@ import { benchOf, groundOf } from './bench.ts';
 import { outputOf } from './deliveries.ts';
 import { defused, environmentOf, usesGitHub } from './pull-request.ts';
 import type { Run } from './run.ts';
+import { sandboxOf } from './sandbox.ts';
 import { listedBoxes } from './wheel/boxes.ts';
 
 const MOST_FILES_NAMED = 20;
@@ -38,16 +39,21 @@ export async function batchResult(
   const { checklist, newProject, missingSetup } = ground;
   // Once a run has been edited, its boxes are where the list has them now.
   const list = checklist && tip.id === ROOT && run.state.edits.length > 0 ? await listedBoxes(run) : undefined;
+  const [{ id: first, landing }] = members.map(({ spec }) => spec) as [WorkSpec];
+  const { lenient, advisory } = landing?.checkpoint ?? {};
+  const isRedExpected = first === PREFLIGHT ? newProject : advisory || (lenient && tip.green === undefined);
   const job: BatchJob = {
     type: 'batch',
     bench: benchOf(ground, `check-${owner.index}`),
+    sandbox: sandboxOf(run),
     tip: tip.head,
     offers: members.map((node) => offerOf(run, node, list?.ticksOf)),
     ref: run.layout.candidateRef(owner),
     checklist: checklist?.file,
     status: checklist?.status,
     check: checked ? { command: ground.check, passed: ground.passed } : undefined,
-    trial: members[0]?.spec.id === PREFLIGHT ? { mustRun: !newProject, missingSetup } : undefined,
+    rechecks: isRedExpected ? 0 : ground.rechecks,
+    trial: first === PREFLIGHT ? { mustRun: !newProject, missingSetup } : undefined,
     revision: list && {
       text: list.text,
       ticks: list.finished,

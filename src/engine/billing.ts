@@ -18,11 +18,14 @@ export const BILLED: Record<Billing, string> = {
 
 /** Asks the agent's program, which calls no model. */
 export async function billingOf(agent: Agent): Promise<Billing> {
-  if (agent.type !== 'adapter') return 'unknown';
-  const { loginStatus, billing } = adapters[agent.use];
+  const login = agent.type === 'adapter' && adapters[agent.use].login;
+  if (!login) return 'unknown';
   return new Promise((resolve) => {
-    execFile(agent.program, loginStatus, { timeout: PATIENCE, killSignal: 'SIGKILL' }, (_, stdout, stderr) =>
-      resolve(billing({ stdout, stderr }, process.env)),
+    execFile(
+      agent.program,
+      [...(agent.args ?? []), ...login.status],
+      { timeout: PATIENCE, killSignal: 'SIGKILL' },
+      (_, stdout, stderr) => resolve(login.billing({ stdout, stderr }, process.env)),
     ).stdin?.end();
   });
 }
@@ -34,7 +37,9 @@ export const isNotional = (run: Pick<Run, 'layout'>): boolean => readJson<boolea
 
 /** For each time that a run is driven: it may go on under another login, and then its dollars are real. */
 export async function noteBilling(run: Run): Promise<void> {
-  const priced = run.agents.filter(({ agent }) => agent.type === 'adapter' && agent.use === 'claude');
+  const priced = run.agents.filter(
+    ({ agent }) => agent.type === 'adapter' && !adapters[agent.use].unreported.includes('usd'),
+  );
   if (priced.length === 0 || (run.state.spend.usd > 0 && !isNotional(run))) return;
   // A key beats any login, so there is no need to start the program.
   const hasKey = adapters.claude.keyVariables.some((name) => process.env[name]);

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Adapter } from '../agents/agent.ts';
 import { type AdapterName, adapters } from '../agents/index.ts';
 import { definitionOf, type FullSettings, isRole } from '../plan/defaults.ts';
-import type { Plan } from '../plan/plan.ts';
+import { isPreset, type Plan, PRESETS } from '../plan/plan.ts';
 import { deepTasks, type PromptTask, type Task } from '../plan/task.ts';
 import { findProgram } from '../system/programs.ts';
 import type { Agent } from '../workers/job.ts';
@@ -16,14 +16,12 @@ export interface Cast {
   notes: string[];
 }
 
-const NAMES = Object.keys(adapters) as AdapterName[];
-
-export const installedAgents = (): AdapterName[] => NAMES.filter((name) => findProgram(adapters[name].program));
+export const installedAgents = (): AdapterName[] => PRESETS.filter((name) => findProgram(adapters[name].program));
 
 /** For a look at a plan, which has to work where no agent is installed. */
 export const withLikelyAgent = (settings: FullSettings): FullSettings => ({
   ...settings,
-  agent: settings.agent ?? installedAgents()[0] ?? NAMES[0],
+  agent: settings.agent ?? installedAgents()[0] ?? PRESETS[0],
 });
 
 /** Decides who does each prompt, and makes sure that their programs exist. `standIn` replaces them all. */
@@ -55,10 +53,13 @@ export function castAgents(plan: Plan, settings: FullSettings, cwd: string, stan
   const allHavePrograms = !hasUnnamed && !named.some((name) => isRole(settings, name));
   const main = (role ? undefined : settings.agent) ?? (allHavePrograms ? named[0] : undefined) ?? takeInstalled(notes);
   // A plan that is yet to be written may name any agent that is defined.
-  const defined = Object.keys(isOpenEnded ? (settings.agents ?? {}) : {}).filter((name) => !(name in adapters));
-  const names = new Set([main, ...[...named, ...defined].filter((name) => !isRole(settings, name))]);
-  const agents = Array.from(names, (name) => define(name, settings, cwd, notes));
-  return { casting: { agent: role ?? main, main }, agents, notes };
+  const defined = Object.keys(isOpenEnded ? (settings.agents ?? {}) : {}).filter((name) => !isPreset(name));
+  const names = new Set([
+    main,
+    ...[...named, ...defined, settings.fallback ?? main].filter((name) => !isRole(settings, name)),
+  ]);
+  const agents = Array.from(names, (name) => define(name, settings, cwd));
+  return { casting: { agent: role ?? main, main }, agents, notes: [...notes, ...keyNotes(agents)] };
 }
 
 const spawns = (task: Task, { tools }: FullSettings): boolean =>
@@ -67,8 +68,8 @@ const spawns = (task: Task, { tools }: FullSettings): boolean =>
 /** Warns of each agent whose use the budget cannot see. */
 export function budgetBlindSpots({ budget }: Pick<FullSettings, 'budget'>, agents: Cast['agents']): string[] {
   return agents.flatMap(({ name, agent }) => {
-    const unreported =
-      agent.type === 'command' ? ['usd', 'tokens'] : agent.type === 'adapter' && agent.use === 'codex' ? ['usd'] : [];
+    const unreported: string[] =
+      agent.type === 'command' ? ['usd', 'tokens'] : agent.type === 'adapter' ? adapters[agent.use].unreported : [];
     const blind = Object.keys(budget ?? {}).filter((measure) => unreported.includes(measure));
     return blind.length > 0
       ? `Warning: the agent ${name} reports no ${blind.join(' or ')}, so that budget does not hold it. One in calls does.`
@@ -76,36 +77,43 @@ export function budgetBlindSpots({ budget }: Pick<FullSettings, 'budget'>, agent
   });
 }
 
+/** Says which keys of this environment will be billed. A run may go on in another shell than it began in. */
+export function keyNotes(agents: Cast['agents']): string[] {
+  const used = new Set(agents.flatMap(({ agent }) => (agent.type === 'adapter' ? adapters[agent.use] : [])));
+  return [...used].flatMap(({ title, login, keyVariables }) => {
+    const key = keyVariables.find((variable) => process.env[variable]);
+    return key ? `${key} is set, so ${title} ${login ? 'bills' : 'may bill'} that key, and not a subscription.` : [];
+  });
+}
+
 function takeInstalled(notes: string[]): string {
   const [name, other] = installedAgents();
   if (!name) {
-    const remedies = NAMES.map((one) => `  ${adapters[one].install}`).join('\n');
+    const remedies = PRESETS.map((one) => `  ${adapters[one].install}`).join('\n');
     throw new RefusalError(
       `No agent is installed. Install one, or give any program with --agent-command.\n${remedies}`,
     );
   }
   notes.push(
-    `No agent was named, so this run uses ${adapters[name].title}, which is installed.${other ? ` For the other, pass --agent ${other}.` : ''}`,
+    `No agent was named, so this run uses ${adapters[name].title}, which is installed.${other ? ` For another, pass --agent ${other}.` : ''}`,
   );
   return name;
 }
 
-function define(name: string, settings: FullSettings, cwd: string, notes: string[]): RunRecord['agents'][number] {
+function define(name: string, settings: FullSettings, cwd: string): RunRecord['agents'][number] {
   const definition = definitionOf(settings, name);
   if (definition.command !== undefined) return { name, agent: { type: 'command', command: definition.command } };
 
-  const { use = name as AdapterName, model, effort } = definition;
+  const { use = name as AdapterName, model, effort, args } = definition;
   const program = definition.program?.includes('/')
     ? resolve(cwd, definition.program)
     : (definition.program ?? adapters[use].program);
-  const adapter = requireAdapter(use, program);
-  const key = adapter.keyVariables.find((variable) => process.env[variable]);
-  if (key) notes.push(`${key} is set, so ${adapter.title} bills that key, and not a subscription.`);
-  return { name, agent: { type: 'adapter', use, program }, model, effort };
+  requireAdapter(use, program);
+  return { name, agent: { type: 'adapter', use, program, args }, model, effort };
 }
 
 export function requireAdapter(name: AdapterName, program = adapters[name].program): Adapter {
   const { title, install } = adapters[name];
   if (findProgram(program)) return adapters[name];
-  throw new RefusalError(`${title} (${program}) was not found. Install it with: ${install}`);
+  throw new RefusalError(`${title} (${program}) was not found. ${install && `Install it with: ${install}`}`.trim());
 }

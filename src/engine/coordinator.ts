@@ -8,7 +8,8 @@ import { nextWake } from '../core/schedule.ts';
 import { known, type Work } from '../core/state.ts';
 import { advanceBranch } from '../git/repository.ts';
 import { PREFLIGHT } from '../plan/subject.ts';
-import { type Lock, lock } from '../system/lock.ts';
+import { DiskFullError, fullDisk, requireRoom } from '../system/disk.ts';
+import { isLocked, type Lock, lock } from '../system/lock.ts';
 import { jobFiles } from '../workers/folder.ts';
 import { stopJob } from '../workers/local.ts';
 import { attemptEnding } from './attempt/index.ts';
@@ -19,6 +20,7 @@ import { RefusalError } from './errors.ts';
 import { followTips } from './outside/repos.ts';
 import { factsFromOtherRuns } from './outside/runs.ts';
 import { POLL, type Run } from './run.ts';
+import { requireSandbox } from './sandbox.ts';
 
 export interface Driving {
   agent?: AgentFunction;
@@ -51,6 +53,8 @@ export async function takeCharge(run: Run): Promise<Lock> {
 export async function resume(run: Run, charge: Lock, driving: Driving = {}): Promise<void> {
   try {
     run.refresh();
+    requireRoom(disksOf(run));
+    if (run.record.sandbox) await requireSandbox();
     for (const folder of [run.layout.shared, run.layout.data]) mkdirSync(folder, { recursive: true });
     // Its cause lies outside the run, so going on means trying it again.
     const retry: Input[] = neverStarted(run) ? [{ type: 'retry', id: PREFLIGHT }] : [];
@@ -59,10 +63,27 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
     if (driving.preparation) await takingMail(run, driving.preparation);
     await collect(run);
     await coordinate(run, [], driving);
+  } catch (error) {
+    throw await windUpIfFull(run, error as Error);
   } finally {
     charge.release();
   }
   await run.notifier.idle;
+}
+
+const disksOf = ({ layout, record }: Run): string[] => [layout.folder, record.landing?.repository.root ?? record.cwd];
+
+/** Whatever has gone wrong on a full disk is put down to that. Nothing of it is journaled, and the agents are stopped. */
+async function windUpIfFull(run: Run, error: Error): Promise<Error> {
+  const isRefusedWrite = /ENOSPC|EDQUOT|disk is full/.test(error.message);
+  const disk = fullDisk(disksOf(run)) ?? (isRefusedWrite ? run.layout.folder : undefined);
+  if (!disk && !(error instanceof DiskFullError)) return error;
+  const folders = effects(run.state)
+    .flatMap((effect) => folderOf(run, effect) ?? [])
+    .filter((folder) => isLocked(jobFiles(folder).lock));
+  await Promise.allSettled(folders.map(async (folder) => stopJob(folder)));
+  for (const folder of folders) while (isLocked(jobFiles(folder).lock)) await sleep(POLL);
+  return disk ? new DiskFullError(disk) : error;
 }
 
 /** Takes in the attempts that ended with no coordinator there, in the order that they did, which decides a race. */
@@ -70,7 +91,9 @@ async function collect(run: Run): Promise<void> {
   const endOf = (node: Work) =>
     statSync(jobFiles(run.layout.attempt(node, node.attempts)).report, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   for (const node of [...run.state.attempting].filter(endOf).sort((a, b) => endOf(a) - endOf(b))) {
-    run.commit([await takingMail(run, carryOut(run, { type: 'attempt', key: '', node }, {}))]);
+    const ended = await takingMail(run, carryOut(run, { type: 'attempt', key: '', node }, {}));
+    requireRoom(disksOf(run));
+    run.commit([ended]);
   }
 }
 
@@ -110,6 +133,7 @@ async function coordinate(run: Run, first: Input[], driving: Driving): Promise<v
       underWay.delete(key);
       inputs.push(input);
     }
+    requireRoom(disksOf(run));
     run.commit([...inputs, signal?.aborted ? { type: 'stop' } : { type: 'dispatch' }]);
     await followTips(run, followed);
 
@@ -143,7 +167,7 @@ async function coordinate(run: Run, first: Input[], driving: Driving): Promise<v
     if (broken) throw broken.error;
   }
   if (known(run.state.nodes, ROOT).status !== 'done') return;
-  rmSync(run.layout.shared, { recursive: true, force: true });
+  for (const folder of [run.layout.shared, run.layout.caches]) rmSync(folder, { recursive: true, force: true });
   await removeWorkspaces(run);
 }
 

@@ -20,7 +20,8 @@ import { layGroundwork } from './groundwork.ts';
 import { layoutOf, type Project, slug } from './home.ts';
 import { requireRepos } from './outside/repos.ts';
 import type { RunRecord } from './record.ts';
-import { Run } from './run.ts';
+import { ifReadable, Run } from './run.ts';
+import { sandboxFor } from './sandbox.ts';
 import { vet } from './settings.ts';
 import { obviousCommands } from './tooling.ts';
 
@@ -56,6 +57,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
   if (request.pullRequest && !inWorktrees)
     throw new RefusalError('--pr needs a branch, and no task of this plan works in a worktree.');
   const { plan } = request;
+  const sandbox = await sandboxFor(project, settings, request.standIn);
   const { casting, agents, notes: castNotes } = castAgents(plan, settings, project.cwd, request.standIn);
   const adjustments = adjustmentsOf(plan, settings).map(({ text }) => text);
   const notes = [...plan.notes, ...adjustments, ...castNotes, ...budgetBlindSpots(settings, agents)];
@@ -94,6 +96,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       validator: request.validator,
       ignoresCache: request.ignoresCache,
       stopAtLimit: settings.stopAtLimit,
+      sandbox,
       pullRequest: request.pullRequest,
       taskPullRequests: request.taskPullRequests,
       epic: request.epic,
@@ -150,10 +153,15 @@ async function reserve(
     const layout = layoutOf(project, id);
     mkdirSync(layout.folder, { recursive: true, mode: 0o700 });
     const charge = tryLock(layout.lock);
-    let earlier = Run.find(project, id);
+    let earlier = false;
+    const found = ifReadable(
+      () => Run.find(project, id),
+      () => (earlier = true),
+    );
     // Starting again with a corrected setup or check takes the place of the run that could not start.
-    if (charge && earlier && neverStarted(earlier)) earlier = await discard(earlier);
-    earlier?.journal.close();
+    if (charge && found && ifReadable(() => neverStarted(found))) await discard(found);
+    else earlier ||= found !== undefined;
+    found?.journal.close();
     const hasBranch =
       takenBranches?.has(branchOf(id)) ||
       (project.checkout && (await resolveCommit(project.checkout, `refs/heads/${branchOf(id)}`)));

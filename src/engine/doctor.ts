@@ -6,9 +6,10 @@ import { type AdapterName, adapters } from '../agents/index.ts';
 import { readSettings } from '../formats/read.ts';
 import { resolveCommit } from '../git/objects.ts';
 import { gitVersion, lacksIdentity } from '../git/repository.ts';
-import type { Settings } from '../plan/plan.ts';
+import { PRESETS, type Settings } from '../plan/plan.ts';
 import { isLocked, withLock } from '../system/lock.ts';
 import { findProgram } from '../system/programs.ts';
+import { sandboxObstacle } from '../system/sandbox.ts';
 import { BILLED, billingOf } from './billing.ts';
 import { installedAgents } from './cast.ts';
 import { findProject, homeFolder, type Project } from './home.ts';
@@ -53,10 +54,18 @@ export async function diagnose(cwd: string): Promise<Finding[]> {
     return ['warning', `no check is set. Run \`slipway init\`, or pass --check "${check}".`];
   });
   const isEnough = installedAgents().length > 0 || Object.keys(settings.agents ?? {}).length > 0;
-  for (const name of Object.keys(adapters) as AdapterName[]) {
+  if (settings.sandbox) await examine('sandbox', sandbox);
+  const isOfInterest = (name: AdapterName) =>
+    adapters[name].login || settings.agent === name || installedAgents().includes(name);
+  for (const name of PRESETS.filter(isOfInterest)) {
     await examine(name, () => agent(name, settings.agent === name || !isEnough ? 'problem' : 'warning'));
   }
   return findings;
+}
+
+async function sandbox(): Promise<Result> {
+  const obstacle = await sandboxObstacle();
+  return obstacle ? ['problem', obstacle] : ['ok', 'a write outside the workspace is refused'];
 }
 
 async function stateFolder(): Promise<Result> {

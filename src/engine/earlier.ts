@@ -5,13 +5,13 @@ import { allTasks } from '../plan/task.ts';
 import { neverStarted } from './clean.ts';
 import { RefusalError } from './errors.ts';
 import type { Project } from './home.ts';
-import { Run } from './run.ts';
+import { ifReadable, Run } from './run.ts';
 import { statusOf } from './views/status.ts';
 
 /** The latest run of this plan file, if it got as far as its first task. */
 export function latestRun(project: Project, plan: Plan): Run | undefined {
   const run = Run.all(project).find((one) => isRunOf(one, plan) && isOfSamePart(one, plan));
-  return run && !neverStarted(run) ? run : undefined;
+  return run && ifReadable(() => (neverStarted(run) ? undefined : run));
 }
 
 export const isRunOf = ({ record }: Run, plan: Plan): boolean =>

@@ -1,6 +1,6 @@
 import { lineage, type Node } from '../core/state.ts';
 import { settingsAt } from '../plan/constructs/policy.ts';
-import type { Plan } from '../plan/plan.ts';
+import { isPreset, type Plan, PRESETS } from '../plan/plan.ts';
 import { PlanError } from '../plan/problem.ts';
 import { subjectOf } from '../plan/subject.ts';
 import type { Run } from './run.ts';
@@ -15,8 +15,8 @@ export function planningLimits(run: Run, node: Node) {
   const { action } = subjectOf(node.spec);
   const ownTools = (action && 'agent' in action && action.tools) || [];
   const running = run.agents.map(({ name }) => name);
-  const isUsable = (name: string) => hasStandIn || running.includes(name) || !['claude', 'codex'].includes(name);
-  const names = [...(hasStandIn ? ['claude', 'codex'] : running), ...Object.keys(agents).filter(isUsable)];
+  const isUsable = (name: string) => hasStandIn || running.includes(name) || !isPreset(name);
+  const names = [...(hasStandIn ? PRESETS : running), ...Object.keys(agents).filter(isUsable)];
   return {
     format,
     formatOptions,

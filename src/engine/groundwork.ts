@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { gitList, literally, runGit } from '../git/git.ts';
 import {
@@ -10,11 +10,12 @@ import {
   withWorkingFiles,
   writeBlob,
 } from '../git/objects.ts';
-import { type Checkout, gitVersion, lacksIdentity, uncommittedFiles } from '../git/repository.ts';
+import { type Checkout, gitVersion, uncommittedFiles } from '../git/repository.ts';
 import type { FullSettings } from '../plan/defaults.ts';
 import { someOf } from '../plan/lists.ts';
 import type { Plan } from '../plan/plan.ts';
-import { allTasks } from '../plan/task.ts';
+import { allTasks, deepTasks } from '../plan/task.ts';
+import { asCommitter } from './committer.ts';
 import { RefusalError } from './errors.ts';
 import type { LandingRecord } from './record.ts';
 import { filesNamedIn, MANIFESTS, obviousCommands } from './tooling.ts';
@@ -23,6 +24,7 @@ export type Groundwork = Omit<LandingRecord, 'branch'>;
 
 const MOST_FILES_NAMED = 8;
 
+const isOutside = (path: string) => /^\.\.(\/|$)/.test(path) || isAbsolute(path);
 const listed = (files: string[]) => someOf(files, MOST_FILES_NAMED);
 
 /** Makes the run's first commit, and settles how its worktrees are prepared. No ref moves, and the checkout is only read. */
@@ -33,21 +35,18 @@ export async function layGroundwork(
   settings: FullSettings,
   notes: string[],
 ): Promise<Groundwork> {
-  const [{ version, isRecent }, base, anonymous] = await Promise.all([
-    gitVersion(),
-    resolveCommit(checkout, 'HEAD'),
-    lacksIdentity(checkout),
-  ]);
+  const [{ version, isRecent }, base] = await Promise.all([gitVersion(), resolveCommit(checkout, 'HEAD')]);
   if (!isRecent) throw new RefusalError(`Slipway needs git 2.38 or later, and this is ${version}.`);
   if (!base)
     throw new RefusalError('This repository has no commit yet. Make one first: git commit --allow-empty -m Start');
-  const repository = { ...checkout, anonymous };
-  if (anonymous) notes.push("Git has no user.name and user.email here, so the commits carry Slipway's name.");
+  const repository = await asCommitter(checkout, settings, notes);
 
   const { tree, checklist } = await withPlanFiles(repository, await treeOf(repository, base), plan, planFile);
   const carried = await changedFiles(repository, base, tree);
   const first =
-    carried.length > 0 ? await commitTree(repository, tree, [base], `Add the plan ${basename(planFile ?? '')}`) : base;
+    carried.length > 0
+      ? await commitTree(repository, tree, [base], `Add the plan ${basename(planFile ?? '')}`, repository.signs)
+      : base;
   if (carried.length > 0) notes.push(`The run's first commit holds these uncommitted files: ${listed(carried)}.`);
 
   const preparation = await preparationOf(repository, settings, notes);
@@ -60,7 +59,15 @@ export async function layGroundwork(
     settings.newProject ??
     createsProject(plan, settings, await gitList(repository, ['ls-tree', '-rz', '--name-only', first]));
   const missingSetup = settings.setup === undefined ? obviousCommands(repository.root).setup : undefined;
-  return { ...preparation, repository, base, first, carried, checklist, missingSetup, copy, newProject };
+  const plans = deepTasks(plan.tasks).flatMap((task) => (task.kind === 'plan' ? resolve(task.plan.file) : []));
+  const own = [planFile ?? [], plans]
+    .flat()
+    .flatMap((file) => (existsSync(file) ? relative(repository.root, realpathSync(file)) : []));
+  const protect = [
+    ...(preparation.protect ?? []),
+    ...new Set(own.filter((file) => !isOutside(file) && file !== checklist?.file)),
+  ];
+  return { ...preparation, repository, base, first, carried, checklist, missingSetup, copy, protect, newProject };
 }
 
 /** How a repository's worktrees are made ready. */
@@ -68,13 +75,15 @@ export async function preparationOf(
   repository: Checkout,
   settings: FullSettings,
   notes: string[],
-): Promise<Pick<Groundwork, 'setup' | 'copy' | 'timeout'>> {
+): Promise<Pick<Groundwork, 'setup' | 'copy' | 'timeout' | 'rechecks' | 'protect'>> {
   const command = settings.setup || undefined;
   const inputs = settings.setupInputs ?? [...MANIFESTS.map((name) => `**/${name}`), ...filesNamedIn(command ?? '')];
   return {
     setup: command === undefined ? undefined : { command, inputs, inputsAreGuessed: !settings.setupInputs },
     copy: await filesToCopy(repository, settings.copy ?? [], notes),
     timeout: settings.checkTimeout,
+    rechecks: settings.rechecks ?? 1,
+    protect: ['slipway.yaml', ...(settings.protect ?? [])],
   };
 }
 
@@ -89,7 +98,6 @@ async function withPlanFiles(
   const file = relative(repository.root, real);
   const documents = plan.checklist?.documents.map((name) => resolve(realpathSync(dirname(planFile)), name)) ?? [];
   const status = plan.checklist?.status;
-  const isOutside = (path: string) => /^\.\.(\/|$)/.test(path) || isAbsolute(path);
   const paths = documents.map((path) =>
     isOutside(relative(repository.root, path)) ? path : relative(repository.root, path),
   );

@@ -58,6 +58,9 @@ export function layoutOf(project: Project, id: string) {
     /** `run.temp` and `run.data` of expressions. */
     shared: join(folder, 'temp', 'shared'),
     data: join(folder, 'data'),
+    notes: join(folder, 'notes'),
+    /** Stands in for the user's caches, in a sandbox. */
+    caches: join(folder, 'temp', 'caches'),
     deliveries: join(folder, 'deliveries'),
     passed: join(folder, 'passed'),
     refs: `refs/slipway/${id}`,

@@ -24,6 +24,8 @@ export interface RunRecord {
   /** It takes nothing from the cache, and still adds to it. */
   ignoresCache?: boolean;
   stopAtLimit?: boolean;
+  /** The paths are full. */
+  sandbox?: { writable: string[] };
   /** Present when the user asked for one. */
   pullRequest?: Destination;
   /** Its tasks open the pull requests that their `repo` asks for. */
@@ -76,5 +78,8 @@ export interface LandingRecord {
   missingSetup?: string;
   copy: string[];
   timeout: number;
+  rechecks?: number;
+  /** Globs of the files that no task changes without approval. */
+  protect?: string[];
   newProject: boolean;
 }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { apply } from '../core/apply.ts';
@@ -11,7 +11,7 @@ import { DRAFT } from '../formats/draft.ts';
 import type { Surroundings } from '../plan/delivery.ts';
 import { portsOf } from '../plan/policies.ts';
 import { type Subject, subjectOf } from '../plan/subject.ts';
-import { type Entry, Journal, type Reply } from '../store/journal.ts';
+import { type Entry, Journal, type Reply, UnreadableError } from '../store/journal.ts';
 import { isLocked, lock } from '../system/lock.ts';
 import { jobFiles } from '../workers/folder.ts';
 import { stopJob } from '../workers/local.ts';
@@ -50,11 +50,14 @@ export class Run {
     return record && new Run(layout, journal, record);
   }
 
-  /** The newest first. The run behind a draft is otherwise found only by its id. */
-  static all(project: Project, { withDrafts = false } = {}): Run[] {
+  /** The newest first, without those that cannot be read. The run behind a draft is otherwise found only by its id. */
+  static all(project: Project, { withDrafts = false, skips = (_: Error, _id: string) => {} } = {}): Run[] {
     return runIds(project)
       .flatMap((id) => {
-        const run = Run.find(project, id);
+        const run = ifReadable(
+          () => Run.find(project, id),
+          (error) => skips(error, id),
+        );
         if (run && (withDrafts || !run.isDraft)) return run;
         run?.journal.close();
         return [];
@@ -65,9 +68,17 @@ export class Run {
   /** Without an id, the project's latest. */
   static open(project: Project, id?: string): Run {
     const ids = runIds(project);
+    const unreadable: [Error, string][] = [];
     const [run, ...older] =
-      id === undefined ? Run.all(project) : [ids.includes(id) ? Run.find(project, id) : undefined];
+      id === undefined
+        ? Run.all(project, { skips: (...one) => void unreadable.push(one) })
+        : [ids.includes(id) ? Run.find(project, id) : undefined];
     for (const other of older) other?.journal.close();
+    // An older run must not stand in for the one that is meant.
+    for (const [error, name] of unreadable) {
+      const { birthtimeMs, mtimeMs } = statSync(layoutOf(project, name).folder);
+      if ((birthtimeMs || mtimeMs) > (run?.record.createdAt ?? 0)) throw error;
+    }
     if (run) return run;
     if (id === undefined || ids.length === 0)
       throw new RefusalError('There is no run here yet. Start one with `slipway run PLAN`.');
@@ -126,7 +137,9 @@ export class Run {
   /** Catches up with what other processes have committed. */
   refresh(): void {
     for (const { seq, at, events } of this.journal.entriesAfter(this.#seq)) {
-      for (const event of events) apply(this.#state, event, at);
+      this.journal.reading(() => {
+        for (const event of events) apply(this.#state, event, at);
+      });
       this.#seq = seq;
     }
   }
@@ -181,6 +194,8 @@ export class Run {
 
   /** Resolves once the input is on disk. With no coordinator alive, it commits by itself, and starts nothing. */
   async send(input: Input): Promise<void> {
+    // Nothing is written to a journal that cannot be replayed.
+    this.refresh();
     const ticket = this.journal.post(input);
     let reply = this.journal.reply(ticket);
     for (; !reply; reply = this.journal.reply(ticket)) {
@@ -197,5 +212,15 @@ export class Run {
     // With no coordinator alive, an agent whose work is no longer wanted would go on spending.
     for (const node of this.state.attempting) if (node.isRecalled) stopJob(this.layout.attempt(node, node.attempts));
     await this.notifier.idle;
+  }
+}
+
+/** For a look at many runs, which one damaged journal must not spoil. */
+export function ifReadable<T>(read: () => T, otherwise: (error: Error) => void = () => {}): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof UnreadableError)) throw error;
+    return void otherwise(error);
   }
 }

@@ -60,9 +60,12 @@ export function planFor(
   return readPlan(file, process.cwd(), further, inputs);
 }
 
+/** A path in the settings starts at the repository's root, or with `~` at the home folder. */
+export const fullPath = (project: Project, path: string): string =>
+  resolve(dirname(settingsFile(project)), path.replace(/^~(?=\/|$)/, homedir));
+
 export function withFullPaths(project: Project, repos: Settings['repos'] = {}): Record<string, string> {
-  const absolute = (path: string) => resolve(dirname(settingsFile(project)), path.replace(/^~(?=\/|$)/, homedir));
-  return Object.fromEntries(Object.entries(repos).map(([name, path]) => [name, absolute(path)]));
+  return Object.fromEntries(Object.entries(repos).map(([name, path]) => [name, fullPath(project, path)]));
 }
 
 /** The project's obvious setup and check, for whichever of the two the user has said nothing about. */

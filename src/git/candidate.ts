@@ -61,7 +61,8 @@ export async function buildCandidate(
     const tree =
       checklist && lines.length > 0 ? await tickInTree(place, merge.tree, checklist, lines, status) : merge.tree;
     const parents = merges ? [candidate.head, merges] : [candidate.head];
-    const commit = tree === candidate.tree && !merges ? undefined : await commitTree(place, tree, parents, message);
+    const commit =
+      tree === candidate.tree && !merges ? undefined : await commitTree(place, tree, parents, message, place.signs);
     candidate.merged.push({ id, commit });
     candidate.head = commit ?? candidate.head;
     candidate.tree = tree;
@@ -83,7 +84,7 @@ async function revise(
   const blob = await writeBlob(place, content, present?.mode, file);
   if (blob.id === present?.id) return;
   candidate.tree = await withBlobs(place, candidate.tree, [[file, blob]]);
-  candidate.head = await commitTree(place, candidate.tree, [candidate.head], revision.message);
+  candidate.head = await commitTree(place, candidate.tree, [candidate.head], revision.message, place.signs);
 }
 
 async function tickInTree(

@@ -5,8 +5,10 @@ export interface Place {
   root: string;
   /** Set for Slipway's own worktrees, so that nothing left in one can point git elsewhere. */
   gitDir?: string;
-  /** The user has no git identity, so Slipway signs its commits with its own name. */
+  /** The user has no git identity, so commits carry Slipway's name. */
   anonymous?: boolean;
+  /** The commits that reach a branch get the user's signature. */
+  signs?: boolean;
 }
 
 interface Options {

@@ -21,9 +21,19 @@ export async function isAncestor(place: Place, older: string, newer: string): Pr
   return (await runGit(place, ['merge-base', '--is-ancestor', older, newer], { allow: [1] })).code === 0;
 }
 
-export function commitTree(place: Place, tree: string, parents: string[], message: string): Promise<string> {
+/** A key that asks for its passphrase, with nobody there, would wait for good. */
+const TIME_TO_SIGN = 60_000;
+
+export function commitTree(
+  place: Place,
+  tree: string,
+  parents: string[],
+  message: string,
+  signs = false,
+): Promise<string> {
   const input = `${message.replaceAll('\0', '')}\n`;
-  return git(place, ['commit-tree', ...[...new Set(parents)].flatMap((parent) => ['-p', parent]), tree], { input });
+  const args = [...(signs ? ['--gpg-sign'] : []), ...[...new Set(parents)].flatMap((parent) => ['-p', parent]), tree];
+  return git(place, ['commit-tree', ...args], { input, timeout: signs ? TIME_TO_SIGN : undefined });
 }
 
 /** Merges without a working tree. Where there are conflicts, the tree holds their markers. */

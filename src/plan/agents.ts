@@ -1,27 +1,32 @@
 import { type Body, bodiesOf, isPlanTop, problemIn } from './bodies.ts';
+import { isRole } from './defaults.ts';
 import { nearestAmong, remedy, shown } from './fault.ts';
-import type { Plan, Settings } from './plan.ts';
+import { type Plan, PRESETS, type Settings } from './plan.ts';
 import type { Problem } from './problem.ts';
 import { lineOf } from './source.ts';
-
-const BUILT_IN = ['claude', 'codex'];
-const WITHOUT_ADAPTER = ['gemini', 'opencode'];
 
 /** Agents that are named and not defined. `settings` are the flags, the plan's and `slipway.yaml`'s, merged. */
 export function agentProblems(plan: Plan, settings: Settings): Problem[] {
   const explain = (name: string, known: string[], origin = '') => {
     const define = `define it as a command: \`agents: { ${name}: { command: ... } }\``;
-    if (WITHOUT_ADAPTER.includes(name)) return `agent ${shown(name)}${origin} has no adapter yet; ${define}`;
     const otherwise = `use one of ${known.join(', ')}, or ${define}`;
     return `unknown agent ${shown(name)}${origin}; ${remedy(nearestAmong(known)(name), otherwise)}`;
   };
-  const known = [...new Set([...BUILT_IN, ...Object.keys(settings.agents ?? {})])];
-  const { agent } = settings;
+  const known = [...new Set([...PRESETS, ...Object.keys(settings.agents ?? {})])];
+  const { agent, fallback } = settings;
   const problems = unknownAgents(
     { ...plan, settings: agent === plan.settings.agent ? plan.settings : {} },
     known,
     explain,
   );
+  if (fallback !== undefined && isRole(settings, fallback)) {
+    const programs = known.filter((name) => !isRole(settings, name));
+    problems.push({
+      message: explain(fallback, programs, ' as `fallback`'),
+      line: lineOf(plan.settings, ['fallback']),
+      file: plan.file,
+    });
+  }
   if (agent === undefined || agent === plan.settings.agent || known.includes(agent)) return problems;
   return [{ message: explain(agent, known, ' (from --agent or slipway.yaml)'), line: 1, file: plan.file }, ...problems];
 }

@@ -1,4 +1,4 @@
-import type { AgentDefinition, Settings } from './plan.ts';
+import { type AgentDefinition, isPreset, type Settings } from './plan.ts';
 
 const MINUTE = 60_000;
 
@@ -27,7 +27,7 @@ export type FullSettings = Settings &
     jobsAsked?: number;
   };
 
-/** Later layers beat earlier ones, but `agents`, `pools` and `allow` add up. */
+/** Later layers beat earlier ones, but `agents`, `pools`, `allow` and `protect` add up. */
 export function mergeSettings(...layers: Settings[]): FullSettings {
   let merged: FullSettings = DEFAULTS;
   for (const layer of layers) {
@@ -41,6 +41,7 @@ export function mergeSettings(...layers: Settings[]): FullSettings {
       agents: mergeAgents(merged.agents, layer.agents),
       pools: { ...merged.pools, ...layer.pools },
       ...(layer.repos && { repos: { ...merged.repos, ...layer.repos } }),
+      ...(layer.protect && { protect: [...(merged.protect ?? []), ...layer.protect] }),
       budget: mergeBudgets(merged.budget, layer.budget),
       allow: [...(merged.allow ?? []), ...(layer.allow ?? [])],
     };
@@ -74,4 +75,4 @@ export const definitionOf = ({ agents = {} }: Settings, name: string): AgentDefi
 const hasProgram = ({ command, use }: AgentDefinition): boolean => command !== undefined || use !== undefined;
 
 export const isRole = (settings: Settings, name: string): boolean =>
-  name !== 'claude' && name !== 'codex' && !hasProgram(definitionOf(settings, name));
+  !isPreset(name) && !hasProgram(definitionOf(settings, name));

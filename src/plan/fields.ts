@@ -43,7 +43,7 @@ export function fieldFaults(owner: Settings | Task, hasPathTemplates = false): F
   }
   for (const field of ['agent', 'model', 'effort'] as const) checkPlainText([field], fields[field]);
   for (const [index, command] of fields.allow?.entries() ?? []) checkPlainText(['allow', index], command);
-  for (const field of ['paths', 'copy', 'setupInputs'] as const) {
+  for (const field of ['paths', 'copy', 'setupInputs', 'protect'] as const) {
     for (const [index, path] of fields[field]?.entries() ?? []) {
       if (!hasPathTemplates) checkPlainText([field, index], path);
       const fault = pathFault(path);

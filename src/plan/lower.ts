@@ -83,8 +83,10 @@ export function patchOf(nodes: NodeSpec[], settings: FullSettings, state?: State
     if (earlier) spec.after = [...new Set([...(spec.after ?? []), ...earlier])];
     const { jobs, closing } = subjectOf(spec);
     if (jobs !== undefined) limits.set(groupPool(spec.id), jobs);
-    for (const { claim } of [spec, closing].filter((one) => one?.kind === 'work')) {
-      for (const pool of claim.pools.filter((name) => name.startsWith(agentPool('')))) {
+    for (const { claim, fallback } of [spec, closing].filter((one) => one?.kind === 'work')) {
+      for (const pool of [...claim.pools, ...(fallback?.pools ?? [])].filter((name) =>
+        name.startsWith(agentPool('')),
+      )) {
         limits.set(pool, definitionOf(settings, pool.slice(agentPool('').length)).jobs ?? settings.jobs);
       }
     }

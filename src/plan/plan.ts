@@ -62,6 +62,8 @@ export interface Settings extends AgentChoice, Limits, Planning, Selection {
   budget?: { usd?: number; tokens?: number; calls?: number; sendBacks?: number };
   /** The run stops at an agent's first usage limit, and does not wait for its end. */
   stopAtLimit?: boolean;
+  /** The agent that takes over while another is at a rate or usage limit, or down. */
+  fallback?: string;
   /** How many tasks may hold each named resource at once. */
   pools?: Record<string, number>;
   /** The path of each other repository that tasks name. */
@@ -83,6 +85,15 @@ export interface Settings extends AgentChoice, Limits, Planning, Selection {
   checkAt?: CheckAt;
   /** The time limit of one setup or check. */
   checkTimeout?: number;
+  /** How often a red check runs again before a task is blamed. */
+  rechecks?: number;
+  /** Whether the branch's commits are signed. By default as git's `commit.gpgSign` says. */
+  sign?: boolean;
+  /** Agents, commands, setup and checks can write only to their workspace, and to `writable`. */
+  sandbox?: boolean;
+  writable?: string[];
+  /** Globs of further files that no task changes without approval. */
+  protect?: string[];
   /** The plan creates the project, so setup and check need not work at the start. */
   newProject?: boolean;
   /** A shell line that is told when the run needs a person, or ends. */
@@ -127,7 +138,7 @@ export interface Selection {
 }
 
 export interface AgentChoice {
-  /** `claude`, `codex` or a name from `agents`. */
+  /** One of `PRESETS`, or a name from `agents`. */
   agent?: string;
   model?: string;
   effort?: string;
@@ -166,12 +177,17 @@ export interface Cache {
   fingerprint?: string[];
 }
 
+/** The agents that need no definition, in the order of preference when none is named. */
+export const PRESETS = ['claude', 'codex', 'gemini', 'opencode'] as const;
+export const isPreset = (name: string): boolean => PRESETS.some((preset) => preset === name);
+
 /** With neither `command` nor `use`, it is a role that the run's main agent plays. */
 export interface AgentDefinition {
   /** A shell line. */
   command?: string;
-  use?: 'claude' | 'codex';
+  use?: (typeof PRESETS)[number] | 'acp';
   program?: string;
+  args?: string[];
   model?: string;
   effort?: string;
   tiers?: Partial<Record<Tier, { model?: string; effort?: string }>>;

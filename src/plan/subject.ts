@@ -156,6 +156,8 @@ export interface Prompt {
   tier?: Tier;
   /** If its tier chose its model: that table's models, from the weakest up. */
   ladder?: string[];
+  /** What takes the place of those while that agent is paused. */
+  fallback?: Pick<Prompt, 'agent' | 'model' | 'effort'>;
   access: 'read' | 'edit' | 'full';
   allow: string[];
   verbatim?: boolean;
@@ -166,6 +168,14 @@ export interface Prompt {
 }
 
 export const subjectOf = (spec: NodeSpec): Subject => spec.task as Subject;
+
+/** As the node's latest attempt does it. */
+export function actionOf({ spec, isOnFallback }: Node): Action | undefined {
+  const { action } = subjectOf(spec);
+  if (!isOnFallback || !action || !('agent' in action)) return action;
+  const { agent = action.agent, model, effort } = action.fallback ?? {};
+  return { ...action, agent, model, effort };
+}
 
 /** What holds it now. */
 export const holdOn = ({ status, spec }: Node): Hold | undefined =>

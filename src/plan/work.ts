@@ -38,7 +38,7 @@ export function work(
   sharesAgent = false,
 ): WorkSpec {
   const doing = { ...asked, readonly: readonly || asked.readonly, folder: asked.folder ?? folder };
-  const action = actionOf(settings, doing);
+  const action = actionFor(settings, doing);
   const inWorktree = action.workspace === 'worktree';
   const lands = inWorktree && !doing.readonly && !doing.scratch;
   // Running a command again can settle a conflict, but it cannot answer a red check.
@@ -52,15 +52,16 @@ export function work(
   const most = rules && 'agent' in action && 'prompt' in doing && doing.tiny ? boxesPerTurn(settings, action) : 1;
   const turn = lands && most > 1 && doing.box ? { section: doing.section?.join('\n') ?? '', most } : undefined;
   const paths = [...(doing.paths ?? []), ...(rules && settings.solo === true ? [SOLO_PATH] : [])];
+  const poolsWith = (agents: string[]) => [JOBS, ...agents, ...pools, ...[...new Set(doing.uses)].map(namedPool)];
+  const prompt = 'agent' in action ? action : undefined;
+  const isClaude = (name?: string) => name !== undefined && (definitionOf(settings, name).use ?? name) === 'claude';
   return {
     ...common,
     kind: 'work',
     task: { ...common.task, action, readonly: doing.readonly, turn, verify: doing.verify },
     estimate: estimate(settings, 'agent' in action ? TIER_SECONDS[action.tier ?? USUAL_TIER] : OTHER_SECONDS),
     claim: {
-      pools: [JOBS, ...('agent' in action ? agentPools(settings, action) : []), ...pools].concat(
-        [...new Set(doing.uses)].map(namedPool),
-      ),
+      pools: poolsWith(prompt ? agentPools(settings, prompt) : []),
       paths: paths.map((path) => (lane ? `${lane}/${path}` : path)),
       seat: inWorktree ? WORKTREES : undefined,
     },
@@ -74,6 +75,12 @@ export function work(
     tip: inWorktree ? tip : undefined,
     landing: lands ? { mends, red: settings.check ? doing.red : undefined } : undefined,
     lane: rules,
+    fallback: prompt?.fallback && {
+      from: agentPool(prompt.agent),
+      pools: poolsWith(agentPools(settings, { ...prompt, ...prompt.fallback })),
+    },
+    takesShare:
+      (settings.budget?.usd !== undefined && [prompt?.agent, prompt?.fallback?.agent].some(isClaude)) || undefined,
   };
 }
 
@@ -132,7 +139,7 @@ export function merging(place: Place, common: Common, commit: string): WorkSpec 
 const MERGE_THEIRS =
   'Your worktree holds the work so far, merged with commits that others have made meanwhile. Make the two work together.';
 
-function actionOf(settings: FullSettings, doing: Doing): Action {
+function actionFor(settings: FullSettings, doing: Doing): Action {
   const { returns, folder, retryIf, produces, takes } = doing;
   const shared = {
     workspace: doing.workspace ?? settings.workspace,
@@ -165,8 +172,11 @@ function casting(settings: FullSettings, doing: Details<PromptTask>) {
   // A model that was chosen for one agent means nothing to another.
   const inherited = name === settings.agent || agent === settings.agent ? settings : undefined;
   const given = { model: role?.model ?? inherited?.model, effort: role?.effort ?? inherited?.effort };
+  const { fallback = agent } = settings.hasStandIn ? {} : settings;
+  const { model, effort } = modelFor(settings, { tier: doing.tier }, [fallback], {});
   return {
     agent,
+    fallback: fallback === agent ? undefined : { agent: fallback, model, effort },
     role: role && name,
     instructions: [instructions, doing.instructions].filter(Boolean).join('\n\n') || undefined,
     tier: doing.tier ?? settings.tier,

@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Event, Input, Refusal } from '../core/events.ts';
 import { type Database, openDatabase } from '../system/sqlite.ts';
 
 /** Raise it with every change to the tables, the events or a run's record, and add a migration. */
-const FORMAT_VERSION = 4;
+const FORMAT_VERSION = 5;
 
 const TABLES = `
   CREATE TABLE run (record TEXT NOT NULL) STRICT;
@@ -20,19 +22,37 @@ export interface Entry {
 
 export type Reply = { accepted: true } | Refusal;
 
+/** The journal is damaged, or of a newer format. It has not been written to. */
+export class UnreadableError extends Error {}
+
+const DAMAGE = /malformed|not a database|no such (table|column)|JSON|Broken invariant/;
+
 /** One run's durable history, and the mail that other processes leave for its coordinator. */
 export class Journal<RunRecord> {
   readonly #database: Database;
   readonly #statements = new Map<string, ReturnType<Database['prepare']>>();
+  #isSound = false;
 
-  constructor(file: string) {
+  constructor(readonly file: string) {
     this.#database = openDatabase(file, 30_000);
-    if (this.#version > FORMAT_VERSION) {
+    if (this.reading(() => this.#version) > FORMAT_VERSION) {
       this.close();
-      throw new Error(`${file} was written by a newer release of Slipway. Upgrade to open it.`);
+      throw new UnreadableError(`${file} was written by a newer release of Slipway. Upgrade to open it.`);
     }
     // A WAL file reopens as NORMAL, which can lose the last commits to a power cut.
     this.#database.exec('PRAGMA synchronous = FULL');
+  }
+
+  /** Runs what reads the journal, and tells of damage in plain words. */
+  reading<T>(read: () => T): T {
+    try {
+      return read();
+    } catch (error) {
+      const { message } = error as Error;
+      throw error instanceof UnreadableError || !(error instanceof TypeError || DAMAGE.test(message))
+        ? error
+        : this.#damaged(message);
+    }
   }
 
   /** A run exists from this commit on, and not at all before it. */
@@ -46,11 +66,15 @@ export class Journal<RunRecord> {
   }
 
   record(): RunRecord | undefined {
-    return this.#version === 0 ? undefined : JSON.parse(this.#sql('SELECT record FROM run').get().record);
+    if (this.#version > 0) return this.reading(() => JSON.parse(this.#sql('SELECT record FROM run').get().record));
+    // Looked at in this order, a run that is being made is not taken for one whose journal was emptied.
+    if (existsSync(join(dirname(this.file), 'tasks')) && this.#version === 0) throw this.#damaged('it is empty');
+    return undefined;
   }
 
   /** Returns the entry's number once it is on disk. */
   append(at: number, events: Event[], replies: ReadonlyMap<number, Reply>): number | undefined {
+    this.#requireSound();
     return this.#transaction(() => {
       for (const [id, reply] of replies)
         this.#sql('UPDATE mail SET reply = ? WHERE id = ?').run(JSON.stringify(reply), id);
@@ -61,13 +85,19 @@ export class Journal<RunRecord> {
   }
 
   *entriesAfter(last: number): Generator<Entry> {
-    const page = this.#sql('SELECT seq, at, events FROM entries WHERE seq > ? ORDER BY seq LIMIT 1000');
-    for (let rows = page.all(last); rows.length > 0; rows = page.all(rows.at(-1).seq)) {
-      for (const { seq, at, events } of rows) yield { seq, at, events: JSON.parse(events) };
+    const query = 'SELECT seq, at, events FROM entries WHERE seq > ? ORDER BY seq LIMIT 1000';
+    let read = last;
+    const page = () => this.reading(() => this.#sql(query).all(read));
+    for (let rows = page(); rows.length > 0; rows = page()) {
+      for (const { seq, at, events } of rows) {
+        if (seq !== ++read) throw this.#damaged(`entry ${read} is missing`);
+        yield { seq, at, events: this.reading(() => JSON.parse(events)) };
+      }
     }
   }
 
   post(input: Input): number {
+    this.#requireSound();
     return Number(this.#sql('INSERT INTO mail (input) VALUES (?)').run(JSON.stringify(input)).lastInsertRowid);
   }
 
@@ -82,6 +112,21 @@ export class Journal<RunRecord> {
 
   close(): void {
     if (this.#database.isOpen) this.#database.close();
+  }
+
+  /** Before the first write, which would make the damage worse. */
+  #requireSound(): void {
+    if (this.#isSound) return;
+    const { quick_check: finding } = this.reading(() => this.#sql('PRAGMA quick_check(1)').get());
+    if (finding !== 'ok') throw this.#damaged(finding);
+    this.#isSound = true;
+  }
+
+  #damaged(sign: string): UnreadableError {
+    return new UnreadableError(
+      `${this.file} is damaged (${sign}), and is left as it is. The run's branch and its refs under refs/slipway/ still hold the work. ` +
+        'Restore the file, or move its folder away and run the plan again from that branch.',
+    );
   }
 
   get #version(): number {

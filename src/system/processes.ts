@@ -10,6 +10,8 @@ interface Process {
   parent: number;
   group: number;
   marked: boolean;
+  /** The processor time that it has used, in any form. */
+  time: string;
 }
 
 /**
@@ -36,6 +38,12 @@ export async function endProcesses(
   }
 }
 
+/** Changes whenever a process with this marker starts, ends or computes. */
+export const pulseOf = (marker: string): string =>
+  list(marker)
+    .flatMap(({ pid, marked, time }) => (marked && pid !== process.pid ? `${pid} ${time}` : []))
+    .join();
+
 function family(processes: Process[], isFounder: (one: Process) => boolean): Set<number> {
   const others = processes.filter(({ pid }) => pid !== process.pid);
   const members = new Set(others.filter(isFounder).map(({ pid }) => pid));
@@ -55,27 +63,28 @@ function listFromProc(marker: string): Process[] {
   };
   return readdirSync('/proc').flatMap((pid) => {
     const stat = /^\d+$/.test(pid) ? read(pid, 'stat') : '';
-    const [state, parent, group] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    const [state, parent, group, ...more] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     if (!state || state === 'Z') return [];
     return {
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
       marked: read(pid, 'environ').includes(`${marker}=`),
+      time: more.slice(8, 12).join(),
     };
   });
 }
 
 function listFromPs(marker: string): Process[] {
-  const table = execFileSync('/bin/ps', ['-AEww', '-o', 'pid=,ppid=,pgid=,state=,command='], {
+  const table = execFileSync('/bin/ps', ['-AEww', '-o', 'pid=,ppid=,pgid=,state=,time=,command='], {
     encoding: 'latin1',
     maxBuffer: 256 << 20,
     env: {},
   });
   return table.split('\n').flatMap((row) => {
-    const [, pid, parent, group] = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+[^Z\s]/.exec(row) ?? [];
+    const [, pid, parent, group, time = ''] = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(\S+)/.exec(row) ?? [];
     return pid
-      ? { pid: Number(pid), parent: Number(parent), group: Number(group), marked: row.includes(`${marker}=`) }
+      ? { pid: Number(pid), parent: Number(parent), group: Number(group), marked: row.includes(`${marker}=`), time }
       : [];
   });
 }

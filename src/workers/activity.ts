@@ -1,19 +1,26 @@
 import { appendFileSync } from 'node:fs';
 import type { Activity } from '../agents/agent.ts';
 import { readFrom } from '../system/files.ts';
+import type { Mask } from '../system/secrets.ts';
 
 export type Logged = Activity & { at: number };
 
 const LONGEST_TEXT = 8000;
 const MOST_OUTPUT = 16 << 20;
 
-export function activityWriter(file: string): (activity: Activity) => void {
+export function activityWriter(file: string, mask: Mask): (activity: Activity) => void {
   let output = 0;
-  const append = (activity: Activity) => appendFileSync(file, `${JSON.stringify({ at: Date.now(), ...activity })}\n`);
+  const append = (activity: Activity) => {
+    try {
+      appendFileSync(file, `${JSON.stringify({ at: Date.now(), ...activity })}\n`);
+    } catch {
+      // On a full disk, the supervisor has to live to end the job's processes.
+    }
+  };
   return (activity) => {
     if (!('text' in activity)) return append(activity);
     if (activity.type === 'output' && output > MOST_OUTPUT) return;
-    const { type, text } = activity;
+    const [type, text] = [activity.type, mask(activity.text)];
     append({ type, text: text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text });
     if (type !== 'output') return;
     output += Math.min(text.length, LONGEST_TEXT) + 50;

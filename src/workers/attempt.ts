@@ -4,7 +4,9 @@ import type { AgentFunction } from '../agents/function.ts';
 import { adapters } from '../agents/index.ts';
 import { formatDuration } from '../system/duration.ts';
 import { readJson, writeJson, writeWhole } from '../system/files.ts';
+import { masked } from '../system/secrets.ts';
 import { activityReader } from './activity.ts';
+import { workspaceOf } from './berth.ts';
 import { takeHandoff } from './handoff.ts';
 import type { AttemptJob, AttemptReport } from './job.ts';
 import { Ear } from './notes.ts';
@@ -12,6 +14,7 @@ import { type Shift, withDeadline } from './process.ts';
 import { listProducts, prepareProducts } from './products.ts';
 import { openContract, readReport, runWorker } from './protocol.ts';
 import { runAgent, runCommand, type Stage } from './turn.ts';
+import { watchOver } from './watchdog.ts';
 import { type Prepared, prepareWorktree, saveWork } from './workspace.ts';
 
 const MOST_DENIALS = 10;
@@ -52,11 +55,10 @@ export async function recoverAttempt(shift: Shift, job: AttemptJob): Promise<Att
   return save(shift, job, prepared, readJson<AttemptReport>(shift.files.acted) ?? { verdict, ...salvage(shift, job) });
 }
 
-const cwdOf = ({ workspace, subfolder = '.' }: AttemptJob): string =>
-  resolve('folder' in workspace ? workspace.folder : workspace.path, subfolder);
+const cwdOf = (job: AttemptJob): string => resolve(workspaceOf(job), job.subfolder ?? '.');
 
 async function act(shift: Shift, job: AttemptJob, { notes }: Prepared, means: Means): Promise<AttemptReport> {
-  const { action, timeout, idleTimeout, subfolder = '.' } = job;
+  const { action, timeout, subfolder = '.' } = job;
   const cwd = cwdOf(job);
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     return { verdict: { type: 'failed', reason: `its folder ${subfolder} does not exist` } };
@@ -64,26 +66,25 @@ async function act(shift: Shift, job: AttemptJob, { notes }: Prepared, means: Me
   const prompt = 'argv' in action ? '' : [action.prompt, ...notes].join('\n\n');
   const contract = await openContract(job, prompt);
   const denied = new Set<string>();
-  let watchdog: NodeJS.Timeout | undefined;
-  let fellSilent = false;
   const log: Shift['log'] = (activity) => {
     if (activity.type === 'denied') denied.add(activity.text.slice(0, 300));
-    watchdog?.refresh();
     shift.log(activity);
   };
-  const { result, expired } = await withDeadline(shift, timeout, (halt) => {
-    const giveUp = () => {
-      fellSilent ||= !halt.signal.aborted;
-      halt.abort();
-    };
-    if (idleTimeout) watchdog = setTimeout(giveUp, idleTimeout);
-    const stage = { shift: { ...shift, log }, job, cwd, halt, ...means };
-    if ('argv' in action) return runCommand(stage, action.argv, action.stdin);
-    writeFileSync(shift.files.prompt, contract?.brief ?? prompt);
-    return contract ? runWorker(stage, action, contract) : runAgent(stage, { ...action, prompt });
-  }).finally(() => clearTimeout(watchdog));
+  let silence: AttemptReport['verdict'] | undefined;
+  const { result, expired } = await withDeadline(shift, timeout, async (halt) => {
+    const watchdog = watchOver(job, shift.marker, halt);
+    const stage = { shift: { ...shift, log }, job, cwd, halt, watchdog, ...means };
+    try {
+      if ('argv' in action) return await runCommand(stage, action.argv, action.stdin);
+      writeFileSync(shift.files.prompt, shift.mask(contract?.brief ?? prompt));
+      return await (contract ? runWorker(stage, action, contract) : runAgent(stage, { ...action, prompt }));
+    } finally {
+      silence = watchdog.end();
+    }
+  });
 
-  const { verdict, ...rest } = result;
+  // An answer that came in pieces, or from a function, has not been masked yet.
+  const { verdict, ...rest } = { ...result, verdict: masked(result.verdict, shift.mask) };
   const spent = { ...rest, denied: [...denied].slice(0, MOST_DENIALS) };
   if (verdict.type === 'answered') {
     if (contract) return { ...spent, ...(await readReport(shift, job, contract)) };
@@ -95,17 +96,12 @@ async function act(shift: Shift, job: AttemptJob, { notes }: Prepared, means: Me
       ...spent,
       verdict: { type: 'failed', reason: `it timed out after ${formatDuration(timeout)}`, timedOut: true },
     };
-  if (fellSilent) {
-    return {
-      ...spent,
-      verdict: { type: 'failed', reason: `it printed nothing for ${formatDuration(idleTimeout ?? 0)}` },
-    };
-  }
+  if (silence) return { ...spent, verdict: silence };
   if (verdict.type === 'failed' && verdict.printed !== undefined && !shift.stop.aborted) {
     writeWhole(shift.files.answer, verdict.printed);
     return { ...spent, verdict: { type: 'failed', reason: verdict.reason, log: verdict.log } };
   }
-  if (shift.stop.aborted) return { ...spent, verdict: { type: 'interrupted' } };
+  if (shift.stop.aborted || verdict.type === 'spent') return { ...spent, verdict: { type: 'interrupted' } };
   return {
     ...spent,
     verdict: verdict.type === 'forgotten' ? { type: 'died', reason: 'the agent lost its conversation' } : verdict,
@@ -122,6 +118,7 @@ async function save(
   try {
     return { ...acted, saved: await saveWork(shift, task, workspace, prepared) };
   } catch (error) {
+    if (shift.isDiskFull()) throw error;
     return { ...acted, verdict: { type: 'blocked', reason: (error as Error).message } };
   }
 }
@@ -130,7 +127,7 @@ async function save(
 function salvage({ files }: Shift, { action }: AttemptJob): Pick<AttemptReport, 'usage' | 'conversation'> {
   if ('argv' in action) return {};
   const log = activityReader(files.activity)();
-  const id = log.findLast((entry) => entry.type === 'conversation')?.id;
+  const { id, cwd } = log.findLast((entry) => entry.type === 'conversation') ?? {};
   const { inputTokens = 0, outputTokens = 0 } = log.findLast((entry) => entry.type === 'usage')?.usage ?? {};
   const usage = { inputTokens, outputTokens, usd: null };
   if (id === undefined) return { usage, conversation: action.conversation };
@@ -141,5 +138,5 @@ function salvage({ files }: Shift, { action }: AttemptJob): Pick<AttemptReport, 
     outputTokens: before.outputTokens + outputTokens,
     usd: before.usd,
   };
-  return { usage, conversation: { ...earlier, id, counted } };
+  return { usage, conversation: { ...earlier, id, cwd, counted } };
 }

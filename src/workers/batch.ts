@@ -13,13 +13,15 @@ import { type Failure, inBrief, runStep } from './step.ts';
 const NO_SUCH_TARGET =
   /Missing script|Unknown command: |no test specified|node: bad option|ENOENT.*package\.json|No rule to make target|no makefile found|could not find `Cargo\.toml`|go\.mod file not found/i;
 
+const REFUSED_WRITE = /Read-only file system|EROFS|Operation not permitted/i;
+
 /** Merges a batch onto the tip and checks the result. Whether it lands is for the core to say. */
 export async function runBatch(shift: Shift, job: BatchJob): Promise<BatchReport> {
   const { repository } = job.bench;
   const { tree, ...candidate } = await buildCandidate(repository, job.tip, job.offers, job);
   await setRef(repository, job.ref, candidate.head);
-  const failure = candidate.merged.length > 0 ? await check(shift, job, { ...candidate, tree }) : undefined;
-  if (!failure) return { type: 'merged', ...candidate };
+  const { failure, flaky } = candidate.merged.length > 0 ? await check(shift, job, { ...candidate, tree }) : NOTHING;
+  if (!failure) return { type: 'merged', ...candidate, flaky };
 
   const obstacle = job.trial?.mustRun && whyItCannotRun(job, failure);
   if (obstacle) return { type: 'blocked', reason: `in a fresh worktree, ${inBrief(failure)}\n${obstacle}` };
@@ -27,25 +29,44 @@ export async function runBatch(shift: Shift, job: BatchJob): Promise<BatchReport
   return { type: 'merged', ...candidate, red: failure.reason, gate: failure.command };
 }
 
-async function check(shift: Shift, job: BatchJob, { head, tree, merged }: Candidate): Promise<Failure | undefined> {
+type Finding = { failure?: Failure; flaky?: string };
+const NOTHING: Finding = {};
+
+async function check(shift: Shift, job: BatchJob, { head, tree, merged }: Candidate): Promise<Finding> {
   const { bench, check, trial, offers } = job;
   const isDue = check && (check.command || (trial && bench.setup)) && !existsSync(join(check.passed, tree));
   const further = offers.flatMap(({ id, verify = [] }) => (merged.some((one) => one.id === id) ? verify : []));
-  if (!isDue && further.length === 0) return undefined;
-  let failure = await setUp(shift, bench, await takeBench(bench, head));
-  if (isDue && check.command) failure ??= await runStep(shift, bench, 'check', check.command);
+  if (!isDue && further.length === 0) return NOTHING;
+  const prepare = async () => setUp(shift, bench, await takeBench(bench, head));
+  let failure = await prepare();
+  let flaky: string | undefined;
   if (isDue && !failure) {
     mkdirSync(check.passed, { recursive: true });
-    writeFileSync(join(check.passed, tree), '');
+    const failed = join(check.passed, `${tree}.failed`);
+    // A red batch of several is halved instead, and its tree comes back if no half is to blame.
+    for (let rechecks = merged.length === 1 ? (job.rechecks ?? 0) : 0; check.command; rechecks--) {
+      failure ??= await runStep(shift, bench, 'check', check.command);
+      if (failure?.step === 'check') writeWhole(failed, failure.output);
+      if (!failure || rechecks <= 0 || failure.code === null || (trial && whyItCannotRun(job, failure))) break;
+      shift.log({ type: 'notice', text: 'The check runs again, in case it is flaky.' });
+      failure = await prepare();
+    }
+    if (!failure) writeFileSync(join(check.passed, tree), '');
+    flaky = existsSync(failed) ? failed : undefined;
   }
   for (const command of new Set(further))
     if (command !== check?.command) failure ??= await runStep(shift, bench, 'check', command);
-  return failure;
+  return { failure, flaky };
 }
 
 /** Tells a check that cannot run from one that ran and is red, and gives the remedy. */
-function whyItCannotRun({ bench, trial }: BatchJob, { step, command, code, output }: Failure): string | undefined {
+function whyItCannotRun(
+  { bench, trial, sandbox }: BatchJob,
+  { step, command, code, output }: Failure,
+): string | undefined {
   const otherwise = 'If the plan itself creates the project, pass --new-project.';
+  if (sandbox && REFUSED_WRITE.test(output))
+    return 'The sandbox may have refused a write. List what it has to write outside the worktree in `writable`.';
   if (step === 'setup')
     return `Correct the setup; a worktree has only committed files and those named in \`copy\`. ${otherwise}`;
   if (code === null) return 'A check has to end by itself: give it no watch mode, or raise `checkTimeout`.';

@@ -1,6 +1,7 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Place } from '../git/git.ts';
+import { borrowSubmodules } from '../git/submodules.ts';
 import { addWorktree, checkOut, existingWorktree } from '../git/worktree.ts';
 import { readJson, writeJson } from '../system/files.ts';
 import type { Bench } from './job.ts';
@@ -38,5 +39,6 @@ async function reuse(bench: Bench, commit: string): Promise<Place | undefined> {
 async function create(bench: Bench, commit: string): Promise<Place> {
   const worktree = await addWorktree(bench, commit);
   await checkOut(worktree, commit, []);
+  if (!bench.setup?.command.includes('submodule')) await borrowSubmodules(worktree, bench.repository.root);
   return worktree;
 }

@@ -35,6 +35,8 @@ export function jobFiles(folder: string) {
     evidence: join(folder, 'evidence.txt'),
     /** Work that git could not take. */
     rescued: join(folder, 'rescued'),
+    /** Names its temporary folder. */
+    temp: join(folder, 'temp.json'),
     scratch: join(folder, 'scratch'),
     /** The supervisor's own stderr. */
     crash: join(folder, 'supervisor.log'),

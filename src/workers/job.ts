@@ -20,6 +20,9 @@ export interface AttemptJob {
   env: Record<string, string>;
   timeout: number;
   idleTimeout?: number;
+  /** With no `idleTimeout`: how long its agent may show no sign of life. */
+  patience?: number;
+  sandbox?: Sandbox;
   workspace: { folder: string } | TaskWorktree;
   /** Where it starts, relative to the workspace. */
   subfolder?: string;
@@ -30,6 +33,15 @@ export interface AttemptJob {
   handoff?: HandoffTerms;
   /** The rest of the assignment is in the action. */
   protocol?: { name: string; assignment: Omit<Assignment, 'prompt' | 'instructions'>; required: string[] };
+}
+
+/** What a job's processes may write, besides their workspace and their temporary folder. */
+export interface Sandbox {
+  /** Slipway's own, which are made if they are missing, and the user's. */
+  folders: string[];
+  writable: string[];
+  /** Points tools at caches that they can write. */
+  env: Record<string, string>;
 }
 
 export interface Production {
@@ -46,7 +58,7 @@ export interface AgentAction extends Omit<Turn, 'cwd' | 'scratch'> {
 }
 
 export type Agent =
-  | { type: 'adapter'; use: AdapterName; program: string }
+  | { type: 'adapter'; use: AdapterName; program: string; args?: string[] }
   | { type: 'command'; command: string }
   /** It lives in the process that drives the run. */
   | { type: 'function' };
@@ -85,7 +97,7 @@ export interface TaskWorktree extends Bench {
 export interface AttemptReport {
   /** An answer itself is in the job's folder, as is what a failed command printed. */
   verdict:
-    | Exclude<Verdict, { type: 'answered' | 'forgotten' }>
+    | Exclude<Verdict, { type: 'answered' | 'forgotten' | 'spent' }>
     | { type: 'answered'; result?: unknown }
     | { type: 'asked'; question: string; options?: string[] }
     /** `to` is the target's id as the task's author wrote it. */
@@ -113,6 +125,7 @@ export interface Saved extends Unresolved {
 export interface BatchJob {
   type: 'batch';
   bench: Bench;
+  sandbox?: Sandbox;
   tip: string;
   offers: Offer[];
   /** Keeps the candidate from being pruned. */
@@ -123,10 +136,14 @@ export interface BatchJob {
   revision?: Revision;
   /** Absent when the batch merges unchecked. `passed` is a folder with a file for each tree that has passed. */
   check?: { command?: string; passed: string };
+  /** How often a red check runs again before one task is blamed for it. */
+  rechecks?: number;
   /** The first check of a run, which also finds out whether setup and check can run at all. */
   trial?: { mustRun: boolean; missingSetup?: string };
 }
 
-export type BatchReport = (Omit<Candidate, 'tree'> & { type: 'merged'; red?: string; gate?: string }) | Mishap;
+/** `flaky` is the file with what the check printed when it failed on this very tree, on which it has now passed. */
+export type BatchReport =
+  (Omit<Candidate, 'tree'> & { type: 'merged'; red?: string; gate?: string; flaky?: string }) | Mishap;
 
 export type Mishap = { type: 'interrupted' } | { type: 'blocked' | 'died'; reason: string };

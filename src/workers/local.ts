@@ -3,10 +3,11 @@ import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { AgentFunction } from '../agents/function.ts';
+import { requireRoom } from '../system/disk.ts';
 import { readFrom, readJson, writeJson } from '../system/files.ts';
 import { jobFiles } from './folder.ts';
 import type { Job, ReportOf } from './job.ts';
-import { supervise } from './supervise.ts';
+import { disksOf, supervise } from './supervise.ts';
 
 const SUPERVISOR = fileURLToPath(new URL('supervisor.js', import.meta.url));
 const MOST_SUPERVISORS = 5;
@@ -23,6 +24,7 @@ export async function runJob<Kind extends Job>(
   const isFunction = job.type === 'attempt' && 'agent' in job.action && job.action.agent.type === 'function';
 
   for (let supervisors = 0; !existsSync(files.report); supervisors++) {
+    requireRoom(disksOf(folder, job));
     if (supervisors === MOST_SUPERVISORS)
       throw new Error(`The supervisor of ${folder} keeps dying. ${readFrom(files.crash, -2000)}`);
     await (isFunction ? supervise(folder, agentFunction) : spawnSupervisor(folder, env));

@@ -5,7 +5,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Activity, Exit } from '../agents/agent.ts';
 import type { Ending } from '../agents/protocol.ts';
 import { inheritedEnvironment } from '../git/git.ts';
+import { countdown } from '../system/countdown.ts';
 import { endProcesses } from '../system/processes.ts';
+import { confined } from '../system/sandbox.ts';
+import type { Mask } from '../system/secrets.ts';
+import type { Berth } from './berth.ts';
 import type { JobFiles } from './folder.ts';
 
 /** What all steps of one job share. */
@@ -14,6 +18,12 @@ export interface Shift {
   marker: string;
   /** Aborted when the job is asked to stop. */
   stop: AbortSignal;
+  /** Looks now whether it has to stop. */
+  heed(): void;
+  isDiskFull(): boolean;
+  /** Absent from a recovery, which starts nothing. */
+  berth?: Berth;
+  mask: Mask;
   log(activity: Activity): void;
 }
 
@@ -21,10 +31,12 @@ interface Launch {
   argv: string[];
   cwd: string;
   env?: Record<string, string | undefined>;
-  /** All of the input, or what writes it and ends it. */
-  stdin?: string | ((input: Writable) => void);
+  /** Writes its input, and ends it. */
+  stdin?: (input: Writable) => void;
   signal: AbortSignal;
   ending?: Ending;
+  /** What it may write in a sandbox, besides the job's own. */
+  writable?: string[];
   onStdout(line: string): void;
   onStderr(line: string): void;
 }
@@ -40,28 +52,25 @@ const CUT_SHORT = { code: null, signal: 'SIGTERM' };
 export const shellLine = (line: string): string[] => ['/bin/sh', '-c', line];
 
 /** Runs a program to its end. When it returns, no process that the program started is left. */
-export async function runProcess({ marker }: Shift, launch: Launch): Promise<Exit> {
-  const {
-    argv: [program = '', ...args],
-    cwd,
-    signal,
-    ending,
-  } = launch;
+export async function runProcess({ marker, berth, mask, heed }: Shift, launch: Launch): Promise<Exit> {
+  const { argv, cwd, signal, ending, writable = [] } = launch;
   if (signal.aborted) return { ...CUT_SHORT, stderr: '' };
-  const env = { ...inheritedEnvironment(), PWD: cwd, ...launch.env, [marker]: '1' };
+  const [program = '', ...args] = berth?.writable ? confined(argv, [...berth.writable, ...writable]) : argv;
+  const env = { ...inheritedEnvironment(), PWD: cwd, ...berth?.env, ...launch.env, [marker]: '1' };
   const child = spawn(program, args, { cwd, env, detached: true });
   let stderr = '';
   const drained = Promise.all([
-    eachLine(child.stdout, launch.onStdout),
-    eachLine(child.stderr, (line) => {
+    eachLine(child.stdout, (line) => launch.onStdout(mask(line))),
+    eachLine(child.stderr, (printed) => {
+      const line = mask(printed);
       stderr = `${stderr}${line.slice(-STDERR_KEPT)}\n`.slice(-STDERR_KEPT);
       launch.onStderr(line);
     }),
   ]);
   // A program need not read its input.
   child.stdin.on('error', () => {});
-  if (typeof launch.stdin === 'function') launch.stdin(child.stdin);
-  else child.stdin.end(launch.stdin);
+  if (launch.stdin) launch.stdin(child.stdin);
+  else child.stdin.end();
 
   let force: NodeJS.Timeout | undefined;
   let sweep: Promise<void> | undefined;
@@ -93,6 +102,8 @@ export async function runProcess({ marker }: Shift, launch: Launch): Promise<Exi
   signal.removeEventListener('abort', terminate);
   clearTimeout(force);
   clearInterval(watch);
+  // What has failed on a full disk is not to blame.
+  heed();
 
   await sweep;
   await endProcesses(marker, child.pid);
@@ -134,20 +145,17 @@ export async function withDeadline<T>({ stop }: Shift, limit: number, action: (h
   const halt = new AbortController();
   const abort = () => halt.abort();
   let expired = false;
-  const timer = setTimeout(
-    () => {
-      expired = !halt.signal.aborted;
-      abort();
-    },
-    Math.min(limit, 2 ** 31 - 1),
-  );
+  const timer = countdown(limit, () => {
+    expired = !halt.signal.aborted;
+    abort();
+  });
   stop.addEventListener('abort', abort);
   if (stop.aborted) abort();
   try {
     const result = await action(halt);
     return { result, expired };
   } finally {
-    clearTimeout(timer);
+    timer.cancel();
     stop.removeEventListener('abort', abort);
   }
 }

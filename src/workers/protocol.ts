@@ -55,7 +55,7 @@ export async function readReport(
   const delivery = await contract.read();
   if (!('products' in delivery)) return { verdict: delivery };
   const { answer, products, ...verdict } = delivery;
-  writeWhole(shift.files.answer, answer);
+  writeWhole(shift.files.answer, shift.mask(answer));
   const files = products.files?.map((file) => ({ ...file, task }));
   const missing = protocol?.required.filter((name) => !files?.some((file) => file.name === name)) ?? [];
   const fault = missing.map((name) => `its manifest lists no product named ${JSON.stringify(name)}`).join('; ');

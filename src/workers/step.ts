@@ -30,7 +30,14 @@ export async function runStep(
     shift.log({ type: 'output', text });
   };
   const { result: exit, expired } = await withDeadline(shift, bench.timeout, ({ signal }) =>
-    runProcess(shift, { argv: shellLine(command), cwd: bench.path, signal, onStdout: take, onStderr: take }),
+    runProcess(shift, {
+      argv: shellLine(command),
+      cwd: bench.path,
+      writable: [bench.path],
+      signal,
+      onStdout: take,
+      onStderr: take,
+    }),
   );
   if (exit.code === 0) return undefined;
   shift.stop.throwIfAborted();

@@ -1,14 +1,19 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import type { AgentFunction } from '../agents/function.ts';
+import { fullDisk } from '../system/disk.ts';
 import { readJson, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
 import { endProcesses } from '../system/processes.ts';
 import { activityWriter } from './activity.ts';
 import { recoverAttempt, runAttempt } from './attempt.ts';
 import { runBatch } from './batch.ts';
+import { benchIn, leaveBerth, maskOf, withBerth } from './berth.ts';
 import { jobFiles, markerOf } from './folder.ts';
 import type { AttemptReport, BatchReport, Job, Mishap } from './job.ts';
 import type { Shift } from './process.ts';
+
+/** The folders whose disks a job writes to. */
+export const disksOf = (folder: string, job: Job): string[] => [folder, benchIn(job)?.repository.root ?? folder];
 
 /**
  * Sees to it that the job in `folder` has a report. It can be called any number of times, from any process: it waits
@@ -20,14 +25,19 @@ export function supervise(folder: string, agentFunction?: AgentFunction): Promis
     const job = readJson<Job>(files.job);
     if (!job || existsSync(files.report)) return;
     const stop = new AbortController();
-    const heed = () => existsSync(files.stop) && stop.abort();
+    const isDiskFull = () => fullDisk(disksOf(folder, job)) !== undefined;
+    const heed = () => void ((existsSync(files.stop) || isDiskFull()) && stop.abort());
     const watch = setInterval(heed, 50);
     heed();
 
-    const shift = { files, marker: markerOf(folder), stop: stop.signal, log: activityWriter(files.activity) };
     try {
+      const mask = maskOf(job);
+      const log = activityWriter(files.activity, mask);
+      const shift = { files, marker: markerOf(folder), stop: stop.signal, heed, isDiskFull, mask, log };
       writeJson(files.report, await (existsSync(files.begun) ? recover(shift, job) : begin(shift, job, agentFunction)));
     } catch (error) {
+      // With no report, the next supervisor saves the work once there is room.
+      if (isDiskFull() && existsSync(files.begun)) return;
       const mishap: Mishap = stop.signal.aborted
         ? { type: 'interrupted' }
         : { type: 'blocked', reason: (error as Error).message };
@@ -41,11 +51,14 @@ export function supervise(folder: string, agentFunction?: AgentFunction): Promis
 function begin(shift: Shift, job: Job, agentFunction?: AgentFunction): Promise<AttemptReport | BatchReport> {
   shift.stop.throwIfAborted();
   writeFileSync(shift.files.begun, '');
-  return job.type === 'attempt' ? runAttempt(shift, job, agentFunction) : runBatch(shift, job);
+  return withBerth<AttemptReport | BatchReport>(shift.files, job, (berth) =>
+    job.type === 'attempt' ? runAttempt({ ...shift, berth }, job, agentFunction) : runBatch({ ...shift, berth }, job),
+  );
 }
 
 async function recover(shift: Shift, job: Job): Promise<AttemptReport | BatchReport> {
   await endProcesses(shift.marker);
+  leaveBerth(shift.files);
   return job.type === 'attempt'
     ? recoverAttempt(shift, job)
     : { type: 'died', reason: 'its check was killed, again and again' };

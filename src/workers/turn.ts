@@ -1,13 +1,16 @@
 import { mkdirSync } from 'node:fs';
+import type { Writable } from 'node:stream';
 import type { Transcript, TurnResult, Usage } from '../agents/agent.ts';
 import { commandTranscript } from '../agents/command.ts';
 import type { AgentFunction } from '../agents/function.ts';
 import { adapters } from '../agents/index.ts';
 import type { Ending } from '../agents/protocol.ts';
 import { findProgram } from '../system/programs.ts';
+import { workspaceOf } from './berth.ts';
 import type { AgentAction, AttemptJob } from './job.ts';
 import type { Ear } from './notes.ts';
 import { runProcess, type Shift, shellLine } from './process.ts';
+import type { Watchdog } from './watchdog.ts';
 
 export interface Stage {
   shift: Shift;
@@ -17,6 +20,7 @@ export interface Stage {
   agentFunction?: AgentFunction;
   ending?: Ending;
   ear?: Ear;
+  watchdog?: Watchdog;
 }
 
 const UNKNOWN_COST = { inputTokens: 0, outputTokens: 0, usd: null };
@@ -27,48 +31,71 @@ const unusable = (reason: string): TurnResult => ({
 });
 
 export const runCommand = (stage: Stage, argv: string[], stdin?: string): Promise<TurnResult> =>
-  drive(stage, commandTranscript('command'), argv, stdin);
+  drive(stage, commandTranscript('command'), { argv, stdin });
 
 export async function runAgent(stage: Stage, { agent, ...request }: AgentAction): Promise<TurnResult> {
   if (agent.type === 'function') return callFunction(stage, request.prompt);
-  if (agent.type === 'command')
-    return drive(stage, commandTranscript('agent'), shellLine(agent.command), request.prompt);
+  const { folders = [] } = request;
+  if (agent.type === 'command') {
+    const start = { argv: shellLine(agent.command), stdin: request.prompt, writable: folders };
+    return drive(stage, commandTranscript('agent'), start);
+  }
 
   const adapter = adapters[agent.use];
   if (!findProgram(agent.program))
-    return unusable(`${adapter.title} was not found. Install it with: ${adapter.install}`);
+    return unusable(
+      `${adapter.title} was not found. ${adapter.install && `Install it with: ${adapter.install}`}`.trim(),
+    );
   // Claude Code would run a prompt that starts with a slash as one of its own commands.
   const prompt = request.prompt.replace(/^\s*\//, 'Task: /');
-  const turn = { ...request, prompt, cwd: stage.cwd, scratch: stage.shift.files.scratch };
+  const isConfined = stage.job.sandbox !== undefined;
+  const turn = { ...request, prompt, cwd: stage.cwd, scratch: stage.shift.files.scratch, isConfined };
   mkdirSync(turn.scratch, { recursive: true });
   const { args, env } = adapter.launch(turn);
-  const result = await drive(stage, adapter.transcript(turn), [agent.program, ...args], turn.prompt, env);
+  const state = isConfined ? adapter.state() : [];
+  for (const path of state) if (path.endsWith('/')) mkdirSync(path, { recursive: true });
+  const argv = [agent.program, ...(agent.args ?? []), ...args];
+  const start = { argv, stdin: prompt, env, writable: [...folders, ...state] };
+  const result = await drive(stage, adapter.transcript(turn), start);
   if (result.verdict.type !== 'forgotten' || !turn.conversation) return result;
   stage.shift.log({ type: 'notice', text: `${adapter.title} no longer has the conversation, so a new one starts.` });
   return runAgent(stage, { agent, ...request, conversation: undefined });
 }
 
+interface Start {
+  argv: string[];
+  stdin?: string;
+  env?: Record<string, string | undefined>;
+  writable?: string[];
+}
+
 async function drive(
-  { shift, job, cwd, halt, ending, ear }: Stage,
+  { shift, job, cwd, halt, ending, ear, watchdog }: Stage,
   transcript: Transcript,
-  argv: string[],
-  stdin = '',
-  env?: Record<string, string | undefined>,
+  { argv, stdin = '', env, writable = [] }: Start,
 ): Promise<TurnResult> {
-  const { dialogue } = transcript;
+  const { dialogue, session } = transcript;
+  // A session is asked to halt by its protocol, and its program is ended once it is over.
+  const over = session ? new AbortController() : halt;
+  const speak = (input: Writable) => {
+    if (session) session(input, shift.log, halt.signal).finally(() => over.abort());
+    else if (ear && dialogue) ear.begin(dialogue, input, stdin);
+    else input.end(stdin);
+  };
   const exit = await runProcess(shift, {
-    argv,
-    cwd,
-    stdin: ear && dialogue ? (input) => ear.begin(dialogue, input, stdin) : stdin,
+    ...{ argv, cwd, ending },
+    writable: 'access' in job.action && job.action.access === 'read' ? writable : [workspaceOf(job), ...writable],
+    stdin: speak,
     env: { ...env, ...job.env },
-    signal: halt.signal,
-    ending,
+    signal: over.signal,
     onStdout(line) {
+      watchdog?.feed();
       for (const activity of transcript.read(line)) shift.log(activity);
       ear?.heed();
       if (transcript.hopeless()) halt.abort();
     },
     onStderr(text) {
+      watchdog?.feed();
       for (const activity of transcript.readStderr?.(text) ?? [{ type: 'output', text } as const]) shift.log(activity);
     },
   });

@@ -16,7 +16,7 @@ import { startModelServer } from './model-server.mjs';
 
 const INSTALLED = fileURLToPath(new URL('node_modules/.bin', import.meta.url));
 const TOOLS = `npm npx git sh bash env awk basename cat chmod cp cut date diff dirname echo false find grep head id
-  kill ln ls mkdir mkfifo mktemp mv printf ps pwd readlink rm sed sleep sort tail tee test touch tr true uname wc xargs sha256sum`.split(
+  kill ln ls mkdir mkfifo mktemp mv printf ps pwd readlink rm sed sleep sort tail tee test touch tr true uname wc xargs sha256sum bwrap`.split(
   /\s+/,
 );
 
@@ -28,11 +28,12 @@ export async function startHarness(script) {
   requireIsolation();
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'slipway-agents-')));
   const [bin, home, tmp] = ['bin', 'home', 'tmp'].map((name) => join(root, name));
-  for (const folder of [bin, home, tmp, join(home, '.codex')]) mkdirSync(folder);
+  for (const folder of [bin, home, tmp, join(home, '.codex'), join(home, '.gemini')]) mkdirSync(folder);
   fillPath(bin);
 
   const server = await startModelServer(script);
   writeFileSync(join(home, '.codex', 'config.toml'), codexConfig(server.url));
+  writeFileSync(join(home, '.gemini', 'settings.json'), JSON.stringify(GEMINI_SETTINGS));
   return {
     /** A scratch folder, removed by `close`. */
     root,
@@ -48,6 +49,13 @@ export async function startHarness(script) {
       DISABLE_AUTOUPDATER: '1',
       DISABLE_TELEMETRY: '1',
       MOCK_API_KEY: 'dummy',
+      GEMINI_API_KEY: 'dummy',
+      GOOGLE_GEMINI_BASE_URL: server.url,
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(opencodeConfig(server.url)),
+      OPENCODE_DISABLE_AUTOUPDATE: '1',
+      OPENCODE_DISABLE_MODELS_FETCH: '1',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
       npm_config_update_notifier: 'false',
       npm_config_audit: 'false',
     },
@@ -70,7 +78,7 @@ function requireIsolation() {
 }
 
 function fillPath(bin) {
-  for (const agent of ['claude', 'codex']) {
+  for (const agent of ['claude', 'codex', 'gemini', 'opencode']) {
     if (!existsSync(join(INSTALLED, agent))) throw new Error(`No ${agent}. Run: npm ci --prefix test/real-agents`);
     symlinkSync(join(INSTALLED, agent), join(bin, agent));
   }
@@ -94,3 +102,19 @@ request_max_retries = 0
 stream_max_retries = 3
 `;
 }
+
+/** With no model, a request to choose one would come first. */
+const GEMINI_SETTINGS = {
+  model: { name: 'gemini-2.5-pro' },
+  security: { auth: { selectedType: 'gemini-api-key' } },
+  privacy: { usageStatisticsEnabled: false },
+  telemetry: { enabled: false },
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 1 },
+};
+
+const opencodeConfig = (url) => ({
+  share: 'disabled',
+  autoupdate: false,
+  model: 'anthropic/claude-sonnet-4-5',
+  provider: { anthropic: { options: { baseURL: `${url}/v1`, apiKey: 'dummy' } } },
+});

@@ -10,7 +10,7 @@ import { linkTools } from './path.ts';
 export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 const TOOLS =
-  'npm git sh env basename cat chmod cp cut dirname expr false grep head ls mkdir mkfifo mv printf ps pwd rm sed setsid sleep sort tail touch tr true uname wc'.split(
+  'npm git git-lfs bwrap ssh-keygen sh env basename cat chmod cp cut dirname expr false grep head ls mkdir mkfifo mv printf ps pwd rm sed setsid sleep sort tail touch tr true uname wc'.split(
     ' ',
   );
 

@@ -1,10 +1,9 @@
 import { isNotional } from '../../engine/billing.ts';
-import { findProject } from '../../engine/home.ts';
 import * as people from '../../engine/people.ts';
-import { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run.ts';
 import { budgetProblem, grantFlags } from '../../engine/views/budget.ts';
 import { statusOf } from '../../engine/views/status.ts';
-import { type Options, openRun } from '../options.ts';
+import { allRuns, type Options, openRun } from '../options.ts';
 import { indent, shellWord, show } from '../print/terminal.ts';
 
 interface Item {
@@ -25,7 +24,7 @@ interface AnswerOptions extends Options {
 }
 
 export async function inbox(options: Options): Promise<void> {
-  const runs = options.run === undefined ? Run.all(await findProject(process.cwd())) : [await openRun(options.run)];
+  const runs = options.run === undefined ? await allRuns() : [await openRun(options.run)];
   const statuses = runs.map((one) => ({ ...statusOf(one), spent: budgetProblem(one.state, isNotional(one)) }));
   const items = statuses.flatMap(({ run, tasks, parts, checks, problems, spent }): Item[] => {
     const ofTasks = [...tasks, ...parts, ...checks].flatMap((task): Item[] => {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { RefusalError } from '../../engine/errors.ts';
 import { historyReader } from '../../engine/history.ts';
 import { openRun } from '../options.ts';
-import { print } from '../print/terminal.ts';
+import { printJson } from '../print/terminal.ts';
 
 const FOLLOW_EVERY = 100;
 
@@ -16,14 +16,7 @@ export async function events(id: string | undefined, options: { follow?: boolean
   for (let isLast = false; !isLast && isWanted; ) {
     // Before the reading, so that a coordinator's last events are not missed.
     isLast = !follow || !run.isDriven;
-    for (const event of read()) print(escapeControls(JSON.stringify(event)));
+    for (const event of read()) printJson(event, 0);
     if (!isLast) await sleep(FOLLOW_EVERY);
   }
 }
-
-/** JSON leaves some characters as they are that a terminal would obey. */
-const escapeControls = (json: string): string =>
-  json.replace(
-    /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu,
-    (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );

@@ -1,9 +1,7 @@
 import { accept as acceptRun } from '../../engine/accept.ts';
 import { type Cleaned, clean as cleanRun } from '../../engine/clean.ts';
-import { findProject } from '../../engine/home.ts';
-import { Run } from '../../engine/run.ts';
 import { statusOf } from '../../engine/views/status.ts';
-import { type Options, openRun } from '../options.ts';
+import { allRuns, type Options, openRun } from '../options.ts';
 import { progressOf, uncheckedWork } from '../print/report.ts';
 import { count, show } from '../print/terminal.ts';
 
@@ -28,9 +26,7 @@ export async function accept(id: string | undefined, options: Options): Promise<
 
 export async function clean(id: string | undefined, options: Options): Promise<void> {
   const cleaned: Cleaned[] = [];
-  for (const run of id === undefined
-    ? Run.all(await findProject(process.cwd()), { withDrafts: true })
-    : [await openRun(id)])
+  for (const run of id === undefined ? await allRuns(true) : [await openRun(id)])
     cleaned.push(await cleanRun(run, id !== undefined));
   show(options, cleaned, (view) => {
     const lines = view.flatMap(({ run, skipped, worktrees, refs, kept }) => [

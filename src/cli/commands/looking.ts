@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Node } from '../../core/state.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import { findProject } from '../../engine/home.ts';
-import { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run.ts';
 import { diffOf } from '../../engine/views/diff.ts';
 import { type LogEntry, logReader, promptOf } from '../../engine/views/logs.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import { why as explain, ownReason } from '../../engine/views/why.ts';
-import { type Options, openRun } from '../options.ts';
+import { allRuns, type Options, openRun } from '../options.ts';
 import { progressOf, uncheckedWork } from '../print/report.ts';
 import { painterFor, plain, print, printJson, say, show, widest } from '../print/terminal.ts';
 import { activityText, cost, joined } from '../print/words.ts';
@@ -20,7 +19,7 @@ export async function status(id: string | undefined, options: Options): Promise<
 }
 
 export async function list(options: Options): Promise<void> {
-  const runs = Run.all(await findProject(process.cwd())).map((run) => {
+  const runs = (await allRuns()).map((run) => {
     const whole = statusOf(run);
     const { status, plan, branch, startedAt, usage } = whole;
     return { run: whole.run, status, plan, branch, startedAt, progress: progressOf(whole), usage };

@@ -1,3 +1,4 @@
+import { keyNotes } from '../../engine/cast.ts';
 import * as coordinator from '../../engine/coordinator.ts';
 import { createRun, type Request } from '../../engine/create.ts';
 import { detach } from '../../engine/detach.ts';
@@ -103,6 +104,7 @@ export async function resume(id: string | undefined, options: DriveOptions & { r
   if (options.retry) await retryAll(run);
   const charge = await coordinator.takeCharge(run);
   introduce(run, 'Resuming');
+  for (const note of keyNotes(run.agents)) say(`  ${note}`);
   await drive(run, charge, options);
 }
 
@@ -183,6 +185,7 @@ function introduce({ record }: Run, verb: string): void {
     landing?.setup && `setup: ${landing.setup.command}`,
     check && `check: ${check}`,
     pullRequest && `pull request: ${pullRequest.repo}`,
+    record.sandbox && 'in a sandbox',
     epic?.eachStory && 'a pull request for each story',
     epic?.verify && 'Verify commands run',
   );

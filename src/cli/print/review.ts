@@ -18,7 +18,11 @@ function section(title: string, findings: Finding[], paint: Paint, detail: Detai
 }
 
 /** What a green check does not tell: repairs that touched tests, and what the review found. */
-export function describeDoubts({ repairFlags = [], review }: RunStatus, paint: Paint, detail: Detail): string {
+export function describeDoubts(
+  { repairFlags = [], flakyChecks = [], review }: RunStatus,
+  paint: Paint,
+  detail: Detail,
+): string {
   const flags = (soft: boolean) =>
     repairFlags
       .filter((flag) => flag.soft === soft)
@@ -26,6 +30,10 @@ export function describeDoubts({ repairFlags = [], review }: RunStatus, paint: P
   const sections: [string, Finding[] | undefined][] = [
     ['Repairs that weakened tests', flags(false)],
     ['Repairs to look at, which may well be right', flags(true)],
+    [
+      'Checks that failed, and then passed on the same files',
+      flakyChecks.map(({ tasks, log }) => ({ task: clip(tasks.join(', '), 40), reason: log })),
+    ],
     ['Sent back by the review', review?.sentBack],
     ['Ticked, but no test or check exercises them', review?.unverified],
     ['Ticked, but the review wants them done again', review?.redo],
@@ -37,11 +45,13 @@ export function describeDoubts({ repairFlags = [], review }: RunStatus, paint: P
 }
 
 /** For the last lines of the summary, where they are not overlooked. */
-export function doubtsInBrief({ repairFlags = [], review }: RunStatus, paint: Paint): string {
+export function doubtsInBrief({ repairFlags = [], flakyChecks, review }: RunStatus, paint: Paint): string {
   const tasks = new Set(repairFlags.filter(({ soft, landed }) => landed && !soft).map(({ task }) => task));
   const unverified = review?.unverified.length;
   return [
     tasks.size > 0 && paint('yellow', `Tests were weakened in repairing ${clip([...tasks].join(', '), 80)}.`),
+    flakyChecks &&
+      paint('yellow', `The check is flaky: ${count(flakyChecks.length, 'landing')} passed it only at another try.`),
     review?.status === 'done' &&
       `The review found nothing left to do, and ${unverified ? count(unverified, 'task') : 'no task'} unverified.`,
   ]

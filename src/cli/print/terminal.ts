@@ -60,7 +60,15 @@ export const widest = (texts: string[]): number =>
 export const print = (text: string): void => void process.stdout.write(`${text}\n`);
 export const say = (text: string): void => void process.stderr.write(`${fit(text, process.stderr)}\n`);
 export const warn = (text: string): void => say(plain(`Warning: ${text}`));
-export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
+
+/** JSON leaves some characters as they are that a terminal would obey. */
+export const printJson = (value: unknown, indentation = 2): void =>
+  print(
+    JSON.stringify(value, null, indentation).replace(
+      /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
+      (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    ),
+  );
 
 export function show<View>(
   { json }: { json?: boolean },

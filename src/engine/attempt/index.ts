@@ -3,7 +3,7 @@ import type { Ending, Verdict } from '../../core/events.ts';
 import type { Work } from '../../core/state.ts';
 import type { Delivery } from '../../plan/delivery.ts';
 import { scopeOf } from '../../plan/scope.ts';
-import { subjectOf } from '../../plan/subject.ts';
+import { actionOf, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
 import { readFrom, readJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
@@ -18,12 +18,17 @@ import type { Run } from '../run.ts';
 import { withTools } from '../toolbox/equip.ts';
 import { jobFor } from './job.ts';
 import { conversationOf, isCutShort, type Memo, memoOf } from './memo.ts';
+import { afterRuling, guarded } from './protection.ts';
 import { ridersDone } from './riders.ts';
 import { judge, judgeAnswer } from './verdict.ts';
 
 /** Has a worker run the node's current attempt, and says what came of it. */
 export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentFunction): Promise<Ending> {
-  const { action, errand } = subjectOf(node.spec);
+  return (await afterRuling(run, node)) ?? guarded(run, node, await unguardedEnding(run, node, agentFunction));
+}
+
+async function unguardedEnding(run: Run, node: Work, agentFunction?: AgentFunction): Promise<Ending> {
+  const [action, { errand }] = [actionOf(node), subjectOf(node.spec)];
   if (!action) throw new Error(`Broken invariant: ${node.spec.id} has nothing to run`);
   const { world } = run;
   const atOnce = async (verdict: () => Promise<Verdict>): Promise<Ending> => ({
@@ -66,11 +71,13 @@ export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentF
   const wasCutShort = isCutShort(verdict);
   const memo: Memo = {
     heardUntil: wasCutShort ? before.heardUntil : (readJson<number>(jobFiles(folder).heard) ?? node.attemptAt),
-    conversation: report.conversation ?? conversationOf(node),
+    conversation:
+      report.conversation && 'agent' in action ? { ...report.conversation, agent: action.agent } : conversationOf(node),
     conflicts: verdict.type === 'succeeded' ? undefined : (saved?.conflicts ?? before.conflicts),
     repair: repair && (await examined(run, node, repair, saved?.work)),
     denied: [...new Set([...(before.denied ?? []), ...(report.denied ?? [])])].slice(-10),
     riders: job.riders && ridersDone(job, readFrom(jobFiles(folder).answer, 0).toString(), saved?.changed),
+    approved: before.approved,
     changed: verdict.type === 'delegated' ? saved?.changed : undefined,
   };
   return { ...verdict, usage, work: saved?.work, memo };

@@ -8,6 +8,7 @@ import type { AttemptJob } from '../../workers/job.ts';
 import { shellLine } from '../../workers/process.ts';
 import { benchOf, groundOf } from '../bench.ts';
 import type { Run } from '../run.ts';
+import { sandboxOf } from '../sandbox.ts';
 import { equip } from '../toolbox/equip.ts';
 import { withRulings } from './denials.ts';
 import { combine, type Equipment } from './equipment.ts';
@@ -18,6 +19,8 @@ import { promptFor } from './prompt.ts';
 import { takeRiders } from './riders.ts';
 
 type Process = Exclude<Action, { value: string }>;
+
+const LEAST_PATIENCE = 30 * 60_000;
 
 const NEXT_TASK =
   'Your last task is finished, and here is another. Other work may have landed since, so read a file again before you ' +
@@ -64,10 +67,18 @@ export async function jobFor(run: Run, node: Work, action: Process): Promise<Att
     env,
     timeout: action.timeout,
     idleTimeout: action.idleTimeout,
+    patience: patienceFor(run, action),
+    sandbox: sandboxOf(run),
     workspace: workspaceOf(run, node, action),
     subfolder: action.folder && subfolderOf(run, filled(action.folder)),
     ...equipment.job,
   };
+}
+
+/** An agent that runs the check is silent for as long as that takes. A function gives no signs at all. */
+function patienceFor(run: Run, action: Process): number | undefined {
+  const isWatched = 'agent' in action && run.agent(action.agent).agent.type !== 'function';
+  return isWatched ? Math.max(LEAST_PATIENCE, run.record.landing?.timeout ?? 0) : undefined;
 }
 
 async function agentAction(
@@ -80,7 +91,8 @@ async function agentAction(
   const continued = run.state.nodes.get(subjectOf(node.spec).continues ?? '');
   const wasCutShort = ['died', 'interrupted', 'unavailable', 'asked', 'delegated'].includes(node.ending?.type ?? '');
   const startsFresh = action.protocol !== undefined || (action.verbatim && !wasCutShort);
-  const conversation = startsFresh ? undefined : (conversationOf(node) ?? (continued && conversationOf(continued)));
+  const latest = startsFresh ? undefined : (conversationOf(node) ?? (continued && conversationOf(continued)));
+  const conversation = (latest?.agent ?? action.agent) === action.agent ? latest : undefined;
   const prompt = await promptFor(run, node, action, equipment.sections);
   const isNextTask = node.lane && conversation && conversation.id !== memoOf(node).conversation?.id;
   return {
@@ -92,6 +104,7 @@ async function agentAction(
     access: action.access,
     allow: action.allow,
     conversation,
+    allowance: node.share,
     ...equipment.turn,
   };
 }

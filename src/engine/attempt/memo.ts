@@ -1,7 +1,11 @@
 import type { Conversation } from '../../agents/agent.ts';
+import type { Output } from '../../core/events.ts';
 import type { Node } from '../../core/state.ts';
 import type { Conflict } from '../../git/conflicts.ts';
 import type { Repair } from '../cheats/repairs.ts';
+
+/** A file's mode and blob. That of a deleted one is empty. */
+export type Version = [path: string, content: string];
 
 /** What one attempt of a task leaves for the next. */
 export interface Memo {
@@ -17,6 +21,9 @@ export interface Memo {
   riders?: { id: string; title: string; report: string }[];
   /** When the run began that really did the work, for an outcome from the cache. */
   cached?: number;
+  /** Its finished work, which waits for a person's word on these protected files, and those that they have approved. */
+  guarded?: { files: Version[]; output: Output };
+  approved?: Version[];
 }
 
 export const memoOf = (node: Node): Memo => node.memo ?? {};

@@ -72,13 +72,13 @@ async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<
 
 function rules(run: Run, node: Work, action: Prompt): string {
   const { access, allow, tools } = action;
-  const { check, checklist } = groundOf(run, node);
+  const { check, checklist, protect = [] } = groundOf(run, node);
   const { green, head } = known(run.state.tips, node.spec.tip);
   const { red, checkpoint } = node.spec.landing ?? {};
   const mustPass = checkpoint !== undefined || (green === head && !red);
   const lines = [
     `You are in a git worktree of your own, and other agents may be working in theirs.${tools?.includes('ask') ? '' : ' Nobody can answer questions.'}`,
-    'Leave your changes in the worktree. Slipway commits them.',
+    "Leave your changes in the worktree. Slipway commits them. Do not stash, switch branches or change git's config: all worktrees share those.",
     check &&
       (mustPass
         ? `Your work lands only if this check passes: ${check}`
@@ -87,6 +87,8 @@ function rules(run: Run, node: Work, action: Prompt): string {
     access === 'edit' &&
       allow.length > 0 &&
       `Other commands may be denied, but you can run these: ${allow.map((line) => `\`${line}\``).join(', ')}`,
+    protect.length > 1 && `A change to these waits for a person's approval: ${protect.join(', ')}`,
+    'If you start a server, use a port from $SLIPWAY_PORT to $SLIPWAY_LAST_PORT.',
     checklist &&
       `The task is from ${checklist.file}. Do not edit that file${checklist.status ? ', by hand or with its own tool: Slipway sets the status' : ': Slipway ticks the box'}.`,
   ];

@@ -2,7 +2,7 @@ import { adapters } from '../../agents/index.ts';
 import { subtree, type Work } from '../../core/state.ts';
 import { type Command, refuseIf } from '../../plan/edits/commands.ts';
 import type { Draft } from '../../plan/edits/draft.ts';
-import { subjectOf } from '../../plan/subject.ts';
+import { actionOf } from '../../plan/subject.ts';
 import { writeJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import { tellAttempt } from '../../workers/notes.ts';
@@ -22,8 +22,8 @@ export interface Route {
 export function routeOf(run: Run, draft: Draft, { id, note, deliver }: Context, at: number): Route {
   const node = draft.standing(id).status === 'running' ? draft.node(id) : undefined;
   const working = [...run.state.attempting].filter((one) => !one.isRecalled && node && subtree(node).includes(one));
-  const adapterOf = ({ spec }: Work) => {
-    const { action } = subjectOf(spec);
+  const adapterOf = (one: Work) => {
+    const action = actionOf(one);
     const agent =
       action && 'agent' in action && action.protocol === undefined ? run.agent(action.agent).agent : undefined;
     return agent?.type === 'adapter' ? adapters[agent.use] : undefined;

@@ -1,6 +1,6 @@
 import { type Sample, samplesIn } from '../../planner/forecast/estimates.ts';
 import type { Project } from '../home.ts';
-import { Run } from '../run.ts';
+import { ifReadable, Run } from '../run.ts';
 
 const LATEST_RUNS = 10;
 const MOST_ENTRIES = 5000;
@@ -13,7 +13,11 @@ export function samplesOf(
   except?: string,
 ): Sample[] {
   return Run.all(project).flatMap((run, age) => {
-    const samples = age < LATEST_RUNS && run.record.id !== except ? samplesIn(firstEntries(run)) : [];
+    const samples =
+      (age < LATEST_RUNS &&
+        run.record.id !== except &&
+        ifReadable(() => run.journal.reading(() => samplesIn(firstEntries(run))))) ||
+      [];
     run.journal.close();
     return samples.filter((sample) =>
       sample.kind === 'check'

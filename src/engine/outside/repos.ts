@@ -7,7 +7,7 @@ import { readSettings } from '../../formats/read.ts';
 import { git, runGit } from '../../git/git.ts';
 import { isAncestor, resolveCommit } from '../../git/objects.ts';
 import { remoteOf, trackingRef } from '../../git/remote.ts';
-import { advanceBranch, type Checkout, checkoutUsing, lacksIdentity } from '../../git/repository.ts';
+import { advanceBranch, type Checkout, checkoutUsing } from '../../git/repository.ts';
 import { removeWorktree } from '../../git/worktree.ts';
 import { repoProblems } from '../../plan/checks/outside.ts';
 import { mergeSettings } from '../../plan/defaults.ts';
@@ -20,11 +20,13 @@ import type { BatchJob, Mishap } from '../../workers/job.ts';
 import { runJob } from '../../workers/local.ts';
 import { benchOf, type Ground, groundOf } from '../bench.ts';
 import { digest } from '../cache/fingerprints.ts';
+import { asCommitter } from '../committer.ts';
 import { RefusalError } from '../errors.ts';
 import { preparationOf } from '../groundwork.ts';
 import { findProject, layoutOf, slug } from '../home.ts';
 import { environmentOf } from '../pull-request.ts';
 import type { Run } from '../run.ts';
+import { sandboxOf } from '../sandbox.ts';
 import { settingsFile, withFullPaths } from '../settings.ts';
 
 /** Throws unless each repository that the plan names is there, with settings that can be read. */
@@ -34,7 +36,10 @@ export async function requireRepos(plan: Plan, mapping: () => Promise<Settings>)
   const settings = await mapping();
   const problems = repoProblems(plan, settings);
   if (problems.length > 0) throw new PlanError(problems);
-  for (const name of new Set(names)) await repoNamed(name, settings);
+  for (const name of new Set(names)) {
+    const repo = await repoNamed(name, settings);
+    await asCommitter(repo.checkout, repo.settings, []);
+  }
 }
 
 /** Those that the run began with, and any that slipway.yaml has gained since, for the tasks that edits add. */
@@ -89,6 +94,7 @@ async function obstacleIn(run: Run, node: Work, ground: Ground): Promise<Mishap 
   const job: BatchJob = {
     type: 'batch',
     bench,
+    sandbox: sandboxOf(run),
     tip: first,
     offers: [{ id: node.spec.id, message: '', ticks: [] }],
     ref: run.layout.candidateRef(node),
@@ -150,7 +156,7 @@ const ownSite = (run: Run): Site => ({ ground: groundOf(run), settings: ON_A_BRA
 
 async function otherSite(run: Run, name: string): Promise<Site> {
   const { project, checkout, settings } = await repoNamed(name, await reposOf(run));
-  const repository = { ...checkout, anonymous: await lacksIdentity(checkout) };
+  const repository = await asCommitter(checkout, settings, []);
   const { setup = false, check = false, checkAt, allow, newProject = false } = settings;
   const preparation = await preparationOf(repository, settings, []);
   // Worktrees and passed checks are shared only where they mean the same.

@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from 'node:path';
 import type { TaskTools } from '../../agents/function.ts';
 import type { Work } from '../../core/state.ts';
 import type { Tool } from '../../plan/plan.ts';
-import { type Action, type Prompt, subjectOf } from '../../plan/subject.ts';
+import { type Action, actionOf, type Prompt } from '../../plan/subject.ts';
 import { readJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob } from '../../workers/job.ts';
@@ -29,7 +29,7 @@ const ENABLES: Record<Tool, ToolName[]> = {
 /** For agents that are told nothing of them, so they cost nothing until their author reaches for one. */
 const USUAL: Tool[] = ['ask', 'notes', 'report'];
 
-export const promptOf = (node: Work) => subjectOf(node.spec).action as Action & Prompt;
+export const promptOf = (node: Work) => actionOf(node) as Action & Prompt;
 
 export function toolsOf(run: Run, node: Work): ToolName[] {
   const { agent, protocol, tools } = promptOf(node);

@@ -1,7 +1,9 @@
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { type JsonSchema, parseJson, violation } from '../../plan/returns.ts';
 import { withLock } from '../../system/lock.ts';
+import { jobFiles } from '../../workers/folder.ts';
 import { targetsOf } from '../attempt/verdict.ts';
 import { RefusalError } from '../errors.ts';
 import { type Caller, promptOf, requireLive, type ToolName, toolsOf } from './caller.ts';
@@ -163,7 +165,10 @@ export async function callTool(caller: Caller, name: string, input: unknown): Pr
   const { data, error } = called.input.safeParse(input ?? {});
   if (error) throw new RefusalError(error.issues.map(describeIssue).join('\n'));
   // An agent may make several calls at once, from several processes.
-  return withLock(join(caller.folder, 'tools.lock'), async () => {
+  // A sandbox lets it write there.
+  const { scratch } = jobFiles(caller.folder);
+  mkdirSync(scratch, { recursive: true });
+  return withLock(join(scratch, 'tools.lock'), async () => {
     requireLive(caller);
     return called.handle(caller, data);
   });

@@ -14,10 +14,9 @@ interface Note {
   value: unknown;
 }
 
-const notesFolder = (run: Run) => join(run.layout.folder, 'notes');
 /** Each generation of a task has its own, which last through its attempts. */
 const shelfName = (node: Node) => `${node.index}.${node.generation}`;
-const shelfOf = (run: Run, node: Node) => join(notesFolder(run), shelfName(node));
+const shelfOf = (run: Run, node: Node) => join(run.layout.notes, shelfName(node));
 
 /** A key is never a name itself: it may be `.`, or differ from another only in letter case. */
 const fileName = (key: string) => `${createHash('sha256').update(key).digest('hex')}.json`;
@@ -51,7 +50,7 @@ export function readNotes(caller: Caller, key?: string): Map<string, unknown> {
 
 /** The tasks whose notes the caller sees. Each overrides those before it. */
 function authorsFor({ run, node }: Caller): Node[] {
-  const shelves = new Set(namesIn(notesFolder(run)));
+  const shelves = new Set(namesIn(run.layout.notes));
   const earlier = tasksBefore(run, node);
   const done = [...run.state.nodes.values()].filter(
     (one) =>

@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import type { Node } from '../../core/state.ts';
 import type { Task } from '../../plan/task.ts';
 import { readJson, writeJson } from '../../system/files.ts';
+import { masked } from '../../system/secrets.ts';
+import { maskOf } from '../../workers/berth.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob, AttemptReport } from '../../workers/job.ts';
 import { RefusalError } from '../errors.ts';
@@ -22,7 +24,10 @@ const PENDING = {
   spawn: 'You have spawned sub-tasks',
 };
 
-const fileIn = (folder: string) => join(folder, 'request.json');
+const NAME = 'request.json';
+/** It is written where a sandbox allows that. Up to format 4, it was in the attempt's folder itself. */
+const requestIn = (folder: string) =>
+  readJson<Request>(join(jobFiles(folder).scratch, NAME)) ?? readJson<Request>(join(folder, NAME));
 
 /**
  * What the node's latest attempt has asked for. An agent that was cut short, and goes on with its conversation,
@@ -32,9 +37,11 @@ export function requestOf({ layout }: Run, node: Node): Request {
   const first = (node.earlier?.attempts ?? 0) + 1;
   for (let attempt = node.attempts; ; attempt--) {
     const folder = layout.attempt(node, attempt);
-    const request = readJson<Request>(fileIn(folder));
-    if (request || attempt <= first) return request ?? {};
-    const { action } = readJson<AttemptJob>(jobFiles(folder).job) ?? {};
+    const request = requestIn(folder);
+    const job = readJson<AttemptJob>(jobFiles(folder).job);
+    if (request) return job ? masked(request, maskOf(job)) : request;
+    if (attempt <= first) return {};
+    const action = job?.action;
     const before = readJson<AttemptReport>(jobFiles(layout.attempt(node, attempt - 1)).report);
     if (!action || !('agent' in action && action.conversation) || before?.verdict.type === 'answered') return {};
   }
@@ -46,5 +53,5 @@ export function addRequest<Kind extends keyof Request>(caller: Caller, kind: Kin
     const isCompatible = kind === 'report' || (kind === 'spawn' && other === 'spawn');
     if (other in request && !isCompatible) throw new RefusalError(`${what} in this turn. End your turn first.`);
   }
-  writeJson(fileIn(caller.folder), { ...request, [kind]: value });
+  writeJson(join(jobFiles(caller.folder).scratch, NAME), { ...request, [kind]: value });
 }

@@ -54,6 +54,7 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
   switch (event.type) {
     case 'started':
       if (errand) return undefined;
+      if (event.fallback) return { kind: 'setback', text: `goes to the fallback agent: ${title}` };
       if (event.id === REVIEW) return { kind: 'running', text: title };
       return {
         kind: 'running',
@@ -130,6 +131,11 @@ function aboutRun({ record, state }: Run, event: Event, at: number, wasChecked: 
       return event.checked && record.check ? { kind: 'checking', text } : undefined;
     }
     case 'landed': {
+      if (event.flaky)
+        return {
+          kind: 'warning',
+          text: `The check is flaky: it failed, and then passed on the same files. See ${event.flaky}`,
+        };
       const [first] = event.merged;
       const node = known(state.nodes, first?.id);
       const wasAwaited = isWork(node) && node.spec.landing?.checkpoint && node.spec.id !== PREFLIGHT && wasChecked;

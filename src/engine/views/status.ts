@@ -82,6 +82,7 @@ export function statusOf(run: Run): RunStatus {
         .map(({ message, id }) => ({ author, message, task: id ?? undefined })),
     ),
     repairFlags: flags.length > 0 ? flags : undefined,
+    flakyChecks: state.flakes.length > 0 ? state.flakes.map(({ ids, log }) => ({ tasks: ids, log })) : undefined,
     review: reviewOf(run),
     pullRequest: pullRequestOf(run, { status, tip }),
     epic: record.epic && { name: record.plan, comment: sighting.comment ?? null, stalled: sighting.stalled ?? [] },

@@ -31,6 +31,8 @@ export interface RunStatus {
   repairFlags?: RepairFlag[];
   /** Present when the run ends with a review. */
   review?: ReviewStatus;
+  /** The landings whose check failed and then passed on the same tree. `log` is the file with the failure's output. */
+  flakyChecks?: { tasks: string[]; log: string }[];
   /** Present when the run was started with `--pr`. */
   pullRequest?: PullRequestStatus;
   /** Present when it delivers a GitHub epic. */

@@ -160,6 +160,7 @@ function readyReason(run: Run, node: Work): string {
   if (name === WORKTREES) return 'waits for a worktree: they all hold work that has yet to land';
   if (name !== undefined) {
     const { limit, holders } = known(state.pools, name);
+    if (holders.size < limit) return `waits until it is known what is left of the budget: ${named([...holders])}`;
     return `waits for a slot (${name === JOBS ? `jobs is ${limit}` : `the ${name} has ${limit}`}): ${named([...holders])}`;
   }
   return state.stopped ? 'starts when the run is resumed' : 'starts next';

@@ -27,8 +27,12 @@ export function settingsOf(
   root: Mapping,
   findings: Findings,
 ): Settings {
-  const { $schema: _, allow, tools, cache, copy, setupInputs, ...rest } = fields;
-  const settings: Settings = { ...rest, ...inheritedOf({ allow, tools, cache }), ...asLists({ copy, setupInputs }) };
+  const { $schema: _, allow, tools, cache, copy, setupInputs, writable, protect, ...rest } = fields;
+  const settings: Settings = {
+    ...rest,
+    ...inheritedOf({ allow, tools, cache }),
+    ...asLists({ copy, setupInputs, writable, protect }),
+  };
   const source = root.entries.get('agents');
   const agents = source && asMapping(source, '`agents`', 'a mapping of names to agents', findings);
   if (agents) {
@@ -45,12 +49,16 @@ function agentOf(subject: string, source: Source, findings: Findings): AgentDefi
   const has = (field: string) => mapping.entries.has(field);
   const report = (field: string, message: string) => findings.report(subject, sourceAt(mapping, [field]), message);
   if (has('command') && has('use'))
-    report('use', 'give only one of `command` (a shell line) and `use` (claude or codex)');
+    report('use', 'give only one of `command` (a shell line) and `use` (an adapter, such as claude)');
   else if (has('command')) {
-    for (const field of ['program', 'model', 'effort'].filter(has)) {
+    for (const field of ['program', 'args', 'model', 'effort'].filter(has)) {
       report(field, `\`${field}\` goes with \`use\`; put it into the command's own arguments`);
     }
-  } else if (has('program') && !has('use'))
-    report('program', '`program` goes with `use`; add `use: claude` or `use: codex`');
-  return readFields(mapping, anyAgentSchema, { subject, findings });
+  } else if (!has('use')) {
+    for (const field of ['program', 'args'].filter(has))
+      report(field, `\`${field}\` goes with \`use\`; add \`use: claude\`, \`use: codex\` or \`use: acp\``);
+  }
+  const definition = readFields(mapping, anyAgentSchema, { subject, findings });
+  if (definition.use === 'acp' && !has('program')) report('use', '`use: acp` needs `program`, and mostly `args` too');
+  return definition;
 }

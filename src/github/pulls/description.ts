@@ -41,9 +41,14 @@ export function describeTask(status: RunStatus, task: TaskStatus, check: string 
   return wordsOn({ check, repairFlags, usage: task.usage }, opening, parts, facts);
 }
 
-type Account = Pick<RunStatus, 'check' | 'repairFlags' | 'usage'>;
+type Account = Pick<RunStatus, 'check' | 'repairFlags' | 'flakyChecks' | 'usage'>;
 
-function wordsOn({ check, repairFlags = [], usage }: Account, opening: string, work: TaskStatus[], facts: Facts) {
+function wordsOn(
+  { check, repairFlags = [], flakyChecks, usage }: Account,
+  opening: string,
+  work: TaskStatus[],
+  facts: Facts,
+) {
   const { pushed, own, closes = [] } = facts;
   const isOpen = (task: TaskStatus) => (task.aside ? task.aside.kind === 'yours' : true) && !isFinished(task);
   const repaired = [...new Set(repairFlags.flatMap(({ task, landed }) => (landed ? task : [])))];
@@ -55,6 +60,7 @@ function wordsOn({ check, repairFlags = [], usage }: Account, opening: string, w
     '### Checks',
     check && own ? `${quoted(check)} passes at ${own.slice(0, 12)}.` : 'The branch is unchecked.',
     repaired.length > 0 && `A repair may have weakened the tests or the check, in ${quoted(repaired.join(', '))}.`,
+    flakyChecks && 'The check is flaky: it has failed, and then passed on the same files.',
     '### Cost',
     costOf(usage),
     closes.length > 0 &&

@@ -1,5 +1,5 @@
 import { definitionOf, type FullSettings } from '../defaults.ts';
-import type { AgentChoice, AgentDefinition, Tier } from '../plan.ts';
+import { type AgentChoice, type AgentDefinition, isPreset, type Tier } from '../plan.ts';
 
 export const TIERS = [1, 2, 3, 4, 5] as const;
 
@@ -44,8 +44,9 @@ export function modelFor(settings: FullSettings, task: AgentChoice, names: strin
   const definitions = [...names, program].map((name) => definitionOf(settings, name));
   const lookUp = (tier: Tier, field: 'model' | 'effort') => {
     const first = (read: (one: AgentDefinition) => string | undefined) => definitions.map(read).find(Boolean);
-    // Which models Codex has depends on the account, so it keeps its own.
-    const stock = program === 'codex' && field === 'model' ? undefined : TABLE[tier][field];
+    // Which models the other programs have depends on the account, so they keep their own.
+    const isForeign = program === 'acp' || (isPreset(program) && program !== 'claude');
+    const stock = isForeign && (field === 'model' || program !== 'codex') ? undefined : TABLE[tier][field];
     return given[field] ?? first(({ tiers }) => tiers?.[tier]?.[field]) ?? first((one) => one[field]) ?? stock;
   };
 

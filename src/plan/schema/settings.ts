@@ -1,11 +1,12 @@
 import * as z from 'zod';
+import { PRESETS } from '../plan.ts';
 import * as v from '../values.ts';
 
 export const TOOLS = ['ask', 'notes', 'report', 'spawn'] as const;
 const tool = v.oneOf(...TOOLS);
 
 export const agentChoice = {
-  agent: v.text.describe('`claude`, `codex`, or a name from `agents`.'),
+  agent: v.text.describe('`claude`, `codex`, `gemini`, `opencode`, or a name from `agents`.'),
   model: v.text.describe("The model, as the agent's program names it."),
   effort: v.text.describe("The reasoning effort, as the agent's program names it."),
   tier: z
@@ -71,8 +72,11 @@ export const commandAgentSchema = anyAgent.extend({
 });
 
 export const adapterAgentSchema = role.extend({
-  use: v.oneOf('claude', 'codex').describe('The adapter that drives the program.'),
+  use: v
+    .oneOf(...PRESETS, 'acp')
+    .describe('The adapter that drives the program. `acp` is for any that speaks the Agent Client Protocol.'),
   program: v.text.describe('The program to start in place of the one on PATH.').optional(),
+  args: z.array(z.string(), { error: 'a list of texts' }).describe("The program's first arguments.").optional(),
 });
 
 export const section = z.int({ error: 'a whole number' });
@@ -118,6 +122,7 @@ export const settingsSchema = v.fields({
     ),
   budget: v.budget.describe('What the whole run may use: `usd`, `tokens`, `calls` or `sendBacks`.'),
   stopAtLimit: v.flag.describe("The run stops at an agent's first usage limit, and does not wait for its end."),
+  fallback: v.text.describe('The agent that takes over while another is at a rate or usage limit, or down.'),
   sendBacks,
   workspace,
   setup: v.shellLineOrNone.describe('A shell line that prepares a worktree, or `false` for none.'),
@@ -126,6 +131,11 @@ export const settingsSchema = v.fields({
   check: v.shellLineOrNone.describe('A shell line that must pass before work lands, or `false` for none.'),
   checkAt,
   checkTimeout: v.timeLimit.describe('The time limit of one setup or check.'),
+  rechecks: v.count(0).describe('How often a red check runs again, in case it is flaky, before a task is blamed.'),
+  sign: v.flag.describe("Whether the branch's commits are signed. By default as git's `commit.gpgSign` says."),
+  sandbox: v.flag.describe('Agents, commands, setup and checks can write only to their workspace.'),
+  writable: v.texts.describe('Further files and folders that can be written in the sandbox, such as `~/.cargo`.'),
+  protect: v.texts.describe('Globs of files that no task changes without approval, besides the plan and slipway.yaml.'),
   notify: v.shellLineOrNone.describe('A shell line that gets an event as JSON when the run needs a person or ends.'),
   newProject: v.flag.describe('The plan creates the project, so setup and check need not work at the start.'),
   review: v.flag.describe('When the tasks are done, a fresh agent reviews the branch, and may send work back.'),

@@ -1,0 +1,73 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { parseEnv } from 'node:util';
+import { readJson, writeJson } from '../system/files.ts';
+import { leasePorts } from '../system/ports.ts';
+import { type Mask, maskFor } from '../system/secrets.ts';
+import type { JobFiles } from './folder.ts';
+import type { AttemptJob, Bench, Job } from './job.ts';
+
+/** What a job's processes have to themselves on this machine. */
+export interface Berth {
+  env: Record<string, string>;
+  /** In a sandbox: what all of them may write. Each step adds its workspace. */
+  writable?: string[];
+}
+
+const DOTENV = /^\.env(\.|$)|\.env$/;
+
+export const benchIn = (job: Job): Bench | undefined =>
+  job.type === 'batch' ? job.bench : 'folder' in job.workspace ? undefined : job.workspace;
+
+export const workspaceOf = ({ workspace }: AttemptJob): string =>
+  'folder' in workspace ? workspace.folder : workspace.path;
+
+export async function withBerth<T>(files: JobFiles, job: Job, use: (berth: Berth) => Promise<T>): Promise<T> {
+  // Not in the job's folder, whose path is too long for a socket.
+  const temp = join(tmpdir(), `slipway-${randomBytes(6).toString('hex')}`);
+  writeJson(files.temp, temp);
+  mkdirSync(temp, { mode: 0o700 });
+  const ports = await leasePorts();
+  try {
+    const env = {
+      TMPDIR: temp,
+      ...(ports && { SLIPWAY_PORT: String(ports.first), SLIPWAY_LAST_PORT: String(ports.last) }),
+    };
+    if (!job.sandbox) return await use({ env });
+    const own = [files.scratch, ...job.sandbox.folders];
+    for (const folder of own) mkdirSync(folder, { recursive: true });
+    const writable = [temp, files.products, ...own, ...job.sandbox.writable];
+    return await use({ env: { ...env, ...job.sandbox.env }, writable });
+  } finally {
+    ports?.release();
+    removeTemp(temp);
+  }
+}
+
+/** After a supervisor that died. */
+export function leaveBerth(files: JobFiles): void {
+  const temp = readJson<string>(files.temp);
+  if (temp) removeTemp(temp);
+}
+
+function removeTemp(temp: string): void {
+  try {
+    rmSync(temp, { recursive: true, force: true });
+  } catch {
+    // What a task has made read-only is left to the system, and costs the task nothing.
+  }
+}
+
+/** For the secrets in the job's variables, and in the `.env` files that are copied into its worktree. */
+export function maskOf(job: Job): Mask {
+  const bench = benchIn(job);
+  const copied = (bench?.copy ?? [])
+    .flatMap((file) => (DOTENV.test(basename(file)) ? join(bench?.repository.root ?? '', file) : []))
+    .filter((file) => existsSync(file))
+    .map((file) => parseEnv(readFileSync(file, 'utf8')));
+  return maskFor(
+    [process.env, 'env' in job ? job.env : {}, ...copied].flatMap((variables) => Object.entries(variables)),
+  );
+}
