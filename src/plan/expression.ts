@@ -1,4 +1,5 @@
 import { type ASTNode, Environment, type ParseResult } from '@marcbachmann/cel-js';
+import { CHARACTERS_AN_ITEM, inTime, meter, requireSize } from './checks/cost.ts';
 import { FUNCTIONS } from './functions.ts';
 
 /** What an expression can know of a task. */
@@ -61,10 +62,17 @@ export interface Reference {
 export function evaluate(expression: string, scope: Scope): unknown {
   try {
     const program = parse(expression, [...Object.keys(scope.variables ?? {}), ...(scope.previous ? ['previous'] : [])]);
-    return toJson(program(valuesFor(referencesIn(program.ast), scope)));
+    const values = valuesFor(referencesIn(program.ast), scope);
+    meter(nodesIn(program.ast));
+    return toJson(bounded(program, () => program(values)));
   } catch (error) {
     throw new Error(`cannot evaluate ${quoted(expression)}: ${reason(error)}`);
   }
+}
+
+/** The clock costs more than most expressions do, so it watches only those that can repeat work. */
+function bounded<Result>({ ast }: ParseResult, work: () => Result): Result {
+  return callsIn(ast).some((name) => name === 'matches' || BINDERS.includes(name)) ? inTime(work) : work();
 }
 
 function valuesFor(references: Reference[], scope: Scope): Record<string, unknown> {
@@ -112,7 +120,7 @@ interface Inspection {
 export function inspect(expression: string, variables: string[] = []): Inspection {
   try {
     const program = parse(expression, variables);
-    const { type, error } = program.check();
+    const { type, error } = bounded(program, program.check);
     const known = [...VARIABLES, ...variables];
     const references = referencesIn(program.ast).filter(({ variable }) => known.includes(variable));
     return {
@@ -161,7 +169,9 @@ function createEnvironment(variables: string[]): Environment {
   for (const name of variables) created.registerVariable(name, VARIABLES.includes(name) ? 'map' : 'dyn');
   for (const [name, { call }] of Object.entries(FUNCTIONS)) {
     const signature = `${name}(${Array(call.length).fill('dyn').join(', ')}): dyn`;
-    created.registerFunction(signature, (...values) => toCel(call(...(values.map(toJson) as never[]))));
+    created.registerFunction(signature, (...values) =>
+      toCel(call(...(values.map((value) => toJson(value)) as never[]))),
+    );
   }
   return created;
 }
@@ -180,10 +190,15 @@ function referencesIn(node: unknown): Reference[] {
   return [{ variable: base.args, name, field }];
 }
 
-function callsIn(node: unknown): string[] {
-  if (Array.isArray(node)) return node.flatMap(callsIn);
-  if (!isNode(node)) return [];
-  return [...(node.op === 'call' || node.op === 'rcall' ? [node.args[0]] : []), ...callsIn(node.args)];
+function nodesIn(node: unknown, found: ASTNode[] = []): ASTNode[] {
+  if (Array.isArray(node)) for (const item of node) nodesIn(item, found);
+  if (!isNode(node)) return found;
+  found.push(node);
+  return nodesIn(node.args, found);
+}
+
+function callsIn(ast: ASTNode): string[] {
+  return nodesIn(ast).flatMap((node) => (node.op === 'call' || node.op === 'rcall' ? node.args[0] : []));
 }
 
 const BINDERS = ['all', 'exists', 'exists_one', 'map', 'filter', 'bind'];
@@ -214,19 +229,23 @@ function toCel(value: unknown): unknown {
   return new Map(Object.entries(value).map(([key, item]) => [key, toCel(item)]));
 }
 
-function toJson(value: unknown): unknown {
+/** A list that holds another twice is small in memory, but not once it is written out. */
+function toJson(value: unknown, size = { characters: 0 }): unknown {
+  size.characters += CHARACTERS_AN_ITEM + (typeof value === 'string' ? value.length : 0);
+  requireSize(size.characters);
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(toJson);
+  if (Array.isArray(value)) return value.map((item) => toJson(item, size));
   if (value instanceof Date) return value.toISOString();
   if (value instanceof Map || Object.getPrototypeOf(value) === Object.prototype) {
     const entries = value instanceof Map ? [...value] : Object.entries(value);
-    return Object.fromEntries(entries.map(([key, item]) => [key, toJson(item)]));
+    return Object.fromEntries(entries.map(([key, item]) => [toJson(key, size), toJson(item, size)]));
   }
   throw new Error('its value has no JSON form; convert it with string() or orValue()');
 }
 
 function reason(error: unknown): string {
+  if (error instanceof RangeError && /call stack/.test(error.message)) return 'it is too long or nests too deep';
   const { summary, message } = error as { summary?: string; message: string };
   return clipped(summary ?? message, 200);
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { inTime } from './checks/cost.ts';
 import { type Fault, nearestAmong, patternFault, remedy, shown } from './fault.ts';
 import type { InputDeclaration, InputValue, Plan } from './plan.ts';
 import { PlanError } from './problem.ts';
@@ -113,8 +114,15 @@ function unmet(input: InputDeclaration, value: InputValue): string | undefined {
   if (allowed?.every((one) => !isDeepStrictEqual(one, value))) return `one of ${allowed.map(shown).join(', ')}`;
   if (typeof value === 'number' && value < minimum) return `${minimum} or more`;
   if (typeof value === 'number' && value > maximum) return `${maximum} or less`;
-  if (typeof value === 'string' && !patternFault(pattern) && !new RegExp(pattern).test(value)) {
-    return `text that matches ${shown(pattern)}`;
+  const wanted = typeof value === 'string' && pattern && !patternFault(pattern) && unmatched(pattern, value);
+  return wanted || inputValues[type].safeParse(value).error?.issues[0]?.message;
+}
+
+function unmatched(pattern: string, text: string): string | undefined {
+  const wanted = `text that matches ${shown(pattern)}`;
+  try {
+    return inTime(() => new RegExp(pattern).test(text)) ? undefined : wanted;
+  } catch (error) {
+    return `${wanted} (${(error as Error).message})`;
   }
-  return inputValues[type].safeParse(value).error?.issues[0]?.message;
 }

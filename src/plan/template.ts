@@ -1,3 +1,4 @@
+import { requireSize } from './checks/cost.ts';
 import { evaluate, quoted, type Scope } from './expression.ts';
 
 export const OPEN = '${{';
@@ -16,6 +17,7 @@ export function render(template: string, scope: Scope): string {
   for (const { expression, start, end } of placeholders(template)) {
     const value = evaluate(expression, scope);
     text += template.slice(position, start) + (typeof value === 'object' ? JSON.stringify(value) : String(value));
+    requireSize(text.length);
     position = end;
   }
   return text + template.slice(position);
