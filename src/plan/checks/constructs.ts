@@ -4,6 +4,7 @@ import { type Fault, shown } from '../fault.ts';
 import { withFaults } from '../inputs.ts';
 import { lineOf } from '../source.ts';
 import { allTasks, type Race, type Task, type Tournament } from '../task.ts';
+import { MOST_TASKS, sizeOf, TOO_MANY } from './growth.ts';
 
 const TAKEN = [...VARIABLES, 'index', 'items', 'level', 'round', 'previous', 'entries'];
 
@@ -18,6 +19,9 @@ export function* constructFaults(task: Task): Generator<Fault> {
       yield fault('as', `\`as\` cannot be ${shown(task.as)}; choose a name of ${rule}`);
     }
   }
+  // Only the innermost one that is too large is at fault.
+  if (task.kind === 'forEach' && sizeOf(task) > MOST_TASKS && sizeOf(task.body[0]) <= MOST_TASKS)
+    yield fault('forEach', `its items come to ${TOO_MANY}`);
   if (task.kind === 'race' || task.kind === 'tournament') yield* contestFaults(task);
   if (task.kind === 'planner' && !['prompt', 'run', 'value'].includes(task.body[0].kind)) {
     yield fault('planner', 'a `planner` answers with a plan; give it `prompt`, `run` or `value`');

@@ -1,5 +1,6 @@
 import type { NodeSpec } from '../../core/graph.ts';
 import type { Node } from '../../core/state.ts';
+import { sizeOf } from '../checks/growth.ts';
 import type { Delivery, Surroundings } from '../delivery.ts';
 import { evaluate, type Facts, quoted } from '../expression.ts';
 import { lowerTasks } from '../nodes.ts';
@@ -7,7 +8,7 @@ import { factsOf, isDone, scopeOf, valueIn } from '../scope.ts';
 import { subjectOf } from '../subject.ts';
 import type { ForEach, Parallel, Reduce } from '../task.ts';
 import { end, passedOn, standing } from './ending.ts';
-import { adding, instance, type Policy, siteIn } from './policy.ts';
+import { adding, instance, type Policy, requireRoomFor, siteIn } from './policy.ts';
 import { inRepo } from './repo.ts';
 
 const MOST_ITEMS = 100_000;
@@ -16,7 +17,9 @@ const MOST_GENERATED_ITEMS = 200;
 export const forEach: Policy<ForEach> = (world, group, { items, as = 'item', body: [body] }) => {
   if (group.children.length > 0) return collect(world, group, (done) => done.map(valueIn));
   const site = siteIn(world, group);
-  const nodes = listOf(world, group, items).flatMap((item, index) =>
+  const list = listOf(world, group, items);
+  requireRoomFor(world, list.length * sizeOf(body));
+  const nodes = list.flatMap((item, index) =>
     instance(world, group, site, body, { name: `${index + 1}`, frame: { values: { [as]: item, index } } }),
   );
   return nodes.length > 0 ? adding(world, site, nodes) : collect(world, group, () => []);
@@ -42,6 +45,7 @@ export const reduce: Policy<Reduce> = (world, group, { items, batch = Infinity, 
   const nodes: NodeSpec[] = [];
   let below = listOf(world, group, items);
   if (below.length === 0) return end(world, group, { delivery: { text: '' } });
+  requireRoomFor(world, (below.length / batch) * sizeOf(body));
   for (let level = 1; level === 1 || below.length > 1; level++) {
     below = batchesOf(below, batch).map((members, index) => {
       const gathers = level === 1 ? undefined : (members as string[]);

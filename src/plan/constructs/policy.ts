@@ -1,6 +1,7 @@
 import type { NodeSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import type { Node } from '../../core/state.ts';
+import { MOST_TASKS, TOO_MANY } from '../checks/growth.ts';
 import { type FullSettings, mergeAgents, mergeSettings } from '../defaults.ts';
 import type { Surroundings } from '../delivery.ts';
 import { patchOf } from '../lower.ts';
@@ -49,7 +50,13 @@ export function instance(
   return lowerBody(body, inside, site.prefix + subject.name, subject);
 }
 
-export function adding({ state }: Surroundings, { settings }: Site, nodes: NodeSpec[]): GroupStep {
-  const { pools } = patchOf(nodes, settings, state);
+/** Constructs multiply one another, and no budget counts the tasks that call no agent. */
+export function requireRoomFor({ state }: Surroundings, tasks: number): void {
+  if (state.nodes.size + tasks > MOST_TASKS) throw new Error(`the run would grow to ${TOO_MANY}`);
+}
+
+export function adding(world: Surroundings, { settings }: Site, nodes: NodeSpec[]): GroupStep {
+  requireRoomFor(world, nodes.length);
+  const { pools } = patchOf(nodes, settings, world.state);
   return { add: nodes, pools };
 }
