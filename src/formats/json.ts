@@ -1,8 +1,10 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
 import { shown } from '../plan/fault.ts';
 import type { Source } from '../plan/source.ts';
-import { type Findings, MOST_DEPTH, TOO_DEEP } from './native/findings.ts';
+import { type Findings, MOST_DEPTH, TOO_DEEP, tooMany } from './native/findings.ts';
 import { fileError } from './text.ts';
+
+const MOST_VALUES = 2_000_000;
 
 /**
  * Parses JSON, which may have comments and trailing commas and starts at `firstLine` of its file.
@@ -13,8 +15,10 @@ export function sourceOfJson(text: string, findings: Findings, firstLine = 1): S
   const open: Source[] = [{ kind: 'list', items: roots }];
   let key = { name: '', line: firstLine };
   let isBroken = false;
+  let values = 0;
 
   const add = (source: Source, line: number): Source => {
+    if (++values > MOST_VALUES) throw fileError(findings.file, tooMany(MOST_VALUES, 'values'), firstLine + line);
     const parent = open.at(-1);
     source.line = parent?.kind === 'mapping' ? key.line : firstLine + line;
     if (parent?.kind === 'list') parent.items.push(source);
@@ -43,11 +47,12 @@ export function sourceOfJson(text: string, findings: Findings, firstLine = 1): S
           line,
         ),
       onError: (code, _offset, _length, line) => {
+        if (isBroken) return;
         const reason = printParseErrorCode(code)
           .replace(/\B[A-Z]/g, ' $&')
           .toLowerCase();
         const message = `invalid JSON: ${reason}; check the brackets, commas and quotes here and just above`;
-        if (!isBroken) findings.report('', { line: firstLine + line }, message);
+        findings.report('', { line: firstLine + line }, message);
         isBroken = true;
       },
     },

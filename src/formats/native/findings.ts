@@ -1,8 +1,14 @@
-import type { Problem } from '../../plan/problem.ts';
+import { PlanError, type Problem } from '../../plan/problem.ts';
 
 /** Deeper than any plan, and shallow enough that readers may recurse. */
 export const MOST_DEPTH = 100;
 export const TOO_DEEP = `a value holds itself, or values nest over ${MOST_DEPTH} levels deep; flatten them`;
+
+/** A file of the largest size could otherwise hold more tiny values than fit in memory. */
+export const tooMany = (most: number, unit: string): string =>
+  `the plan has over ${most.toLocaleString('en')} ${unit}; split it up, or repeat tasks with \`forEach\``;
+
+const MOST_FAULTS = 10_000;
 
 /** What reading one file turns up. Reading goes on past a problem, so that all are reported at once. */
 export class Findings {
@@ -17,5 +23,8 @@ export class Findings {
   /** `subject` names what is at fault, such as `task "api"`; it is empty for the top level. */
   report(subject: string, { line = 1 }: { line?: number }, message: string): void {
     this.problems.push({ file: this.file, line, message: subject ? `${subject}: ${message}` : message });
+    if (this.problems.length < MOST_FAULTS) return;
+    const last = `reading stops after ${MOST_FAULTS.toLocaleString('en')} faults; mend these first`;
+    throw new PlanError([...this.problems, { file: this.file, line, message: last }]);
   }
 }

@@ -1,11 +1,14 @@
-import { Composer, type CST, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
+import { Composer, CST, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
 import { PlanError } from '../../plan/problem.ts';
 import type { Source } from '../../plan/source.ts';
 import { fileError } from '../text.ts';
-import { type Findings, MOST_DEPTH, TOO_DEEP } from './findings.ts';
+import { type Findings, MOST_DEPTH, TOO_DEEP, tooMany } from './findings.ts';
 import { Converter } from './nodes.ts';
 
+const MOST_TOKENS = 5_000_000;
 const MOST_SYNTAX_ERRORS = 20;
+/** Enough to find the faulty lines that are shown. */
+const MOST_ERRORS_KEPT = 1000;
 const CHECK_SYNTAX = 'check the indentation, brackets, commas and quotes here and just above';
 const MISPLACED_KEY = 'a key cannot stand here; quote text that holds ": ", and indent sibling keys alike';
 
@@ -22,23 +25,49 @@ const SLIPS: [RegExp, string][] = [
 export function sourceOfYaml(content: string, findings: Findings): Source {
   // A lone CR ends a line in YAML, but not in the library.
   const text = content.replace(/\r\n?/g, '\n');
+  if (text.length > MOST_TOKENS) requireFewTokens(text, findings.file);
   const lines = new LineCounter();
   const end = text.trimEnd().length;
   const lineAt = (offset: number) => lines.linePos(Math.min(offset, end)).line;
-  // The library's check for duplicate keys is quadratic, so `Converter` makes its own.
-  const composer = new Composer({ uniqueKeys: false });
-  const [document, second] = composer.compose(shallowTokens(text, lines, findings.file), true, text.length);
+  const [document, second] = newComposer().compose(shallowTokens(text, lines, findings.file), true, text.length);
   if (document?.errors.length) throw syntaxError(document.errors, text, lineAt, findings.file);
   if (second) findings.report('', { line: lineAt(second.range[0]) }, 'a second document starts here; remove the `---`');
   return new Converter(findings, lineAt).convert(document?.contents, 1, 0);
+}
+
+/** Counting takes a fraction of the time of parsing, and no memory. */
+function requireFewTokens(text: string, file: string): void {
+  let [tokens, line] = [0, 1];
+  for (const lexeme of new Lexer().lex(text)) {
+    if (lexeme === CST.SCALAR || lexeme.startsWith(' ')) continue;
+    if (++tokens > MOST_TOKENS) throw fileError(file, tooMany(MOST_TOKENS, 'values, signs and line ends'), line);
+    for (let at = lexeme.indexOf('\n'); at >= 0; at = lexeme.indexOf('\n', at + 1)) line++;
+  }
+}
+
+function newComposer(): Composer {
+  // The library's check for duplicate keys is quadratic, so `Converter` makes its own.
+  const composer = new Composer({ uniqueKeys: false });
+  // It has no option against keeping an Error, with its stack, for each of a million stray commas.
+  const hook = composer as unknown as { onError(...fault: unknown[]): void };
+  const { onError } = hook;
+  let errors = 0;
+  hook.onError = (source, code, message, isWarning) => {
+    if (!isWarning && ++errors <= MOST_ERRORS_KEPT) onError(source, code, message);
+  };
+  return composer;
 }
 
 /** The parser is driven a lexeme at a time, so that absurd nesting is refused before it costs time or stack. */
 function* shallowTokens(text: string, lines: LineCounter, file: string): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
+  let errors = 0;
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === 'error' && ++errors === MOST_ERRORS_KEPT) return;
+    }
     if (parser.stack.length > MOST_DEPTH) throw fileError(file, TOO_DEEP, lines.linePos(parser.offset).line);
   }
   yield* parser.end();
