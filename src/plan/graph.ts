@@ -35,6 +35,11 @@ export class TaskGraph {
     for (const task of tasks) this.#rankFrom(this.#of(task).end);
   }
 
+  /** Every task that is on some cycle. */
+  tangled(): Task[] {
+    return this.#ranks.flatMap((knot) => (knot.length > 1 ? knot.map(({ task }) => task) : []));
+  }
+
   /** One cycle from each knot. Each task in it waits for the next, and the last for the first. */
   cycles(): Task[][] {
     return this.#ranks

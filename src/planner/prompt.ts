@@ -35,9 +35,15 @@ function aboutContainer(container: Item, leaf: Item): string[] {
   ];
 }
 
+/** Each of a container's leaves asks, and it may have thousands. */
+const firstOpenLeaves = new WeakMap<Item, Item | undefined>();
+
 function firstOpenLeaf(container: Item): Item | undefined {
-  const open = leaves([container]).filter((leaf) => !isDone(leaf));
-  return open.find(({ aside }) => !aside) ?? open.find(({ aside }) => aside?.optional);
+  if (!firstOpenLeaves.has(container)) {
+    const open = leaves([container]).filter((leaf) => !isDone(leaf));
+    firstOpenLeaves.set(container, open.find(({ aside }) => !aside) ?? open.find(({ aside }) => aside?.optional));
+  }
+  return firstOpenLeaves.get(container);
 }
 
 function aboutSections({ sections }: Item): string[] {

@@ -90,10 +90,19 @@ export function runs<T>(list: T[], together: (previous: T, next: T) => boolean):
   return result;
 }
 
+/** The number of each id's latest copy, so that thousands of twins do not each count from 2. */
+const lastCopies = new WeakMap<Set<string>, Map<string, number>>();
+
 /** Takes `wanted`, or the first free name that is made from it. */
 export function takeId(wanted: string, taken: Set<string>): string {
+  const copies = lastCopies.get(taken) ?? new Map<string, number>();
+  lastCopies.set(taken, copies);
   let id = wanted;
-  for (let copy = 2; taken.has(id); copy++) id = `${wanted}_${copy}`;
+  while (taken.has(id)) {
+    const copy = (copies.get(wanted) ?? 1) + 1;
+    copies.set(wanted, copy);
+    id = `${wanted}_${copy}`;
+  }
   taken.add(id);
   return id;
 }

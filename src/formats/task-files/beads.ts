@@ -18,6 +18,8 @@ export function isBeads(text: string): boolean {
 }
 
 function isIssue(line: string): boolean {
+  // A parse that fails is slow, and any file's lines come here.
+  if (!line.includes('"title"')) return false;
   try {
     const issue = JSON.parse(line);
     const has = (field: string) => field in issue;

@@ -72,12 +72,7 @@ function needsOf(linked: Linked): Need[] {
 /** A cycle through a finished task stops nothing, so it is no fault. */
 function untangleThePast(tasks: Task[]): void {
   const byId = new Map(tasks.map((task) => [task.id, task]));
-  const tangled = new TaskGraph(tasks, byId)
-    .cycles()
-    .flat()
-    .filter(({ done, needs }) => done && needs.length > 0);
-  for (const task of tangled) task.needs = [];
-  if (tangled.length > 0) untangleThePast(tasks);
+  for (const task of new TaskGraph(tasks, byId).tangled()) if (task.done) task.needs = [];
 }
 
 export const leftOutOf = (all: Linked[]): LeftOut[] =>

@@ -2,7 +2,10 @@ import { shown } from '../../plan/fault.ts';
 import { takeId } from '../../planner/task-list.ts';
 import { idOf } from '../ids.ts';
 import { type Findings, MOST_DEPTH } from '../native/findings.ts';
+import { fileError } from '../text.ts';
 import type { Entry } from './entry.ts';
+
+const MOST_NEEDS = 1_000_000;
 
 /** An entry among the others, under the id that it has in the plan. */
 export interface Linked extends Omit<Entry, 'needs' | 'parent'> {
@@ -37,7 +40,8 @@ export function link(entries: Entry[], ids: Map<string, string>, findings: Findi
     const { ancestors } = linked;
     for (let up = parents.get(linked); up && ancestors.length < MOST_DEPTH; up = parents.get(up)) ancestors.push(up);
     if (ancestors.length < MOST_DEPTH) continue;
-    findings.report(`task ${shown(linked.id)}`, linked, 'its parents go round in a circle; remove one of those links');
+    const fault = new Set(ancestors).size < MOST_DEPTH ? 'go round in a circle' : `nest ${MOST_DEPTH} deep`;
+    findings.report(`task ${shown(linked.id)}`, linked, `its parents ${fault}; remove one of those links`);
     linked.ancestors = [];
   }
 
@@ -54,9 +58,21 @@ export function link(entries: Entry[], ids: Map<string, string>, findings: Findi
     }
   }
   const all = pairs.map(({ linked }) => linked).sort((a, b) => a.priority - b.priority);
+  requireFewNeeds(all, findings.file);
   for (const linked of all) linked.ancestors[0]?.children.push(linked);
   holdBack(all);
   return all;
+}
+
+/** Each part gets the needs of its parents, so the two multiply. */
+function requireFewNeeds(all: Linked[], file: string): void {
+  let count = 0;
+  for (const linked of all) {
+    for (const { needs } of [linked, ...linked.ancestors]) count += needs.length;
+    if (count <= MOST_NEEDS) continue;
+    const message = `there are over ${MOST_NEEDS.toLocaleString('en')} dependencies, counting a parent's for each part`;
+    throw fileError(file, `${message}; remove those that others imply`, linked.line);
+  }
 }
 
 /** One that cannot start holds its parts too. One that only cannot be finished leaves its other parts to run. */
