@@ -7,7 +7,7 @@ import { PlanError } from '../../plan/problem.ts';
 import { literal } from '../../plan/template.ts';
 import { computed, constant, fixedText, inserted, type Part, template } from '../cel.ts';
 import { sourceOfJson } from '../json.ts';
-import { Findings } from '../native/findings.ts';
+import { Findings, MOST_DEPTH, TOO_DEEP } from '../native/findings.ts';
 import { sourceOfObject } from '../native/object.ts';
 import { cacheOf, declareEveryRole } from './calls.ts';
 import { CONTEXT_INPUT, callerName, type Heritage, ROOT_INPUT, type Written } from './frame.ts';
@@ -108,13 +108,17 @@ function argument(scope: Scope, value: unknown): unknown {
 }
 
 /** The flow, or why there is none. */
-function savedFlow({ frame, phase: { use = '' } }: Scope, { depth }: Heritage): Flow | string {
-  const { flows, unread } = frame.shared.library;
+function savedFlow({ frame, phase: { use = '' } }: Scope, { depth, trail }: Heritage): Flow | string {
+  const { library, effort } = frame.shared;
+  const { flows, unread } = library;
   const saved = flows.get(use);
   if (!saved) {
     const hint = remedy(nearestAmong([...flows.keys()])(use), 'save it in .pi/taskflows/');
     return [`no saved flow is named ${shown(use)}; ${hint}`, ...unread.flows].join('\n');
   }
+  if (trail.length > MOST_DEPTH) return TOO_DEEP;
+  effort.spend('uses');
+  effort.spend('characters', saved.text.length);
   const findings = new Findings(saved.file);
   const source = sourceOfJson(saved.text, findings);
   const mostPhases = depth > 0 ? GENERATED.phases : undefined;

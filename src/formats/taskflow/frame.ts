@@ -1,6 +1,7 @@
 import { shown } from '../../plan/fault.ts';
 import { TASK_ID } from '../../plan/values.ts';
 import { member } from '../cel.ts';
+import type { Effort } from './effort.ts';
 import { Graph } from './graph.ts';
 import type { Library } from './library.ts';
 import type { Flow, Phase } from './schema.ts';
@@ -54,6 +55,7 @@ export interface Shared {
   /** The roles that the plan has to declare. */
   roles: Set<string>;
   sendBacks: number;
+  effort: Effort;
 }
 
 /** The ids inside a phase hold `_`, so that they hide no phase. */
@@ -66,6 +68,8 @@ export class Frame {
   readonly shared: Shared;
   readonly graph: Graph;
   readonly concurrency: number;
+  /** The phases that can block the flow, as they are written. */
+  readonly gates: Phase[];
   /** The phases that some gate may send back. */
   readonly targets: Set<Phase>;
   /** The most calls that one of its phases makes at once. */
@@ -78,7 +82,8 @@ export class Frame {
     this.flow = flow;
     this.heritage = heritage;
     this.shared = shared;
-    this.graph = new Graph(flow.phases);
+    this.graph = new Graph(flow.phases, shared.effort);
+    this.gates = flow.phases.filter(canBlock);
     this.concurrency = width(flow.concurrency ?? 8);
     this.targets = new Set(flow.phases.flatMap((phase) => this.targetsOf(phase)));
     const { layers } = this.graph;

@@ -1,3 +1,4 @@
+import { Effort } from './effort.ts';
 import type { Phase } from './schema.ts';
 
 /** The order among a flow's phases. */
@@ -5,8 +6,11 @@ export class Graph {
   readonly byId: Map<string, Phase>;
   /** In the order that taskflow starts them. Phases in or behind a cycle are absent. */
   readonly layers: Phase[][] = [];
+  readonly #needs = new Map<Phase, Phase[]>();
+  readonly #effort: Effort;
 
-  constructor(phases: Phase[]) {
+  constructor(phases: Phase[], effort = new Effort()) {
+    this.#effort = effort;
     this.byId = new Map(phases.map((phase) => [phase.id, phase]));
     const unmet = new Map(phases.map((phase) => [phase, this.needs(phase).length]));
     const dependants = new Map(phases.map((phase) => [phase, [] as Phase[]]));
@@ -22,18 +26,20 @@ export class Graph {
     return [...new Set(ids)].flatMap((id) => this.byId.get(id) ?? []);
   }
 
-  needs({ dependsOn = [], from = [] }: Phase): Phase[] {
-    return this.named([...dependsOn, ...from]);
+  needs(phase: Phase): Phase[] {
+    const needs = this.#needs.get(phase) ?? this.named([...(phase.dependsOn ?? []), ...(phase.from ?? [])]);
+    this.#needs.set(phase, needs);
+    return needs;
   }
 
   isBefore(ancestor: Phase, phase: Phase): boolean {
-    return reaches(phase, ancestor, (one) => this.needs(one));
+    return this.#reaches(phase, ancestor, (one) => this.needs(one));
   }
 
   /** Whether `phase` can only run once `ancestor` is done. */
   isDoneBefore(ancestor: Phase, phase: Phase): boolean {
     const met = (one: Phase) => (one.join === 'any' && this.needs(one).length > 1 ? [] : this.needs(one));
-    return !ancestor.optional && reaches(phase, ancestor, met);
+    return !ancestor.optional && this.#reaches(phase, ancestor, met);
   }
 
   /** How many groups of two or more phases hang together. */
@@ -47,13 +53,16 @@ export class Graph {
     }
     return [...new Set(groups.values())].filter((group) => group.length > 1).length;
   }
-}
 
-function reaches(start: Phase, goal: Phase, next: (phase: Phase) => Phase[]): boolean {
-  const seen = new Set(next(start));
-  for (const phase of seen) {
-    if (seen.has(goal)) return true;
-    for (const need of next(phase)) seen.add(need);
+  #reaches(start: Phase, goal: Phase, next: (phase: Phase) => Phase[]): boolean {
+    const seen = new Set([start]);
+    for (const phase of seen) {
+      for (const need of next(phase)) {
+        this.#effort.spend('steps');
+        if (need === goal) return true;
+        seen.add(need);
+      }
+    }
+    return false;
   }
-  return false;
 }

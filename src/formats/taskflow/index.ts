@@ -5,6 +5,7 @@ import { type Source, sourceAt } from '../../plan/source.ts';
 import type { ForeignFormat } from '../foreign.ts';
 import { fileError } from '../text.ts';
 import { type DefOptions, definedFlow, recursionIn } from './children.ts';
+import { Effort, withinLimits } from './effort.ts';
 import { planOf } from './flow.ts';
 import type { Heritage, Shared, Written } from './frame.ts';
 import { nearest, readLibrary } from './library.ts';
@@ -31,11 +32,11 @@ export const taskflow: ForeignFormat = {
 
   async translate(written, findings, cwd) {
     const root = expandShorthand(written);
-    const flow = validFlow(root, findings);
+    const flow = withinLimits(findings.file, () => validFlow(root, findings));
     if (!flow) return undefined;
     const heritage = { ...outermost(cwd), agentScope: flow.agentScope ?? 'user' };
     const shared = await sharedFor(heritage);
-    const plan = planOf(flow, heritage, shared);
+    const plan = withinLimits(findings.file, () => planOf(flow, heritage, shared));
     for (const note of new Set([...shared.notes, ...shared.library.unread.agents])) findings.notes.push(note);
     const document = {
       name: flow.name.trim() || undefined,
@@ -62,10 +63,11 @@ export const taskflow: ForeignFormat = {
       isLate: true,
       cache: false,
     };
-    const flow = definedFlow(answer, options);
+    const flow = withinLimits('(def)', () => definedFlow(answer, options));
     const recursion = recursionIn(flow, options);
     if (recursion) throw fileError('(def)', recursion);
-    return { document: planOf(flow, options, await sharedFor(options)), lines: new Map() };
+    const shared = await sharedFor(options);
+    return { document: withinLimits('(def)', () => planOf(flow, options, shared)), lines: new Map() };
   },
 };
 
@@ -91,7 +93,8 @@ function spawned(cwd: string): DefOptions {
 }
 
 async function sharedFor({ project, agentScope }: Heritage): Promise<Shared> {
-  return { library: await readLibrary(project, agentScope), notes: [], roles: new Set(), sendBacks: 0 };
+  const library = await readLibrary(project, agentScope);
+  return { library, notes: [], roles: new Set(), sendBacks: 0, effort: new Effort() };
 }
 
 /** taskflow's cap is spent once it is passed, and a native one once it is reached. */

@@ -20,12 +20,12 @@ export function orderOf(scope: Scope, after?: Phase): Written {
   const hasRework = frame.targets.size > 0;
   const ranks = needs.map((need) => frame.rank(need)).sort((a, b) => a - b);
   const shown = hasRework ? 0 : (ranks.at(isAny ? 0 : -1) ?? 0);
-  const gates = frame.flow.phases.filter(
-    (gate) => canBlock(gate) && frame.rank(gate) >= shown && frame.rank(gate) < frame.rank(phase),
-  );
+  frame.shared.effort.spend('steps', frame.gates.length);
+  const gates = frame.gates.filter((gate) => frame.rank(gate) >= shown && frame.rank(gate) < frame.rank(phase));
   const all = [
     ...new Set([...needs, ...gates, ...scope.awaited, ...aroundRework(frame, phase), ...(after ? [after] : [])]),
   ];
+  frame.shared.effort.spend('waits', all.length);
   const isPlain = !isAny && all.length === needs.length && needs.every((need) => need.optional);
   const condition = allOf([isPlain ? 'true' : met(frame, needs, isAny), passed(frame, gates), when]);
   const read = new Set(hasEffects(phase) ? [] : [...needs, ...scope.awaited]);
@@ -48,8 +48,10 @@ const hasEffects = ({ type, idempotent }: Phase) => idempotent === false || ['sc
  */
 function aroundRework(frame: Frame, phase: Phase): Phase[] {
   const { graph, targets, flow } = frame;
-  const earlierTargets = targets.has(phase) ? [...targets].filter((target) => graph.isBefore(target, phase)) : [];
   const own = frame.targetsOf(phase);
+  if (own.length === 0 && !targets.has(phase)) return [];
+  frame.shared.effort.spend('steps', flow.phases.length);
+  const earlierTargets = targets.has(phase) ? [...targets].filter((target) => graph.isBefore(target, phase)) : [];
   const isUnderWay = (other: Phase) => frame.rank(other) <= frame.rank(phase) && !canBlock(other);
   const readers = flow.phases.filter(
     (other) => hasEffects(other) && isUnderWay(other) && own.some((target) => graph.isBefore(target, other)),

@@ -111,6 +111,7 @@ export class Scope {
       return isSure ? computed(`${frame.step(other)}.output`) : { source: frame.step(other) };
     }
     const isGraft = (one: Phase) => one.type === 'expand' && one.expandMode === 'graft' && id.startsWith(`${one.id}-`);
+    if (!other) frame.shared.effort.spend('steps', frame.flow.phases.length);
     const graft = other ? undefined : frame.flow.phases.find((one) => isGraft(one) && this.#sees(one));
     if (graft) {
       const [task, child] = [frame.task(graft), constant(id.slice(graft.id.length + 1))];
