@@ -27,6 +27,21 @@ describe('boxes', () => {
   });
 
   test.each([
+    ['a fence that is indented', '   ```\n   - [ ] sample\n- [ ] sample\n   ```'],
+    ['tildes in an item', '- Note\n    ~~~md\n    - [ ] sample\n    ~~~'],
+    ['a fence around a shorter one', '````md\n```\n- [ ] sample\n```\n- [ ] sample\n````'],
+  ])('a finished list has nothing to run or tick for a box in %s', (_, sample) => {
+    const { boxes, open } = read(`${sample}\n\n- [x] T1 Real`);
+    expect([boxes.map((box) => box.id), open]).toEqual([['T1'], []]);
+  });
+
+  test.each(['- [ ]', '1. [ ]', '+ [ ]', '- [-]', '- [~]', '- [ ]*'])('%s under a ticked parent is open', (box) => {
+    const { boxes, task } = read(`- [x] 1. Parent\n  - [x] 1.1 a\n\n  ${box} 1.2 b`);
+    expect(boxes.filter(({ ticked }) => !ticked).map(({ id }) => id)).toEqual(['1.2']);
+    expect(task('1.2').done).toBeUndefined();
+  });
+
+  test.each([
     ['```', '```'],
     ['<!--', '-->'],
   ])('a long sample in %s stays one', (open, close) => {
