@@ -106,5 +106,13 @@ function* carryOut(state: State, node: Node, act: Act): Generator<Event> {
       break;
     case 'interrupt':
       if (isWork(node) && state.attempting.has(node) && !node.isRecalled) yield { type: 'reopened', id };
+      else if (waitsToLand(node)) {
+        yield { type: 'objected', id, objection: { type: 'invalid', reason: 'it was changed before its work landed' } };
+        if (node.status === 'running') yield { type: 'reopened', id };
+      }
   }
 }
+
+/** An attempt's result is in the queue, or goes back there as it is when the node is retried. */
+export const waitsToLand = (node: Node): boolean =>
+  isWork(node) && node.offered === true && !node.spec.landing?.upFront && !node.isAttested && !isOver(node);

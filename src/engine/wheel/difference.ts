@@ -90,7 +90,7 @@ export function difference(versions: Versions): Difference {
     }
     if (!isList && now.groups.get(id)?.id !== (was.tasks.has(id) ? was : has).groups.get(id)?.id)
       left.push(`${id} stays in the group that it was in. To move it, give it another id.`);
-    if (stageOf(id) === 'done' || (stageOf(id) === 'landing' && !isTicked))
+    if (stageOf(id) === 'done' || (isList && stageOf(id) === 'landing' && !isTicked))
       left.push(...aboutFinished(before, task, present, fields));
     else if (isTicked) attested.push(...attestation(task));
     else if ((task.kind === 'group') !== (present.kind === 'group'))
@@ -107,7 +107,7 @@ export function difference(versions: Versions): Difference {
   }
 
   function changeOf(before: Task, task: Task, present: Task, fields: string[]): Command[] {
-    const hasStarted = stageOf(task.id) === 'started';
+    const hasStarted = ['started', 'landing'].includes(stageOf(task.id));
     const stated = (one: Task) => ({ ...one, needs: one.needs.filter((need) => !need.inferred) });
     if (hasStarted && isWritten(task) && changedFields(stated(before), stated(task)).includes('needs'))
       left.push(`${task.id} has started, so its needs stay as they were.`);

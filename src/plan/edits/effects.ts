@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { arrivals } from '../../core/arrivals.ts';
+import { waitsToLand } from '../../core/edit.ts';
 import { ROOT } from '../../core/graph.ts';
 import { isStuck, isWork, type Node, soleWaiter, subtree } from '../../core/state.ts';
 import { conclusionOf } from '../common.ts';
@@ -189,9 +190,25 @@ const amend: Effect<'amend'> = (draft, { id, text }) => {
   const { status } = draft.standing(id);
   refuseIf(status === 'done', `${id} is done`);
   refuseIf(draft.find(id)?.kind === 'run', `${id} is a command, so it has no prompt to amend`);
+  const node = draft.node(id);
+  const isNews = text !== (node && subjectOf(node.spec).amendment);
   draft.tell(id, { amendment: text });
-  return `${id} is amended${status === 'running' ? ', from its next attempt on. To tell the agent at work, use `slipway context`' : ''}.`;
+  const withdrawn = node && isNews ? withdraw(draft, subtree(node).filter(hasPrompt)) : '';
+  const isAtWork = node && subtree(node).some((one) => isWork(one) && draft.state.attempting.has(one));
+  return `${id} is amended${isAtWork ? ', from its next attempt on. To tell the agent at work, use `slipway context`' : ''}.${withdrawn}`;
 };
+
+const hasPrompt = ({ spec }: Node): boolean => 'prompt' in (subjectOf(spec).action ?? {});
+
+/** Takes back the results that wait to land, as they answer the old words. Says so, if there are any. */
+function withdraw(draft: Draft, nodes: Node[]): string {
+  const ids = nodes.filter(waitsToLand).map((node) => {
+    draft.see(node);
+    return node.spec.id;
+  });
+  for (const id of ids) draft.acts.push({ type: 'interrupt', id });
+  return ids.length > 0 ? ` The work of ${listed(ids)} does not land as it is, and takes another attempt.` : '';
+}
 
 function requireAgent(draft: Draft, id: string): void {
   const node = draft.node(id);
@@ -225,6 +242,15 @@ const verdict: Effect<'verdict'> = (draft, { text }) => {
 /** It will wait for its needs once more, so they may change. */
 export const canStartAgain = (node: Node): boolean => isStuck(node) && isWork(node) && node.children.length === 0;
 
+/** The fields that say what a task's result has to be, as against when and by whom it is made. */
+const DEMANDS = new Set<string>([
+  ...['prompt', 'instructions', 'amendment', 'run', 'stdin', 'env', 'folder', 'takes'],
+  ...['returns', 'produces', 'verify', ...CONCLUSION],
+]);
+
+const demandsOf = (task: Task): unknown =>
+  JSON.parse(JSON.stringify(Object.fromEntries(Object.entries(task).filter(([field]) => DEMANDS.has(field)))));
+
 const change: Effect<'change'> = (draft, { task }, { now }) => {
   const old = draft.task(task.id);
   const { status, isStarted } = draft.standing(task.id);
@@ -249,6 +275,14 @@ const change: Effect<'change'> = (draft, { task }, { now }) => {
   if (isReworded && node && isWork(node) && draft.state.attempting.has(node) && !node.isRecalled) {
     draft.acts.push({ type: 'interrupt', id: task.id });
     return `${task.id} is interrupted, and goes on as it reads now.`;
+  }
+  if (node && !isDeepStrictEqual(demandsOf(task), demandsOf(old))) {
+    const isAmended = task.amendment !== old.amendment;
+    const withdrawn = withdraw(
+      draft,
+      subtree(node).filter((one) => one === node || (isAmended && hasPrompt(one))),
+    );
+    if (withdrawn) return `${task.id} is changed.${withdrawn}`;
   }
   if (task.aside && !isDeepStrictEqual(task.aside, old.aside))
     return `${task.id} is set aside (${task.aside.kind}: ${task.aside.reason}).`;
