@@ -7,7 +7,7 @@ import { canMove } from '../core/schedule.ts';
 import { known } from '../core/state.ts';
 import { git } from '../git/git.ts';
 import { isAncestor, resolveCommit } from '../git/objects.ts';
-import { removeWorktree } from '../git/worktree.ts';
+import { removeFolder, removeWorktree } from '../git/worktree.ts';
 import { PREFLIGHT } from '../plan/subject.ts';
 import { tryLock } from '../system/lock.ts';
 import { benchOf, groundOf, otherGroundOf } from './bench.ts';
@@ -97,7 +97,7 @@ export async function clean(run: Run, evenIfStopped: boolean): Promise<Cleaned> 
       return cleaned;
     }
     const isDone = known(run.state.nodes, ROOT).status === 'done' && !run.state.published?.problem;
-    if (isDone) rmSync(run.layout.temp, { recursive: true, force: true });
+    if (isDone) removeFolder(run.layout.temp);
     if (!run.record.landing) return cleaned;
 
     const { repository, branch } = run.landing;

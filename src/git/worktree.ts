@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readFrom, readJson, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
@@ -17,10 +17,13 @@ const LEFTOVERS = ['index.lock', 'HEAD.lock', 'ORIG_HEAD.lock', 'rebase-merge', 
 
 const recordOf = (path: string) => `${path}.json`;
 
+const isFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+
 /** The worktree at `site`, if it is there and whole. */
 export function existingWorktree({ repository, path }: WorktreeSite): Place | undefined {
   const gitDir = readJson<{ gitDir: string }>(recordOf(path))?.gitDir;
-  if (!gitDir || !existsSync(path) || !existsSync(join(gitDir, 'HEAD'))) return undefined;
+  // Through a link, a checkout would overwrite whatever that points to.
+  if (!gitDir || !isFolder(path) || !existsSync(join(gitDir, 'HEAD'))) return undefined;
   for (const name of LEFTOVERS) rmSync(join(gitDir, name), { recursive: true, force: true });
   return { root: path, gitDir, anonymous: repository.anonymous };
 }
@@ -55,13 +58,46 @@ async function forgetHalfAdded(repository: Place): Promise<void> {
 export async function removeWorktree({ repository, path, lock }: WorktreeSite): Promise<void> {
   const wasAdded = existsSync(path) || existsSync(recordOf(path));
   rmSync(recordOf(path), { force: true });
-  rmSync(path, { recursive: true, force: true });
+  removeFolder(path);
   // It exits 128 when it has no record of the worktree.
   if (wasAdded) await withLock(lock, () => git(repository, ['worktree', 'remove', '-f', '-f', path], { allow: [128] }));
 }
 
+/** Follows no link. Some tools, such as Go, make their folders read-only. */
+export function removeFolder(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    makeWritable(path);
+    rmSync(path, { recursive: true, force: true });
+  }
+}
+
+function makeWritable(path: string): void {
+  if (!isFolder(path)) return;
+  chmodSync(path, 0o700);
+  for (const name of readdirSync(path)) makeWritable(join(path, name));
+}
+
+/** While it holds the only copy of some work, `git worktree remove` and `prune` pass it over. */
+export function protect({ gitDir = '' }: Place): void {
+  writeFileSync(join(gitDir, 'locked'), 'A task of Slipway is at work here. End it with `slipway stop`.');
+}
+
+/** Also lets go of a branch that the task has switched to, which nobody else could check out or move. */
+export async function release(worktree: Place): Promise<void> {
+  const { gitDir = '' } = worktree;
+  rmSync(join(gitDir, 'locked'), { force: true });
+  // It exits 128 on a branch that has no commit yet.
+  if (readFrom(join(gitDir, 'HEAD'), 0).toString().startsWith('ref:'))
+    await git(worktree, ['update-ref', '--no-deref', 'HEAD', 'HEAD'], { allow: [128] });
+}
+
 /** Makes the worktree show `commit`, and nothing else but the untracked paths in `keep`, and ignored ones if asked. */
 export async function checkOut(worktree: Place, commit: string, keep: string[], keepIgnored = false): Promise<void> {
+  // These marks outlast a checkout, and would hide the next task's changes.
+  if ((await gitList(worktree, ['ls-files', '-z', '-v'])).some((entry) => /^[a-zS]/.test(entry)))
+    throw new Error(`git has been told to overlook files in ${worktree.root}.`);
   const link = join(worktree.root, '.git');
   rmSync(link, { recursive: true, force: true });
   writeFileSync(link, `gitdir: ${worktree.gitDir}\n`);

@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, lstatSync, mkdirSync, readlinkSync, renameSync } from 'node:fs';
+import { join, sep } from 'node:path';
 import { type Conflict, mergeWork, unresolved } from '../git/conflicts.ts';
 import { commitTree, resolveCommit, treeOf, withFileOf } from '../git/objects.ts';
-import { setRef } from '../git/repository.ts';
+import { restoreShared, type Shared, setRef, sharedState } from '../git/repository.ts';
 import { snapshot } from '../git/snapshot.ts';
-import { existingWorktree } from '../git/worktree.ts';
+import { existingWorktree, protect, release } from '../git/worktree.ts';
 import { takeBench } from './bench.ts';
 import type { Saved, TaskWorktree } from './job.ts';
 import type { Shift } from './process.ts';
@@ -16,13 +16,17 @@ export interface Prepared {
   conflicts: Conflict[];
   /** What the agent should know about the state of its worktree. */
   notes: string[];
+  /** As it was before the attempt. */
+  shared?: Shared;
 }
 
 /** Gives the task a worktree that holds the tip, with its own earlier work merged in. */
 export async function prepareWorktree(shift: Shift, workspace: TaskWorktree): Promise<Prepared> {
   const earlier = workspace.earlier?.goOn ? workspace.earlier : undefined;
   const worktree = await takeBench(workspace, workspace.tip);
+  protect(worktree);
   const conflict = earlier && (await mergeWork(worktree, workspace.tip, earlier.work));
+  if (conflict) await keepConflict(workspace, conflict);
   const failure = await setUp(shift, workspace, worktree);
   if (failure && workspace.isGreen && !earlier) throw new Error(inBrief(failure));
 
@@ -34,7 +38,15 @@ export async function prepareWorktree(shift: Shift, workspace: TaskWorktree): Pr
   return {
     conflicts: [...(earlier?.conflicts ?? []), ...(conflict ? [conflict] : [])],
     notes: notes.flatMap((note) => note ?? []),
+    shared: await sharedState(workspace.repository),
   };
+}
+
+/** The resolution is judged against the files as git left them, so `git gc` must not take those. */
+async function keepConflict({ repository, ref }: TaskWorktree, { mine, theirs, left }: Conflict): Promise<void> {
+  const kept = (await resolveCommit(repository, ref)) ?? mine;
+  const parents = [kept, await commitTree(repository, left, [theirs], 'A conflict, as git left it')];
+  await setRef(repository, ref, await commitTree(repository, `${kept}^{tree}`, parents, 'All work, before a repair'));
 }
 
 const HOW_TO_RESOLVE =
@@ -46,13 +58,14 @@ export async function saveWork(
   shift: Shift,
   task: string,
   workspace: TaskWorktree,
-  { conflicts }: Prepared,
+  { conflicts, shared }: Prepared,
 ): Promise<Saved> {
   const { repository, checklist, ref } = workspace;
   const { tree: left, base } = await whatIsLeft(shift, workspace).catch((error: Error) =>
     rescue(shift, workspace, error),
   );
   const before = await treeOf(repository, base);
+  const popped = shared ? await restoreShared(repository, shared, base, left) : [];
   if (left === before && !workspace.earlier) return { changed: false, conflicts, marked: [], overwritten: [] };
 
   const tree = checklist ? await withFileOf(repository, left, checklist, base) : left;
@@ -67,6 +80,11 @@ export async function saveWork(
   const kept =
     alsoKept.length > 0 ? await commitTree(repository, tree, [work, ...alsoKept], `All work of ${task}`) : work;
   await setRef(repository, ref, kept).catch((error: Error) => rescue(shift, workspace, error));
+  if (popped.length > 0) {
+    throw new Error(
+      `it popped "${popped.join('", "')}" from the stash, which all worktrees share. That is back on the stash, and the attempt's work stays on ${ref}`,
+    );
+  }
   return { work, changed: tree !== before, conflicts, ...(await unresolved(repository, conflicts, tree)) };
 }
 
@@ -75,9 +93,18 @@ async function whatIsLeft({ files }: Shift, workspace: TaskWorktree): Promise<{ 
   if (!worktree) throw new Error('its worktree is gone');
   const copied = new Set(workspace.copy);
   const isProduct = productTest(worktree);
-  const left = await snapshot(worktree, workspace.tip, (path) => copied.has(path) || isProduct(path), files.rescued);
+  const omit = (path: string) => copied.has(path) || isProduct(path) || linksToCheckout(workspace, path);
+  const left = await snapshot(worktree, workspace.tip, omit, files.rescued);
   await distrustIfChanged(workspace, worktree);
+  await release(worktree);
   return left;
+}
+
+/** A rule such as `node_modules/` ignores no link. If one landed, each later setup would write to the user's own files. */
+function linksToCheckout({ repository, path }: TaskWorktree, file: string): boolean {
+  const link = join(path, file);
+  const isLink = lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() === true;
+  return isLink && (readlinkSync(link) + sep).startsWith(repository.root + sep);
 }
 
 /** The worktree is about to serve another task, and it holds the only copy. */
