@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { ROOT } from '../core/graph.ts';
 import { git, literally, type Place } from '../git/git.ts';
 import { markerOf } from '../git/marker.ts';
@@ -15,7 +16,7 @@ import {
   withWorkingFiles,
   writeBlob,
 } from '../git/objects.ts';
-import { findCheckout, setRef, uncommittedFiles } from '../git/repository.ts';
+import { findCheckout, isRebasing, setRef, uncommittedFiles } from '../git/repository.ts';
 import { isJson } from '../git/statuses.ts';
 import { nearest } from '../git/ticks.ts';
 import { RefusalError } from './errors.ts';
@@ -42,6 +43,8 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   if (await isAncestor(place, theirs, head)) return { run: id, commit: head, how: 'nothing new', edited: [] };
   if (await resolveCommit(place, 'MERGE_HEAD'))
     throw new RefusalError('You are in the middle of a merge. Finish or abort it first.');
+  if (await isRebasing(place)) throw new RefusalError('You are in the middle of a rebase. Finish or abort it first.');
+  await refuseLostBase(place, run, head, theirs);
 
   // `tree` is what gets committed, `working` is HEAD with the plan files as they lie, and `reconciled` is how they will lie.
   const headTree = await treeOf(place, head);
@@ -70,6 +73,11 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
 
   const restore = async (source: string, paths: string[], ...where: string[]) =>
     paths.length > 0 && git(place, ['restore', `--source=${source}`, ...where, '--', ...paths.map(literally)]);
+  const indexLock = await git(place, ['rev-parse', '--path-format=absolute', '--git-path', 'index.lock']);
+  if (existsSync(indexLock))
+    throw new RefusalError(
+      `Another git command holds ${indexLock}. Wait for it, or remove that file if none is running.`,
+    );
   try {
     // With the branch's version in place, git has nothing to refuse.
     await restore(commit, files, '--staged', '--worktree');
@@ -82,6 +90,18 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   const edited = (await changedFiles(place, tree, reconciled)).filter((file) => files.includes(file));
   await restore(reconciled, edited, '--worktree');
   return { run: id, commit, how: isBehind ? 'fast-forward' : 'merge', edited };
+}
+
+/** After a reset, a rebase or a switch, the branch would also bring commits of the user's own that they have left behind. */
+async function refuseLostBase(place: Place, { landing }: Run, head: string, theirs: string): Promise<void> {
+  const { base, branch } = landing;
+  const isInBranch = (await resolveCommit(place, base)) && (await isAncestor(place, base, theirs));
+  if (!isInBranch || (await isAncestor(place, base, head))) return;
+  const start = base.slice(0, 12);
+  throw new RefusalError(
+    `The run started from ${start}, which your branch does not hold. To take that too: git merge ${branch}\n` +
+      `To leave it out, run \`git rebase --onto HEAD ${start} ${branch}\`, switch back, and accept again.`,
+  );
 }
 
 /** Merges the branch into `tree`, whose plan files count as edits of those that the run's first commit carried. */
