@@ -50,7 +50,9 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   const headTree = await treeOf(place, head);
   const isBehind = await isAncestor(place, head, theirs);
   const tree = await merged(place, run, head, headTree, theirs);
-  const commit = isBehind ? theirs : await commitTree(place, tree, [head, theirs], `Merge branch '${landing.branch}'`);
+  const commit = isBehind
+    ? theirs
+    : await commitTree(place, tree, [head, theirs], `Merge branch '${landing.branch}'`, landing.repository.signs);
 
   const incoming = new Set(await changedFiles(place, head, commit));
   const planFiles = new Set([...landing.carried, landing.checklist?.file]);
@@ -92,14 +94,16 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   return { run: id, commit, how: isBehind ? 'fast-forward' : 'merge', edited };
 }
 
-/** After a reset, a rebase or a switch, the branch would also bring commits of the user's own that they have left behind. */
+/** After a reset or a rebase, the branch would also bring commits of the user's own that they have left behind. */
 async function refuseLostBase(place: Place, { landing }: Run, head: string, theirs: string): Promise<void> {
   const { base, branch } = landing;
   const isInBranch = (await resolveCommit(place, base)) && (await isAncestor(place, base, theirs));
   if (!isInBranch || (await isAncestor(place, base, head))) return;
+  const holders = await git(place, ['for-each-ref', '--format=%(refname)', `--contains=${base}`, 'refs/heads/']);
+  if (holders.split('\n').some((ref) => ref && !ref.startsWith('refs/heads/slipway/'))) return;
   const start = base.slice(0, 12);
   throw new RefusalError(
-    `The run started from ${start}, which your branch does not hold. To take that too: git merge ${branch}\n` +
+    `The run started from ${start}, which none of your branches holds any more. To take that too: git merge ${branch}\n` +
       `To leave it out, run \`git rebase --onto HEAD ${start} ${branch}\`, switch back, and accept again.`,
   );
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentFunction } from '../agents/function.ts';
 import { type Effect, effects } from '../core/effects.ts';
@@ -9,6 +9,7 @@ import { known, type Work } from '../core/state.ts';
 import { advanceBranch } from '../git/repository.ts';
 import { PREFLIGHT } from '../plan/subject.ts';
 import { DiskFullError, fullDisk, requireRoom } from '../system/disk.ts';
+import { removeFolder } from '../system/files.ts';
 import { isLocked, type Lock, lock } from '../system/lock.ts';
 import { jobFiles } from '../workers/folder.ts';
 import { stopJob } from '../workers/local.ts';
@@ -167,7 +168,7 @@ async function coordinate(run: Run, first: Input[], driving: Driving): Promise<v
     if (broken) throw broken.error;
   }
   if (known(run.state.nodes, ROOT).status !== 'done') return;
-  for (const folder of [run.layout.shared, run.layout.caches]) rmSync(folder, { recursive: true, force: true });
+  for (const folder of [run.layout.shared, run.layout.caches]) removeFolder(folder);
   await removeWorkspaces(run);
 }
 

@@ -1,6 +1,6 @@
-import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readFrom, readJson, writeJson } from '../system/files.ts';
+import { isFolder, readFrom, readJson, removeFolder, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
 import { git, gitList, literally, type Place } from './git.ts';
 import { statusEntries } from './repository.ts';
@@ -16,8 +16,6 @@ export interface WorktreeSite {
 const LEFTOVERS = ['index.lock', 'HEAD.lock', 'ORIG_HEAD.lock', 'rebase-merge', 'rebase-apply', 'sequencer'];
 
 const recordOf = (path: string) => `${path}.json`;
-
-const isFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 
 /** The worktree at `site`, if it is there and whole. */
 export function existingWorktree({ repository, path }: WorktreeSite): Place | undefined {
@@ -61,22 +59,6 @@ export async function removeWorktree({ repository, path, lock }: WorktreeSite): 
   removeFolder(path);
   // It exits 128 when it has no record of the worktree.
   if (wasAdded) await withLock(lock, () => git(repository, ['worktree', 'remove', '-f', '-f', path], { allow: [128] }));
-}
-
-/** Follows no link. Some tools, such as Go, make their folders read-only. */
-export function removeFolder(path: string): void {
-  try {
-    rmSync(path, { recursive: true, force: true });
-  } catch {
-    makeWritable(path);
-    rmSync(path, { recursive: true, force: true });
-  }
-}
-
-function makeWritable(path: string): void {
-  if (!isFolder(path)) return;
-  chmodSync(path, 0o700);
-  for (const name of readdirSync(path)) makeWritable(join(path, name));
 }
 
 /** While it holds the only copy of some work, `git worktree remove` and `prune` pass it over. */

@@ -1,3 +1,4 @@
+import { inTime } from './checks/cost.ts';
 import type { Delivery } from './delivery.ts';
 import { evaluate, holds, quoted, type Scope } from './expression.ts';
 import { lastMarker, ownLines } from './markers.ts';
@@ -63,7 +64,7 @@ function lowScore({ scorers, of, threshold = 1 }: Scoring, scope: Scope): string
 function passes({ equals, contains, matches, fits, length, pass }: Scorer, text: string, scope: Scope): boolean {
   if (equals !== undefined) return text.trim() === equals.trim();
   if (contains !== undefined) return text.includes(contains);
-  if (matches !== undefined) return new RegExp(matches, 'm').test(text);
+  if (matches !== undefined) return inTime(() => new RegExp(matches, 'm').test(text));
   if (fits !== undefined) return violation(fits, text) === undefined;
   if (length !== undefined) return text.length >= (length.min ?? 0) && text.length <= (length.max ?? Infinity);
   return holds(pass ?? 'false', scope);

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseEnv } from 'node:util';
-import { readJson, writeJson } from '../system/files.ts';
+import { readJson, removeFolder, writeJson } from '../system/files.ts';
 import { leasePorts } from '../system/ports.ts';
 import { type Mask, maskFor } from '../system/secrets.ts';
 import type { JobFiles } from './folder.ts';
@@ -42,22 +42,14 @@ export async function withBerth<T>(files: JobFiles, job: Job, use: (berth: Berth
     return await use({ env: { ...env, ...job.sandbox.env }, writable });
   } finally {
     ports?.release();
-    removeTemp(temp);
+    removeFolder(temp);
   }
 }
 
 /** After a supervisor that died. */
 export function leaveBerth(files: JobFiles): void {
   const temp = readJson<string>(files.temp);
-  if (temp) removeTemp(temp);
-}
-
-function removeTemp(temp: string): void {
-  try {
-    rmSync(temp, { recursive: true, force: true });
-  } catch {
-    // What a task has made read-only is left to the system, and costs the task nothing.
-  }
+  if (temp) removeFolder(temp);
 }
 
 /** For the secrets in the job's variables, and in the `.env` files that are copied into its worktree. */

@@ -2,7 +2,8 @@ import { existsSync, lstatSync, mkdirSync, readlinkSync, renameSync } from 'node
 import { join, sep } from 'node:path';
 import { type Conflict, mergeWork, unresolved } from '../git/conflicts.ts';
 import { commitTree, resolveCommit, treeOf, withFileOf } from '../git/objects.ts';
-import { restoreShared, type Shared, setRef, sharedState } from '../git/repository.ts';
+import { setRef } from '../git/repository.ts';
+import { restoreShared, type Shared, sharedState } from '../git/shared.ts';
 import { snapshot } from '../git/snapshot.ts';
 import { existingWorktree, protect, release } from '../git/worktree.ts';
 import { takeBench } from './bench.ts';
@@ -108,7 +109,9 @@ function linksToCheckout({ repository, path }: TaskWorktree, file: string): bool
 }
 
 /** The worktree is about to serve another task, and it holds the only copy. */
-function rescue({ files }: Shift, { path }: TaskWorktree, cause: Error): never {
+function rescue({ files, isDiskFull }: Shift, { path }: TaskWorktree, cause: Error): never {
+  // The attempt is not over, and saves its work once there is room.
+  if (isDiskFull()) throw cause;
   const refuge = join(files.rescued, 'worktree');
   if (existsSync(path)) {
     mkdirSync(files.rescued, { recursive: true });
