@@ -18,7 +18,7 @@ export default defineConfig({
       },
       // Other people's task lists, from a folder beside the checkout.
       { test: { ...limits, name: 'corpus', include: ['test/corpus/*.test.ts'] } },
-      // Claude Code and Codex from npm, against a scripted model.
+      // The agent programs from npm, against a scripted model.
       { test: { ...limits, name: 'real-agents', include: ['test/real-agents/*.test.ts'] } },
       // The packed package and a git URL, installed elsewhere.
       { test: { ...limits, name: 'install', include: ['test/install/*.test.ts'] } },

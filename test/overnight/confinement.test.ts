@@ -8,7 +8,7 @@ import { byTask, makeWorld } from '../support/world.ts';
 const BRANCH = 'slipway/plan';
 const worldOf = (plan, files) => makeWorld({ 'plan.json': JSON.stringify(plan), ...files });
 const run = (world, ...flags) => world.slipway('run', 'plan.json', '--json', ...flags);
-const withSandbox = test.runIf(process.env.CI || !(await sandboxObstacle()));
+const withSandbox = test.runIf(!(await sandboxObstacle()));
 
 describe('the sandbox', () => {
   const STRAY =

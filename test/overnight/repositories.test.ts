@@ -9,7 +9,7 @@ const TWO = { 'tasks.md': '- [ ] T001 One\n- [ ] T002 Two\n' };
 const run = (world, agent, ...flags) => world.slipway('run', 'tasks.md', '--agent-command', agent, '--json', ...flags);
 const has = (program) => process.env.PATH.split(':').some((folder) => existsSync(join(folder, program)));
 
-describe('signed commits', () => {
+describe.runIf(has('ssh-keygen'))('signed commits', () => {
   function signing() {
     const world = makeWorld();
     world.write(TWO);

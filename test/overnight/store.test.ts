@@ -6,7 +6,7 @@ import { openDatabase } from '../../src/system/sqlite.ts';
 import { startPuppets } from '../support/puppets.ts';
 import { byTask, CLI, makeWorld } from '../support/world.ts';
 
-const canMount = process.env.CI || spawnSync('unshare', ['-rm', 'true']).status === 0;
+const canMount = spawnSync('unshare', ['-rm', 'true']).status === 0;
 
 describe.runIf(canMount)('a full disk', () => {
   const FILL = '{ mkdir $DISK/filled && cat /dev/zero > $DISK/filled/zeros; }';

@@ -33,7 +33,7 @@ const rejected = [
     { timeout: '0m' },
     { backoff: 'soon' },
   ].map(top),
-  ...[{ program: 'x' }, { use: 'gemini' }, { command: 'x', use: 'codex' }, { command: 'x', model: 'm' }].map((a) =>
+  ...[{ program: 'x' }, { use: 'aider' }, { command: 'x', use: 'codex' }, { command: 'x', model: 'm' }].map((a) =>
     top({ agents: { a } }),
   ),
   ...[{}, { type: 'string', default: 1 }, { type: 'integer', enum: [] }].map((a) => top({ inputs: { a } })),
