@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import type { Writable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import type { Transcript, TurnResult, Usage } from '../agents/agent.ts';
 import { commandTranscript } from '../agents/command.ts';
 import type { AgentFunction } from '../agents/function.ts';
@@ -100,6 +101,8 @@ async function drive(
     },
   });
   ear?.close();
+  // A session reads through streams, and has yet to see what its program printed last.
+  if (session) await setImmediate();
   return transcript.end(exit);
 }
 

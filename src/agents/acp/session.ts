@@ -48,10 +48,14 @@ export async function converse(
       // The protocol has no system prompt.
       let text: string | undefined = [isNew && turn.instructions, turn.prompt].filter(Boolean).join('\n\n');
       isPrompted = true;
-      while (text !== undefined && !halt.aborted)
-        text = listener.answered(
-          await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] }),
-        );
+      while (text !== undefined && !halt.aborted) {
+        const reply: acp.PromptResponse = await agent.request('session/prompt', {
+          sessionId,
+          prompt: [{ type: 'text', text }],
+        });
+        // One that ends its turn when told to has still not finished its work.
+        text = listener.answered(halt.aborted ? { ...reply, stopReason: 'cancelled' } : reply);
+      }
     });
   const halted = halt.aborted ? Promise.resolve() : once(halt, 'abort');
   await Promise.race([talk, halted.then(() => sleep(isPrompted ? TIME_TO_CANCEL : 0, undefined, { ref: false }))]);

@@ -12,6 +12,7 @@ const REFUSED =
 const UNPAID =
   /\b402\b|credit balance|insufficient.(quota|credit|balance|funds)|(account|organization).{0,30}(disabled|suspended|deactivated)/i;
 const NO_SUCH_MODEL = /\b404\b|\bmodel\b.{0,60}(not.found|does not exist|not supported)|entity was not found/i;
+const RATE_LIMIT = /\b429\b|rate.?limit|too many requests/i;
 const USED_UP = /usage limit|(daily|monthly) (quota|limit)|exhausted your/i;
 const TRANSIENT =
   /\b(408|429|50[0234]|529)\b|rate.?limit|too many requests|quota|exhausted|overloaded|unavailable|internal server error|timed out|(unable to|cannot) connect|fetch failed|ECONN|ENOTFOUND/i;
@@ -20,7 +21,9 @@ const TRANSIENT =
 export function judgeError(error: unknown, title: string, signIn: string): Verdict {
   const { code, message, data } = asFields(error);
   const said = oneLine(`${asText(message)} ${asText(asFields(data).details)}`);
-  const words = `${asNumber(code) === 500 ? '' : asNumber(code)} ${said}`;
+  const told = `${asNumber(code) === 500 ? '' : asNumber(code)} ${said}`;
+  // The counts and seconds of a rate limit would pass for statuses.
+  const words = RATE_LIMIT.test(told) ? told.replace(/\b40\d\b/g, '') : told;
   if (UNPAID.test(words))
     return unusable(title, said, "Check the account's standing and billing, or use another agent.");
   if (code === AUTH_REQUIRED || REFUSED.test(words)) return unusable(title, said, signIn);
