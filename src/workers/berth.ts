@@ -42,14 +42,22 @@ export async function withBerth<T>(files: JobFiles, job: Job, use: (berth: Berth
     return await use({ env: { ...env, ...job.sandbox.env }, writable });
   } finally {
     ports?.release();
-    removeFolder(temp);
+    discard(temp);
   }
 }
 
 /** After a supervisor that died. */
 export function leaveBerth(files: JobFiles): void {
   const temp = readJson<string>(files.temp);
-  if (temp) removeFolder(temp);
+  if (temp) discard(temp);
+}
+
+function discard(temp: string): void {
+  try {
+    removeFolder(temp);
+  } catch {
+    // What a container has left there as root must not cost the job its report.
+  }
 }
 
 /** For the secrets in the job's variables, and in the `.env` files that are copied into its worktree. */
