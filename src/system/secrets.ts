@@ -1,13 +1,17 @@
 const SECRET_NAME = /SECRET|PASSWORD|PASSWD|CREDENTIAL|API_?KEY|(^|_)(TOKEN|PASS|PAT)$/i;
 /** Many of these name a cache or a setting. */
 const KEY_NAME = /_KEY$/i;
+/** These say where a secret is kept, or how it is sent. */
+const ABOUT_ONE = /_(NAME|FILE|PATH|DIR|STORE|HELPER|PROVIDER|BACKEND|HEADER)$/i;
 const URL_PASSWORD = /^[a-z][\w+.-]*:\/\/[^:/@\s]*:([^@/\s]+)@/i;
 
 export type Mask = (text: string) => string;
 
-/** Takes the secrets among these variables out of a text, also where JSON has escaped them. */
-export function maskFor(variables: [name: string, value: string | undefined][]): Mask {
-  const secrets = variables.flatMap(([name, value = '']) => secretsIn(name, value));
+/** Takes the secrets among these variables out of a text, also where JSON has escaped them. What `names` hold is none. */
+export function maskFor(variables: [name: string, value: string | undefined][], names: string[] = []): Mask {
+  const secrets = variables
+    .flatMap(([name, value = '']) => secretsIn(name, value))
+    .filter((secret) => !names.some((name) => name.includes(secret)));
   const forms = [...new Set(secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))];
   forms.sort((a, b) => b.length - a.length);
   return (text) => forms.reduce((masked, form) => masked.replaceAll(form, '***'), text);
@@ -15,7 +19,7 @@ export function maskFor(variables: [name: string, value: string | undefined][]):
 
 /** Output is masked line by line, so each line of a private key is a secret by itself. */
 function secretsIn(name: string, value: string): string[] {
-  const isNamed = SECRET_NAME.test(name) || (KEY_NAME.test(name) && value.length >= 20);
+  const isNamed = !ABOUT_ONE.test(name) && (SECRET_NAME.test(name) || (KEY_NAME.test(name) && value.length >= 20));
   return [...(isNamed ? value.split('\n') : []), URL_PASSWORD.exec(value)?.[1] ?? '']
     .map((line) => line.trim())
     .filter(isTelling);

@@ -69,5 +69,7 @@ export function maskOf(job: Job): Mask {
     .map((file) => parseEnv(readFileSync(file, 'utf8')));
   return maskFor(
     [process.env, 'env' in job ? job.env : {}, ...copied].flatMap((variables) => Object.entries(variables)),
+    // A development password is often the project's name. Masked, it would put an agent's own paths out of its bounds.
+    job.type === 'attempt' ? [workspaceOf(job), job.subfolder ?? ''] : [],
   );
 }

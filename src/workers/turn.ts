@@ -57,7 +57,8 @@ export async function runAgent(stage: Stage, { agent, ...request }: AgentAction)
   for (const path of state) if (path.endsWith('/')) mkdirSync(path, { recursive: true });
   const argv = [agent.program, ...(agent.args ?? []), ...args];
   const start = { argv, stdin: prompt, env, writable: [...folders, ...state] };
-  const result = await drive(stage, adapter.transcript(turn), start);
+  // What the agent asks to run is masked by the time that it is compared with these.
+  const result = await drive(stage, adapter.transcript({ ...turn, allow: turn.allow.map(stage.shift.mask) }), start);
   if (result.verdict.type !== 'forgotten' || !turn.conversation) return result;
   stage.shift.log({ type: 'notice', text: `${adapter.title} no longer has the conversation, so a new one starts.` });
   return runAgent(stage, { agent, ...request, conversation: undefined });
