@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import picomatch from 'picomatch';
 import { gitList, literally, runGit } from '../git/git.ts';
 import {
   changedFiles,
@@ -60,14 +61,25 @@ export async function layGroundwork(
     createsProject(plan, settings, await gitList(repository, ['ls-tree', '-rz', '--name-only', first]));
   const missingSetup = settings.setup === undefined ? obviousCommands(repository.root).setup : undefined;
   const plans = deepTasks(plan.tasks).flatMap((task) => (task.kind === 'plan' ? resolve(task.plan.file) : []));
-  const own = [planFile ?? [], plans]
-    .flat()
-    .flatMap((file) => (existsSync(file) ? relative(repository.root, realpathSync(file)) : []));
-  const protect = [
-    ...(preparation.protect ?? []),
-    ...new Set(own.filter((file) => !isOutside(file) && file !== checklist?.file)),
-  ];
+  const own = filesIn(repository.root, [planFile ?? [], plans].flat());
+  const protect = [...(preparation.protect ?? []), ...new Set(own.filter((file) => file !== checklist?.file))];
   return { ...preparation, repository, base, first, carried, checklist, missingSetup, copy, protect, newProject };
+}
+
+/** Those of the files that lie in a checkout, from its root. */
+export const filesIn = (root: string, files: string[]): string[] =>
+  files
+    .flatMap((file) => (existsSync(file) ? relative(root, realpathSync(file)) : []))
+    .filter((file) => !isOutside(file));
+
+/** For `protect`. A name covers all that is in a folder of that name. Some file systems ignore letter case. */
+export function matcherOf(globs: string[]): (path: string) => boolean {
+  const names = globs.map((glob) => glob.replace(/^\.(\/|$)|\/$/g, '') || '**');
+  const matches = picomatch(
+    names.flatMap((name) => [name, `${name}/**`]),
+    { dot: true, nocase: true },
+  );
+  return (path) => matches(path);
 }
 
 /** How a repository's worktrees are made ready. */
@@ -78,6 +90,10 @@ export async function preparationOf(
 ): Promise<Pick<Groundwork, 'setup' | 'copy' | 'timeout' | 'rechecks' | 'protect'>> {
   const command = settings.setup || undefined;
   const inputs = settings.setupInputs ?? [...MANIFESTS.map((name) => `**/${name}`), ...filesNamedIn(command ?? '')];
+  const tracked = settings.protect ? await gitList(repository, ['ls-files', '-z', '--full-name', '--', ':/']) : [];
+  for (const glob of settings.protect ?? [])
+    if (!tracked.some(matcherOf([glob])))
+      notes.push(`Warning: \`protect\` names ${glob}, but from the repository's root that matches no tracked file.`);
   return {
     setup: command === undefined ? undefined : { command, inputs, inputsAreGuessed: !settings.setupInputs },
     copy: await filesToCopy(repository, settings.copy ?? [], notes),

@@ -21,8 +21,11 @@ export interface Memo {
   riders?: { id: string; title: string; report: string }[];
   /** When the run began that really did the work, for an outcome from the cache. */
   cached?: number;
-  /** Its finished work, which waits for a person's word on these protected files, and those that they have approved. */
-  guarded?: { files: Version[]; output: Output };
+  /**
+   * Its finished work, which waits for a person's word on these protected files, and those that they have approved.
+   * `words` is a digest of what the task asked for then.
+   */
+  guarded?: { files: Version[]; output: Output; words?: string };
   approved?: Version[];
 }
 

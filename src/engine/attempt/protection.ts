@@ -1,11 +1,14 @@
-import picomatch from 'picomatch';
 import type { Ending } from '../../core/events.ts';
-import type { Work } from '../../core/state.ts';
+import { lineage, type Work } from '../../core/state.ts';
 import type { Place } from '../../git/git.ts';
 import { blobAt, changedFiles, commitTree, resolveCommit, treeOf, withBlobs } from '../../git/objects.ts';
 import { setRef } from '../../git/repository.ts';
+import { DEMANDS } from '../../plan/edits/effects.ts';
 import { someOf } from '../../plan/lists.ts';
+import { subjectOf } from '../../plan/subject.ts';
 import { groundOf } from '../bench.ts';
+import { digest } from '../cache/fingerprints.ts';
+import { matcherOf } from '../groundwork.ts';
 import type { Run } from '../run.ts';
 import { type Memo, memoOf, type Version } from './memo.ts';
 
@@ -38,7 +41,13 @@ export async function guarded(run: Run, node: Work, ending: Ending): Promise<End
     `\`slipway diff ${node.spec.id}\` shows it. Allow that, or undo it and land the rest?`,
   ].join('\n');
   const choice = { options: RULINGS, approving: RULINGS };
-  return { ...rest, type: 'asked', question, choice, memo: { ...memo, guarded: { files, output } } satisfies Memo };
+  return {
+    ...rest,
+    type: 'asked',
+    question,
+    choice,
+    memo: { ...memo, guarded: { files, output, words: wordsOf(node) } } satisfies Memo,
+  };
 }
 
 /** The ending of work that has had its ruling. No agent is needed for it. */
@@ -46,8 +55,12 @@ export async function afterRuling(run: Run, node: Work): Promise<Ending | undefi
   const { guarded, approved = [], ...memo } = memoOf(node);
   const ruling = node.answers.at(-1);
   if (!guarded || !node.work || ruling?.about !== 'work' || ruling.attempt !== node.attempts - 1) return undefined;
-  const { files, output } = guarded;
-  const ending = { type: 'succeeded', output, lands: true, free: true } as const;
+  const { files, output, words = wordsOf(node) } = guarded;
+  // Work that was done to the old words must not land under the new ones. The ruling holds for the next attempt.
+  const ending: Ending =
+    words === wordsOf(node)
+      ? { type: 'succeeded', output, lands: true, free: true }
+      : { type: 'interrupted', free: true };
   if (ruling.text === 'allow') return { ...ending, memo: { ...memo, approved: [...approved, ...files] } };
 
   const { repository } = groundOf(run, node);
@@ -65,14 +78,12 @@ export async function afterRuling(run: Run, node: Work): Promise<Ending | undefi
   return { ...ending, work, memo: { ...memo, approved } };
 }
 
-/** A name covers all that is in a folder of that name. Some file systems ignore letter case. */
-function matcherOf(globs: string[]): (path: string) => boolean {
-  const names = globs.map((glob) => glob.replace(/^\.\/|\/$/g, ''));
-  const matches = picomatch(
-    names.flatMap((name) => [name, `${name}/**`]),
-    { dot: true, nocase: true },
-  );
-  return (path) => matches(path);
+/** What the task is asked for, as against when and by whom it is done. */
+function wordsOf(node: Work): string {
+  const { action, conclusion, verify } = subjectOf(node.spec);
+  const asked = Object.entries(action ?? {}).filter(([field]) => DEMANDS.has(field));
+  const amendments = lineage(node).map(({ spec }) => subjectOf(spec).amendment ?? '');
+  return digest([Object.fromEntries(asked), amendments, { conclusion, verify }]);
 }
 
 async function contentAt(place: Place, commit: string, path: string): Promise<string> {

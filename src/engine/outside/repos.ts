@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Verdict } from '../../core/events.ts';
 import { ROOT } from '../../core/graph.ts';
 import { known, type Node, type Work } from '../../core/state.ts';
@@ -13,7 +13,7 @@ import { repoProblems } from '../../plan/checks/outside.ts';
 import { mergeSettings } from '../../plan/defaults.ts';
 import type { Plan, Settings } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
-import { type Errand, type Opened, type Published, subjectOf } from '../../plan/subject.ts';
+import { type Errand, type Opened, type Published, settingsOf, subjectOf } from '../../plan/subject.ts';
 import { deepTasks, type Repo } from '../../plan/task.ts';
 import { withLock } from '../../system/lock.ts';
 import type { BatchJob, Mishap } from '../../workers/job.ts';
@@ -22,7 +22,7 @@ import { benchOf, type Ground, groundOf } from '../bench.ts';
 import { digest } from '../cache/fingerprints.ts';
 import { asCommitter } from '../committer.ts';
 import { RefusalError } from '../errors.ts';
-import { preparationOf } from '../groundwork.ts';
+import { filesIn, preparationOf } from '../groundwork.ts';
 import { findProject, layoutOf, slug } from '../home.ts';
 import { environmentOf } from '../pull-request.ts';
 import type { Run } from '../run.ts';
@@ -165,6 +165,7 @@ async function otherSite(run: Run, name: string): Promise<Site> {
   return {
     ground: {
       ...preparation,
+      protect: [...new Set([...(preparation.protect ?? []), ...(await ownProtection(run, checkout))])],
       repository,
       newProject,
       check: check || undefined,
@@ -174,6 +175,13 @@ async function otherSite(run: Run, name: string): Promise<Site> {
     },
     settings: { ...ON_A_BRANCH, setup, check, checkAt, allow },
   };
+}
+
+/** `repos` may name the run's own repository, or the one that holds its plan. */
+async function ownProtection({ state, record }: Run, { root, commonDir }: Checkout): Promise<string[]> {
+  const isOwn = (await findProject(record.cwd)).checkout?.commonDir === commonDir;
+  const listed = isOwn ? (record.landing?.protect ?? settingsOf(state).protect ?? []) : [];
+  return [...listed, ...filesIn(root, [resolve(record.cwd, record.plan)])];
 }
 
 const tipOf = async (repository: Checkout, branch: string) =>

@@ -243,7 +243,7 @@ const verdict: Effect<'verdict'> = (draft, { text }) => {
 export const canStartAgain = (node: Node): boolean => isStuck(node) && isWork(node) && node.children.length === 0;
 
 /** The fields that say what a task's result has to be, as against when and by whom it is made. */
-const DEMANDS = new Set<string>([
+export const DEMANDS = new Set<string>([
   ...['prompt', 'instructions', 'amendment', 'run', 'stdin', 'env', 'folder', 'takes'],
   ...['returns', 'produces', 'verify', ...CONCLUSION],
 ]);
