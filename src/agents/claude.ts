@@ -47,7 +47,8 @@ export const claude: Adapter = {
       ...toolServer(turn),
       ...(turn.model ? [`--model=${turn.model}`] : []),
       ...(turn.effort ? [`--effort=${turn.effort}`] : []),
-      ...(turn.allowance ? [`--max-budget-usd=${turn.allowance.toFixed(6)}`] : []),
+      // It refuses a budget that rounds to nothing.
+      ...(turn.allowance ? [`--max-budget-usd=${Math.max(turn.allowance, 1e-6).toFixed(6)}`] : []),
       ...(turn.conversation ? [`--resume=${turn.conversation.id}`] : []),
     ],
     env: {

@@ -16,10 +16,11 @@ export function unpromised({ caps, used, holders }: Pool): number {
     : [...holders].reduce((left, { share = 0 }) => left - share, caps.usd - used.usd);
 }
 
-/** Each free slot gets as much, so that the attempts under way cannot pass the cap together. */
+/** Each slot that has none yet gets as much, so that the attempts under way cannot pass the cap together. */
 export function shareFor(state: State, { spec }: Work): number | undefined {
   const pools = spec.takesShare ? spec.claim.pools.map((name) => known(state.pools, name)) : [];
-  const share = Math.min(...pools.map((pool) => unpromised(pool) / (pool.limit - pool.holders.size)));
+  const slotsOf = ({ limit, holders }: Pool) => limit - [...holders].filter(({ share }) => share !== undefined).length;
+  const share = Math.min(...pools.map((pool) => unpromised(pool) / slotsOf(pool)));
   return Number.isFinite(share) ? share : undefined;
 }
 

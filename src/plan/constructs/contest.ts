@@ -178,10 +178,18 @@ function landerOf({ spec }: Node, site: Site, id: string): WorkSpec {
   const { title, name, action } = subjectOf(spec);
   const stock = landing(site, id, site.parent, `${title} (by ${name})`);
   if (spec.kind !== 'work' || !spec.landing || !action) return stock;
-  const { claim, budgets, landing: rules } = spec;
+  const { claim, fallback, takesShare, budgets, landing: rules } = spec;
   const again = { ...action, returns: undefined, produces: undefined, cache: undefined, tools: [] };
   const task: Subject = { ...subjectOf(stock), action: again, continues: spec.id };
-  return { ...stock, task, claim: { ...claim, paths: [] }, budgets, landing: { ...rules, upFront: {} } };
+  return {
+    ...stock,
+    task,
+    claim: { ...claim, paths: [] },
+    fallback,
+    takesShare,
+    budgets,
+    landing: { ...rules, upFront: {} },
+  };
 }
 
 function noWinner(world: Surroundings, group: Node): GroupStep {
