@@ -10,7 +10,7 @@ const LONGEST_BACKOFF = 5 * 60_000;
 const FIRST_PAUSE = 15_000;
 const LONGEST_PAUSE = 15 * 60_000;
 /** With the pauses above, about six hours of outage. Then a person is needed. */
-const MOST_STRIKES = 30;
+export const MOST_STRIKES = 30;
 
 /** What follows from the way that an attempt ended. */
 export function afterAttempt({ state, now }: Context, node: Work, ending: Ending): Event[] {

@@ -3,6 +3,7 @@ import type { Event } from './events.ts';
 import { ROOT } from './graph.ts';
 import { nextBatch } from './landing.ts';
 import { laneFor } from './lanes.ts';
+import { MOST_STRIKES } from './outcomes.ts';
 import type { Context, Ports } from './ports.ts';
 import { isWork, known, type Node, outranks, type Pool, type State, type Work, wantedPools } from './state.ts';
 
@@ -24,9 +25,11 @@ export function dispatch({ state, ports, now }: Context): Event[] {
   return [{ type: 'started', id: node.spec.id, seat, ...lane, fallback, share: shareFor(state, node) }];
 }
 
-/** A pool that waits for a person is not worked around. */
-const fallsBack = ({ pools }: State, { spec: { fallback } }: Work): boolean =>
-  fallback !== undefined && pools.get(fallback.from)?.pause?.until !== undefined;
+/** An outage is worked around, however long it lasts. A fault that only a person can mend, such as a refused key, is not. */
+function fallsBack({ pools }: State, { spec: { fallback } }: Work): boolean {
+  const pool = fallback && pools.get(fallback.from);
+  return pool?.pause !== undefined && (pool.pause.until !== undefined || pool.strikes > MOST_STRIKES);
+}
 
 /** Of the ready nodes whose whole claim is free, the one with the longest way to go. */
 function nextToStart(state: State, ports: Ports): Work | undefined {

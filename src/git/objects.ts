@@ -8,6 +8,8 @@ export interface Blob {
   id: string;
 }
 
+const SUBMODULE = '160000';
+
 export async function resolveCommit(place: Place, name: string): Promise<string | undefined> {
   return (
     (await git(place, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`], { allow: [1] })) ||
@@ -56,8 +58,14 @@ export async function mergeTrees(
 }
 
 export async function blobAt(place: Place, tree: string, path: string): Promise<Blob | undefined> {
+  const entry = await entryAt(place, tree, path);
+  return entry?.mode === SUBMODULE ? undefined : entry;
+}
+
+/** A file, or the commit of a submodule. */
+export async function entryAt(place: Place, tree: string, path: string): Promise<Blob | undefined> {
   const [entry] = await gitList(place, ['ls-tree', '-z', tree, '--', literally(path)]);
-  const [, mode, id] = /^(\d+) blob (\w+)\t/.exec(entry ?? '') ?? [];
+  const [, mode, id] = /^(\d+) (?:blob|commit) (\w+)\t/.exec(entry ?? '') ?? [];
   return mode && id ? { mode, id } : undefined;
 }
 

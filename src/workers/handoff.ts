@@ -7,6 +7,8 @@ import { type Shift, withDeadline } from './process.ts';
 import { runAgent, type Stage } from './turn.ts';
 
 const LONGEST_SECOND_TURN = 5 * 60_000;
+/** In dollars. It buys one request. */
+const LEAST_ALLOWANCE = 0.01;
 const MOST_QUOTED = 20_000;
 
 /** Takes the packet out of an answer, and asks once more for one that is refused. That can fail nothing. */
@@ -29,7 +31,13 @@ export async function takeHandoff(
   shift.log({ type: 'notice', text: `The handoff packet is asked for again: ${first.refused}.` });
   const log: Shift['log'] = (activity) =>
     shift.log(activity.type === 'usage' ? { ...activity, usage: sum(acted.usage, activity.usage) } : activity);
-  const turn = { ...action, conversation: acted.conversation, prompt: request(job.task, first.refused, written) };
+  const allowance = action.allowance && Math.max(action.allowance - (acted.usage?.usd ?? 0), LEAST_ALLOWANCE);
+  const turn = {
+    ...action,
+    allowance,
+    conversation: acted.conversation,
+    prompt: request(job.task, first.refused, written),
+  };
   const { result } = await withDeadline(shift, Math.min(job.timeout, LONGEST_SECOND_TURN), (halt) =>
     runAgent({ ...stage, shift: { ...shift, log }, halt }, turn),
   );

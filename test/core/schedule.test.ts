@@ -114,6 +114,21 @@ describe('pauses', () => {
     expect(scene.end('a', limit())).toEqual([`paused agent until ${scene.now + 15_000}`]);
   });
 
+  test('a fallback works for as long as the outage lasts, and nothing waits for a pause that no task minds', () => {
+    const fallback = { from: 'agent', pools: ['jobs'] };
+    const scene = new Scene([{ ...prompt('a'), fallback }]);
+    const onFallback = Array.from({ length: 31 }, () => {
+      scene.end('a', limit());
+      const { isOnFallback } = scene.state.nodes.get('a');
+      expect(nextWake(scene.state)).toBeUndefined();
+      scene.at(scene.now + 3_600_000);
+      scene.end('a', { type: 'interrupted' });
+      return isOnFallback;
+    });
+    expect([onFallback.every(Boolean), scene.state.pools.get('agent').pause]).toEqual([true, { reason: 'rate limit' }]);
+    expect(scene.end('a')).toContain('done a');
+  });
+
   test('a missing login blocks once, until the run is resumed', () => {
     const scene = new Scene([prompt('a'), prompt('b')]);
     expect(scene.end('a b', { type: 'unusable', pool: 'agent', reason: 'log in' })).toEqual([

@@ -77,6 +77,16 @@ test("with no setup for them, submodules are filled from the user's checkout, at
   ]);
 });
 
+test('a protected submodule that a task has moved on is put back by `undo`', async () => {
+  const world = makeWorld({ 'tasks.md': '- [ ] T001 One\n' });
+  world.sh(`git init -q ../lib; for n in 1 2; do git -C ../lib commit -qm $n --allow-empty; done
+    git -c protocol.file.allow=always submodule --quiet add ../lib lib; git commit -qm Lib`);
+  expect((await run(world, 'git -C lib checkout -q HEAD^; touch a', '--protect', 'lib')).code).toBe(3);
+  await world.slipway('answer', 'T001', 'undo');
+  await world.slipway('resume');
+  expect(world.git('diff', '--name-only', 'main', BRANCH)).toBe('a\ntasks.md');
+});
+
 test('a shallow clone works through a conflict to accept', async () => {
   const world = makeWorld({ shared: 'start\n' });
   world.commit({ 'tasks.md': '- [ ] T001 [P] One\n- [ ] T002 [P] Two\n' });

@@ -186,6 +186,10 @@ test('Claude Code is held to the budget within a turn, and goes on after a grant
   );
   const { json } = await run();
   expect([json.problems, json.usage.usd]).toEqual([[expect.stringContaining('budget is spent')], expect.closeTo(1.5)]);
+  // A share counts from the start of its turn, whatever the conversation has cost: four replies, then two, then one.
+  await world.slipway('grant', '--usd', '2');
+  const { tasks, usage } = (await world.slipway('resume', '--json')).json;
+  expect([tasks[0].attempts - json.tasks[0].attempts, usage.usd]).toEqual([3, expect.closeTo(3.6)]);
   await world.slipway('grant', '--usd', '20');
   expect([(await world.slipway('resume')).code, world.files(BRANCH)]).toEqual([
     0,

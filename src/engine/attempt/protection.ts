@@ -1,7 +1,7 @@
 import type { Ending } from '../../core/events.ts';
 import { lineage, type Work } from '../../core/state.ts';
 import type { Place } from '../../git/git.ts';
-import { blobAt, changedFiles, commitTree, resolveCommit, treeOf, withBlobs } from '../../git/objects.ts';
+import { changedFiles, commitTree, entryAt, resolveCommit, treeOf, withBlobs } from '../../git/objects.ts';
 import { setRef } from '../../git/repository.ts';
 import { DEMANDS } from '../../plan/edits/effects.ts';
 import { someOf } from '../../plan/lists.ts';
@@ -65,7 +65,7 @@ export async function afterRuling(run: Run, node: Work): Promise<Ending | undefi
 
   const { repository } = groundOf(run, node);
   const [base, ref] = [`${node.work}^`, run.layout.workRef(node)];
-  const originals = await Promise.all(files.map(([path]) => blobAt(repository, base, path)));
+  const originals = await Promise.all(files.map(([path]) => entryAt(repository, base, path)));
   const tree = await withBlobs(
     repository,
     await treeOf(repository, node.work),
@@ -87,6 +87,6 @@ function wordsOf(node: Work): string {
 }
 
 async function contentAt(place: Place, commit: string, path: string): Promise<string> {
-  const blob = await blobAt(place, commit, path);
+  const blob = await entryAt(place, commit, path);
   return blob ? `${blob.mode} ${blob.id}` : '';
 }
