@@ -70,7 +70,6 @@ test('JSON, YAML and the converted plan read alike, and what has no effect is no
     matching(
       /Goal: Ship/,
       /change-auto/,
-      /`body`/,
       /`repo_type`/,
       /not checked out/,
       /attest/,

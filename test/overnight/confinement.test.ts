@@ -37,7 +37,7 @@ describe('the sandbox', () => {
       expect([json.tasks[0].question, existsSync(join(world.repo, 'mine'))]).toEqual(['Which?', false]);
 
       const stopped = worldOf({ sandbox: true, check: 'touch ~/cache', tasks: { a: { run: 'true' } } });
-      expect((await run(stopped)).stderr).toContain('in `writable`');
+      expect((await run(stopped)).json.checks[0].reason).toContain('in `writable`');
     },
   );
 

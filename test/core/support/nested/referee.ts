@@ -195,6 +195,8 @@ export class Referee {
     const { caps } = known(this.state.pools, AGENTS);
     const used = { calls: this.#book('calls'), usd: this.#book('usd'), tokens: this.#book('usd') * 44 };
     if (pools.includes(AGENTS) && Object.keys(caps).some((measure) => used[measure] >= caps[measure])) return 'a grant';
+    const promised = [...this.#attempts].reduce((sum, { share = 0 }) => sum + share, 0);
+    if (pools.includes(AGENTS) && used.usd + promised >= (caps.usd ?? Infinity)) return 'dollars set aside';
     const others = [...this.state.holding].filter((other) => other !== node);
     const sharesPaths = (other: Work) => other.spec.claim.paths.some((held) => paths.some((one) => overlap(one, held)));
     if (others.some(sharesPaths)) return 'a path';
