@@ -13,13 +13,15 @@ export default defineConfig({
           ...limits,
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/{corpus,real-agents,install}/**'],
+          exclude: ['test/{corpus,real-agents,install,browser}/**'],
         },
       },
       // Other people's task lists, from a folder beside the checkout.
       { test: { ...limits, name: 'corpus', include: ['test/corpus/*.test.ts'] } },
       // The agent programs from npm, against a scripted model.
       { test: { ...limits, name: 'real-agents', include: ['test/real-agents/*.test.ts'] } },
+      // The dashboard in Chromium, which has to be on the PATH.
+      { test: { ...limits, name: 'browser', include: ['test/browser/*.test.ts'] } },
       // The packed package and a git URL, installed elsewhere.
       { test: { ...limits, name: 'install', include: ['test/install/*.test.ts'] } },
     ],

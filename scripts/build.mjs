@@ -14,5 +14,18 @@ rmSync('dist', { recursive: true, force: true });
 execFileSync(COMPILER, { stdio: 'inherit' });
 chmodSync('dist/cli/main.js', 0o755);
 
+const { build } = await import('esbuild');
+await build({
+  entryPoints: [
+    { in: 'src/web/main.tsx', out: 'app' },
+    { in: 'src/web/styles/index.css', out: 'app' },
+  ],
+  outdir: 'dist/web',
+  bundle: true,
+  minify: true,
+  target: 'es2022',
+  logLevel: 'warning',
+});
+
 const { planJsonSchema } = await import('../dist/plan/schema.js');
 writeFileSync('dist/plan.schema.json', `${JSON.stringify(planJsonSchema(), null, 2)}\n`);

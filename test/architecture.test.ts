@@ -16,12 +16,14 @@ const MAY_IMPORT = {
   engine: ['core', 'plan', 'planner', 'formats', 'store', 'git', 'agents', 'workers', 'system'],
   mcp: ['engine', 'formats'],
   github: ['engine', 'core', 'plan', 'formats', 'git', 'system'],
-  cli: ['engine', 'github', 'mcp', 'formats', 'system'],
+  server: ['engine', 'formats', 'system'],
+  web: [],
+  cli: ['engine', 'github', 'mcp', 'server', 'formats', 'system'],
 };
 
 const sources = (folder) =>
   readdirSync(join('src', folder), { recursive: true })
-    .filter((file) => file.endsWith('.ts'))
+    .filter((file) => /\.tsx?$/.test(file))
     .map((file) => ({ file: join(folder, file), text: readFileSync(join('src', folder, file), 'utf8') }));
 
 test.each(Object.entries(MAY_IMPORT))('%s imports only %j', (folder, allowed) => {

@@ -151,6 +151,13 @@ taskCommand('why <task>', 'say why a task is where it is').action(async (task, o
 taskCommand('diff [task]', 'show what the branch, or one task, changes')
   .option('--stat', 'only name the files')
   .action(async (task, options) => (await looking()).diff(task, options));
+command('ui', 'serve the dashboard, for all runs on this machine')
+  .option('--port <n>', 'the port on loopback (default: 4747, or any if that is taken)', Number)
+  .option('--no-open', 'only print its address')
+  .action(async (options) => (await import('./commands/dashboard.ts')).ui(options));
+command('report [run]', 'write a run as one HTML file that needs no server')
+  .option('-o, --output <file>', 'where to write it (default: RUN.html)')
+  .action(async (run, options) => (await import('./commands/dashboard.ts')).report(run, options));
 command('tick <owner/repo#n>', 'say what a GitHub epic should do next; it changes nothing')
   .option('--jobs <n>', 'how many stories work at once, unless a checkpoint says', Number, 4)
   .option('--check-idle <minutes>', "instead, report the ledger's stories that have been silent this long", Number)

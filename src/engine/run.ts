@@ -32,6 +32,8 @@ export class Run {
   readonly notifier: Notifier = new Notifier(this);
   #state = emptyState();
   #seq = 0;
+  #at = 0;
+  #until = Infinity;
 
   private constructor(
     readonly layout: Layout,
@@ -121,7 +123,7 @@ export class Run {
   }
 
   get isDriven(): boolean {
-    return isLocked(this.layout.lock);
+    return this.#until < Infinity || isLocked(this.layout.lock);
   }
 
   /** Whether a supervisor is at work on the node, which it can be with no coordinator alive. */
@@ -134,13 +136,27 @@ export class Run {
     return jobFiles(this.layout.attempt(node, node.attempts)).activity;
   }
 
+  /** The run as it was after that transaction, to look at. It shares this one's journal. */
+  asOf(version: number): Run {
+    const past = new Run(this.layout, this.journal, this.record);
+    past.#until = version;
+    return past;
+  }
+
+  /** The time that a view counts from. For a run as it was, it stands still. */
+  get now(): number {
+    return this.#until < Infinity ? this.#at : Date.now();
+  }
+
   /** Catches up with what other processes have committed. */
   refresh(): void {
     for (const { seq, at, events } of this.journal.entriesAfter(this.#seq)) {
+      if (seq > this.#until) break;
       this.journal.reading(() => {
         for (const event of events) apply(this.#state, event, at);
       });
       this.#seq = seq;
+      this.#at = at;
     }
   }
 

@@ -60,16 +60,18 @@ function discard(temp: string): void {
   }
 }
 
-/** For the secrets in the job's variables, and in the `.env` files that are copied into its worktree. */
-export function maskOf(job: Job): Mask {
-  const bench = benchIn(job);
+export const maskOf = (job: Job): Mask =>
+  // A development password is often the project's name. Masked, it would put an agent's own paths out of its bounds.
+  job.type === 'attempt' ? maskIn(benchIn(job), job.env, [workspaceOf(job), job.subfolder ?? '']) : maskIn(job.bench);
+
+/** For the secrets in this process's variables, in `env`, and in the `.env` files that are copied into a worktree. */
+export function maskIn(bench?: Pick<Bench, 'copy' | 'repository'>, env = {}, names: string[] = []): Mask {
   const copied = (bench?.copy ?? [])
     .flatMap((file) => (DOTENV.test(basename(file)) ? join(bench?.repository.root ?? '', file) : []))
     .filter((file) => existsSync(file))
     .map((file) => parseEnv(readFileSync(file, 'utf8')));
   return maskFor(
-    [process.env, 'env' in job ? job.env : {}, ...copied].flatMap((variables) => Object.entries(variables)),
-    // A development password is often the project's name. Masked, it would put an agent's own paths out of its bounds.
-    job.type === 'attempt' ? [workspaceOf(job), job.subfolder ?? ''] : [],
+    [process.env, env, ...copied].flatMap((variables) => Object.entries<string | undefined>(variables)),
+    names,
   );
 }

@@ -11,7 +11,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { linkTools } from '../support/path.ts';
+import { linkTools } from '../support/tools.mjs';
 import { startModelServer } from './model-server.mjs';
 
 const INSTALLED = fileURLToPath(new URL('node_modules/.bin', import.meta.url));

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
-import { linkTools } from './path.ts';
+import { linkTools } from './tools.mjs';
 
 export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
@@ -88,6 +88,7 @@ export function makeWorld(files = {}, { git: isRepository = true, env: base = un
             throw new Error(`It ended without printing ${pattern}:\n${output.stderr}${output.stdout}`);
           await once(child, 'printed');
         }
+        return (output.stderr + output.stdout).match(pattern)[0];
       },
       signal(name) {
         process.kill(-child.pid, name);

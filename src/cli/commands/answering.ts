@@ -1,22 +1,11 @@
-import { isNotional } from '../../engine/billing.ts';
 import * as people from '../../engine/people.ts';
 import type { Run } from '../../engine/run.ts';
-import { budgetProblem, grantFlags } from '../../engine/views/budget.ts';
+import { grantFlags } from '../../engine/views/budget.ts';
+import { inboxOf } from '../../engine/views/inbox.ts';
 import { statusOf } from '../../engine/views/status.ts';
+import type { RunStatus } from '../../engine/views/types.ts';
 import { allRuns, type Options, openRun } from '../options.ts';
 import { indent, shellWord, show } from '../print/terminal.ts';
-
-interface Item {
-  run: string;
-  /** Absent from what holds up the run as a whole. */
-  task?: string;
-  kind: 'question' | 'blocked' | 'grant' | 'parked' | 'held';
-  text: string;
-  options?: string[];
-  approvers?: string[];
-  commands?: string[];
-  generation?: number;
-}
 
 interface AnswerOptions extends Options {
   as?: string;
@@ -25,22 +14,8 @@ interface AnswerOptions extends Options {
 
 export async function inbox(options: Options): Promise<void> {
   const runs = options.run === undefined ? await allRuns() : [await openRun(options.run)];
-  const statuses = runs.map((one) => ({ ...statusOf(one), spent: budgetProblem(one.state, isNotional(one)) }));
-  const items = statuses.flatMap(({ run, tasks, parts, checks, problems, spent }): Item[] => {
-    const ofTasks = [...tasks, ...parts, ...checks].flatMap((task): Item[] => {
-      const { id, status, question = '', reason = '', options, approvers, generation, needsGrant, passedOver } = task;
-      if (task.held) return [{ run, task: id, kind: 'held', text: `It ${reason}.` }];
-      if (status === 'waiting' && !task.waitsFor)
-        return [
-          { run, task: id, kind: 'question', text: question, options, approvers, commands: task.commands, generation },
-        ];
-      if (status === 'parked') return [{ run, task: id, kind: 'parked', text: reason || 'The plan says so.' }];
-      return status === 'blocked' && !passedOver
-        ? [{ run, task: id, kind: needsGrant ? 'grant' : 'blocked', text: reason }]
-        : [];
-    });
-    return [...ofTasks, ...problems.map((text): Item => ({ run, kind: text === spent ? 'grant' : 'blocked', text }))];
-  });
+  const statuses = runs.map(statusOf);
+  const items = runs.flatMap((run, index) => inboxOf(run, statuses[index] as RunStatus));
   show(options, items, (view, paint) => {
     const cards = view.map(({ run, task, kind, text, options: choices, approvers, generation }) => {
       const target = `${shellWord(task ?? '')} --run ${run}`;

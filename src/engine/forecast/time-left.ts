@@ -3,7 +3,7 @@ import type { Ports } from '../../core/ports.ts';
 import { emptyState, type Node } from '../../core/state.ts';
 import { estimatesFrom, type Sample, samplesIn, secondsOf } from '../../planner/forecast/estimates.ts';
 import { guessingPorts } from '../../planner/forecast/guesses.ts';
-import { endOf, play } from '../../planner/forecast/play.ts';
+import { endOf, play, type Span } from '../../planner/forecast/play.ts';
 import type { Project } from '../home.ts';
 import type { Run } from '../run.ts';
 import { samplesOf } from './samples.ts';
@@ -13,6 +13,15 @@ const MOST_NODES = 2000;
 
 /** Each call gives the seconds until the run ends, if nobody keeps it waiting. */
 export function timeLeftReader(project: Project, run: Run): () => number | undefined {
+  const rest = restReader(project, run);
+  return () => {
+    const spans = rest();
+    return spans && endOf(spans);
+  };
+}
+
+/** Each call gives the attempts and checks that are under way or yet to come, in seconds from now. */
+export function restReader(project: Project, run: Run): () => Span[] | undefined {
   const { check, agents } = run.record;
   let earlier: Sample[] | undefined;
   return () => {
@@ -38,7 +47,7 @@ export function timeLeftReader(project: Project, run: Run): () => number | undef
       check: check ? estimates.check : 0,
       secondsOf: ({ spec }: Node) => secondsOf(spec, estimates),
     };
-    const seconds = endOf(play(state, { ...guessing, next }, timing, Date.now()));
-    return isTooLarge ? undefined : seconds;
+    const spans = play(state, { ...guessing, next }, timing, Date.now());
+    return isTooLarge ? undefined : spans;
   };
 }

@@ -70,7 +70,7 @@ function underWay(run: Run) {
   return [...landings, ...attempts];
 }
 
-function progressOf({ state }: Run): LiveStatus['progress'] {
+export function progressOf({ state }: Run): LiveStatus['progress'] {
   const work = [...state.nodes.values()].filter(
     ({ spec, children }) =>
       (spec.kind !== 'group' || children.length === 0) && !spec.done && !spec.aside && subjectOf(spec).authored,

@@ -7,9 +7,9 @@ import type { Run } from '../run.ts';
 /** `job` is what the entry belongs to: `attempt 2`, or `landing 5`. */
 export type LogEntry = Logged & { job: string };
 
-/** The prompt of the task's last attempt, as it was sent. */
-export function promptOf(run: Run, node: Node): string | undefined {
-  return readFrom(jobFiles(run.layout.attempt(node, node.attempts)).prompt, 0).toString() || undefined;
+/** The prompt of an attempt, as it was sent. */
+export function promptOf(run: Run, node: Node, attempt = node.attempts): string | undefined {
+  return readFrom(jobFiles(run.layout.attempt(node, attempt)).prompt, 0).toString() || undefined;
 }
 
 /** Each call gives what was logged since the call before, by the attempts and landings of the task and of all in it. */
@@ -24,7 +24,7 @@ export function logReader(run: Run, node: Node): () => LogEntry[] {
   return () => {
     const entries = [...run.journal.entriesAfter(seen)];
     run.refresh();
-    for (const { seq, events } of entries) {
+    for (const { seq, events } of entries.filter((entry) => entry.seq <= run.version)) {
       seen = seq;
       for (const event of events) {
         if (event.type === 'started' && isInside(event.id)) {

@@ -127,7 +127,7 @@ function pendingReason(run: Run, node: Node): string {
   if (node.isRecalled) return 'starts again once its last attempt has ended';
   if (node.wakeAt !== undefined) {
     const failure = node.ending && 'reason' in node.ending ? ` The last attempt failed: ${node.ending.reason}` : '';
-    return `will be retried in ${formatDuration(node.wakeAt - Date.now())}.${failure}`;
+    return `will be retried in ${formatDuration(node.wakeAt - run.now)}.${failure}`;
   }
   const others = awaited(run, node);
   if (others[0] === node.parent) return `waits for its group, ${named(others)}`;
@@ -151,7 +151,7 @@ function readyReason(run: Run, node: Work): string {
   const name = closedPool(state, node);
   const pause = state.pools.get(name ?? '')?.pause;
   if (pause?.until !== undefined)
-    return `its ${name} is paused for ${formatDuration(pause.until - Date.now())}: ${pause.reason}`;
+    return `its ${name} is paused for ${formatDuration(pause.until - run.now)}: ${pause.reason}`;
   if (pause) return `its ${name} cannot work: ${pause.reason}`;
   const spent = name === AGENTS && budgetProblem(state, isNotional(run));
   if (spent) return `waits for a grant: ${spent}`;
@@ -166,10 +166,10 @@ function readyReason(run: Run, node: Work): string {
   return state.stopped ? 'starts when the run is resumed' : 'starts next';
 }
 
-function runningReason({ state }: Run, node: Work): string {
+function runningReason({ state, now }: Run, node: Work): string {
   if (state.attempting.has(node)) {
     const repair = node.objection ? `, to repair ${node.objection.reason}` : '';
-    return `is on attempt ${node.attempts}, which began ${formatDuration(Date.now() - (node.attemptAt ?? 0))} ago${repair}`;
+    return `is on attempt ${node.attempts}, which began ${formatDuration(now - (node.attemptAt ?? 0))} ago${repair}`;
   }
   const { batch, queue } = known(state.tips, node.spec.tip);
   if (!batch?.members.includes(node)) return `waits to land, at place ${[...queue].indexOf(node) + 1} in the queue`;

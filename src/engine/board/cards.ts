@@ -1,0 +1,69 @@
+import { isPassedOver, isWork, known, type Node, subtree } from '../../core/state.ts';
+import { subjectOf } from '../../plan/subject.ts';
+import { memoOf } from '../attempt/memo.ts';
+import { digest } from '../cache/fingerprints.ts';
+import { RefusalError } from '../errors.ts';
+import type { Run } from '../run.ts';
+import { inboxOf } from '../views/inbox.ts';
+import { statusOf } from '../views/status.ts';
+import type { RunStatus } from '../views/types.ts';
+import type { Card } from './types.ts';
+
+const MOST_APPROVED = 20;
+
+/** All that needs a person: the inbox, and the tasks that have failed. */
+export function cardsOf(run: Run, status: RunStatus): Card[] {
+  const failed = [...run.state.stuck]
+    .filter((node) => node.status === 'failed' && node.children.length === 0 && !isPassedOver(node))
+    .map(({ spec, reason = '' }) => ({ task: spec.id, kind: 'failed' as const, text: reason }));
+  const items = inboxOf(run, status).map(({ run: _, generation: __, ...item }) => item);
+  return [...items, ...failed].map((item): Card => {
+    if (item.task === undefined) return { ...item, stamp: digest([item.text, status.budget]).slice(0, 16) };
+    const node = run.task(item.task);
+    const approves = item.kind === 'question' ? approvedBy(run, node) : [];
+    const facts = [
+      node.spec.id,
+      item.kind,
+      item.text,
+      node.generation,
+      node.attempts,
+      node.answers.length,
+      node.settledAt,
+    ];
+    return {
+      ...item,
+      task: node.spec.id,
+      title: subjectOf(node.spec).title,
+      about: item.kind === 'question' ? purposeOf(node) : undefined,
+      approves: approves.length > 0 ? approves.map(({ spec }) => spec.id) : undefined,
+      stamp: digest([facts, approves.map(({ work, landedAs }) => [work, landedAs])]).slice(0, 16),
+    };
+  });
+}
+
+/** Throws unless the run has a card with this stamp, so that nobody answers what they have not seen. */
+export function requireCard(run: Run, stamp: string): Card {
+  const card = cardsOf(run, statusOf(run)).find((one) => one.stamp === stamp);
+  if (card) return card;
+  throw new RefusalError(
+    'That card is out of date: it has been dealt with, or the work behind it has changed. Nothing was sent.',
+  );
+}
+
+function purposeOf(node: Node): Card['about'] {
+  if (subjectOf(node.spec).aside?.kind === 'yours') return 'yours';
+  return node.about === 'work' && !node.choice?.approving ? 'work' : 'decision';
+}
+
+/** Its own work if that changes protected files, and otherwise the nearest work that it comes after. */
+function approvedBy({ state }: Run, node: Node): Node[] {
+  if (node.about === 'work') return memoOf(node).guarded ? [node] : [];
+  const earlier = new Set([node]);
+  const found: Node[] = [];
+  for (const one of earlier) {
+    if (found.length === MOST_APPROVED) break;
+    if (one !== node && subtree(one).some((part) => isWork(part) && part.landedAs)) found.push(one);
+    for (const { from } of one.spec.needs) earlier.add(known(state.nodes, from));
+  }
+  return found.reverse();
+}

@@ -1,0 +1,87 @@
+import { basename, dirname } from 'node:path';
+import { ROOT } from '../../core/graph.ts';
+import type { Span as Played } from '../../planner/forecast/play.ts';
+import type { Run } from '../run.ts';
+import { progressOf } from '../views/live.ts';
+import { statusOf, usageOf } from '../views/status.ts';
+import type { RunStatus } from '../views/types.ts';
+import { cardsOf } from './cards.ts';
+import type { Chronicle } from './chronicle.ts';
+import { criticalPath, nodesOf } from './nodes.ts';
+import type { Board, RunSummary, Span } from './types.ts';
+
+export function summaryOf(run: Run, whole = statusOf(run)): RunSummary {
+  const { status, plan, branch, usage } = whole;
+  const { id, createdAt, landing, cwd } = run.record;
+  return {
+    ...{ run: id, status, plan, branch, usage },
+    project: basename(dirname(dirname(run.layout.folder))),
+    folder: landing?.repository.root ?? cwd,
+    startedAt: createdAt,
+    progress: progressOf(run),
+    cards: cardsOf(run, whole),
+  };
+}
+
+/** The chronicle's run as it is now. */
+export function boardOf(chronicle: Chronicle): Board {
+  const { run } = chronicle;
+  const whole = statusOf(run);
+  const { state, record, version } = run;
+  const { at, spans, attempts, spendByModel } = chronicle.catchUp();
+  const { check, budget, notes, pullRequest, usage } = whole;
+  return {
+    ...summaryOf(run, whole),
+    ...{ version, at, check, budget, notes, pullRequest },
+    jobs: record.jobs,
+    nodes: nodesOf(state),
+    spans: [...spans.values()],
+    criticalPath: criticalPath(state, attempts),
+    queues: Array.from(state.busyTips, ({ id, queue, batch }) => ({
+      tip: id === ROOT ? (whole.branch ?? id) : id,
+      checking: batch?.members.map(({ spec }) => spec.id) ?? [],
+      waiting: [...queue].flatMap((node) => (batch?.members.includes(node) ? [] : node.spec.id)),
+    })),
+    models: Array.from(spendByModel, ([name, spend]) => ({ name, usage: usageOf(spend, usage.notional === true) })),
+    warnings: warningsOf(whole),
+  };
+}
+
+/** What a green check does not tell. */
+function warningsOf({ repairFlags = [], flakyChecks = [], review }: RunStatus): string[] {
+  return [
+    ...repairFlags.flatMap(({ task, file, text, soft, landed }) =>
+      landed && !soft ? `The repair of ${task} weakened ${file}: ${text}` : [],
+    ),
+    ...flakyChecks.map(({ tasks }) => `The check is flaky: with ${tasks.join(', ')}, it failed and then passed.`),
+    ...(review?.unverified ?? []).map(({ task, reason }) => `No test exercises ${task}: ${reason}`),
+  ];
+}
+
+/** A forecast as spans. Work under way goes on in its row, and the rest takes the first that is free. */
+export function spansAhead(played: Played[], { spans }: Chronicle, now: number): Span[] {
+  const atWork = new Map(
+    [...spans.values()].flatMap(({ task, row, end }) =>
+      end === undefined && typeof row === 'number' ? [[task, row]] : [],
+    ),
+  );
+  const freeAt: number[] = [];
+  const isUnderWay = ({ nodes }: Played) => atWork.has(nodes[0]?.spec.id);
+  return [...played.filter(isUnderWay), ...played.filter((span) => !isUnderWay(span))].map(
+    ({ nodes, isCheck, from, end }, index) => {
+      const task = nodes[0]?.spec.id;
+      const span = { id: `ahead ${index}`, task, start: now + Math.max(0, from) * 1000, end: now + end * 1000 };
+      if (isCheck)
+        return {
+          ...span,
+          row: 'checks',
+          kind: 'check',
+          label: nodes.map(({ spec }) => spec.id).join(', '),
+        };
+      let row = atWork.get(task) ?? 1;
+      while (!atWork.has(task) && (freeAt[row] ?? 0) > span.start) row++;
+      freeAt[row] = span.end;
+      return { ...span, row, kind: 'work', label: task ?? '' };
+    },
+  );
+}

@@ -1,0 +1,54 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { isLocked } from '../../system/lock.ts';
+import { RefusalError } from '../errors.ts';
+import { homeFolder, layoutOf, type Project, runIds } from '../home.ts';
+import { ifReadable, Run } from '../run.ts';
+import { summaryOf } from './index.ts';
+import type { RunSummary } from './types.ts';
+
+const projectNames = (): string[] => (existsSync(homeFolder()) ? readdirSync(homeFolder()) : []);
+
+export const projectNamed = (name: string): Project => ({ cwd: process.cwd(), folder: join(homeFolder(), name) });
+
+/** Both names are looked up among those that there are, so neither can lead out of the state folder. */
+export function openAnywhere(project: string, id: string): Run {
+  if (!projectNames().includes(project)) throw new RefusalError(`There is no project ${project} on this machine.`);
+  return Run.open(projectNamed(project), id);
+}
+
+/** Each call gives every run on this machine, and what is wrong with those that cannot be read. */
+export function machineReader(): () => { runs: RunSummary[]; unreadable: string[] } {
+  /** A run that is being driven stays open, so that its journal is read only once. */
+  let known = new Map<string, { stamp: string; born?: number; summary?: RunSummary; problem?: string; run?: Run }>();
+  return () => {
+    const earlier = known;
+    known = new Map();
+    for (const project of projectNames().map(projectNamed)) {
+      for (const id of runIds(project)) {
+        const { journal, lock } = layoutOf(project, id);
+        const [main, log] = [journal, `${journal}-wal`].map((file) => statSync(file, { throwIfNoEntry: false }));
+        const isDriven = isLocked(lock);
+        const stamp = JSON.stringify([main?.mtimeMs, log?.size && log.mtimeMs, isDriven]);
+        const before = earlier.get(journal);
+        if (before?.stamp === stamp) {
+          known.set(journal, before);
+          continue;
+        }
+        let problem: string | undefined;
+        const note = (error: Error) => (problem = error.message);
+        const run =
+          (before?.born === main?.birthtimeMs && before?.run) || ifReadable(() => Run.find(project, id), note);
+        const summary = run && !run.isDraft ? ifReadable(() => summaryOf(run), note) : undefined;
+        if (!isDriven) run?.journal.close();
+        known.set(journal, { stamp, born: main?.birthtimeMs, summary, problem, run: isDriven ? run : undefined });
+      }
+    }
+    for (const [journal, { run }] of earlier) if (run !== known.get(journal)?.run) run?.journal.close();
+    const all = [...known.values()];
+    return {
+      runs: all.flatMap(({ summary }) => summary ?? []).sort((a, b) => b.startedAt - a.startedAt),
+      unreadable: all.flatMap(({ problem }) => problem ?? []),
+    };
+  };
+}

@@ -1,0 +1,118 @@
+import * as z from 'zod';
+import { requireCard } from '../engine/board/cards.ts';
+import { stop } from '../engine/coordinator.ts';
+import { coordinatorLog, goOn } from '../engine/detach.ts';
+import { editRun, fieldsFromWords } from '../engine/edits/index.ts';
+import { RefusalError } from '../engine/errors.ts';
+import * as people from '../engine/people.ts';
+import type { Run } from '../engine/run.ts';
+import { readValue } from '../formats/read.ts';
+import { readFrom } from '../system/files.ts';
+
+const text = z.string().regex(/\S/, 'may not be empty');
+const amount = z.number().positive().optional();
+const words = z.strictObject({ id: text, prompt: text.optional(), needs: z.array(text).optional() });
+
+function action<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  act: (run: Run, body: z.output<z.ZodObject<Shape>>) => Promise<unknown>,
+) {
+  return async (run: Run, body: unknown): Promise<unknown> => {
+    const { data, error } = z.strictObject(shape).safeParse(body);
+    if (error) throw new RefusalError(z.prettifyError(error));
+    return (await act(run, data)) ?? {};
+  };
+}
+
+/** A run at rest would only store what it is told. One that was told to stop stays so. */
+async function letGoOn(run: Run): Promise<void> {
+  if (!run.state.stopped) await goOn(run);
+}
+
+/** What a page can do to a run, by the last part of its route. */
+export const actions = {
+  answer: action(
+    {
+      stamp: text,
+      text: z.string().optional(),
+      decision: z.enum(['approve', 'reject']).optional(),
+      as: text.optional(),
+    },
+    async (run, { stamp, text, decision, as }) => {
+      const { task = '' } = requireCard(run, stamp);
+      const signature = { by: as, generation: run.task(task).generation };
+      if (decision) await (decision === 'approve' ? people.approve : people.reject)(run, task, text, signature);
+      else if (text?.trim()) await people.answer(run, task, text, signature);
+      else throw new RefusalError('Give a text or a decision.');
+      await letGoOn(run);
+    },
+  ),
+
+  retry: action({ task: text, stamp: text.optional() }, async (run, { task, stamp }) => {
+    if (stamp) requireCard(run, stamp);
+    await people.retry(run, task);
+    await letGoOn(run);
+  }),
+
+  grant: action(
+    {
+      stamp: text.optional(),
+      task: text.optional(),
+      usd: amount,
+      tokens: amount,
+      calls: amount,
+      rounds: amount,
+      sendBacks: amount,
+    },
+    async (run, { stamp, ...grant }) => {
+      if (stamp) requireCard(run, stamp);
+      await people.grant(run, grant);
+      await letGoOn(run);
+    },
+  ),
+
+  edit: action(
+    {
+      commands: z.array(z.looseObject({ words: words.optional() })),
+      dryRun: z.boolean().optional(),
+      stamp: text.optional(),
+    },
+    async (run, { commands, dryRun, stamp }) => {
+      if (stamp) requireCard(run, stamp);
+      const written = await Promise.all(commands.map((command) => spelledOut(run, command)));
+      const edited = await editRun(run, { version: 1, commands: written }, { dryRun });
+      if (!dryRun) await letGoOn(run);
+      return edited;
+    },
+  ),
+
+  stop: action({}, (run) => stop(run)),
+
+  resume: action({}, async (run) => {
+    if (run.isDriven) return;
+    run.refresh();
+    const { version } = run;
+    await goOn(run);
+    if (run.version > version) return;
+    const said = readFrom(coordinatorLog(run), -1000).toString().trim().split('\n').at(-1);
+    throw new RefusalError(
+      `The run could not be resumed from here. ${said || 'Go on from the program that started it.'}`,
+    );
+  }),
+};
+
+/** A form gives a task as `words`, and further fields as YAML. */
+async function spelledOut(
+  run: Run,
+  { words: given, ...command }: { words?: z.output<typeof words>; [field: string]: unknown },
+) {
+  for (const field of ['node', 'amend', 'sections']) {
+    const value = command[field];
+    if (typeof value === 'string') command[field] = value.trim() ? await readValue(field, value) : undefined;
+  }
+  if (!given) return command;
+  return {
+    ...command,
+    node: { ...(command.node as object), id: given.id, ...(await fieldsFromWords(run, given.prompt, given.needs)) },
+  };
+}

@@ -1,0 +1,252 @@
+import { pathToFileURL } from 'node:url';
+import { expect, test } from 'vitest';
+import { serve } from '../support/dashboard.ts';
+import { startPuppets } from '../support/puppets.ts';
+import { makeWorld } from '../support/world.ts';
+import { open } from './stage.ts';
+
+const TABS = ['activity', 'prompt', 'diff', 'checks', 'result', 'attempts'];
+
+async function live(tasks) {
+  const puppets = await startPuppets();
+  const world = makeWorld({ 'plan.json': JSON.stringify({ tasks }) });
+  const server = await serve(world);
+  const view = await open(server.url);
+  await view.sees('No runs yet');
+  const running = world.start('run', 'plan.json', '--agent-command', puppets.agent);
+  await view.link(/^plan/).click();
+  return { ...view, world, puppets, server, running };
+}
+
+test('a live run is followed, answered, retried, added to and taken to its end', async () => {
+  const { page, link, press, fill, sees, drawn, choose, world, puppets } = await live({
+    build: { prompt: 'Build it' },
+    ship: { needs: 'build', ask: 'Ship it?' },
+    tell: { needs: 'ship', prompt: 'Tell them: ${{ tasks.ship.output }}' },
+  });
+  const first = await puppets.next('build');
+  await drawn('build', 'running');
+  await choose('build');
+  first.print('Reading the schema\n');
+  await sees('Reading the schema');
+  await first.finish({}, 'out of ideas', 1);
+  await drawn('build', 'failed');
+
+  await press('Retry');
+  await (await puppets.next('build')).finish({ 'built.txt': 'the new line\n' });
+  await drawn('ship', 'waiting');
+  await press('Add task');
+  await fill('New id', 'lint');
+  await fill('Prompt', 'Lint it');
+  await fill('Needs', 'nowhere');
+  await press('Preview');
+  await sees('unknown task "nowhere"');
+  await fill('Needs', 'ship');
+  await press('Preview');
+  await sees('lint is added');
+  expect((await world.slipway('status', '--json')).json.tasks.length).toBe(3);
+  await press('Apply');
+  await drawn('lint', 'pending');
+
+  await link(/^inbox/).click();
+  await sees('+the new line');
+  await fill('An answer', 'On Monday');
+  await press('Answer');
+  const [tell, lint] = await Promise.all(['tell', 'lint'].map(puppets.next));
+  expect(tell.prompt).toBe('Tell them: On Monday');
+  await Promise.all([tell.finish(), lint.finish()]);
+  await page.locator('.head .status.done').waitFor();
+  await link('changes').click();
+  await sees('built.txt');
+});
+
+test('a run is stopped and resumed, its agent gets a note, and the page outlives a restart of the server', async () => {
+  const { page, press, fill, sees, drawn, choose, world, puppets, server } = await live({
+    one: { prompt: 'One' },
+    two: { needs: 'one', prompt: 'Two' },
+  });
+  const first = await puppets.next('one');
+  await choose('one');
+  await press('Send a note');
+  await fill('Note', 'Use port 8081');
+  await press('Preview');
+  await press('Apply');
+  await press('Stop');
+  await first.gone;
+  await press('Resume');
+  const second = await puppets.next('one');
+  expect(second.prompt).toContain('Use port 8081');
+  second.print('before\n');
+  await sees('before');
+
+  await server.signal('SIGKILL');
+  await sees('The server does not answer');
+  await second.finish({ one: '' }, 'meanwhile\n');
+  const last = await puppets.next('two');
+  await serve(world, server.url.port);
+  await drawn('two', 'running');
+  await sees('meanwhile');
+  expect([
+    await page.getByText('before', { exact: true }).count(),
+    await page.getByText('does not answer').count(),
+  ]).toEqual([1, 0]);
+  await last.finish();
+  await page.locator('.head .status.done').waitFor();
+});
+
+test('the keyboard finds a task, opens it and goes back in time, and a link leads to the same place', async () => {
+  const tasks = {
+    first: { run: 'touch a' },
+    many: {
+      needs: 'first',
+      forEach: Array.from({ length: 200 }, (_, index) => index),
+      do: { value: 'Item ${{ item }}' },
+    },
+  };
+  const world = makeWorld({ 'plan.json': JSON.stringify({ tasks }) });
+  await world.slipway('run', 'plan.json');
+  const { url } = await serve(world);
+  const { page, link, press, sees, drawn, listed } = await open(url);
+  await link(/^plan/).press('Enter');
+  await sees('200 of 200 tasks');
+  await press('Unfold many');
+  await press('Unfold 31 to 60');
+  await drawn('45', 'done');
+
+  await page.getByRole('searchbox').fill('many/177');
+  expect(await listed()).toEqual(['many/177']);
+  for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+  await drawn('177', 'done');
+  await press('result');
+  await sees('Item 176');
+  expect(page.url()).toMatch(/\/#\/\w+\/plan\/graph\?task=many%2F177$/);
+  await page.reload();
+  await page.getByRole('region', { name: 'Task many/177' }).press('Escape');
+
+  await page.getByRole('slider').press('Home');
+  await drawn('first', 'pending');
+  expect(await page.getByRole('button', { name: 'Add task' }).count()).toBe(0);
+  await press('Back to now');
+  await drawn('first', 'done');
+
+  await (await open(url.origin)).sees('This needs the token');
+});
+
+test('a new card brings a notification, and one that has gone stale is refused', async () => {
+  const world = makeWorld({ 'plan.yaml': 'tasks: { ship: { ask: Ship it? } }' });
+  const { page, press, sees } = await open((await serve(world)).url);
+  // Chromium with no display shows none, so the page's own calls are recorded.
+  await page.addInitScript(() => {
+    window.told = [];
+    window.Notification = class {
+      static permission = 'default';
+      static requestPermission = async () => 'granted';
+      constructor(title, { body }) {
+        window.told.push([title, body]);
+      }
+    };
+  });
+  await page.reload();
+  await sees('No runs yet');
+  await press('Notify me');
+  await world.slipway('run', 'plan.yaml');
+  await page.waitForFunction(() => window.told.length > 0);
+  expect(await page.evaluate(() => window.told)).toEqual([['ship in plan needs you', 'Ship it?']]);
+
+  await page.route('**/api/runs', (request) => request.abort());
+  await sees('The server does not answer');
+  await world.slipway('reject', 'ship');
+  await press('Approve');
+  await sees('That card is out of date');
+});
+
+const HOSTILE = '<img src=x onerror=alert(1)></script><script>alert(2)</script><!--';
+
+/** A run with hostile text in every field that people, plans and agents can fill. */
+async function hostile() {
+  const id = '<img&#39;src=x>?#%';
+  const packet = { taskId: id, status: 'ok', summary: HOSTILE, next: HOSTILE, evidence: [HOSTILE] };
+  const world = makeWorld({
+    hostile: HOSTILE,
+    'agent.cjs': `const fs = require('fs'), text = fs.readFileSync('hostile', 'utf8');
+      for (const folder of ['.', process.env.SLIPWAY_PRODUCTS]) fs.writeFileSync(folder + '/<img src=x onerror=alert(3)>', text);
+      console.log('\\u001b]8;;javascript:alert(4)\\u0007' + text + '\\n\`\`\`json\\n' + ${JSON.stringify(JSON.stringify(packet))} + '\\n\`\`\`');`,
+    '<b>plan.json': JSON.stringify({
+      name: 'plan',
+      check: `printf '\\033[31mred\\033[0m '; cat hostile # ${HOSTILE}`,
+      agents: { [HOSTILE]: { command: 'node agent.cjs' } },
+      tasks: {
+        [id]: { agent: HOSTILE, title: HOSTILE, prompt: HOSTILE, produces: true, handoff: true },
+        asks: { needs: id, ask: HOSTILE, options: [HOSTILE, 'no'], approvers: [HOSTILE] },
+        fails: { run: 'cat hostile >&2; false' },
+        again: { rounds: 2, loop: { step: { value: HOSTILE } } },
+      },
+    }),
+  });
+  expect((await world.slipway('run', '<b>plan.json')).code).toBe(3);
+  return world;
+}
+
+/** Goes through every view and tab, and calls `look` at each. */
+async function tour({ page, link, press, sees }, look) {
+  await page.getByRole('region', { name: 'Tasks' }).getByText('<img&#39;src=x>?#%').click();
+  for (const tab of TABS) {
+    await press(tab);
+    await page.getByRole('region', { name: tab }).getByText(HOSTILE).first().waitFor();
+    await look(tab);
+  }
+  await link('Close the task').click();
+  for (const [view, text] of [
+    ['timeline', 'Cost by model'],
+    ['inbox', `+${HOSTILE}`],
+    ['changes', `+${HOSTILE}`],
+    ['graph', 'Critical path'],
+  ]) {
+    await link(new RegExp(`^${view}`)).click();
+    await sees(text);
+    await look(view);
+  }
+}
+
+const holdsNoMarkup =
+  ({ page }) =>
+  async (where) =>
+    expect(await page.locator('#app :is(img, script, b, a[href^="javascript"])').count(), where).toBe(0);
+
+test('hostile text in every field stays text, in the dashboard and in a report', async () => {
+  const world = await hostile();
+  const view = await open((await serve(world)).url);
+  await view.sees(HOSTILE);
+  await holdsNoMarkup(view)('runs');
+  await view.link(/^plan/).click();
+  await tour(view, async (where) => {
+    await holdsNoMarkup(view)(where);
+    if (where === 'checks') expect(await view.page.locator('.ansi-red').textContent()).toBe('red');
+    if (where === 'result') await view.sees('Handoff');
+  });
+
+  const report = await open(pathToFileURL((await world.slipway('report', '--json')).json.file));
+  await tour(report, holdsNoMarkup(report));
+  expect(await report.page.getByRole('button', { name: /Add task|Retry/ }).count()).toBe(0);
+});
+
+test.each([
+  ['light', 1400],
+  ['dark', 1400],
+  ['light', 375],
+])(
+  'in the %s theme at %i pixels, axe finds nothing serious and nothing is wider than the screen',
+  async (colorScheme, width) => {
+    const view = await open((await serve(await hostile())).url, { colorScheme, viewport: { width, height: 900 } });
+    const look = async (where) => {
+      const overflow = await view.page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+      expect.soft([await view.seriousViolations(), overflow], where).toEqual([[], 0]);
+    };
+    await view.sees('Needs you');
+    await look('runs');
+    await view.link(/^plan/).click();
+    await tour(view, look);
+    await view.press('Add task');
+    await look('steering');
+  },
+);
