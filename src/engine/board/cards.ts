@@ -5,7 +5,7 @@ import { digest } from '../cache/fingerprints.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run.ts';
 import { inboxOf } from '../views/inbox.ts';
-import { statusOf } from '../views/status.ts';
+import { briefStatusOf } from '../views/status.ts';
 import type { RunStatus } from '../views/types.ts';
 import type { Card } from './types.ts';
 
@@ -43,7 +43,7 @@ export function cardsOf(run: Run, status: RunStatus): Card[] {
 
 /** Throws unless the run has a card with this stamp, so that nobody answers what they have not seen. */
 export function requireCard(run: Run, stamp: string): Card {
-  const card = cardsOf(run, statusOf(run)).find((one) => one.stamp === stamp);
+  const card = cardsOf(run, briefStatusOf(run)).find((one) => one.stamp === stamp);
   if (card) return card;
   throw new RefusalError(
     'That card is out of date: it has been dealt with, or the work behind it has changed. Nothing was sent.',

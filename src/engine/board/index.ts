@@ -3,14 +3,14 @@ import { ROOT } from '../../core/graph.ts';
 import type { Span as Played } from '../../planner/forecast/play.ts';
 import type { Run } from '../run.ts';
 import { progressOf } from '../views/live.ts';
-import { statusOf, usageOf } from '../views/status.ts';
+import { briefStatusOf, usageOf } from '../views/status.ts';
 import type { RunStatus } from '../views/types.ts';
 import { cardsOf } from './cards.ts';
 import type { Chronicle } from './chronicle.ts';
 import { criticalPath, nodesOf } from './nodes.ts';
 import type { Board, RunSummary, Span } from './types.ts';
 
-export function summaryOf(run: Run, whole = statusOf(run)): RunSummary {
+export function summaryOf(run: Run, whole = briefStatusOf(run)): RunSummary {
   const { status, plan, branch, usage } = whole;
   const { id, createdAt, landing, cwd } = run.record;
   return {
@@ -26,7 +26,7 @@ export function summaryOf(run: Run, whole = statusOf(run)): RunSummary {
 /** The chronicle's run as it is now. */
 export function boardOf(chronicle: Chronicle): Board {
   const { run } = chronicle;
-  const whole = statusOf(run);
+  const whole = briefStatusOf(run);
   const { state, record, version } = run;
   const { at, spans, attempts, spendByModel } = chronicle.catchUp();
   const { check, budget, notes, pullRequest, usage } = whole;

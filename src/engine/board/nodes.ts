@@ -52,34 +52,36 @@ function phaseOf(state: State, node: Node): BoardNode['phase'] {
 
 /** The longest chain of tasks: by the time that they took, and for those that are not done by their estimates. */
 export function criticalPath({ nodes }: State, attempts: Map<string, Attempt[]>): string[] {
-  const sourcesOfNode = (node: Node) =>
-    [...lineage(node).flatMap(({ spec }) => sourcesOf(spec)), ...lineage(node).flatMap(roundBefore)].map((id) =>
-      known(nodes, id),
-    );
   const lengthOf = (node: Node): number => {
     if (!isWork(node) || node.spec.done || node.status === 'skipped') return 0;
     const took = (attempts.get(node.spec.id) ?? []).reduce((sum, { start, end = start }) => sum + end - start, 0);
     return node.status === 'done' ? took : Math.max(took, node.spec.estimate * 1000);
   };
 
+  const earlierThan = (node: Node): Node[] => {
+    const earlier: Node[] = [];
+    for (let one: Node | undefined = node; one; one = one.parent)
+      for (const id of sourcesOf(one.spec).concat(roundBefore(one))) earlier.push(known(nodes, id));
+    return earlier.concat(node.children);
+  };
+
   // With a stack of its own, as a chain may be longer than the call stack.
-  const chains = new Map<Node, { length: number; before?: Node }>();
+  const chains = new Map<Node, { earlier: Node[]; length?: number; before?: Node }>();
+  const lengthTo = (node?: Node) => (node && chains.get(node)?.length) ?? -1;
   const root = known(nodes, ROOT);
-  const entered = new Set<Node>();
   for (const stack = [root]; stack.length > 0; ) {
     const node = stack.at(-1) as Node;
-    if (chains.has(node)) stack.pop();
-    else if (!entered.has(node)) {
-      entered.add(node);
-      for (const other of [...sourcesOfNode(node), ...node.children]) if (!entered.has(other)) stack.push(other);
-    } else {
-      const lengthTo = (other?: Node) => (other && chains.get(other)?.length) ?? -1;
-      const before = [...sourcesOfNode(node), ...node.children].reduce<Node | undefined>(
-        (best, other) => (lengthTo(other) > lengthTo(best) ? other : best),
-        undefined,
-      );
-      chains.set(node, { length: Math.max(0, lengthTo(before)) + lengthOf(node), before });
+    const chain = chains.get(node);
+    if (!chain) {
+      const earlier = earlierThan(node);
+      chains.set(node, { earlier });
+      for (const other of earlier) if (!chains.has(other)) stack.push(other);
+      continue;
     }
+    stack.pop();
+    if (chain.length !== undefined) continue;
+    for (const other of chain.earlier) if (lengthTo(other) > lengthTo(chain.before)) chain.before = other;
+    chain.length = Math.max(0, lengthTo(chain.before)) + lengthOf(node);
   }
   const path: string[] = [];
   for (let node = chains.get(root)?.before; node; node = chains.get(node)?.before) path.push(node.spec.id);

@@ -35,7 +35,13 @@ import { accountOf } from './boxes.ts';
 import { budgetOf, budgetProblem } from './budget.ts';
 import type { RunStatus, TaskStatus, UsageStatus } from './types.ts';
 
-export function statusOf(run: Run): RunStatus {
+export const statusOf = (run: Run): RunStatus => statusListing(run);
+
+/** Far quicker on a large run: it lists only the tasks that may need a person, and has no account of boxes. */
+export const briefStatusOf = (run: Run): RunStatus =>
+  statusListing(run, (node) => holdOn(node) !== undefined || ['waiting', 'blocked', 'parked'].includes(node.status));
+
+function statusListing(run: Run, only?: (node: Node) => boolean): RunStatus {
   // Before the refresh, so that a coordinator which ends in between is not taken for one that was stopped.
   const { isDriven } = run;
   run.refresh();
@@ -43,17 +49,19 @@ export function statusOf(run: Run): RunStatus {
   // `stop` takes the lock for a moment once the agents are gone, and that is no driving.
   const hasStopped = state.stopped && effects(state).length === 0;
   const root = known(state.nodes, ROOT);
-  const nodes = [...state.nodes.values()].filter((node) => node !== root);
-  const authored = nodes.filter(({ spec, isDropped }) => subjectOf(spec).authored && !isDropped);
+  const all = [...state.nodes.values()].filter((node) => node !== root);
+  const nodes = only ? all.filter(only) : all;
+  const isAuthored = ({ spec, isDropped }: Node) => subjectOf(spec).authored && !isDropped;
+  const authored = nodes.filter(isAuthored);
   const last = root.output
     ? root
-    : authored.findLast((node) => isPlansOwn(node) && node.status === 'done' && node.output);
+    : all.findLast((node) => isAuthored(node) && isPlansOwn(node) && node.status === 'done' && node.output);
   const pauses = [...state.pools].flatMap(([pool, { pause }]) =>
     pause && pause.until === undefined ? `${pool}: ${pause.reason}` : [],
   );
   const ownTrouble =
     root.status === 'blocked' || root.members.failed + root.members.stuck === 0 ? root.reason : undefined;
-  const spends = spendsWithParts(nodes);
+  const spends = spendsWithParts(nodes.length > 0 ? all : []);
   const flags = repairFlagsOf(state, (node) => whereabouts(state, node).stranded === true);
   const notional = isNotional(run);
   const sighting = sightingOf(run);
@@ -73,7 +81,7 @@ export function statusOf(run: Run): RunStatus {
     check: record.check ?? null,
     output: last ? outputOf(run.layout, last) : null,
     tasks,
-    ...accountOf(run, tasks),
+    ...(!only && accountOf(run, tasks)),
     parts: inTreeOrder(authored.filter((node) => !isPlansOwn(node) && !listedId(node))).map(listed),
     dropped: nodes.filter(({ spec, isDropped }) => subjectOf(spec).authored && isDropped).map(listed),
     findings: state.edits.flatMap(({ author, commands }) =>
