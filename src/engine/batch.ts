@@ -61,7 +61,7 @@ export async function batchResult(
     },
   };
   const folder = batchFolder(run, tip);
-  const report = await runJob(folder, job, { env: environmentOf(run) });
+  const report = await runJob(folder, job, { crew: run.crew, env: environmentOf(run) });
   if (report.type !== 'merged') return report;
   // The candidate ticks the riders that there were when the job was written. After an edit of one, it is made again.
   const riders = members.flatMap((node) => landingWith(run, node));

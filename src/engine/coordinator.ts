@@ -67,6 +67,7 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
   } catch (error) {
     throw await windUpIfFull(run, error as Error);
   } finally {
+    await run.crew.dismiss();
     charge.release();
   }
   await run.notifier.idle;
@@ -113,6 +114,7 @@ export async function stop(run: Run): Promise<void> {
     run.refresh();
     await coordinate(run, [{ type: 'stop' }], {});
   } finally {
+    await run.crew.dismiss();
     charge.release();
   }
   await run.notifier.idle;

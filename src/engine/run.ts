@@ -13,6 +13,7 @@ import { portsOf } from '../plan/policies.ts';
 import { type Subject, subjectOf } from '../plan/subject.ts';
 import { type Entry, Journal, type Reply, UnreadableError } from '../store/journal.ts';
 import { isLocked, lock } from '../system/lock.ts';
+import { Crew } from '../workers/crew.ts';
 import { jobFiles } from '../workers/folder.ts';
 import { stopJob } from '../workers/local.ts';
 import { surroundingsOf } from './deliveries.ts';
@@ -30,6 +31,8 @@ export class Run {
   /** Told of each transaction that this process commits. */
   readonly listeners = new Set<(entry: Entry) => void>();
   readonly notifier: Notifier = new Notifier(this);
+  readonly crew = new Crew();
+  readonly #surroundings: Omit<Surroundings, 'state'>;
   #state = emptyState();
   #seq = 0;
   #at = 0;
@@ -40,7 +43,8 @@ export class Run {
     readonly journal: Journal<RunRecord>,
     readonly record: RunRecord,
   ) {
-    this.ports = portsOf(surroundingsOf(layout, record));
+    this.#surroundings = surroundingsOf(layout, record);
+    this.ports = portsOf(this.#surroundings);
   }
 
   static find(project: Project, id: string): Run | undefined {
@@ -94,7 +98,7 @@ export class Run {
 
   /** The run as its expressions see it. */
   get world(): Surroundings {
-    return { ...surroundingsOf(this.layout, this.record), state: this.state };
+    return { state: this.state, ...this.#surroundings };
   }
 
   /** The number of the last transaction in `state`. */

@@ -56,7 +56,7 @@ const list = (marker: string): Process[] => (process.platform === 'linux' ? list
 function listFromProc(marker: string): Process[] {
   const read = (pid: string, file: string) => {
     try {
-      return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+      return readFileSync(`/proc/${pid}/${file}`, 'utf8');
     } catch {
       return ''; // It has just ended, or it is another user's.
     }

@@ -198,3 +198,31 @@ describe('a running agent', () => {
     expect((await world.slipway('resume')).code).toBe(0);
   });
 });
+
+describe('a supervisor', () => {
+  const step = { run: 'echo $PPID $(env | grep -c ^SLIPWAY_JOB_)' };
+
+  test('does one job after another, passes nothing of one to the next, and ends with the run', async () => {
+    const plan = { workspace: 'here', tasks: { a: step, b: { ...step, needs: 'a' } } };
+    const world = makeWorld({
+      'plan.json': JSON.stringify({ ...plan, output: '${{ tasks.a.output + " " + tasks.b.output }}' }),
+    });
+    const [first, markers, second, laterMarkers] = (
+      await world.slipway('run', 'plan.json', '--json')
+    ).json.output.split(/\s+/);
+    expect([second, markers, laterMarkers, isAlive(first)]).toEqual([first, '1', '1', false]);
+  });
+
+  test('that is killed between two jobs costs neither an attempt', async () => {
+    const { puppets, run } = await begin(`${THREE}- [ ] T004 Four\n`, '--no-check', '--json');
+    const [one, two, three] = await Promise.all(['T001', 'T002', 'T003'].map(puppets.next));
+    const supervisors = [one, two, three].map(supervisorOf);
+    await Promise.all([one.finish({ one: '' }), two.finish({ two: '' })]);
+    await Promise.all(['T001', 'T002'].map((task) => run.prints(`✓ ${task}`)));
+    for (const pid of supervisors.slice(0, 2).filter(isAlive)) process.kill(pid, 'SIGKILL');
+    await three.finish({ three: '' });
+    await (await puppets.next('T004')).finish({ four: '' });
+    const { code, json } = await run.ended;
+    expect([code, byTask(json, 'attempts')]).toEqual([0, { T001: 1, T002: 1, T003: 1, T004: 1 }]);
+  });
+});

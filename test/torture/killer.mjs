@@ -9,8 +9,8 @@ import { basename, join } from 'node:path';
 const MOST_FOR_A_TASK = 3;
 
 const { victims, share, seed, graves, losses } = JSON.parse(process.env.KILLER);
-const [, script, folder] = process.argv;
-const role = { 'main.js': ['run', 'resume'].includes(folder) && 'coordinator', 'supervisor.js': 'supervisor' }[
+const [, script, verb] = process.argv;
+const role = { 'main.js': ['run', 'resume'].includes(verb) && 'coordinator', 'supervisor.js': 'supervisor' }[
   basename(script)
 ];
 const { writeFileSync, renameSync } = fs;
@@ -25,12 +25,20 @@ function claim(file, text = '') {
 }
 
 if (victims.includes(role)) {
-  const job = role === 'supervisor' && JSON.parse(fs.readFileSync(join(folder, 'job.json'), 'utf8'));
-  const tasks = job ? (job.offers?.map(({ id }) => id) ?? [job.task]) : [];
-  // One that finishes up for another is killed at no further cost to the task.
-  const isRecovery = job && fs.existsSync(join(folder, 'begun'));
-  const owner = !job ? role : isRecovery ? `recovery of ${job.type}` : `${job.type} of ${tasks[0]}`;
   const passed = new Map();
+  let [folder, job, tasks, isRecovery, owner] = [undefined, undefined, [], false, role];
+  // A supervisor enters the folder of each job that it takes.
+  const { chdir } = process;
+  process.chdir = (path) => {
+    folder = path;
+    job = JSON.parse(fs.readFileSync(join(folder, 'job.json'), 'utf8'));
+    tasks = job.offers?.map(({ id }) => id) ?? [job.task];
+    // One that finishes up for another is killed at no further cost to the task.
+    isRecovery = fs.existsSync(join(folder, 'begun'));
+    owner = isRecovery ? `recovery of ${job.type}` : `${job.type} of ${tasks[0]}`;
+    passed.clear();
+    chdir(path);
+  };
   const canLose = (name, most) =>
     Array.from({ length: most }).some((_, count) => claim(join(losses, `${digest(name)}.${count}`)));
 
@@ -52,7 +60,7 @@ if (victims.includes(role)) {
           .filter((word, index) => word !== '-c' && args[index - 1] !== '-c' && !word.startsWith('-'))
           .slice(0, job ? 1 : 3)
           .join(' ')}`
-      : placeOf(job ? program : args.at(-1));
+      : basename(job ? program : args.at(-1));
   const around = (name, act) => {
     boundary(`before ${name}`);
     const result = act();
@@ -68,7 +76,13 @@ if (victims.includes(role)) {
   }
   syncBuiltinESMExports();
 
-  if (!job) {
+  if (role === 'coordinator') {
+    const { Crew } = await import('../../dist/workers/crew.js');
+    const { supervise } = Crew.prototype;
+    Crew.prototype.supervise = function (...args) {
+      return around(`handing over ${placeOf(args[0])}`, () => supervise.apply(this, args));
+    };
+
     const { Journal } = await import('../../dist/store/journal.js');
     for (const name of ['create', 'append']) {
       const commit = Journal.prototype[name];

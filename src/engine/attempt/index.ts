@@ -60,6 +60,7 @@ async function unguardedEnding(run: Run, node: Work, agentFunction?: AgentFuncti
   const repair = repairOf(node);
   inheritNotes(run.layout.attempt(node, node.attempts - 1), folder);
   const report = await runJob(folder, job, {
+    crew: run.crew,
     env: environmentOf(run),
     agentFunction: agentFunction && withTools(run, node, agentFunction),
   });

@@ -101,7 +101,10 @@ async function obstacleIn(run: Run, node: Work, ground: Ground): Promise<Mishap 
     check: { command: check, passed },
     trial: { mustRun: true },
   };
-  const report = await runJob(run.layout.attempt(node, node.attempts), job, { env: environmentOf(run) });
+  const report = await runJob(run.layout.attempt(node, node.attempts), job, {
+    crew: run.crew,
+    env: environmentOf(run),
+  });
   await removeWorktree(bench);
   if (report.type !== 'blocked') return report.type === 'merged' ? undefined : report;
   const remedy = `Flags do not reach this repository: its settings are in ${join(repository.root, 'slipway.yaml')}.`;
