@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { closeSync, existsSync, openSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -10,24 +10,27 @@ import { POLL, type Run } from './run.ts';
 const LOCK_PATIENCE = 500;
 
 /** Sees to it that a coordinator drives the run, unless its agent is a function, which only its own program has. */
-export async function goOn(run: Run): Promise<void> {
+export async function goOn(run: Run, cwd?: string): Promise<void> {
   if (run.record.agents.some(({ agent }) => agent.type === 'function')) return;
   const charge = await lock(run.layout.lock, LOCK_PATIENCE);
-  if (charge) await detach(run, charge, { watch: run.record.epic !== undefined });
+  if (charge) await detach(run, charge, { watch: run.record.epic !== undefined, cwd });
 }
 
 export const coordinatorLog = ({ layout }: Run): string => join(layout.folder, 'coordinator.log');
 
-/** Hands the run to a coordinator of its own, and returns once that has taken over. */
-export async function detach(run: Run, charge: Lock, { watch = false } = {}): Promise<void> {
+/** Hands the run to a coordinator of its own, and returns once that has taken over. It looks for the run in the project of `cwd`. */
+export async function detach(
+  run: Run,
+  charge: Lock,
+  { watch, cwd }: { watch?: boolean; cwd?: string } = {},
+): Promise<void> {
   run.refresh();
   const { version } = run;
   charge.release();
   const log = openSync(coordinatorLog(run), 'a');
   const main = fileURLToPath(new URL('../cli/main.js', import.meta.url));
   const child = spawn(process.execPath, [main, 'resume', ...(watch ? ['--watch'] : []), '--', run.record.id], {
-    // The dashboard resumes the runs of any project.
-    cwd: [run.record.cwd, run.record.landing?.repository.root].find((folder) => folder && existsSync(folder)),
+    cwd,
     detached: true,
     stdio: ['ignore', log, log],
   });

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { requireCard } from '../engine/board/cards.ts';
+import { folderFor } from '../engine/board/whereabouts.ts';
 import { stop } from '../engine/coordinator.ts';
 import { coordinatorLog, goOn } from '../engine/detach.ts';
 import { editRun, fieldsFromWords } from '../engine/edits/index.ts';
@@ -24,9 +25,12 @@ function action<Shape extends z.ZodRawShape>(
   };
 }
 
-/** A run at rest would only store what it is told. One that was told to stop stays so. */
-async function letGoOn(run: Run): Promise<void> {
-  if (!run.state.stopped) await goOn(run);
+/** A run at rest would only store what it is told, so it is set going. One that was told to stop stays so. */
+async function tell<Reply>(run: Run, say: () => Promise<Reply>): Promise<Reply> {
+  const folder = await folderFor(run);
+  const reply = await say();
+  if (!run.state.stopped) await goOn(run, folder);
+  return reply;
 }
 
 /** What a page can do to a run, by the last part of its route. */
@@ -38,21 +42,22 @@ export const actions = {
       decision: z.enum(['approve', 'reject']).optional(),
       as: text.optional(),
     },
-    async (run, { stamp, text, decision, as }) => {
-      const { task = '' } = requireCard(run, stamp);
-      const signature = { by: as, generation: run.task(task).generation };
-      if (decision) await (decision === 'approve' ? people.approve : people.reject)(run, task, text, signature);
-      else if (text?.trim()) await people.answer(run, task, text, signature);
-      else throw new RefusalError('Give a text or a decision.');
-      await letGoOn(run);
-    },
+    (run, { stamp, text, decision, as }) =>
+      tell(run, async () => {
+        const { task = '' } = requireCard(run, stamp);
+        const signature = { by: as, generation: run.task(task).generation };
+        if (decision) await (decision === 'approve' ? people.approve : people.reject)(run, task, text, signature);
+        else if (text?.trim()) await people.answer(run, task, text, signature);
+        else throw new RefusalError('Give a text or a decision.');
+      }),
   ),
 
-  retry: action({ task: text, stamp: text.optional() }, async (run, { task, stamp }) => {
-    if (stamp) requireCard(run, stamp);
-    await people.retry(run, task);
-    await letGoOn(run);
-  }),
+  retry: action({ task: text, stamp: text.optional() }, (run, { task, stamp }) =>
+    tell(run, async () => {
+      if (stamp) requireCard(run, stamp);
+      await people.retry(run, task);
+    }),
+  ),
 
   grant: action(
     {
@@ -64,11 +69,11 @@ export const actions = {
       rounds: amount,
       sendBacks: amount,
     },
-    async (run, { stamp, ...grant }) => {
-      if (stamp) requireCard(run, stamp);
-      await people.grant(run, grant);
-      await letGoOn(run);
-    },
+    (run, { stamp, ...grant }) =>
+      tell(run, async () => {
+        if (stamp) requireCard(run, stamp);
+        await people.grant(run, grant);
+      }),
   ),
 
   edit: action(
@@ -80,9 +85,8 @@ export const actions = {
     async (run, { commands, dryRun, stamp }) => {
       if (stamp) requireCard(run, stamp);
       const written = await Promise.all(commands.map((command) => spelledOut(run, command)));
-      const edited = await editRun(run, { version: 1, commands: written }, { dryRun });
-      if (!dryRun) await letGoOn(run);
-      return edited;
+      const edit = () => editRun(run, { version: 1, commands: written }, { dryRun });
+      return dryRun ? edit() : tell(run, edit);
     },
   ),
 
@@ -92,7 +96,7 @@ export const actions = {
     if (run.isDriven) return;
     run.refresh();
     const { version } = run;
-    await goOn(run);
+    await goOn(run, await folderFor(run));
     if (run.version > version) return;
     const said = readFrom(coordinatorLog(run), -1000).toString().trim().split('\n').at(-1);
     throw new RefusalError(

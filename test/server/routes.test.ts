@@ -1,5 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { connect } from 'node:net';
 import { networkInterfaces } from 'node:os';
@@ -7,7 +8,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { serve } from '../support/dashboard.ts';
 import { startPuppets } from '../support/puppets.ts';
-import { makeWorld } from '../support/world.ts';
+import { CLI, makeWorld } from '../support/world.ts';
 
 const statuses = ({ nodes }) =>
   Object.fromEntries(nodes.flatMap(({ id, status, isOwn }) => (isOwn ? [] : [[id, status]])));
@@ -135,6 +136,48 @@ describe('the server', () => {
     while ((await next('board')).status !== 'done');
     expect(second.files('slipway/second')).toContain('b');
     expect((await server.call('/api/runs')).json.runs.map(({ status }) => status)).toEqual(['done', 'waiting']);
+  });
+
+  test('refuses to steer a run whose project has gone, and leaves its own run of that id alone', async () => {
+    const [own, gone] = [0, 1].map(() =>
+      makeWorld({ 'plan.yaml': 'tasks: { a: { ask: Sure? }, b: { needs: a, run: touch b } }' }),
+    );
+    gone.env.SLIPWAY_HOME = own.env.SLIPWAY_HOME;
+    for (const world of [own, gone]) await world.slipway('run', 'plan.yaml');
+    await own.slipway('approve', 'a');
+    const { call, routeOf } = await serve(own);
+    const route = await routeOf('plan');
+    const listed = async () => (await call('/api/runs')).json.runs.map(({ status, cards }) => [status, cards.length]);
+    const { stamp } = (await call(route)).json.cards[0];
+
+    renameSync(gone.repo, `${gone.repo}-moved`);
+    const refused = { status: 400, json: { error: expect.stringContaining(`no longer at ${gone.repo}`) } };
+    expect(await call(`${route}/answer`, { stamp, decision: 'approve' })).toEqual(refused);
+    expect([await call(`${route}/resume`, {}), await call(`${route}/diff`)]).toEqual([refused, refused]);
+    expect(await listed()).toEqual([
+      ['waiting', 0],
+      ['stopped', 0],
+    ]);
+    renameSync(`${gone.repo}-moved`, gone.repo);
+    expect((await listed())[0]).toEqual(['waiting', 1]);
+  });
+
+  test('resumes a run whose linked worktree has been removed, and passes over a stray file among the runs', async () => {
+    const world = makeWorld({ 'plan.yaml': 'tasks: { a: { ask: Sure? }, b: { needs: a, run: touch b } }' });
+    const linked = `${world.repo}-linked`;
+    world.git('worktree', 'add', linked);
+    spawnSync(process.execPath, [CLI, 'run', 'plan.yaml'], { cwd: linked, env: world.env });
+    world.git('worktree', 'remove', linked);
+    const elsewhere = makeWorld();
+    elsewhere.env.SLIPWAY_HOME = world.env.SLIPWAY_HOME;
+    const server = await serve(elsewhere);
+    const route = await server.routeOf('plan');
+    writeFileSync(join(world.env.SLIPWAY_HOME, route.split('/')[3], 'runs/.DS_Store'), '');
+
+    const { stamp } = (await server.call('/api/runs')).json.runs[0].cards[0];
+    const next = await streamOf(server, `${route}/live`);
+    await server.call(`${route}/answer`, { stamp, decision: 'approve' });
+    while ((await next('board')).status !== 'done');
   });
 });
 

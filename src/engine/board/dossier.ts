@@ -4,6 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import type { Product } from '../../agents/products.ts';
 import type { Node } from '../../core/state.ts';
 import { subjectOf } from '../../plan/subject.ts';
+import { RefusalError } from '../errors.ts';
 import type { Run } from '../run.ts';
 import { diffOf } from '../views/diff.ts';
 import { logReader, promptOf } from '../views/logs.ts';
@@ -11,6 +12,7 @@ import { statusOf } from '../views/status.ts';
 import { why } from '../views/why.ts';
 import type { Chronicle } from './chronicle.ts';
 import type { Dossier, LogLine } from './types.ts';
+import { isOrphan, whyOrphan } from './whereabouts.ts';
 
 const LONGEST_TEXT = 200_000;
 const LONGEST_DIFF = 1_000_000;
@@ -67,6 +69,7 @@ async function previewOf(file: string | undefined): Promise<string | undefined> 
 /** What these tasks change, or with none what the branch does. */
 export async function changesOf(run: Run, nodes: Node[]): Promise<string> {
   const isInGit = run.record.landing !== undefined;
+  if (isInGit && isOrphan(run.record)) throw new RefusalError(whyOrphan(run.record));
   const diffs: string[] = [];
   for (const node of nodes.length > 0 ? nodes : [undefined]) {
     // Without a branch, only a task in another repository has any.

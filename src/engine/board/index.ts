@@ -9,6 +9,7 @@ import { cardsOf } from './cards.ts';
 import type { Chronicle } from './chronicle.ts';
 import { criticalPath, nodesOf } from './nodes.ts';
 import type { Board, RunSummary, Span } from './types.ts';
+import { isOrphan, whyOrphan } from './whereabouts.ts';
 
 export function summaryOf(run: Run, whole = briefStatusOf(run)): RunSummary {
   const { status, plan, branch, usage } = whole;
@@ -43,7 +44,7 @@ export function boardOf(chronicle: Chronicle): Board {
       waiting: [...queue].flatMap((node) => (batch?.members.includes(node) ? [] : node.spec.id)),
     })),
     models: Array.from(spendByModel, ([name, spend]) => ({ name, usage: usageOf(spend, usage.notional === true) })),
-    warnings: warningsOf(whole),
+    warnings: [...(isOrphan(record) ? [whyOrphan(record)] : []), ...warningsOf(whole)],
   };
 }
 

@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { isLocked } from '../../system/lock.ts';
 import { RefusalError } from '../errors.ts';
 import { homeFolder, layoutOf, type Project, runIds } from '../home.ts';
+import type { RunRecord } from '../record.ts';
 import { ifReadable, Run } from '../run.ts';
 import { summaryOf } from './index.ts';
 import type { RunSummary } from './types.ts';
+import { isOrphan } from './whereabouts.ts';
 
 const projectNames = (): string[] => (existsSync(homeFolder()) ? readdirSync(homeFolder()) : []);
 
@@ -17,16 +19,31 @@ export function openAnywhere(project: string, id: string): Run {
   return Run.open(projectNamed(project), id);
 }
 
+interface Reading {
+  stamp: string;
+  born?: number;
+  record?: RunRecord;
+  summary?: RunSummary;
+  problem?: string;
+  run?: Run;
+}
+
+/** Nobody can deal with an orphan's cards, so they would stay on top for good. */
+const listed = ({ summary, record }: Reading) =>
+  summary && record ? [isOrphan(record) ? { ...summary, cards: [] } : summary] : [];
+
 /** Each call gives every run on this machine, and what is wrong with those that cannot be read. */
 export function machineReader(): () => { runs: RunSummary[]; unreadable: string[] } {
   /** A run that is being driven stays open, so that its journal is read only once. */
-  let known = new Map<string, { stamp: string; born?: number; summary?: RunSummary; problem?: string; run?: Run }>();
+  let known = new Map<string, Reading>();
   return () => {
     const earlier = known;
     known = new Map();
     for (const project of projectNames().map(projectNamed)) {
       for (const id of runIds(project)) {
         const { journal, lock } = layoutOf(project, id);
+        // A file manager may have left a file of its own among the runs.
+        if (!existsSync(journal)) continue;
         const [main, log] = [journal, `${journal}-wal`].map((file) => statSync(file, { throwIfNoEntry: false }));
         const isDriven = isLocked(lock);
         const stamp = JSON.stringify([main?.mtimeMs, log?.size && log.mtimeMs, isDriven]);
@@ -41,13 +58,20 @@ export function machineReader(): () => { runs: RunSummary[]; unreadable: string[
           (before?.born === main?.birthtimeMs && before?.run) || ifReadable(() => Run.find(project, id), note);
         const summary = run && !run.isDraft ? ifReadable(() => summaryOf(run), note) : undefined;
         if (!isDriven) run?.journal.close();
-        known.set(journal, { stamp, born: main?.birthtimeMs, summary, problem, run: isDriven ? run : undefined });
+        known.set(journal, {
+          stamp,
+          born: main?.birthtimeMs,
+          record: run?.record,
+          summary,
+          problem,
+          run: isDriven ? run : undefined,
+        });
       }
     }
     for (const [journal, { run }] of earlier) if (run !== known.get(journal)?.run) run?.journal.close();
     const all = [...known.values()];
     return {
-      runs: all.flatMap(({ summary }) => summary ?? []).sort((a, b) => b.startedAt - a.startedAt),
+      runs: all.flatMap(listed).sort((a, b) => b.startedAt - a.startedAt),
       unreadable: all.flatMap(({ problem }) => problem ?? []),
     };
   };
