@@ -206,6 +206,22 @@ test('a card is refused once it has been answered, or the work that it approves 
   expect((await call(`${route}/task?task=build`)).json.attempts).toMatchObject([{ generation: 1 }, { generation: 2 }]);
 });
 
+test('a failure has one card, at its cause, and a competitor that is out of an open contest has none', async () => {
+  const { call, route } = await served({
+    workspace: 'here',
+    tasks: {
+      short: { plan: { expect: 'false', tasks: { a: { run: 'true' } } } },
+      outer: { plan: { tasks: { inner: { run: 'false' } } } },
+      contest: {
+        tournament: { x: { run: 'true' }, y: { run: 'true' }, out: { run: 'false' } },
+        judge: { ask: 'Which?' },
+      },
+    },
+  });
+  const failed = (await call(route)).json.cards.flatMap(({ kind, task }) => (kind === 'failed' ? task : []));
+  expect(failed.sort()).toEqual(['outer/inner', 'short']);
+});
+
 test('a stream sends the whole board, then only what changes, with the queue and a forecast', async () => {
   const puppets = await startPuppets();
   const world = makeWorld({ 'plan.yaml': 'tasks: { a: { prompt: A }, b: { prompt: B }, c: { needs: a, prompt: C } }' });

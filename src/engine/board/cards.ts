@@ -1,4 +1,5 @@
-import { isPassedOver, isWork, known, type Node, subtree } from '../../core/state.ts';
+import { ROOT } from '../../core/graph.ts';
+import { isPassedOver, isStuck, isWork, known, lineage, type Node, subtree } from '../../core/state.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { memoOf } from '../attempt/memo.ts';
 import { digest } from '../cache/fingerprints.ts';
@@ -14,8 +15,8 @@ const MOST_APPROVED = 20;
 /** All that needs a person: the inbox, and the tasks that have failed. */
 export function cardsOf(run: Run, status: RunStatus): Card[] {
   const failed = [...run.state.stuck]
-    .filter((node) => node.status === 'failed' && node.children.length === 0 && !isPassedOver(node))
-    .map(({ spec, reason = '' }) => ({ task: spec.id, kind: 'failed' as const, text: reason }));
+    .filter(isFailure)
+    .map((node) => ({ task: namedFor(node).spec.id, kind: 'failed' as const, text: node.reason ?? '' }));
   const items = inboxOf(run, status).map(({ run: _, generation: __, ...item }) => item);
   return [...items, ...failed].map((item): Card => {
     if (item.task === undefined) return { ...item, stamp: digest([item.text, status.budget]).slice(0, 16) };
@@ -49,6 +50,18 @@ export function requireCard(run: Run, stamp: string): Card {
     'That card is out of date: it has been dealt with, or the work behind it has changed. Nothing was sent.',
   );
 }
+
+/** A group counts if nothing in it is to blame. The run's own trouble is in the inbox, and an open contest can do without a competitor. */
+const isFailure = (node: Node): boolean =>
+  node.status === 'failed' &&
+  node.spec.id !== ROOT &&
+  !isPassedOver(node) &&
+  !node.children.some((child) => (isStuck(child) || child.outcome === 'stuck') && !isPassedOver(child)) &&
+  !lineage(node).some(({ spec, parent }) => spec.spare && parent && !isStuck(parent));
+
+/** A group of Slipway's own goes by the task that it is part of. */
+const namedFor = (node: Node): Node =>
+  (node.children.length > 0 && lineage(node).find(({ spec }) => subjectOf(spec).authored)) || node;
 
 function purposeOf(node: Node): Card['about'] {
   if (subjectOf(node.spec).aside?.kind === 'yours') return 'yours';
