@@ -160,6 +160,36 @@ test('a new card brings a notification, and one that has gone stale is refused',
   await sees('That card is out of date');
 });
 
+test('a diff names its files as they are, whatever git is set to, and output reads as in a terminal', async () => {
+  const world = makeWorld({
+    'plan.yaml': 'tasks: { a: { run: sh work.sh } }',
+    'old é': 'It is only renamed.\n',
+    'work.sh': String.raw`mkdir 'plan b'; echo > 'plan b/x y'; echo > 'ü"\303'; mv 'old é' 'new é'; printf '\0' > image
+      printf %01000000d 0 > ÿ
+      printf '10%%\r100%%\r\n\033[38;5;196mbad\033(B\033[m \033[38;2;20;200;60mgood\033[0m\n'`,
+  });
+  await world.slipway('run', 'plan.yaml');
+  const { page, link, sees, choose } = await open((await serve(world)).url);
+  await link(/^plan/).click();
+  await choose('a');
+  await sees('good');
+  const texts = (selector) => page.locator(selector).allTextContents();
+  expect(await Promise.all(['.log > .output', '.ansi-red', '.ansi-green'].map(texts))).toEqual([
+    ['100%', 'bad good'],
+    ['bad'],
+    ['good'],
+  ]);
+
+  for (const noPrefix of ['false', 'true']) {
+    world.git('config', 'diff.noprefix', noPrefix);
+    await link('changes').click();
+    await sees('only the start of a longer diff');
+    expect(await texts('.diff summary code')).toEqual(['image', 'new é', 'plan b/x y', 'ü"\\303', 'ÿ']);
+    expect((await texts('.diff .tag')).slice(0, 2)).toEqual(['new file, binary', 'rename from old é']);
+    await link('graph').click();
+  }
+});
+
 const HOSTILE = '<img src=x onerror=alert(1)></script><script>alert(2)</script><!--';
 
 /** A run with hostile text in every field that people, plans and agents can fill. */

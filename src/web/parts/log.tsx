@@ -1,14 +1,11 @@
-import Anser from 'anser';
 import { Fragment, memo, useLayoutEffect, useRef } from 'react';
 import type { LogLine } from '../types.ts';
 import { clock } from '../words.ts';
+import { piecesOf } from './ansi.ts';
 import { Empty } from './bits.tsx';
 
 /** The log goes on following its end while the reader is this near to it. */
 const NEAR_END = 120;
-/** A title or a link, which a terminal would not print. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it is to find.
-const OTHER_ESCAPES = /\u001b\][^\u0007\u001b]*(?:\u0007|\u001b\\)?|(?!\u001b\[)[^\P{Cc}\n\t]/gu;
 
 export function Log({ lines, none }: { lines?: LogLine[]; none: string }) {
   const end = useRef<HTMLDivElement>(null);
@@ -40,22 +37,16 @@ export function Log({ lines, none }: { lines?: LogLine[]; none: string }) {
 }
 
 const Line = memo(({ type, text }: Pick<LogLine, 'type' | 'text'>) => {
-  const pieces = Anser.ansiToJson(text.replace(OTHER_ESCAPES, ''), { use_classes: true, remove_empty: true });
+  const pieces = piecesOf(text);
   return (
     <div className={type}>
       {type === 'denied' && <strong>Denied: </strong>}
       {pieces.map((piece, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: nor have their pieces.
-        <span key={index} className={classesOf(piece)}>
+        <span key={index} className={piece.classes}>
           {piece.content}
         </span>
       ))}
     </div>
   );
 });
-
-/** The page's own colours stand in for the terminal's, so that they can be read in both themes. */
-const classesOf = ({ fg, bg, decorations }: Anser.AnserJsonEntry): string =>
-  [(bg ?? fg)?.replace('bright-', ''), bg && 'ansi-marked', ...decorations.map((name) => `ansi-${name}`)]
-    .filter(Boolean)
-    .join(' ');
