@@ -23,10 +23,12 @@ export function pathOf({ project, run, at }: Subject, rest = '', query: Query = 
   return `/api/runs/${encodeURIComponent(project)}/${encodeURIComponent(run)}${rest}${search && `?${search}`}`;
 }
 
+export const NO_ANSWER = 'The server does not answer. Start it again with `slipway ui`.';
+
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   const response = await fetch(path, { ...init, headers }).catch(() => {
-    throw new Error('The server does not answer. Start it again with `slipway ui`.');
+    throw new Error(NO_ANSWER);
   });
   if (response.ok) return response;
   throw new Error((await response.json().catch(() => ({}))).error ?? response.statusText);
@@ -40,7 +42,11 @@ export const post = async <Value>({ project, run }: Subject, action: string, bod
 const TRY_AGAIN = 1000;
 
 /** Follows a stream until the function that it returns is called. A hidden page lets go, as a browser has few connections. */
-export function follow(path: string, handlers: Record<string, (data: never) => void>, onBreak = () => {}): () => void {
+export function follow(
+  path: string,
+  handlers: Record<string, (data: never) => void>,
+  onBreak = (_wasRefused: boolean) => {},
+): () => void {
   let source: EventSource | undefined;
   let timer: number | undefined;
   const connect = () => {
@@ -51,9 +57,10 @@ export function follow(path: string, handlers: Record<string, (data: never) => v
     for (const [name, handle] of Object.entries(handlers))
       source.addEventListener(name, ({ data }) => handle(JSON.parse(data) as never));
     source.onerror = () => {
-      onBreak();
       // The browser tries again by itself only when the connection broke, and not when it was refused.
-      if (source?.readyState === EventSource.CLOSED) timer = window.setTimeout(connect, TRY_AGAIN);
+      const wasRefused = source?.readyState === EventSource.CLOSED;
+      onBreak(wasRefused);
+      if (wasRefused) timer = window.setTimeout(connect, TRY_AGAIN);
     };
   };
   connect();

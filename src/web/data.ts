@@ -55,9 +55,7 @@ export function useLiveBoard({ project, run }: Subject): Live {
   useEffect(() => {
     if (report) return;
     const [nodes, spans] = [new Map<string, BoardNode>(), new Map<string, Span>()];
-    let hasConnected = false;
     const board = ({ isWhole, ...change }: BoardChange) => {
-      hasConnected = true;
       const value = {
         ...change,
         nodes: changed(nodes, change.nodes, isWhole),
@@ -67,10 +65,11 @@ export function useLiveBoard({ project, run }: Subject): Live {
     };
     const forecast = (ahead: Span[]) => setLive((before) => ({ ...before, forecast: ahead }));
     const problem = ({ error }: { error: string }) => setLive((before) => ({ ...before, error }));
-    return follow(pathOf({ project, run }, '/live'), { board, forecast, problem }, () => {
-      setLive((before) => ({ ...before, isCutOff: true }));
+    const askWhy = () => get(pathOf({ project, run })).catch(({ message }: Error) => problem({ error: message }));
+    return follow(pathOf({ project, run }, '/live'), { board, forecast, problem }, (wasRefused) => {
+      setLive((before) => ({ ...before, isCutOff: !wasRefused }));
       // A stream does not say why it was refused.
-      if (!hasConnected) get(pathOf({ project, run })).catch(({ message }: Error) => problem({ error: message }));
+      if (wasRefused) askWhy();
     });
   }, [project, run]);
   return live;

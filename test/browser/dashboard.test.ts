@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { serve } from '../support/dashboard.ts';
@@ -120,6 +122,8 @@ test('the keyboard finds a task, opens it and goes back in time, and a link lead
   await press('result');
   await sees('Item 176');
   expect(page.url()).toMatch(/\/#\/\w+\/plan\/graph\?task=many%2F177$/);
+  await page.getByRole('button', { name: 'Fold many' }).press('Enter');
+  await sees('200 of 200 tasks');
   await page.reload();
   await page.getByRole('region', { name: 'Task many/177' }).press('Escape');
 
@@ -130,6 +134,32 @@ test('the keyboard finds a task, opens it and goes back in time, and a link lead
   await drawn('first', 'done');
 
   await (await open(url.origin)).sees('This needs the token');
+  rmSync(join(world.env.SLIPWAY_HOME, page.url().split('/')[4], 'runs/plan'), { recursive: true });
+  await sees('There is no run');
+  expect(await page.getByText('does not answer').count()).toBe(0);
+});
+
+test('a drag through the history changes the address seldom, and the slider follows the Back button', async () => {
+  const world = makeWorld({ 'plan.yaml': 'tasks: { a: { run: touch a } }' });
+  await world.slipway('run', 'plan.yaml');
+  const { page, link, drawn } = await open((await serve(world)).url);
+  await link(/^plan/).click();
+  await link('timeline').click();
+  const slider = page.getByRole('slider');
+  const last = await slider.inputValue();
+  await slider.evaluate((input) => {
+    window.moves = 0;
+    addEventListener('hashchange', () => window.moves++);
+    for (let step = 300; step >= 0; step--) {
+      Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value').set.call(input, 1 + (step % 2));
+      input.dispatchEvent(new Event('input', { bubbles: true }));
+    }
+  });
+  await page.getByRole('button', { name: 'Back to now' }).waitFor();
+  expect([await page.evaluate(() => window.moves), page.url().split('?')[1]]).toEqual([1, 'at=1']);
+  await page.goBack();
+  await drawn('a', 'done');
+  await expect.poll(() => slider.inputValue()).toBe(last);
 });
 
 test('a new card brings a notification, and one that has gone stale is refused', async () => {

@@ -44,14 +44,18 @@ function Canvas({ board, route, matches }: { board: Board; route: Route; matches
   const shape = useMemo(() => shapeOf(board.nodes), [board.nodes]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: a change of status needs no new layout.
   const { root, items } = useMemo(() => treeOf(board.nodes), [shape]);
-  const [toggled, setToggled] = useState(new Map<string, boolean>());
+  const [toggled, setToggled] = useState(new Map<string, { isOpen: boolean; beside?: string }>());
   const [showsPath, setShowsPath] = useState(true);
   const chosen = items.get(route.task ?? '');
   const { boxes, ways } = useMemo(() => {
     const around = lineageOf(chosen?.parent);
     const startsOpen = (item: Item) =>
       item.id !== undefined && (root.leaves.length <= MOST_UNFOLDED || item.parent?.children.length === 1);
-    return layOut(root, (item) => around.includes(item) || (toggled.get(item.key) ?? startsOpen(item)));
+    return layOut(root, (item) => {
+      const wish = toggled.get(item.key);
+      // The groups around the chosen task open, unless they were folded after it was chosen.
+      return (around.includes(item) && wish?.beside !== chosen?.id) || (wish?.isOpen ?? startsOpen(item));
+    });
   }, [root, toggled, chosen]);
   const onMove = useFraming(boxes, chosen, board);
 
@@ -79,7 +83,7 @@ function Canvas({ board, route, matches }: { board: Board; route: Route; matches
         link: node && linkTo({ ...route, task: node.id }),
         rounds: node?.construct === 'loop' ? item.children.length : undefined,
         marks: marks.filter(Boolean).join(' '),
-        toggle: () => setToggled(new Map(toggled).set(item.key, !isOpen)),
+        toggle: () => setToggled(new Map(toggled).set(item.key, { isOpen: !isOpen, beside: chosen?.id })),
       },
     };
   });
@@ -146,8 +150,9 @@ function useFraming(boxes: Box[], chosen: Item | undefined, { nodes }: Board) {
     const fit = Math.min(1, (width - 2 * MARGIN) / whole.width, (height - 2 * MARGIN) / whole.height);
     const zoom = wasMoved.current ? getViewport().zoom : fit < LEAST_FIT ? Math.max(fit, 0.8) : fit;
     const focus =
-      boxes.findLast(({ item }) => (chosen ? item === chosen : item.leaves.includes(busy.current ?? ''))) ??
-      (top[0] as Box);
+      boxes.findLast(({ item }) =>
+        chosen ? lineageOf(chosen).includes(item) : item.leaves.includes(busy.current ?? ''),
+      ) ?? (top[0] as Box);
     const around = boxes.filter(({ item }) => lineageOf(focus.item).includes(item));
     /** Centres the whole if it fits, and otherwise the focus, as far as that leaves no side empty. */
     const offset = (room: number, size: number, middle: number) =>

@@ -1,5 +1,5 @@
 import { useMemo, useState } from 'react';
-import { report } from '../api.ts';
+import { NO_ANSWER, report } from '../api.ts';
 import { useDiff, useLiveBoard, usePastBoard } from '../data.ts';
 import { Graph } from '../graph/view.tsx';
 import { Cards } from '../inbox.tsx';
@@ -25,7 +25,7 @@ export function RunPage({ route }: { route: RunRoute }) {
     return (
       <main className="page">
         <h1>{route.run}</h1>
-        <Problem text={live.error} />
+        <Problem text={live.error ?? (live.isCutOff ? NO_ANSWER : undefined)} />
       </main>
     );
   }
@@ -33,7 +33,7 @@ export function RunPage({ route }: { route: RunRoute }) {
   const onSteer = report || route.at ? undefined : steer;
   return (
     <main className="run">
-      {live.isCutOff && (
+      {live.isCutOff && !live.error && (
         <p className="banner" role="status">
           The server does not answer, so this may be out of date. It catches up by itself once <code>slipway ui</code>{' '}
           runs again.
