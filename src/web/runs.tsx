@@ -18,14 +18,14 @@ export function RunsPage({ value, error }: Loaded<{ runs: RunSummary[]; unreadab
   return (
     <main className="page">
       <h1>Runs on this machine</h1>
-      {[error, ...(value?.unreadable ?? [])].map((text) => (
-        <Problem key={text ?? ''} text={text} />
-      ))}
+      <Problem text={error} />
       {runs?.length === 0 && (
         <Empty title="No runs yet">
           Start one in a project, and it shows up here.
           <pre>slipway run tasks.md --check "npm test"</pre>
-          Or try <code>slipway demo</code>, which needs no key.
+          <p>
+            Or try <code>slipway demo</code>, which needs no key.
+          </p>
         </Empty>
       )}
       {needy.length > 0 && (
@@ -59,6 +59,9 @@ export function RunsPage({ value, error }: Loaded<{ runs: RunSummary[]; unreadab
           </ul>
         </section>
       )}
+      {value?.unreadable.map((text) => (
+        <Problem key={text} text={text} />
+      ))}
     </main>
   );
 }

@@ -162,6 +162,17 @@ test('a drag through the history changes the address seldom, and the slider foll
   await expect.poll(() => slider.inputValue()).toBe(last);
 });
 
+test('on a phone, questions that wait at once do not hide each other, and their buttons stay together', async () => {
+  const world = makeWorld({ 'plan.yaml': 'tasks: { a: { ask: A? }, b: { ask: B? }, c: { run: touch c } }' });
+  await world.slipway('run', 'plan.yaml');
+  const { page, link } = await open((await serve(world)).url, { viewport: { width: 375, height: 800 } });
+  const topOf = async (role, name) => (await page.getByRole(role, { name }).first().boundingBox()).y;
+  expect(await topOf('button', 'Approve')).toBe(await topOf('button', 'Reject'));
+  await link(/^plan/).click();
+  await link('timeline').click();
+  expect(await topOf('link', 'a waits for an answer')).not.toBe(await topOf('link', 'b waits for an answer'));
+});
+
 test('a new card brings a notification, and one that has gone stale is refused', async () => {
   const world = makeWorld({ 'plan.yaml': 'tasks: { ship: { ask: Ship it? } }' });
   const { page, press, sees } = await open((await serve(world)).url);

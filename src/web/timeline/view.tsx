@@ -6,7 +6,7 @@ import { useTimeOf } from '../run/header.tsx';
 import type { RunRoute } from '../run/page.tsx';
 import type { Board, Span } from '../types.ts';
 import { duration } from '../words.ts';
-import { type Bar, barsOf, ticksOf } from './bars.ts';
+import { type Bar, barsOf, inLanes, ticksOf } from './bars.ts';
 import { Costs, Queue } from './ledger.tsx';
 
 const MOST_ZOOM = 512;
@@ -102,6 +102,8 @@ function Chart({ board: { spans, startedAt, status }, route, ahead, now, length,
   const zoomed = useRef(zoom);
   useLayoutEffect(() => {
     const element = scroller.current as HTMLElement;
+    // Setting it at any other time would cut a smooth scroll short.
+    if (zoom === zoomed.current) return;
     element.scrollLeft = ((view.left + view.width / 2) * zoom) / zoomed.current - view.width / 2;
     zoomed.current = zoom;
   }, [zoom, view]);
@@ -114,16 +116,22 @@ function Chart({ board: { spans, startedAt, status }, route, ahead, now, length,
     right: view.left + view.width,
   };
   const past = spans.map((span) => ({ ...span, end: span.end ?? now }));
-  const rows = [...new Set([...past, ...ahead].map(({ row }) => row))].sort((a, b) =>
-    String(a).localeCompare(String(b), 'en', { numeric: true }),
-  );
-  const [done, expected] = [barsOf(past, scale), barsOf(ahead, scale)];
-  const draw = (bar: Bar, more = '') => <BarView key={bar.id} bar={bar} more={more} route={route} />;
+  const isAhead = new Set(ahead);
+  const lanes = inLanes([...past, ...ahead]).map((lane, index, all) => {
+    const { row } = lane[0] as Span;
+    const name = typeof row === 'number' ? `Agent ${row}` : ROWS[row];
+    return { key: index, name: all[index - 1]?.[0]?.row === row ? '' : name, lane };
+  });
+  const draw = (lane: Span[], more: '' | 'ahead') =>
+    barsOf(
+      lane.filter((span) => isAhead.has(span) === Boolean(more)),
+      scale,
+    ).map((bar) => <BarView key={bar.id} bar={bar} more={more} route={route} />);
   return (
     <div className="chart">
       <ul className="names">
-        {rows.map((row) => (
-          <li key={row}>{typeof row === 'number' ? `Agent ${row}` : ROWS[row]}</li>
+        {lanes.map(({ key, name }) => (
+          <li key={key}>{name}</li>
         ))}
       </ul>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls. */}
@@ -136,10 +144,10 @@ function Chart({ board: { spans, startedAt, status }, route, ahead, now, length,
               </span>
             ))}
           </div>
-          {rows.map((row) => (
-            <div key={row} className="track">
-              {done.get(row)?.map((bar) => draw(bar))}
-              {expected.get(row)?.map((bar) => draw(bar, 'ahead'))}
+          {lanes.map(({ key, lane }) => (
+            <div key={key} className="track">
+              {draw(lane, '')}
+              {draw(lane, 'ahead')}
             </div>
           ))}
           {status === 'running' && <span className="now" style={{ left: (now - startedAt) * scale.perMillisecond }} />}
