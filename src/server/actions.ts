@@ -115,6 +115,8 @@ async function spelledOut(
     if (typeof value === 'string') command[field] = value.trim() ? await readValue(field, value) : undefined;
   }
   if (!given) return command;
+  if (!z.looseObject({}).nullish().safeParse(command.node).success)
+    throw new RefusalError("A task's further fields are a mapping, such as `retries: 2`.");
   return {
     ...command,
     node: { ...(command.node as object), id: given.id, ...(await fieldsFromWords(run, given.prompt, given.needs)) },

@@ -290,6 +290,8 @@ test('an edit is previewed without effect, takes YAML and words, and a faulty on
   expect(statuses((await call(route)).json)).toEqual({ a: 'waiting', b: 'pending' });
 
   expect((await call(`${route}/edit`, { commands: [{ op: 'add', node: 'a: [' }] })).json.error).toMatch(/^node:1/);
+  const prose = [{ op: 'add', node: 'just words', words: { id: 'c' } }];
+  expect((await call(`${route}/edit`, { commands: prose })).json.error).toMatch(/are a mapping/);
   expect((await call(`${route}/grant`, { calls: 'many' })).status).toBe(400);
   await call(`${route}/grant`, { calls: 4 });
   expect((await world.slipway('status', '--json')).json.budget).toMatchObject([{ limit: 5 }]);
