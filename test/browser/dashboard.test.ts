@@ -146,7 +146,7 @@ test('a drag through the history changes the address seldom, and the slider foll
   await link(/^plan/).click();
   await link('timeline').click();
   const slider = page.getByRole('slider');
-  const last = await slider.inputValue();
+  const [last, place] = [await slider.inputValue(), await slider.boundingBox()];
   await slider.evaluate((input) => {
     window.moves = 0;
     addEventListener('hashchange', () => window.moves++);
@@ -157,6 +157,7 @@ test('a drag through the history changes the address seldom, and the slider foll
   });
   await page.getByRole('button', { name: 'Back to now' }).waitFor();
   expect([await page.evaluate(() => window.moves), page.url().split('?')[1]]).toEqual([1, 'at=1']);
+  expect(await slider.boundingBox()).toMatchObject({ x: place.x, width: place.width });
   await page.goBack();
   await drawn('a', 'done');
   await expect.poll(() => slider.inputValue()).toBe(last);
