@@ -89,12 +89,16 @@ export async function saveWork(
   return { work, changed: tree !== before, conflicts, ...(await unresolved(repository, conflicts, tree)) };
 }
 
+/** Claude Code writes a file under such a name and then renames it, so one stays if it is cut short in between. */
+const HALF_WRITTEN = /\.tmp\.\d+\.[\da-f]{12}$/;
+
 async function whatIsLeft({ files }: Shift, workspace: TaskWorktree): Promise<{ tree: string; base: string }> {
   const worktree = existingWorktree(workspace);
   if (!worktree) throw new Error('its worktree is gone');
   const copied = new Set(workspace.copy);
   const isProduct = productTest(worktree);
-  const omit = (path: string) => copied.has(path) || isProduct(path) || linksToCheckout(workspace, path);
+  const omit = (path: string) =>
+    copied.has(path) || isProduct(path) || HALF_WRITTEN.test(path) || linksToCheckout(workspace, path);
   const left = await snapshot(worktree, workspace.tip, omit, files.rescued);
   await distrustIfChanged(workspace, worktree);
   await release(worktree);

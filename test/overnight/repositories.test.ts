@@ -170,3 +170,9 @@ describe('a flaky check', () => {
     expect([json.status, json.flakyChecks]).toEqual(['blocked', undefined]);
   });
 });
+
+test('the temporary file of an unfinished write does not land', async () => {
+  const world = makeWorld({ 'tasks.md': '- [ ] T001 One\n' });
+  await run(world, 'touch a.ts a.ts.tmp.28565.cd639b5ea784 notes.tmp.1');
+  expect(world.files(BRANCH)).toEqual(['a.ts', 'notes.tmp.1', 'tasks.md']);
+});
