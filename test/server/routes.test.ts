@@ -301,6 +301,6 @@ test('a report masks the secrets in its diffs', async () => {
   const world = makeWorld({ 'plan.yaml': 'tasks: { a: { run: echo "key=$SHOP_TOKEN" > leaked } }' });
   world.env.SHOP_TOKEN = 'tok-0123456789';
   await world.slipway('run', 'plan.yaml');
-  const html = readFileSync((await world.slipway('report', '--json')).json.file, 'utf8');
+  const html = readFileSync((await world.slipway('report', '-o', 'new/report.html', '--json')).json.file, 'utf8');
   expect([html.includes('+key=***'), html.includes(world.env.SHOP_TOKEN)]).toEqual([true, false]);
 });

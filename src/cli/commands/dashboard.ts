@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { reportOf } from '../../engine/board/report.ts';
 import { RefusalError } from '../../engine/errors.ts';
 import { homeFolder } from '../../engine/home.ts';
@@ -35,6 +35,7 @@ export async function report(id: string | undefined, options: Options & { output
   const run = await openRun(id);
   const file = resolve(options.output ?? `${run.record.id}.html`);
   const contents = await reportOf(run);
+  mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, page(contents));
   const leftOut = contents.board.nodes.length - contents.tasks.length;
   show(options, { run: run.record.id, file }, (view) =>
