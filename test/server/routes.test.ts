@@ -304,3 +304,13 @@ test('a report masks the secrets in its diffs', async () => {
   const html = readFileSync((await world.slipway('report', '-o', 'new/report.html', '--json')).json.file, 'utf8');
   expect([html.includes('+key=***'), html.includes(world.env.SHOP_TOKEN)]).toEqual([true, false]);
 });
+
+test('a failed run needs nobody once its plan has been run again', async () => {
+  const { world, call } = await served({ workspace: 'here', tasks: { a: { run: 'exit 1' } } });
+  await world.slipway('run', 'plan.json');
+  const { runs } = (await call('/api/runs')).json;
+  expect(runs.map(({ run, cards }) => [run, cards.length])).toEqual([
+    ['plan-2', 1],
+    ['plan', 0],
+  ]);
+});

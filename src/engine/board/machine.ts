@@ -28,9 +28,19 @@ interface Reading {
   run?: Run;
 }
 
-/** Nobody can deal with an orphan's cards, so they would stay on top for good. */
-const listed = ({ summary, record }: Reading) =>
-  summary && record ? [isOrphan(record) ? { ...summary, cards: [] } : summary] : [];
+/** The newest first. An orphan, or a stuck run whose plan has been run again, has no cards: they would stay on top for good. */
+function listed(readings: Reading[]): RunSummary[] {
+  const runs = readings.flatMap(({ summary, record }) => (summary && record ? { summary, record } : []));
+  const plans = new Set<string>();
+  return runs
+    .sort((a, b) => b.summary.startedAt - a.summary.startedAt)
+    .map(({ summary, record }) => {
+      const plan = `${summary.project}/${summary.plan}`;
+      const isGivenUp = plans.has(plan) && ['failed', 'blocked'].includes(summary.status);
+      plans.add(plan);
+      return isGivenUp || isOrphan(record) ? { ...summary, cards: [] } : summary;
+    });
+}
 
 /** Each call gives every run on this machine, and what is wrong with those that cannot be read. */
 export function machineReader(): () => { runs: RunSummary[]; unreadable: string[] } {
@@ -71,7 +81,7 @@ export function machineReader(): () => { runs: RunSummary[]; unreadable: string[
     for (const [journal, { run }] of earlier) if (run !== known.get(journal)?.run) run?.journal.close();
     const all = [...known.values()];
     return {
-      runs: all.flatMap(listed).sort((a, b) => b.startedAt - a.startedAt),
+      runs: listed(all),
       unreadable: all.flatMap(({ problem }) => problem ?? []),
     };
   };
