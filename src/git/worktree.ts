@@ -54,11 +54,15 @@ async function forgetHalfAdded(repository: Place): Promise<void> {
 }
 
 export async function removeWorktree({ repository, path, lock }: WorktreeSite): Promise<void> {
-  const wasAdded = existsSync(path) || existsSync(recordOf(path));
+  // It stays until git has forgotten the worktree, so that a removal which was killed is found and finished.
+  const mark = `${path}.leaving`;
+  const wasAdded = [path, recordOf(path), mark].some(existsSync);
+  if (wasAdded) writeFileSync(mark, '');
   rmSync(recordOf(path), { force: true });
   removeFolder(path);
   // It exits 128 when it has no record of the worktree.
   if (wasAdded) await withLock(lock, () => git(repository, ['worktree', 'remove', '-f', '-f', path], { allow: [128] }));
+  rmSync(mark, { force: true });
 }
 
 /** While it holds the only copy of some work, `git worktree remove` and `prune` pass it over. */

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { startPuppets } from '../support/puppets.ts';
@@ -175,4 +175,17 @@ test('the temporary file of an unfinished write does not land', async () => {
   const world = makeWorld({ 'tasks.md': '- [ ] T001 One\n' });
   await run(world, 'touch a.ts a.ts.tmp.28565.cd639b5ea784 notes.tmp.1');
   expect(world.files(BRANCH)).toEqual(['a.ts', 'notes.tmp.1', 'tasks.md']);
+});
+
+test('a removal of worktrees that was killed is finished by the next command', async () => {
+  const world = makeWorld(TWO);
+  const git = join(world.env.PATH, 'git');
+  const real = realpathSync(git);
+  rmSync(git);
+  const killer = `case "$*" in *'worktree remove'*) kill -9 $PPID; exit;; esac`;
+  writeFileSync(git, `#!/bin/sh\n${killer}\nexec ${real} "$@"`, { mode: 0o755 });
+  expect((await run(world, 'touch $SLIPWAY_TASK')).code).toBeNull();
+  rmSync(git);
+  symlinkSync(real, git);
+  expect([(await world.slipway('resume')).code, world.git('worktree', 'list').split('\n').length]).toEqual([0, 1]);
 });

@@ -1,6 +1,8 @@
 # Plays every agent and command of the plan. Doing a task again, from any point, comes to the same files.
 echo "$SLIPWAY_TASK $SLIPWAY_ATTEMPT" >> "$STARTS"
 prompt=$(cat)
+# Its supervisor was killed before it wrote the prompt.
+[ -z "$SLIPWAY_AGENT" ] || [ -n "$prompt" ] || exit 1
 own=$(echo "$SLIPWAY_TASK" | tr -c 'a-z0-9\n' -)
 
 case $prompt in
