@@ -7,6 +7,7 @@ const { version } = createRequire(import.meta.url)('../../package.json');
 // Loaded on use, so that each command pays only for itself.
 const running = () => import('./commands/running.ts');
 const looking = () => import('./commands/looking.ts');
+const listing = () => import('./commands/listing.ts');
 const planning = () => import('./commands/planning.ts');
 const answering = () => import('./commands/answering.ts');
 const finishing = () => import('./commands/finishing.ts');
@@ -137,10 +138,12 @@ command('convert <plan>', 'print a plan of any format in the native form')
   .action(async (plan, options) => (await planning()).convert(plan, options));
 
 program.commandsGroup('Look:');
-command('status [run]', 'show where each task stands').action(async (run, options) =>
-  (await looking()).status(run, options),
-);
-command('list', "list this repository's runs").action(async (options) => (await looking()).list(options));
+command('status [run]', 'show where each task stands')
+  .option('--summary', 'only its line of `list`, which is quick however large the run is')
+  .action(async (run, options) =>
+    options.summary ? (await listing()).summary(run, options) : (await looking()).status(run, options),
+  );
+command('list', "list this repository's runs").action(async (options) => (await listing()).list(options));
 taskCommand('logs <task>', "show what a task's agent and checks did")
   .option('-f, --follow', 'go on until the task comes to rest')
   .option('--prompt', 'show the prompt of its last attempt instead')

@@ -7,16 +7,16 @@ import { PREFLIGHT, subjectOf } from '../plan/subject.ts';
 import { readFrom, readJson } from '../system/files.ts';
 import { jobFiles } from '../workers/folder.ts';
 import type { BatchJob } from '../workers/job.ts';
-import { runJob } from '../workers/local.ts';
 import { inBrief } from '../workers/step.ts';
 import { reportedOutcome } from './attempt/outcome.ts';
 import { landingWith } from './attempt/riders.ts';
 import { benchOf, groundOf } from './bench.ts';
 import { outputOf } from './deliveries.ts';
-import { defused, environmentOf, usesGitHub } from './pull-request.ts';
+import { defused, usesGitHub } from './pull-request.ts';
 import type { Run } from './run.ts';
 import { sandboxOf } from './sandbox.ts';
 import { listedBoxes } from './wheel/boxes.ts';
+import type { Workforce } from './workforce.ts';
 
 const MOST_FILES_NAMED = 20;
 
@@ -32,6 +32,7 @@ export async function batchResult(
   run: Run,
   tip: Tip,
   { members, checked }: NonNullable<Tip['batch']>,
+  workforce: Workforce,
   acceptsRedStart?: (evidence: string) => Promise<boolean>,
 ): Promise<BatchResult> {
   const owner = known(run.state.nodes, tip.id);
@@ -61,7 +62,7 @@ export async function batchResult(
     },
   };
   const folder = batchFolder(run, tip);
-  const report = await runJob(folder, job, { crew: run.crew, env: environmentOf(run) });
+  const report = await workforce.perform(folder, job);
   if (report.type !== 'merged') return report;
   // The candidate ticks the riders that there were when the job was written. After an edit of one, it is made again.
   const riders = members.flatMap((node) => landingWith(run, node));

@@ -1,5 +1,5 @@
 import { mkdirSync, statSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { AgentFunction } from '../agents/function.ts';
 import { type Effect, effects } from '../core/effects.ts';
 import type { Input } from '../core/events.ts';
@@ -11,8 +11,7 @@ import { PREFLIGHT } from '../plan/subject.ts';
 import { DiskFullError, fullDisk, requireRoom } from '../system/disk.ts';
 import { removeFolder } from '../system/files.ts';
 import { isLocked, type Lock, lock } from '../system/lock.ts';
-import { jobFiles } from '../workers/folder.ts';
-import { stopJob } from '../workers/local.ts';
+import { jobFiles, stopJob } from '../workers/folder.ts';
 import { attemptEnding } from './attempt/index.ts';
 import { batchFolder, batchResult } from './batch.ts';
 import { noteBilling } from './billing.ts';
@@ -22,6 +21,8 @@ import { followTips } from './outside/repos.ts';
 import { factsFromOtherRuns } from './outside/runs.ts';
 import { POLL, type Run } from './run.ts';
 import { requireSandbox } from './sandbox.ts';
+import { keepOverview } from './views/overview.ts';
+import { Workforce } from './workforce.ts';
 
 export interface Driving {
   agent?: AgentFunction;
@@ -52,8 +53,10 @@ export async function takeCharge(run: Run): Promise<Lock> {
 
 /** Drives the run until nothing more can move, and releases the lock. */
 export async function resume(run: Run, charge: Lock, driving: Driving = {}): Promise<void> {
+  let workforce: Workforce | undefined;
   try {
     run.refresh();
+    workforce = new Workforce(run, driving.agent);
     requireRoom(disksOf(run));
     if (run.record.sandbox) await requireSandbox();
     for (const folder of [run.layout.shared, run.layout.data]) mkdirSync(folder, { recursive: true });
@@ -62,14 +65,15 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
     run.commit([{ type: 'resume' }, ...retry]);
     await noteBilling(run);
     if (driving.preparation) await takingMail(run, driving.preparation);
-    await collect(run);
-    await coordinate(run, [], driving);
+    await collect(run, workforce);
+    await coordinate(run, workforce, [], driving);
   } catch (error) {
     throw await windUpIfFull(run, error as Error);
   } finally {
-    await run.crew.dismiss();
+    await workforce?.dismiss();
     charge.release();
   }
+  await keepOverview(run);
   await run.notifier.idle;
 }
 
@@ -89,11 +93,11 @@ async function windUpIfFull(run: Run, error: Error): Promise<Error> {
 }
 
 /** Takes in the attempts that ended with no coordinator there, in the order that they did, which decides a race. */
-async function collect(run: Run): Promise<void> {
+async function collect(run: Run, workforce: Workforce): Promise<void> {
   const endOf = (node: Work) =>
     statSync(jobFiles(run.layout.attempt(node, node.attempts)).report, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   for (const node of [...run.state.attempting].filter(endOf).sort((a, b) => endOf(a) - endOf(b))) {
-    const ended = await takingMail(run, carryOut(run, { type: 'attempt', key: '', node }, {}));
+    const ended = await takingMail(run, carryOut(run, workforce, { type: 'attempt', key: '', node }, {}));
     requireRoom(disksOf(run));
     run.commit([ended]);
   }
@@ -110,18 +114,21 @@ async function takingMail<Result>(run: Run, work: Promise<Result>): Promise<Resu
 export async function stop(run: Run): Promise<void> {
   await run.send({ type: 'stop' });
   const charge = await lock(run.layout.lock);
+  let workforce: Workforce | undefined;
   try {
     run.refresh();
-    await coordinate(run, [{ type: 'stop' }], {});
+    workforce = new Workforce(run);
+    await coordinate(run, workforce, [{ type: 'stop' }], {});
   } finally {
-    await run.crew.dismiss();
+    await workforce?.dismiss();
     charge.release();
   }
+  await keepOverview(run);
   await run.notifier.idle;
 }
 
 /** Commit, then carry out the effects that the new state calls for. Recovery is the same loop on a replayed state. */
-async function coordinate(run: Run, first: Input[], driving: Driving): Promise<void> {
+async function coordinate(run: Run, workforce: Workforce, first: Input[], driving: Driving): Promise<void> {
   const { signal, attended } = driving;
   const underWay = new Set<string>();
   const toldToStop = new Set<string>();
@@ -147,7 +154,7 @@ async function coordinate(run: Run, first: Input[], driving: Driving): Promise<v
       if (folder) toldToStop.add(key);
       if (underWay.has(key)) continue;
       underWay.add(key);
-      carryOut(run, effect, driving)
+      carryOut(run, workforce, effect, driving)
         .then(
           (input) => finished.push({ key, input }),
           (error) => (broken = { error }),
@@ -161,12 +168,14 @@ async function coordinate(run: Run, first: Input[], driving: Driving): Promise<v
       lookedAt = Date.now();
       finished.push(...factsFromOtherRuns(run).map((input) => ({ key: '', input })));
     }
-    if (finished.length > 0 && !broken) continue;
-    if (isAtRest) break;
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, POLL);
-      wake = () => resolve(clearTimeout(timer));
-    });
+    if (isAtRest && finished.length === 0) break;
+    // Attempts that end at once share a commit, and must not keep timers and signals from being heard.
+    await setImmediate();
+    if (finished.length === 0 && !broken)
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, POLL);
+        wake = () => resolve(clearTimeout(timer));
+      });
     if (broken) throw broken.error;
   }
   if (known(run.state.nodes, ROOT).status !== 'done') return;
@@ -181,7 +190,7 @@ function folderOf(run: Run, effect: Effect): string | undefined {
     : batchFolder(run, effect.tip);
 }
 
-async function carryOut(run: Run, effect: Effect, { agent, acceptsRedStart }: Driving): Promise<Input> {
+async function carryOut(run: Run, workforce: Workforce, effect: Effect, { acceptsRedStart }: Driving): Promise<Input> {
   switch (effect.type) {
     case 'attempt': {
       const { node } = effect;
@@ -189,7 +198,7 @@ async function carryOut(run: Run, effect: Effect, { agent, acceptsRedStart }: Dr
         type: 'attemptEnded',
         id: node.spec.id,
         attempt: node.attempts,
-        ending: await attemptEnding(run, node, agent),
+        ending: await attemptEnding(run, node, workforce),
       };
     }
     case 'batch': {
@@ -198,7 +207,7 @@ async function carryOut(run: Run, effect: Effect, { agent, acceptsRedStart }: Dr
         type: 'batchEnded',
         tip: tip.id,
         batch: tip.batches,
-        result: await batchResult(run, tip, batch, acceptsRedStart),
+        result: await batchResult(run, tip, batch, workforce, acceptsRedStart),
       };
     }
     case 'publish': {

@@ -61,10 +61,13 @@ export function layoutOf(project: Project, id: string) {
     notes: join(folder, 'notes'),
     /** Stands in for the user's caches, in a sandbox. */
     caches: join(folder, 'temp', 'caches'),
+    tasks: join(folder, 'tasks'),
     deliveries: join(folder, 'deliveries'),
+    /** The one log of all attempts that were plain calls of a function. */
+    calls: join(folder, 'calls.jsonl'),
     passed: join(folder, 'passed'),
     refs: `refs/slipway/${id}`,
-    attempt: (node: Node, attempt: number) => join(folder, 'tasks', nameOf(node), String(attempt)),
+    attempt: (node: Node, attempt: number) => `${folder}/tasks/${nameOf(node)}/${attempt}`,
     batch: (owner: Node, batch: number) => join(folder, 'landings', nameOf(owner), String(batch)),
     tempOf: (node: Node) => join(folder, 'temp', nameOf(node)),
     workRef: (node: Node) => `refs/slipway/${id}/work/${nameOf(node)}`,

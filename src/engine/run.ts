@@ -13,9 +13,7 @@ import { portsOf } from '../plan/policies.ts';
 import { type Subject, subjectOf } from '../plan/subject.ts';
 import { type Entry, Journal, type Reply, UnreadableError } from '../store/journal.ts';
 import { isLocked, lock } from '../system/lock.ts';
-import { Crew } from '../workers/crew.ts';
-import { jobFiles } from '../workers/folder.ts';
-import { stopJob } from '../workers/local.ts';
+import { jobFiles, stopJob } from '../workers/folder.ts';
 import { surroundingsOf } from './deliveries.ts';
 import { RefusalError } from './errors.ts';
 import { type Layout, layoutOf, type Project, runIds, slug } from './home.ts';
@@ -31,7 +29,6 @@ export class Run {
   /** Told of each transaction that this process commits. */
   readonly listeners = new Set<(entry: Entry) => void>();
   readonly notifier: Notifier = new Notifier(this);
-  readonly crew = new Crew();
   readonly #surroundings: Omit<Surroundings, 'state'>;
   #state = emptyState();
   #seq = 0;

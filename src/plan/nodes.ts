@@ -1,3 +1,4 @@
+import { extended } from '../core/extended.ts';
 import type { LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
 import { approvalOf, commonOf, questionOf } from './common.ts';
 import { arranged } from './planning/arrange.ts';
@@ -42,8 +43,11 @@ export function lowerBody(body: Task, site: Site, id: string, subject: Partial<S
   // A judge or a planner owes nothing to the work before it.
   const own = (subject.judges ?? subject.plans) ? { ...task, fresh: true } : task;
   const [first, ...rest] = lowerTask(own, site, companyOf([task]), id) as [NodeSpec];
-  const frame = { ...subject.frame, names: task.kind === 'group' ? site.prefix : undefined };
-  return [{ ...first, task: { ...(first.task as Subject), listedAs: undefined, ...subject, frame } }, ...rest];
+  const frame = extended(subject.frame ?? {}, { names: task.kind === 'group' ? site.prefix : undefined });
+  return [
+    extended(first, { task: extended(first.task as Subject, { listedAs: undefined, ...subject, frame }) }),
+    ...rest,
+  ];
 }
 
 function companyOf(tasks: Task[]): Company {

@@ -9,7 +9,9 @@ import { subjectOf } from './subject.ts';
  * written order tie both into one cycle.
  */
 export function pathOrder(specs: NodeSpec[]): Map<string, string[]> {
-  const possible = sequence(specs, lastBefore(specs));
+  const asWritten = lastBefore(specs);
+  if (asWritten.size === 0) return asWritten;
+  const possible = sequence(specs, asWritten);
   const knots = knotsOf(possible);
   const starts = possible.filter(({ isStart }) => isStart).sort((a, b) => (knots.get(a) ?? 0) - (knots.get(b) ?? 0));
   return lastBefore(starts.map(({ spec }) => spec));

@@ -1,3 +1,4 @@
+import { extended } from '../core/extended.ts';
 import type { LandingRules, NodeSpec, WorkSpec } from '../core/graph.ts';
 import { definitionOf, type FullSettings, isRole } from './defaults.ts';
 import { laneRules, SOLO_PATH } from './planning/lanes.ts';
@@ -37,7 +38,7 @@ export function work(
   asked: Doing,
   sharesAgent = false,
 ): WorkSpec {
-  const doing = { ...asked, readonly: readonly || asked.readonly, folder: asked.folder ?? folder };
+  const doing: Doing = extended(asked, { readonly: readonly || asked.readonly, folder: asked.folder ?? folder });
   const action = actionFor(settings, doing);
   const inWorktree = action.workspace === 'worktree';
   const lands = inWorktree && !doing.readonly && !doing.scratch;
@@ -55,10 +56,9 @@ export function work(
   const poolsWith = (agents: string[]) => [JOBS, ...agents, ...pools, ...[...new Set(doing.uses)].map(namedPool)];
   const prompt = 'agent' in action ? action : undefined;
   const isClaude = (name?: string) => name !== undefined && (definitionOf(settings, name).use ?? name) === 'claude';
-  return {
-    ...common,
+  return extended(common, {
     kind: 'work',
-    task: { ...common.task, action, readonly: doing.readonly, turn, verify: doing.verify },
+    task: extended(common.task, { action, readonly: doing.readonly, turn, verify: doing.verify }),
     estimate: estimate(settings, 'agent' in action ? TIER_SECONDS[action.tier ?? USUAL_TIER] : OTHER_SECONDS),
     claim: {
       pools: poolsWith(prompt ? agentPools(settings, prompt) : []),
@@ -81,7 +81,7 @@ export function work(
     },
     takesShare:
       (settings.budget?.usd !== undefined && [prompt?.agent, prompt?.fallback?.agent].some(isClaude)) || undefined,
-  };
+  });
 }
 
 /** With no estimates, ties go to the first written. */
@@ -103,7 +103,7 @@ const UNCLAIMED = {
 /** It starts no process, so it takes no slot. */
 export function valueWork(common: Common, value: string): WorkSpec {
   const action: Action = { value, workspace: 'here', timeout: 0, env: {} };
-  return { ...common, ...UNCLAIMED, estimate: 0, task: { ...common.task, action } };
+  return extended(extended(common, UNCLAIMED), { estimate: 0, task: extended(common.task, { action }) });
 }
 
 /** Work that starts in the landing queue. If it is turned back, the run's agent gets `prompt`; without either, it is blocked. */
@@ -147,20 +147,25 @@ function actionFor(settings: FullSettings, doing: Doing): Action {
     idleTimeout: doing.idleTimeout ?? settings.idleTimeout,
     cache: (doing.cache ?? settings.cache) || undefined,
     env: doing.env ?? {},
-    ...{ returns, folder, retryIf, produces, takes },
+    returns,
+    folder,
+    retryIf,
+    produces,
+    takes,
   };
-  if ('run' in doing) return { ...shared, run: doing.run, stdin: doing.stdin };
+  if ('run' in doing) return extended(shared, { run: doing.run, stdin: doing.stdin });
   const { prompt, afterSpawn, protocol } = doing;
-  return {
-    ...shared,
-    ...{ prompt, afterSpawn, protocol },
+  return extended(shared, {
+    prompt,
+    afterSpawn,
+    protocol,
     ...casting(settings, doing),
     access: doing.readonly ? 'read' : (doing.permissions ?? settings.permissions),
     allow: [settings.setup, settings.check, settings.allow, doing.allow, doing.verify].flatMap((lines) => lines || []),
     verbatim: protocol !== undefined || (doing.verbatim ?? settings.verbatim),
     handoff: doing.handoff ?? settings.handoff,
     tools: doing.tools ?? settings.tools,
-  };
+  });
 }
 
 function casting(settings: FullSettings, doing: Details<PromptTask>) {

@@ -96,6 +96,10 @@ export class Journal<RunRecord> {
     }
   }
 
+  get lastEntry(): number {
+    return this.reading(() => this.#sql('SELECT max(seq) AS seq FROM entries').get().seq);
+  }
+
   post(input: Input): number {
     this.#requireSound();
     return Number(this.#sql('INSERT INTO mail (input) VALUES (?)').run(JSON.stringify(input)).lastInsertRowid);

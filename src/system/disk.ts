@@ -12,7 +12,7 @@ export class DiskFullError extends Error {
 }
 
 /** The first of these folders, or the temporary one, whose disk is as good as full. */
-export const fullDisk = (folders: string[]): string | undefined => [...folders, tmpdir()].find(isFull);
+export const fullDisk = (folders: string[]): string | undefined => [...new Set(folders), tmpdir()].find(isFull);
 
 export function requireRoom(folders: string[]): void {
   const full = fullDisk(folders);

@@ -4,6 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const GRACE = 2000;
 const PATIENCE = 15_000;
+/** Among a process's flags. */
+const KERNEL_THREAD = 0x200000;
 
 interface Process {
   pid: number;
@@ -64,7 +66,7 @@ function listFromProc(marker: string): Process[] {
   return readdirSync('/proc').flatMap((pid) => {
     const stat = /^\d+$/.test(pid) ? read(pid, 'stat') : '';
     const [state, parent, group, ...more] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    if (!state || state === 'Z') return [];
+    if (!state || state === 'Z' || Number(more[3]) & KERNEL_THREAD) return [];
     return {
       pid: Number(pid),
       parent: Number(parent),

@@ -5,13 +5,19 @@ const KEY_NAME = /_KEY$/i;
 const ABOUT_ONE = /_(NAME|FILE|PATH|DIR|STORE|HELPER|PROVIDER|BACKEND|HEADER)$/i;
 const URL_PASSWORD = /^[a-z][\w+.-]*:\/\/[^:/@\s]*:([^@/\s]+)@/i;
 
+const SHORTEST = 8;
+
 export type Mask = (text: string) => string;
+type Variable = [name: string, value: string | undefined];
 
 /** Takes the secrets among these variables out of a text, also where JSON has escaped them. What `names` hold is none. */
-export function maskFor(variables: [name: string, value: string | undefined][], names: string[] = []): Mask {
-  const secrets = variables
-    .flatMap(([name, value = '']) => secretsIn(name, value))
-    .filter((secret) => !names.some((name) => name.includes(secret)));
+export const maskFor = (variables: Variable[], names: string[] = []): Mask => maskOver(secretsAmong(variables), names);
+
+export const secretsAmong = (variables: Variable[]): string[] =>
+  variables.flatMap(([name, value]) => (value && value.length >= SHORTEST ? secretsIn(name, value) : []));
+
+export function maskOver(found: string[], names: string[]): Mask {
+  const secrets = found.filter((secret) => !names.some((name) => name.includes(secret)));
   const forms = [...new Set(secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))];
   forms.sort((a, b) => b.length - a.length);
   return (text) => forms.reduce((masked, form) => masked.replaceAll(form, '***'), text);
@@ -27,7 +33,7 @@ function secretsIn(name: string, value: string): string[] {
 
 /** Masking a path, a number or a word such as "postgres" would garble the output, and hide nothing. */
 const isTelling = (value: string): boolean =>
-  value.length >= 8 && /[a-z]/i.test(value) && !/^[a-z]{0,11}$|^[~.]?\/[\w .-]+\//i.test(value);
+  value.length >= SHORTEST && /[a-z]/i.test(value) && !/^[a-z]{0,11}$|^[~.]?\/[\w .-]+\//i.test(value);
 
 /** With the mask over every text in it. */
 export const masked = <Value>(value: Value, mask: Mask): Value =>

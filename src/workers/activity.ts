@@ -8,6 +8,9 @@ export type Logged = Activity & { at: number };
 const LONGEST_TEXT = 8000;
 const MOST_OUTPUT = 16 << 20;
 
+export const clipped = (text: string): string =>
+  text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
+
 export function activityWriter(file: string, mask: Mask): (activity: Activity) => void {
   let output = 0;
   const append = (activity: Activity) => {
@@ -21,7 +24,7 @@ export function activityWriter(file: string, mask: Mask): (activity: Activity) =
     if (!('text' in activity)) return append(activity);
     if (activity.type === 'output' && output > MOST_OUTPUT) return;
     const [type, text] = [activity.type, mask(activity.text)];
-    append({ type, text: text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text });
+    append({ type, text: clipped(text) });
     if (type !== 'output') return;
     output += Math.min(text.length, LONGEST_TEXT) + 50;
     if (output > MOST_OUTPUT) append({ type: 'notice', text: 'The log is full, so further output is left out of it.' });
@@ -29,17 +32,20 @@ export function activityWriter(file: string, mask: Mask): (activity: Activity) =
 }
 
 /** Each call gives what was logged since the one before. A line that is still being written waits for the next. */
-export function activityReader(file: string): () => Logged[] {
+export function activityReader<Line = Logged>(file: string): () => Line[] {
   let offset = 0;
   return () => {
     const bytes = readFrom(file, offset);
     const whole = bytes.lastIndexOf('\n') + 1;
     offset += whole;
-    return bytes.toString('utf8', 0, whole).split('\n').flatMap(parse);
+    return bytes
+      .toString('utf8', 0, whole)
+      .split('\n')
+      .flatMap(parse<Line>);
   };
 }
 
-function parse(line: string): Logged[] {
+function parse<Line>(line: string): Line[] {
   try {
     return [JSON.parse(line)];
   } catch {

@@ -18,6 +18,8 @@ import { watchOver } from './watchdog.ts';
 import { type Prepared, prepareWorktree, saveWork } from './workspace.ts';
 
 const MOST_DENIALS = 10;
+/** A plain folder has no work to save either, so its attempt is one step. */
+const NOTHING_TO_PREPARE: Prepared = { conflicts: [], notes: [] };
 
 type Means = Pick<Stage, 'agentFunction' | 'ear'>;
 
@@ -32,9 +34,9 @@ export function runAttempt(shift: Shift, job: AttemptJob, agentFunction?: AgentF
 async function takeSteps(shift: Shift, job: AttemptJob, means: Means): Promise<AttemptReport> {
   const { action, workspace, production, handoff } = job;
   if ('folder' in workspace) mkdirSync(workspace.folder, { recursive: true });
-  const prepared = 'folder' in workspace ? { conflicts: [], notes: [] } : await prepareWorktree(shift, workspace);
+  const prepared = 'folder' in workspace ? NOTHING_TO_PREPARE : await prepareWorktree(shift, workspace);
   shift.stop.throwIfAborted();
-  writeJson(shift.files.prepared, prepared);
+  if (prepared !== NOTHING_TO_PREPARE) writeJson(shift.files.prepared, prepared);
   if (production) prepareProducts(shift.files, production);
   let acted = await act(shift, job, prepared, means);
   if (production && ['answered', 'failed'].includes(acted.verdict.type)) {
@@ -43,17 +45,23 @@ async function takeSteps(shift: Shift, job: AttemptJob, means: Means): Promise<A
   if (handoff && 'agent' in action && acted.verdict.type === 'answered') {
     acted = await takeHandoff({ shift, job, cwd: cwdOf(job), ...means }, action, handoff, acted);
   }
-  writeJson(shift.files.acted, acted);
+  if (prepared !== NOTHING_TO_PREPARE) writeJson(shift.files.acted, acted);
   return save(shift, job, prepared, acted);
 }
 
 /** Ends an attempt whose supervisor died, keeping all that it had done. */
 export async function recoverAttempt(shift: Shift, job: AttemptJob): Promise<AttemptReport> {
   const verdict = { type: 'died', reason: 'its processes were killed' } as const;
-  const prepared = readJson<Prepared>(shift.files.prepared);
+  const prepared = 'folder' in job.workspace ? NOTHING_TO_PREPARE : readJson<Prepared>(shift.files.prepared);
   if (!prepared) return { verdict };
   return save(shift, job, prepared, readJson<AttemptReport>(shift.files.acted) ?? { verdict, ...salvage(shift, job) });
 }
+
+export const timedOut = (timeout: number): AttemptReport['verdict'] => ({
+  type: 'failed',
+  reason: `it timed out after ${formatDuration(timeout)}`,
+  timedOut: true,
+});
 
 const cwdOf = (job: AttemptJob): string => resolve(workspaceOf(job), job.subfolder ?? '.');
 
@@ -88,14 +96,10 @@ async function act(shift: Shift, job: AttemptJob, { notes }: Prepared, means: Me
   const spent = { ...rest, denied: [...denied].slice(0, MOST_DENIALS) };
   if (verdict.type === 'answered') {
     if (contract) return { ...spent, ...(await readReport(shift, job, contract)) };
-    writeWhole(shift.files.answer, verdict.answer);
+    if (verdict.answer) writeWhole(shift.files.answer, verdict.answer);
     return { ...spent, verdict: { type: 'answered' } };
   }
-  if (expired)
-    return {
-      ...spent,
-      verdict: { type: 'failed', reason: `it timed out after ${formatDuration(timeout)}`, timedOut: true },
-    };
+  if (expired) return { ...spent, verdict: timedOut(timeout) };
   if (silence) return { ...spent, verdict: silence };
   if (verdict.type === 'failed' && verdict.printed !== undefined && !shift.stop.aborted) {
     writeWhole(shift.files.answer, verdict.printed);

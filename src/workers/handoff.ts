@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import type { Usage } from '../agents/agent.ts';
 import { type HandoffTerms, handoffIn, howToHandOff } from '../agents/handoff.ts';
-import { writeJson, writeWhole } from '../system/files.ts';
+import { readFrom, writeJson, writeWhole } from '../system/files.ts';
 import type { AgentAction, AttemptReport } from './job.ts';
 import { type Shift, withDeadline } from './process.ts';
 import { runAgent, type Stage } from './turn.ts';
@@ -19,7 +18,7 @@ export async function takeHandoff(
   acted: AttemptReport,
 ): Promise<AttemptReport> {
   const { shift, job } = stage;
-  const found = handoffIn(readFileSync(shift.files.answer, 'utf8'), terms);
+  const found = handoffIn(readFrom(shift.files.answer, 0).toString(), terms);
   if (!found) return acted;
   const { written, rest, ...first } = found;
   // Without the packet, the last JSON of the answer is its result again.

@@ -103,6 +103,8 @@ export interface AttemptReport {
     /** `to` is the target's id as the task's author wrote it. */
     | { type: 'sentBack'; to: string; reason: string }
     | Mishap;
+  /** That of a call, which has no folder. */
+  answer?: string;
   usage?: Usage;
   conversation?: Conversation;
   /** Tool calls that the agent was not allowed. */

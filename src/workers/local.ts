@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import type { AgentFunction } from '../agents/function.ts';
 import { requireRoom } from '../system/disk.ts';
 import { readFrom, readJson, writeJson } from '../system/files.ts';
+import { isFunction } from './calls.ts';
 import type { Crew } from './crew.ts';
 import { jobFiles } from './folder.ts';
 import type { Job, ReportOf } from './job.ts';
@@ -18,18 +19,12 @@ export async function runJob<Kind extends Job>(
   const files = jobFiles(folder);
   mkdirSync(folder, { recursive: true });
   if (!existsSync(files.job)) writeJson(files.job, job);
-  const isFunction = job.type === 'attempt' && 'agent' in job.action && job.action.agent.type === 'function';
 
   for (let supervisors = 0; !existsSync(files.report); supervisors++) {
     requireRoom(disksOf(folder, job));
     if (supervisors === MOST_SUPERVISORS)
       throw new Error(`The supervisor of ${folder} keeps dying. ${readFrom(files.crash, -2000)}`);
-    await (isFunction ? supervise(folder, agentFunction) : crew.supervise(folder, env, supervisors > 0));
+    await (isFunction(job) ? supervise(folder, agentFunction) : crew.supervise(folder, env, supervisors > 0));
   }
   return readJson(files.report) as ReportOf<Kind>;
-}
-
-export function stopJob(folder: string): void {
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(jobFiles(folder).stop, '');
 }

@@ -141,7 +141,11 @@ function eachLine(stream: Readable, take: (line: string) => void): Promise<void>
 }
 
 /** Aborts when the job is stopped, or when `limit` has passed; `expired` tells which. */
-export async function withDeadline<T>({ stop }: Shift, limit: number, action: (halt: AbortController) => Promise<T>) {
+export async function withDeadline<T>(
+  { stop }: Pick<Shift, 'stop'>,
+  limit: number,
+  action: (halt: AbortController) => Promise<T>,
+) {
   const halt = new AbortController();
   const abort = () => halt.abort();
   let expired = false;

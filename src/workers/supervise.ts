@@ -12,6 +12,9 @@ import { jobFiles, markerOf } from './folder.ts';
 import type { AttemptReport, BatchReport, Job, Mishap } from './job.ts';
 import type { Shift } from './process.ts';
 
+/** How often a job looks whether it has to stop, in milliseconds. */
+export const HEED_EVERY = 50;
+
 /** The folders whose disks a job writes to. */
 export const disksOf = (folder: string, job: Job): string[] => [folder, benchIn(job)?.repository.root ?? folder];
 
@@ -27,7 +30,7 @@ export function supervise(folder: string, agentFunction?: AgentFunction): Promis
     const stop = new AbortController();
     const isDiskFull = () => fullDisk(disksOf(folder, job)) !== undefined;
     const heed = () => void ((existsSync(files.stop) || isDiskFull()) && stop.abort());
-    const watch = setInterval(heed, 50);
+    const watch = setInterval(heed, HEED_EVERY);
     heed();
 
     try {

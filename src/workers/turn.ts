@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import type { Transcript, TurnResult, Usage } from '../agents/agent.ts';
+import type { Transcript, TurnResult, Usage, Verdict } from '../agents/agent.ts';
 import { commandTranscript } from '../agents/command.ts';
 import type { AgentFunction } from '../agents/function.ts';
 import { adapters } from '../agents/index.ts';
@@ -26,7 +26,11 @@ export interface Stage {
 
 const UNKNOWN_COST = { inputTokens: 0, outputTokens: 0, usd: null };
 
-const unusable = (reason: string): TurnResult => ({
+interface FunctionResult extends TurnResult {
+  verdict: Extract<Verdict, { type: 'answered' | 'failed' | 'unusable' }>;
+}
+
+const unusable = (reason: string): FunctionResult => ({
   verdict: { type: 'unusable', reason },
   usage: { ...UNKNOWN_COST, usd: 0 },
 });
@@ -35,7 +39,18 @@ export const runCommand = (stage: Stage, argv: string[], stdin?: string): Promis
   drive(stage, commandTranscript('command'), { argv, stdin });
 
 export async function runAgent(stage: Stage, { agent, ...request }: AgentAction): Promise<TurnResult> {
-  if (agent.type === 'function') return callFunction(stage, request.prompt);
+  if (agent.type === 'function') {
+    const { job, cwd, halt, shift, agentFunction } = stage;
+    const result = await callFunction(agentFunction, {
+      task: job.task,
+      prompt: request.prompt,
+      cwd,
+      signal: halt.signal,
+    });
+    if (result.verdict.type === 'answered' && result.verdict.answer)
+      shift.log({ type: 'say', text: result.verdict.answer });
+    return result;
+  }
   const { folders = [] } = request;
   if (agent.type === 'command') {
     const start = { argv: shellLine(agent.command), stdin: request.prompt, writable: folders };
@@ -107,10 +122,11 @@ async function drive(
   return transcript.end(exit);
 }
 
-async function callFunction(
-  { shift, job, cwd, halt: { signal }, agentFunction }: Stage,
-  prompt: string,
-): Promise<TurnResult> {
+export async function callFunction(
+  agentFunction: AgentFunction | undefined,
+  request: Parameters<AgentFunction>[0],
+): Promise<FunctionResult> {
+  const { signal } = request;
   if (!agentFunction) {
     return unusable(
       'its agent is a function. Go on from the program that started the run: open(), then resume({ agent }).',
@@ -120,11 +136,10 @@ async function callFunction(
   try {
     signal.throwIfAborted();
     // It cannot be killed, so it is waited for: until it returns, it may still write to its worktree.
-    const reply = await agentFunction({ task: job.task, prompt, cwd, signal });
+    const reply = await agentFunction(request);
     const { answer = '', usage: reported } = typeof reply === 'string' ? { answer: reply } : { ...reply };
     usage = reported ?? usage;
     signal.throwIfAborted();
-    if (answer) shift.log({ type: 'say', text: answer });
     return { verdict: { type: 'answered', answer }, usage };
   } catch (error) {
     return { verdict: { type: 'failed', reason: error instanceof Error ? error.message : String(error) }, usage };

@@ -1,5 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { open, PlanError, RefusalError, start } from '../../dist/index.js';
 import { byTask, makeWorld, writeFiles } from '../support/world.ts';
 
@@ -78,4 +79,80 @@ test("stop aborts a function's signal, and keeps its work", async () => {
 test('a bad plan is refused with its faults', async () => {
   const { repo } = enterWorld();
   await expect(start({ tasks: { a: { run: 'true', needs: ['b'] } } }, { cwd: repo })).rejects.toThrow(PlanError);
+});
+
+describe('a function outside a worktree', () => {
+  const here = (tasks) => ({ workspace: 'here', tasks });
+
+  test('has its prompt and its answer in the logs, with no secret', async () => {
+    const world = enterWorld();
+    const env = { API_KEY: 'hunter2-hunter2' };
+    const plan = here({ one: { prompt: 'First', env }, two: { prompt: 'Second', needs: 'one' } });
+    const agent = ({ task }) => (task === 'one' ? `It is ${env.API_KEY}` : 'Done');
+    await (await start(plan, { cwd: world.repo, agent })).wait();
+    expect((await world.slipway('logs', 'one', '--json')).json.entries).toEqual([
+      { job: 'attempt 1', at: expect.any(Number), type: 'say', text: 'It is ***' },
+    ]);
+    expect((await world.slipway('logs', 'two', '--prompt')).stdout).toBe('Second\n');
+  });
+
+  test('is called again if its program was killed, and a finished one is not', async () => {
+    const world = enterWorld();
+    const plan = here({ one: { prompt: 'First' }, two: { prompt: 'Second', needs: 'one' } });
+    const program = `
+      const { start } = await import(${JSON.stringify(new URL('../../dist/index.js', import.meta.url))});
+      await start(${JSON.stringify(plan)}, { agent: ({ task }) => task === 'two' ? process.kill(process.pid, 9) : 'Done' });`;
+    const killed = spawnSync(process.execPath, ['--input-type=module', '-e', program], {
+      cwd: world.repo,
+      env: world.env,
+    });
+    expect(killed.signal).toBe('SIGKILL');
+
+    const prompts = [];
+    const run = await open(undefined, { cwd: world.repo });
+    const status = await run.resume({ agent: ({ prompt }) => prompts.push(prompt) && 'Done' });
+    expect(byTask(status, 'attempts')).toEqual({ one: 1, two: 2 });
+    expect(prompts).toEqual([expect.stringMatching(/^Second\n\n## Going on/)]);
+  });
+
+  test('has its signal aborted by its time limit, and by a stop', async () => {
+    const world = enterWorld();
+    const plan = here({
+      brief: { prompt: 'Wait', timeout: '1ms', optional: true },
+      long: { prompt: 'Wait', needs: 'brief' },
+    });
+    const began = new EventTarget();
+    const agent = ({ task, signal }) =>
+      began.dispatchEvent(new Event(task)) && once(signal, 'abort').then(() => 'Late');
+    const waiting = once(began, 'long');
+    const run = await start(plan, { cwd: world.repo, agent });
+    await waiting;
+    const status = await run.stop();
+    expect(byTask(status)).toEqual({ brief: 'failed', long: 'ready' });
+    expect(byTask(status, 'reason').brief).toBe('it timed out after 1ms');
+  });
+
+  test('does not keep timers from firing, however fast it answers', async () => {
+    const world = enterWorld();
+    const tasks = Array.from({ length: 20 }, (_, index) => [`t${index}`, { prompt: 'Do' }]);
+    let turns = 0;
+    const agent = () => {
+      setImmediate(() => turns++);
+      return String(turns);
+    };
+    const run = await start(here(Object.fromEntries(tasks)), { cwd: world.repo, agent, jobs: 1 });
+    expect(Number((await run.wait()).output)).toBeGreaterThan(10);
+  });
+});
+
+test('the summary of a large run is true after a change that no coordinator saw', async () => {
+  const world = enterWorld();
+  const tasks = Array.from({ length: 1001 }, (_, index) => [`t${index}`, { value: 'x' }]);
+  const run = await start({ tasks: { ...Object.fromEntries(tasks), gate: { ask: 'Go?' } } }, { cwd: world.repo });
+  await run.wait();
+  const summary = async () => (await world.slipway('status', '--summary', '--json')).json;
+  expect(await summary()).toMatchObject({ status: 'waiting', progress: '1001 of 1002 tasks done' });
+  await run.answer('gate', 'yes');
+  expect(await summary()).toMatchObject({ status: 'done', progress: '1002 of 1002 tasks done' });
+  expect((await world.slipway('list', '--json')).json).toEqual([await summary()]);
 });

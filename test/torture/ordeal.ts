@@ -60,8 +60,13 @@ export async function drive(world, meddle = () => {}) {
 async function outcomeOf(world) {
   const home = world.env.SLIPWAY_HOME;
   const finished = {};
-  for (const file of readdirSync(home, { recursive: true }).filter((path) => basename(path) === 'acted.json')) {
-    const { verdict } = JSON.parse(readFileSync(join(home, file), 'utf8'));
+  const files = readdirSync(home, { recursive: true });
+  // An attempt with no work to save has only its report.
+  const isEnd = (path) =>
+    basename(path) === 'acted.json' ||
+    (basename(path) === 'report.json' && !files.includes(join(dirname(path), 'acted.json')));
+  for (const file of files.filter(isEnd)) {
+    const { verdict = {} } = JSON.parse(readFileSync(join(home, file), 'utf8'));
     const { task } = JSON.parse(readFileSync(join(home, dirname(file), 'job.json'), 'utf8'));
     if (['answered', 'failed'].includes(verdict.type) && !BY_CHANCE.test(task))
       finished[task] = (finished[task] ?? 0) + 1;

@@ -6,32 +6,16 @@ import { diffOf } from '../../engine/views/diff.ts';
 import { type LogEntry, logReader, promptOf } from '../../engine/views/logs.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import { why as explain, ownReason } from '../../engine/views/why.ts';
-import { allRuns, type Options, openRun } from '../options.ts';
-import { progressOf, uncheckedWork } from '../print/report.ts';
-import { painterFor, plain, print, printJson, say, show, widest } from '../print/terminal.ts';
-import { activityText, cost, joined } from '../print/words.ts';
+import { type Options, openRun } from '../options.ts';
+import { uncheckedWork } from '../print/report.ts';
+import { painterFor, plain, print, printJson, say, show } from '../print/terminal.ts';
+import { activityText } from '../print/words.ts';
 import { reportRun } from '../report.ts';
 
 const FOLLOW_EVERY = 100;
 
 export async function status(id: string | undefined, options: Options): Promise<void> {
   await reportRun(await openRun(id), options, 'all');
-}
-
-export async function list(options: Options): Promise<void> {
-  const runs = (await allRuns()).map((run) => {
-    const whole = statusOf(run);
-    const { status, plan, branch, startedAt, usage } = whole;
-    return { run: whole.run, status, plan, branch, startedAt, progress: progressOf(whole), usage };
-  });
-  show(options, runs, (rows) => {
-    const width = widest(rows.map(({ run }) => run));
-    const lines = rows.map(({ run, status, startedAt, progress, usage, plan }) => {
-      const when = new Date(startedAt).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
-      return `${run.padEnd(width)}  ${status.padEnd(7)}  ${when}  ${joined(progress, cost(usage), plan)}`;
-    });
-    return lines.join('\n') || 'There is no run here yet.';
-  });
 }
 
 export async function logs(task: string, options: Options & { follow?: boolean; prompt?: boolean }): Promise<void> {

@@ -1,8 +1,9 @@
+import { overviewIn } from '../../engine/views/overview.ts';
 import type { AsideStatus, BoxCounts, RunStatus, TaskStatus } from '../../engine/views/types.ts';
 import { isStuck, listSteps, nextSteps } from './next.ts';
 import { describeDoubts, doubtsInBrief } from './review.ts';
 import { clip, count, indent, type Paint, widest } from './terminal.ts';
-import { cost, joined, mark, timeLeft, tokens } from './words.ts';
+import { cost, joined, mark, progressIn, timeLeft, tokens } from './words.ts';
 
 const MOST_LANDED_SHOWN = 40;
 const TITLE_WIDTH = 60;
@@ -30,15 +31,7 @@ export interface Report extends RunStatus {
   stillWorking: number;
 }
 
-/** The tasks that this run has to do: not containers, and not what was ticked before it. */
-const workOf = (status: RunStatus): TaskStatus[] =>
-  status.tasks.filter((task) => (task.kind === 'task' || task.construct) && !task.doneBefore && !task.aside);
-
-export const progressOf = (status: RunStatus): string => {
-  const work = workOf(status);
-  if (work.length === 0) return 'no task was left to do';
-  return `${work.filter((task) => task.status === 'done').length} of ${count(work.length, 'task')} done`;
-};
+export const progressOf = (status: RunStatus): string => progressIn(overviewIn(status));
 
 /** What landed, what did not and why, and the next command to type. */
 export function describeReport(report: Report, paint: Paint, detail: 'summary' | 'all'): string {

@@ -2,6 +2,7 @@ import type { Activity } from '../../agents/agent.ts';
 import type { UsageStatus } from '../../engine/views/types.ts';
 import { formatDuration } from '../../system/duration.ts';
 import type { Paint } from './terminal.ts';
+import { count } from './terminal.ts';
 
 const MARKS = {
   pending: ['dim', '·'],
@@ -52,3 +53,6 @@ export function activityText(activity: Activity): string | undefined {
   if (!('text' in activity)) return undefined;
   return activity.type === 'denied' ? `denied: ${activity.text}` : activity.text;
 }
+
+export const progressIn = ({ done, total }: { done: number; total: number }): string =>
+  total === 0 ? 'no task was left to do' : `${done} of ${count(total, 'task')} done`;

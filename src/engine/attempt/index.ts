@@ -1,5 +1,5 @@
-import type { AgentFunction } from '../../agents/function.ts';
 import type { Ending, Verdict } from '../../core/events.ts';
+import { extended } from '../../core/extended.ts';
 import type { Work } from '../../core/state.ts';
 import type { Delivery } from '../../plan/delivery.ts';
 import { scopeOf } from '../../plan/scope.ts';
@@ -8,14 +8,13 @@ import { render } from '../../plan/template.ts';
 import { readFrom, readJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob } from '../../workers/job.ts';
-import { runJob } from '../../workers/local.ts';
 import { inheritNotes } from '../../workers/notes.ts';
 import { recall } from '../cache/index.ts';
 import { examined, repairOf } from '../cheats/repairs.ts';
 import { runErrand } from '../outside/repos.ts';
-import { environmentOf } from '../pull-request.ts';
 import type { Run } from '../run.ts';
 import { withTools } from '../toolbox/equip.ts';
+import type { Workforce } from '../workforce.ts';
 import { jobFor } from './job.ts';
 import { conversationOf, isCutShort, type Memo, memoOf } from './memo.ts';
 import { afterRuling, guarded } from './protection.ts';
@@ -23,19 +22,17 @@ import { ridersDone } from './riders.ts';
 import { judge, judgeAnswer } from './verdict.ts';
 
 /** Has a worker run the node's current attempt, and says what came of it. */
-export async function attemptEnding(run: Run, node: Work, agentFunction?: AgentFunction): Promise<Ending> {
-  return (await afterRuling(run, node)) ?? guarded(run, node, await unguardedEnding(run, node, agentFunction));
+export async function attemptEnding(run: Run, node: Work, workforce: Workforce): Promise<Ending> {
+  return (await afterRuling(run, node)) ?? guarded(run, node, await unguardedEnding(run, node, workforce));
 }
 
-async function unguardedEnding(run: Run, node: Work, agentFunction?: AgentFunction): Promise<Ending> {
+async function unguardedEnding(run: Run, node: Work, workforce: Workforce): Promise<Ending> {
   const [action, { errand }] = [actionOf(node), subjectOf(node.spec)];
   if (!action) throw new Error(`Broken invariant: ${node.spec.id} has nothing to run`);
   const { world } = run;
-  const atOnce = async (verdict: () => Promise<Verdict>): Promise<Ending> => ({
-    ...(await orFailure(verdict)),
-    free: true,
-  });
-  if (errand) return atOnce(() => runErrand(run, node, errand));
+  const atOnce = async (verdict: () => Promise<Verdict>): Promise<Ending> =>
+    extended(await orFailure(verdict), { free: true });
+  if (errand) return atOnce(() => runErrand(run, node, errand, workforce));
   if ('value' in action) {
     return atOnce(() => judgeAnswer(run, node, action, { text: render(action.value, scopeOf(world, node)) }));
   }
@@ -58,12 +55,9 @@ async function unguardedEnding(run: Run, node: Work, agentFunction?: AgentFuncti
   }
 
   const repair = repairOf(node);
-  inheritNotes(run.layout.attempt(node, node.attempts - 1), folder);
-  const report = await runJob(folder, job, {
-    crew: run.crew,
-    env: environmentOf(run),
-    agentFunction: agentFunction && withTools(run, node, agentFunction),
-  });
+  if (node.attempts > 1) inheritNotes(run.layout.attempt(node, node.attempts - 1), folder);
+  const { agentFunction } = workforce;
+  const report = await workforce.perform(folder, job, agentFunction && withTools(run, node, agentFunction));
   const { usage, saved } = report;
   const verdict = node.isRecalled
     ? ({ type: 'interrupted' } as const)
@@ -81,7 +75,7 @@ async function unguardedEnding(run: Run, node: Work, agentFunction?: AgentFuncti
     approved: before.approved,
     changed: verdict.type === 'delegated' ? saved?.changed : undefined,
   };
-  return { ...verdict, usage, work: saved?.work, memo };
+  return extended(verdict, { usage, work: saved?.work, memo });
 }
 
 /** A fault in the plan's own expressions would be there for a retry too. */

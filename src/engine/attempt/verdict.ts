@@ -49,7 +49,7 @@ export async function judge(run: Run, node: Work, action: Action, report: Attemp
   const { verdict, saved } = report;
   const { fault, ...products } = report.products ?? {};
   const isAgent = 'agent' in action;
-  const text = readFrom(jobFiles(run.layout.attempt(node, node.attempts)).answer, 0).toString();
+  const text = report.answer ?? readFrom(jobFiles(run.layout.attempt(node, node.attempts)).answer, 0).toString();
   switch (verdict.type) {
     case 'unavailable':
     case 'unusable':
@@ -130,6 +130,9 @@ export async function judgeAnswer(
   const { world } = run;
   const { conclusion = {}, plans, judges, ticks, verify } = subjectOf(node.spec);
   const seeing = (delivery: Delivery) => ({ ...scopeOf(world, node), self: factsOf(world, node, delivery) });
+  const lands = changed || Boolean(node.spec.landing?.upFront ?? ticks ?? verify);
+  if (!(subjectOf(node.spec).conclusion ?? action.returns ?? plans ?? judges))
+    return { type: 'succeeded', output: world.keep(raw), lands };
   const misfit =
     action.returns && violation(action.returns, raw.result === undefined ? raw.text : JSON.stringify(raw.result));
   const unexpected = misfit
@@ -155,9 +158,8 @@ export async function judgeAnswer(
 
   const output = world.keep({ ...delivery, plan: typeof plan === 'object' ? plan : undefined });
   const reason = objection(conclusion, scope);
-  const { sendBack, landing } = node.spec;
-  if (reason === undefined)
-    return { type: 'succeeded', output, lands: changed || Boolean(landing?.upFront ?? ticks ?? verify) };
+  const { sendBack } = node.spec;
+  if (reason === undefined) return { type: 'succeeded', output, lands };
   return sendBack
     ? { type: 'sentBack', to: sendBack.to, reason, output }
     : { type: 'blocked', reason: `its gate says no: ${reason}`, output };

@@ -95,8 +95,8 @@ async function find(run: Run, node: Work, { cache }: Action, ingredients: Ingred
 /** Keeps a good answer for later runs. The run does not depend on that, so a cache that cannot be written is let be. */
 export async function remember(run: Run, node: Work, delivery: Delivery, saved: Saved | undefined): Promise<void> {
   const ingredients = isCacheable(node) ? readJson<Lookup>(lookupFile(run, node))?.ingredients : undefined;
-  const wasTold = existsSync(jobFiles(run.layout.attempt(node, node.attempts)).heard);
-  if (!ingredients || wasTold || usesNotes(run, node)) return;
+  const wasTold = () => existsSync(jobFiles(run.layout.attempt(node, node.attempts)).heard);
+  if (!ingredients || wasTold() || usesNotes(run, node)) return;
   try {
     const work = node.spec.landing && saved?.changed ? saved.work : undefined;
     const patch = work === undefined ? undefined : await patchOf(run.landing.repository, work);

@@ -17,17 +17,16 @@ import { type Errand, type Opened, type Published, settingsOf, subjectOf } from 
 import { deepTasks, type Repo } from '../../plan/task.ts';
 import { withLock } from '../../system/lock.ts';
 import type { BatchJob, Mishap } from '../../workers/job.ts';
-import { runJob } from '../../workers/local.ts';
 import { benchOf, type Ground, groundOf } from '../bench.ts';
 import { digest } from '../cache/fingerprints.ts';
 import { asCommitter } from '../committer.ts';
 import { RefusalError } from '../errors.ts';
 import { filesIn, preparationOf } from '../groundwork.ts';
 import { findProject, layoutOf, slug } from '../home.ts';
-import { environmentOf } from '../pull-request.ts';
 import type { Run } from '../run.ts';
 import { sandboxOf } from '../sandbox.ts';
 import { settingsFile, withFullPaths } from '../settings.ts';
+import type { Workforce } from '../workforce.ts';
 
 /** Throws unless each repository that the plan names is there, with settings that can be read. */
 export async function requireRepos(plan: Plan, mapping: () => Promise<Settings>): Promise<void> {
@@ -62,7 +61,7 @@ export async function repoNamed(name: string, { repos = {} }: Settings) {
 }
 
 /** Either errand can be run twice, so one that a crash cut short needs no recovery. */
-export async function runErrand(run: Run, node: Work, errand: Errand): Promise<Verdict> {
+export async function runErrand(run: Run, node: Work, errand: Errand, workforce: Workforce): Promise<Verdict> {
   const succeeded = (text: string, result: unknown): Verdict => ({
     type: 'succeeded',
     output: run.world.keep({ text, result }),
@@ -71,7 +70,7 @@ export async function runErrand(run: Run, node: Work, errand: Errand): Promise<V
   if ('open' in errand) {
     const opened = await open(run, node.parent as Node, errand.open);
     // The run's own preflight has tried its setup and check.
-    const obstacle = errand.open.own ? undefined : await obstacleIn(run, node, opened.ground as Ground);
+    const obstacle = errand.open.own ? undefined : await obstacleIn(run, node, opened.ground as Ground, workforce);
     return obstacle ?? succeeded('', opened);
   }
   const { name, base, branch, ground } = errand.publish.opened;
@@ -87,7 +86,7 @@ export async function runErrand(run: Run, node: Work, errand: Errand): Promise<V
 }
 
 /** Tries the setup and check before their settings are kept, so that a retry takes corrected ones. */
-async function obstacleIn(run: Run, node: Work, ground: Ground): Promise<Mishap | undefined> {
+async function obstacleIn(run: Run, node: Work, ground: Ground, workforce: Workforce): Promise<Mishap | undefined> {
   const { setup, check, passed, first, newProject, repository } = ground;
   if (newProject || !(setup ?? check)) return undefined;
   const bench = benchOf(ground, `check-${node.index}`);
@@ -101,10 +100,7 @@ async function obstacleIn(run: Run, node: Work, ground: Ground): Promise<Mishap 
     check: { command: check, passed },
     trial: { mustRun: true },
   };
-  const report = await runJob(run.layout.attempt(node, node.attempts), job, {
-    crew: run.crew,
-    env: environmentOf(run),
-  });
+  const report = await workforce.perform(run.layout.attempt(node, node.attempts), job);
   await removeWorktree(bench);
   if (report.type !== 'blocked') return report.type === 'merged' ? undefined : report;
   const remedy = `Flags do not reach this repository: its settings are in ${join(repository.root, 'slipway.yaml')}.`;

@@ -61,6 +61,7 @@ export function requireLive({ run, node, folder }: Caller): void {
   run.refresh();
   const { acted, report } = jobFiles(folder);
   // With no coordinator alive, only the folder knows that the attempt has ended.
-  const isOver = node.isRecalled || !run.state.attempting.has(node) || existsSync(acted) || existsSync(report);
+  const isCurrent = run.state.attempting.has(node) && !node.isRecalled && callerOf(run, node).folder === folder;
+  const isOver = !isCurrent || existsSync(acted) || existsSync(report);
   if (isOver) throw new RefusalError(`This attempt at ${node.spec.id} is over, so its tools no longer work.`);
 }

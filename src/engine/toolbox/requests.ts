@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import type { Node } from '../../core/state.ts';
+import type { Node, Work } from '../../core/state.ts';
 import type { Task } from '../../plan/task.ts';
 import { readJson, writeJson } from '../../system/files.ts';
 import { masked } from '../../system/secrets.ts';
-import { maskOf } from '../../workers/berth.ts';
+import { maskIn, maskOf } from '../../workers/berth.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob, AttemptReport } from '../../workers/job.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run.ts';
-import type { Caller } from './caller.ts';
+import { type Caller, promptOf } from './caller.ts';
 
 /** What an agent's calls ask of Slipway once its turn has ended. Beside a report, there is at most one of the others. */
 export interface Request {
@@ -27,7 +27,7 @@ const PENDING = {
 const NAME = 'request.json';
 /** It is written where a sandbox allows that. Up to format 4, it was in the attempt's folder itself. */
 const requestIn = (folder: string) =>
-  readJson<Request>(join(jobFiles(folder).scratch, NAME)) ?? readJson<Request>(join(folder, NAME));
+  readJson<Request>(`${jobFiles(folder).scratch}/${NAME}`) ?? readJson<Request>(`${folder}/${NAME}`);
 
 /**
  * What the node's latest attempt has asked for. An agent that was cut short, and goes on with its conversation,
@@ -38,9 +38,9 @@ export function requestOf({ layout }: Run, node: Node): Request {
   for (let attempt = node.attempts; ; attempt--) {
     const folder = layout.attempt(node, attempt);
     const request = requestIn(folder);
+    if (!request && attempt <= first) return {};
     const job = readJson<AttemptJob>(jobFiles(folder).job);
-    if (request) return job ? masked(request, maskOf(job)) : request;
-    if (attempt <= first) return {};
+    if (request) return masked(request, job ? maskOf(job) : maskIn(undefined, promptOf(node as Work).env));
     const action = job?.action;
     const before = readJson<AttemptReport>(jobFiles(layout.attempt(node, attempt - 1)).report);
     if (!action || !('agent' in action && action.conversation) || before?.verdict.type === 'answered') return {};

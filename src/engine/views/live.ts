@@ -18,7 +18,7 @@ export interface LiveStatus {
 }
 
 interface Feed {
-  read: ReturnType<typeof activityReader>;
+  read(): Activity[];
   latest?: Activity;
   usage?: Usage;
 }

@@ -1,6 +1,7 @@
 import { known, lineage, type Node } from '../../core/state.ts';
 import { readFrom } from '../../system/files.ts';
 import { activityReader, type Logged } from '../../workers/activity.ts';
+import { callName, callReader } from '../../workers/calls.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Run } from '../run.ts';
 
@@ -9,19 +10,29 @@ export type LogEntry = Logged & { job: string };
 
 /** The prompt of an attempt, as it was sent. */
 export function promptOf(run: Run, node: Node, attempt = node.attempts): string | undefined {
-  return readFrom(jobFiles(run.layout.attempt(node, attempt)).prompt, 0).toString() || undefined;
+  const folder = run.layout.attempt(node, attempt);
+  const ofCall = () => {
+    const name = callName(folder);
+    const line = callReader(run.layout.calls)().find(({ call }) => call === name);
+    return line?.type === 'prompt' ? line.text : undefined;
+  };
+  return readFrom(jobFiles(folder).prompt, 0).toString() || ofCall();
 }
 
 /** Each call gives what was logged since the call before, by the attempts and landings of the task and of all in it. */
 export function logReader(run: Run, node: Node): () => LogEntry[] {
-  const jobs: { job: string; read: () => Logged[] }[] = [];
-  const follow = (job: string, folder: string) => jobs.push({ job, read: activityReader(jobFiles(folder).activity) });
+  const jobs = new Map<string, { job: string; read: () => Logged[]; said: Logged[] }>();
+  const follow = (job: string, folder: string) =>
+    jobs.set(folder, { job, read: activityReader(jobFiles(folder).activity), said: [] });
+  const readCalls = callReader(run.layout.calls);
   const counts = new Map<string, number>();
   const next = (key: string) => counts.set(key, (counts.get(key) ?? 0) + 1).get(key) ?? 1;
   const nodeOf = (id: string) => known(run.state.nodes, id);
   const isInside = (id: string) => lineage(nodeOf(id)).some(({ spec }) => spec.id === node.spec.id);
   let seen = 0;
   return () => {
+    // Before the journal, which has an attempt's start before anything of it is logged.
+    const calls = readCalls();
     const entries = [...run.journal.entriesAfter(seen)];
     run.refresh();
     for (const { seq, events } of entries.filter((entry) => entry.seq <= run.version)) {
@@ -37,6 +48,10 @@ export function logReader(run: Run, node: Node): () => LogEntry[] {
         if (event.ids.some(isInside)) follow(`landing ${batch}`, run.layout.batch(nodeOf(event.tip), batch));
       }
     }
-    return jobs.flatMap(({ job, read }) => read().map((entry) => ({ job, ...entry })));
+    for (const { call, ...line } of calls)
+      if (line.type !== 'prompt') jobs.get(`${run.layout.tasks}/${call}`)?.said.push(line);
+    return [...jobs.values()].flatMap(({ job, read, said }) =>
+      [...read(), ...said.splice(0)].map((entry) => ({ job, ...entry })),
+    );
   };
 }

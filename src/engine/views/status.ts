@@ -1,5 +1,6 @@
 import { arrivals } from '../../core/arrivals.ts';
 import { effects, unpublished } from '../../core/effects.ts';
+import { extended } from '../../core/extended.ts';
 import { ROOT } from '../../core/graph.ts';
 import type { Ports } from '../../core/ports.ts';
 import { canMove, haltedBy } from '../../core/schedule.ts';
@@ -65,10 +66,8 @@ function statusListing(run: Run, only?: (node: Node) => boolean): RunStatus {
   const flags = repairFlagsOf(state, (node) => whereabouts(state, node).stranded === true);
   const notional = isNotional(run);
   const sighting = sightingOf(run);
-  const listed = (node: Node) => ({
-    ...taskOf(run, node, sighting),
-    usage: usageOf(spends.get(node) ?? node.spend, notional),
-  });
+  const listed = (node: Node) =>
+    extended(taskOf(run, node, sighting), { usage: usageOf(spends.get(node) ?? node.spend, notional) });
   const tasks = authored.filter((node) => isPlansOwn(node) || listedId(node)).map(listed);
   const status = restingStatus(state, run.ports) ?? (isDriven && !hasStopped ? 'running' : 'stopped');
   const tip = state.tips.get(ROOT)?.head ?? null;

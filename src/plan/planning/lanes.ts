@@ -33,10 +33,19 @@ export function laneRules(
   // The programs keep a conversation's first instructions, and what was learnt on one tip is not true of another.
   const kind = JSON.stringify([agent, instructions, workspace, folder, tip, ladder ?? model]);
   return {
-    kind: createHash('sha256').update(kind).digest('base64url').slice(0, 10),
+    kind: digestOf(kind),
     strength: ladder?.indexOf(model) ?? 0,
     tier,
     cap: settings.solo === true ? settings.tasksPerAgent : capOf(settings, tier),
     fresh,
   };
+}
+
+/** Neighbours are mostly of one kind. */
+let latest = { text: '', digest: '' };
+
+function digestOf(text: string): string {
+  if (text !== latest.text)
+    latest = { text, digest: createHash('sha256').update(text).digest('base64url').slice(0, 10) };
+  return latest.digest;
 }

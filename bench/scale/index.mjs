@@ -1,0 +1,127 @@
+// The engine's own cost, beside LangGraph, make, git and bare commits. Usage: npm run bench [-- PART…]
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { linkTools } from '../../test/support/tools.mjs';
+import { CLI } from '../schedules.mjs';
+
+const TRIAL = fileURLToPath(new URL('trial.mjs', import.meta.url));
+const LARGE = Number(process.env.LARGE ?? 100_000);
+
+const root = mkdtempSync(join(tmpdir(), 'slipway-bench-'));
+const bin = join(root, 'bin');
+mkdirSync(bin);
+linkTools(bin, ['git', 'sh', 'make', 'true', 'sleep']);
+
+/** A new folder with these files, and a home of its own. */
+function newPlace(files = {}) {
+  const home = mkdtempSync(join(root, 'home-'));
+  const cwd = join(home, 'project');
+  mkdirSync(cwd);
+  writeFileSync(join(home, '.gitconfig'), '[user]\nname = Bench\nemail = bench@example.com\n');
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(cwd, name)), { recursive: true });
+    writeFileSync(join(cwd, name), text);
+  }
+  const run = (program, ...args) =>
+    execFileSync(program, args, { cwd, env: { PATH: bin, HOME: home }, stdio: 'pipe', maxBuffer: Infinity });
+  return {
+    trial: (...args) => JSON.parse(run('node', TRIAL, JSON.stringify(args))),
+    time(...command) {
+      const began = performance.now();
+      run(...command);
+      return performance.now() - began;
+    },
+    committed() {
+      run('sh', '-c', 'git init -qb main && git add . && git commit -qm Start --allow-empty');
+      return this;
+    },
+  };
+}
+
+const median = (times, measure) => Array.from({ length: times }, measure).sort((a, b) => a - b)[times >> 1];
+const timeOf = (...trial) => median(3, () => newPlace().trial(...trial).time);
+const bareNode = () => median(9, () => newPlace().time('node', '-e', ''));
+const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const figure = (value) => Number(value.toPrecision(3)).toLocaleString('en');
+
+function report(what, value, most, unit = '') {
+  console.log(`${value <= most ? 'met   ' : 'missed'}  ${what}: ${figure(value)}${unit} (at most ${most})`);
+}
+const compare = (what, ours, other, theirs, most) =>
+  report(`${what}, ${figure(ours)} ms, over ${other}, ${figure(theirs)} ms`, ours / theirs, most);
+
+const parts = {
+  agents() {
+    const chain = timeOf('agents', 'chain', 1000);
+    compare('A chain of 1,000', chain, 'bare commits', timeOf('commits', 1000), 2.5);
+    compare('A chain of 1,000', chain, 'LangGraph', timeOf('langgraph', 'chain', 1000), 1);
+    compare('1,000 in layers', timeOf('agents', 'layers', 1000), 'LangGraph', timeOf('langgraph', 'layers', 1000), 0.1);
+  },
+
+  large() {
+    for (const shape of ['chain', 'layers', 'for-each']) {
+      const place = newPlace();
+      const [large, tenth, small] = [
+        place.trial('agents', shape, LARGE),
+        ...[LARGE / 10, 1000].map((size) => newPlace().trial('agents', shape, size)),
+      ];
+      const name = `${figure(LARGE)} as ${shape}`;
+      compare(`${name}: a task`, large.time / LARGE, 'one of a tenth as many', tenth.time / (LARGE / 10), 1.3);
+      report(`${name}: memory`, large.memory, 600, ' MB');
+      compare(`${name}: status`, place.time('node', CLI, 'status', '--summary'), 'bare Node', bareNode(), 10);
+      compare(`${name}: replay`, place.trial('replay').time, 'the run', large.time, 0.1);
+      compare(`${name}: an edit`, large.edit, 'one among 1,000', small.edit, 3);
+    }
+  },
+
+  commands() {
+    const ids = numbered(2000, (index) => `t${index}`);
+    const tasks = Object.fromEntries(ids.map((id) => [id, { run: 'true' }]));
+    const place = newPlace({
+      'plan.json': JSON.stringify({ workspace: 'here', jobs: 2, tasks }),
+      Makefile: `all: ${ids.join(' ')}\n${ids.join(' ')}:\n\t@true\n`,
+    });
+    const make = median(3, () => place.time('make', '-j2'));
+    compare('2,000 commands', place.time('node', CLI, 'run', 'plan.json'), 'make', make, 6);
+  },
+
+  worktrees() {
+    const sources = numbered(5000, (index) => [`src/${index % 100}/${index}.js`, `// ${index}\n`.repeat(100)]);
+    const tasks = Object.fromEntries(numbered(40, (index) => [`t${index}`, { prompt: 'Edit' }]));
+    const place = newPlace({ ...Object.fromEntries(sources), 'plan.json': JSON.stringify({ tasks }) }).committed();
+    const plain = median(5, (_, index) => place.time('git', 'worktree', 'add', '--detach', `../plain-${index}`));
+    const run = place.time(
+      'node',
+      CLI,
+      'run',
+      'plan.json',
+      '--check',
+      'true',
+      '--agent-command',
+      'echo > $SLIPWAY_TASK',
+    );
+    compare('One of 40 editing tasks', run / 40, 'git worktree add', plain, 1);
+    report('Checks for 8 that finish together', newPlace().committed().trial('together', 8).checks, 2);
+  },
+
+  help: () =>
+    compare(
+      '--help',
+      median(9, () => newPlace().time('node', CLI, '--help')),
+      'bare Node',
+      bareNode(),
+      2.5,
+    ),
+};
+
+try {
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) {
+    if (!Object.hasOwn(parts, name)) throw new Error(`The parts are ${Object.keys(parts).join(', ')}.`);
+    parts[name]();
+  }
+} finally {
+  rmSync(root, { recursive: true, force: true });
+}

@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import type { AgentFunction } from '../agents/function.ts';
+import { Calls, isCall } from '../workers/calls.ts';
+import { Crew } from '../workers/crew.ts';
+import { jobFiles } from '../workers/folder.ts';
+import type { AttemptReport, Job, ReportOf } from '../workers/job.ts';
+import { runJob } from '../workers/local.ts';
+import { environmentOf } from './pull-request.ts';
+import type { Run } from './run.ts';
+
+const LOST: AttemptReport = {
+  verdict: { type: 'died', reason: 'its processes were killed' },
+  usage: { inputTokens: 0, outputTokens: 0, usd: null },
+};
+
+/** Those who do a run's jobs, for one time that it is driven. */
+export class Workforce {
+  readonly #run: Run;
+  readonly #crew = new Crew();
+  /** The folders of the attempts that an earlier coordinator began. */
+  readonly #inherited: Set<string>;
+  #calls: Calls | undefined;
+
+  constructor(
+    run: Run,
+    readonly agentFunction?: AgentFunction,
+  ) {
+    this.#run = run;
+    this.#inherited = new Set(Array.from(run.state.attempting, (node) => run.layout.attempt(node, node.attempts)));
+  }
+
+  /** Has the job done. If `folder` already has one, that one is joined instead, wherever it has got to. */
+  async perform<Kind extends Job>(folder: string, job: Kind, agentFunction?: AgentFunction): Promise<ReportOf<Kind>> {
+    const isInherited = this.#inherited.has(folder);
+    // Up to format 4, a call had a folder too.
+    if (isCall(job) && !(isInherited && existsSync(jobFiles(folder).job))) {
+      this.#calls ??= new Calls(this.#run.layout.calls);
+      return (isInherited ? LOST : await this.#calls.make(folder, job, agentFunction)) as ReportOf<Kind>;
+    }
+    return runJob(folder, job, { crew: this.#crew, env: environmentOf(this.#run), agentFunction });
+  }
+
+  async dismiss(): Promise<void> {
+    this.#calls?.close();
+    await this.#crew.dismiss();
+  }
+}

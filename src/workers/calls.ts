@@ -1,0 +1,74 @@
+import { closeSync, existsSync, mkdirSync, openSync, writeSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import type { AgentFunction } from '../agents/function.ts';
+import { type Mask, maskOver, secretsAmong } from '../system/secrets.ts';
+import { activityReader, clipped, type Logged } from './activity.ts';
+import { timedOut } from './attempt.ts';
+import { jobFiles } from './folder.ts';
+import type { AgentAction, AttemptJob, AttemptReport, Job } from './job.ts';
+import { withDeadline } from './process.ts';
+import { HEED_EVERY } from './supervise.ts';
+import { callFunction } from './turn.ts';
+
+type Call = AttemptJob & { action: AgentAction; workspace: { folder: string } };
+
+/** A line of the log that all calls of a run share. */
+type Line = { call: string } & (Logged | { at: number; type: 'prompt'; text: string });
+
+export const isFunction = (job: Job): boolean =>
+  job.type === 'attempt' && 'agent' in job.action && job.action.agent.type === 'function';
+
+/** A function dies with its coordinator. If it has no files to save either, a supervisor could do nothing for it. */
+export const isCall = (job: Job): job is Call =>
+  job.type === 'attempt' &&
+  isFunction(job) &&
+  'folder' in job.workspace &&
+  !(job.subfolder ?? job.production ?? job.handoff ?? job.protocol ?? job.riders);
+
+/** What the log calls the attempt that this folder is kept for. */
+export const callName = (folder: string): string => `${basename(dirname(folder))}/${basename(folder)}`;
+
+export const callReader = (file: string): (() => Line[]) => activityReader<Line>(file);
+
+/** Makes calls whose answer goes straight to the journal, so that each costs one write that has to reach the disk. */
+export class Calls {
+  readonly #log: number;
+  readonly #secrets = secretsAmong(Object.entries(process.env));
+
+  constructor(file: string) {
+    this.#log = openSync(file, 'a');
+    // A crash may have torn the last line.
+    writeSync(this.#log, '\n');
+  }
+
+  async make(folder: string, job: Call, agentFunction?: AgentFunction): Promise<AttemptReport> {
+    const { action, workspace, timeout } = job;
+    const mask: Mask = maskOver([...this.#secrets, ...secretsAmong(Object.entries(job.env))], [workspace.folder]);
+    const write = (entry: object) =>
+      writeSync(this.#log, `${JSON.stringify({ call: callName(folder), at: Date.now(), ...entry })}\n`);
+    if (!existsSync(workspace.folder)) mkdirSync(workspace.folder, { recursive: true });
+    write({ type: 'prompt', text: mask(action.prompt) });
+
+    const stop = new AbortController();
+    const watch = setInterval(() => existsSync(jobFiles(folder).stop) && stop.abort(), HEED_EVERY);
+    const { result, expired } = await withDeadline({ stop: stop.signal }, timeout, ({ signal }) =>
+      callFunction(agentFunction, { task: job.task, prompt: action.prompt, cwd: workspace.folder, signal }),
+    ).finally(() => clearInterval(watch));
+
+    const { verdict, usage } = result;
+    if (verdict.type === 'answered') {
+      const answer = mask(verdict.answer);
+      if (answer) write({ type: 'say', text: clipped(answer) });
+      return { verdict: { type: 'answered' }, answer, usage };
+    }
+    if (expired) return { verdict: timedOut(timeout), usage };
+    return {
+      verdict: stop.signal.aborted ? { type: 'interrupted' } : { ...verdict, reason: mask(verdict.reason) },
+      usage,
+    };
+  }
+
+  close(): void {
+    closeSync(this.#log);
+  }
+}
