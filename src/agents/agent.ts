@@ -20,6 +20,8 @@ export interface Conversation {
   cwd?: string;
   /** The run's name for the agent whose it is. */
   agent?: string;
+  /** The worker whose machine has it, in a run on many. */
+  worker?: string;
 }
 
 /** One prompt, to be worked on until the agent stops. */

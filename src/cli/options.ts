@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { RefusalError } from '../engine/errors.ts';
 import { findProject } from '../engine/home.ts';
+import type { FleetWish } from '../engine/machines/terms.ts';
 import { ifReadable, Run } from '../engine/run.ts';
 import { type IssueName, parseIssueName } from '../formats/mandrel/references.ts';
 import type { Settings } from '../plan/plan.ts';
@@ -42,6 +43,7 @@ export function epicNamed(
 
 export interface PlanOptions extends Options, EpicOptions, Pick<Settings, (typeof SETTINGS)[number]> {
   agentCommand?: string;
+  temporal?: string;
   budget?: string[];
   fullPermissions?: boolean;
   input?: string[];
@@ -69,6 +71,7 @@ export function flagSettings(options: PlanOptions): Settings {
   return {
     ...Object.fromEntries(SETTINGS.map((name) => [name, options[name]])),
     budget: options.budget && parseBudget(options.budget),
+    onWorkers: options.temporal === undefined ? undefined : true,
     permissions: options.fullPermissions ? 'full' : undefined,
   };
 }
@@ -91,6 +94,23 @@ export function validatorOf(options: { nodeValidator?: string; nodeValidatorTime
   }
   const program = nodeValidator.includes('/') ? resolve(nodeValidator) : nodeValidator.trim();
   return program === '' ? undefined : { program, timeout: Math.ceil(nodeValidatorTimeout * 1000) };
+}
+
+export function fleetWishOf(options: {
+  temporal?: string;
+  remote?: string;
+  workerTimeout?: number;
+}): FleetWish | undefined {
+  const { temporal: address, remote, workerTimeout: seconds } = options;
+  if (address === undefined) {
+    if ((remote ?? seconds) !== undefined) throw new RefusalError('--remote and --worker-timeout go with --temporal.');
+    return undefined;
+  }
+  if (!/^(\[[\da-f:]+\]|[\w.-]+)(:\d+)?$/i.test(address))
+    throw new RefusalError(`--temporal takes HOST:PORT, such as localhost:7233, and got "${address}".`);
+  if (seconds !== undefined && !(seconds >= 2 && seconds <= 3600))
+    throw new RefusalError('--worker-timeout is a number of seconds, from 2 to 3600.');
+  return { address, remote, timeout: seconds && Math.ceil(seconds * 1000) };
 }
 
 /** The agent that takes the place of all others, if the flags name one. */

@@ -99,6 +99,13 @@ planCommand('run <plan>', 'run a checklist, a plan file, or the GitHub epic OWNE
   .option('--check-idle <minutes>', 'for an epic: a story that is silent this long is stalled (default: 30)', Number)
   .option('--node-validator <program>', 'has to accept each task that an edit adds or rewords')
   .option('--node-validator-timeout <seconds>', 'its time limit (default: 60)', Number)
+  .option(
+    '--temporal <address>',
+    'have `slipway worker` processes do the work, through the Temporal server at HOST:PORT',
+  )
+  .option('--remote <name>', 'with --temporal: the git remote that the code travels by (default: origin)')
+  .option('--worker-timeout <seconds>', 'with --temporal: how long a worker may be silent (default: 30)', Number)
+  .option('--trace', 'send an OpenTelemetry span for each attempt and check')
   .option('--no-cache', 'run every task, even one that the cache has')
   .option('-y, --yes', 'ask nothing before starting: take the proposed setup, check and allowed commands')
   .option('--detach', 'leave the run going in the background')
@@ -113,6 +120,12 @@ command('resume [run]', 'go on with a run, with the settings that it started wit
 command('stop [run]', 'stop the agents, save their work, and keep the run resumable').action(async (run, options) =>
   (await running()).stop(run, options),
 );
+command('worker', 'do the attempts and checks of runs that were started with --temporal')
+  .option('--temporal <address>', "the Temporal server's HOST:PORT", process.env.TEMPORAL_ADDRESS || 'localhost:7233')
+  .option('--slots <n>', 'how many jobs it does at once', Number, 2)
+  .option('--label <name>', 'what tasks can ask for with `labels` (repeatable)', names)
+  .option('--agent <name>', 'an agent that it offers (repeatable; default: all that are installed)', names)
+  .action(async (options) => (await import('./commands/worker.ts')).worker(options));
 planCommand('validate <plan>', 'report every fault of a plan').action(async (plan, options) =>
   (await planning()).validate(plan, options),
 );

@@ -93,7 +93,8 @@ async function reply(question: string): Promise<string> {
 function outlookReader({ project, plan, standIn }: Intent, inputs: Record<string, InputValue>) {
   const asked = new Map<string, Billing>();
   return async (terms: Terms): Promise<Outlook> => {
-    for (const { name, agent } of terms.agents) if (!asked.has(name)) asked.set(name, await billingOf(agent));
+    for (const { name, agent } of terms.settings.onWorkers ? [] : terms.agents)
+      if (!asked.has(name)) asked.set(name, await billingOf(agent));
     const { settings, agents } = terms;
     const [main] = agents;
     const cast = { ...settings, agent: settings.agent ?? main?.name, hasStandIn: standIn !== undefined };

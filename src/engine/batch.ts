@@ -3,7 +3,7 @@ import type { BatchResult, Objection, Rider } from '../core/events.ts';
 import { ROOT, type WorkSpec } from '../core/graph.ts';
 import { known, type Node, type Tip, type Work } from '../core/state.ts';
 import type { Offer } from '../git/candidate.ts';
-import { PREFLIGHT, subjectOf } from '../plan/subject.ts';
+import { PREFLIGHT, settingsOf, subjectOf } from '../plan/subject.ts';
 import { readFrom, readJson } from '../system/files.ts';
 import { jobFiles } from '../workers/folder.ts';
 import type { BatchJob } from '../workers/job.ts';
@@ -47,6 +47,7 @@ export async function batchResult(
     type: 'batch',
     bench: benchOf(ground, `check-${owner.index}`),
     sandbox: sandboxOf(run),
+    labels: settingsOf(run.state).labels,
     tip: tip.head,
     offers: members.map((node) => offerOf(run, node, list?.ticksOf)),
     ref: run.layout.candidateRef(owner),

@@ -40,7 +40,7 @@ export async function noteBilling(run: Run): Promise<void> {
   const priced = run.agents.filter(
     ({ agent }) => agent.type === 'adapter' && !adapters[agent.use].unreported.includes('usd'),
   );
-  if (priced.length === 0 || (run.state.spend.usd > 0 && !isNotional(run))) return;
+  if (priced.length === 0 || run.record.temporal || (run.state.spend.usd > 0 && !isNotional(run))) return;
   // A key beats any login, so there is no need to start the program.
   const hasKey = adapters.claude.keyVariables.some((name) => process.env[name]);
   const billings = hasKey ? ['key'] : await Promise.all(priced.map(({ agent }) => billingOf(agent)));

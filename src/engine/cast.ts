@@ -51,7 +51,8 @@ export function castAgents(plan: Plan, settings: FullSettings, cwd: string, stan
     ...tasks.flatMap((task) => (task.kind === 'plan' && task.plan.settings.agent) || []),
   ];
   const allHavePrograms = !hasUnnamed && !named.some((name) => isRole(settings, name));
-  const main = (role ? undefined : settings.agent) ?? (allHavePrograms ? named[0] : undefined) ?? takeInstalled(notes);
+  const main =
+    (role ? undefined : settings.agent) ?? (allHavePrograms ? named[0] : undefined) ?? takeInstalled(settings, notes);
   // A plan that is yet to be written may name any agent that is defined.
   const defined = Object.keys(isOpenEnded ? (settings.agents ?? {}) : {}).filter((name) => !isPreset(name));
   const names = new Set([
@@ -59,7 +60,11 @@ export function castAgents(plan: Plan, settings: FullSettings, cwd: string, stan
     ...[...named, ...defined, settings.fallback ?? main].filter((name) => !isRole(settings, name)),
   ]);
   const agents = Array.from(names, (name) => define(name, settings, cwd));
-  return { casting: { agent: role ?? main, main }, agents, notes: [...notes, ...keyNotes(agents)] };
+  return {
+    casting: { agent: role ?? main, main },
+    agents,
+    notes: [...notes, ...(settings.onWorkers ? [] : keyNotes(agents))],
+  };
 }
 
 const spawns = (task: Task, { tools }: FullSettings): boolean =>
@@ -86,8 +91,9 @@ export function keyNotes(agents: Cast['agents']): string[] {
   });
 }
 
-function takeInstalled(notes: string[]): string {
+function takeInstalled({ onWorkers }: FullSettings, notes: string[]): string {
   const [name, other] = installedAgents();
+  if (!name && onWorkers) throw new RefusalError('Name the agent that the workers have, as in --agent claude.');
   if (!name) {
     const remedies = PRESETS.map((one) => `  ${adapters[one].install}`).join('\n');
     throw new RefusalError(
@@ -108,7 +114,7 @@ function define(name: string, settings: FullSettings, cwd: string): RunRecord['a
   const program = definition.program?.includes('/')
     ? resolve(cwd, definition.program)
     : (definition.program ?? adapters[use].program);
-  requireAdapter(use, program);
+  if (!settings.onWorkers) requireAdapter(use, program);
   return { name, agent: { type: 'adapter', use, program, args }, model, effort };
 }
 

@@ -12,6 +12,7 @@ import { PREFLIGHT } from '../plan/subject.ts';
 import { removeFolder } from '../system/files.ts';
 import { tryLock } from '../system/lock.ts';
 import { benchOf, groundOf, otherGroundOf } from './bench.ts';
+import { sweepTransit } from './machines/fleet.ts';
 import type { Run } from './run.ts';
 
 export interface Cleaned {
@@ -87,6 +88,7 @@ export async function clean(run: Run, evenIfStopped: boolean): Promise<Cleaned> 
     if (!evenIfStopped && !run.isDraft && canMove(run.state, run.ports))
       return { ...cleaned, skipped: `it has not finished. To clean it anyway: slipway clean ${id}` };
     cleaned.worktrees = await removeWorkspaces(run);
+    await sweepTransit(run);
     if (run.isDraft && run.record.landing) {
       cleaned.refs = await refsOf(run);
       await removeFromGit(run);

@@ -56,7 +56,7 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
   let workforce: Workforce | undefined;
   try {
     run.refresh();
-    workforce = new Workforce(run, driving.agent);
+    workforce = await Workforce.hire(run, driving.agent);
     requireRoom(disksOf(run));
     if (run.record.sandbox) await requireSandbox();
     for (const folder of [run.layout.shared, run.layout.data]) mkdirSync(folder, { recursive: true });
@@ -117,7 +117,7 @@ export async function stop(run: Run): Promise<void> {
   let workforce: Workforce | undefined;
   try {
     run.refresh();
-    workforce = new Workforce(run);
+    workforce = await Workforce.hire(run);
     await coordinate(run, workforce, [{ type: 'stop' }], {});
   } finally {
     await workforce?.dismiss();
@@ -190,7 +190,13 @@ function folderOf(run: Run, effect: Effect): string | undefined {
     : batchFolder(run, effect.tip);
 }
 
-async function carryOut(run: Run, workforce: Workforce, effect: Effect, { acceptsRedStart }: Driving): Promise<Input> {
+async function carryOut(run: Run, workforce: Workforce, effect: Effect, driving: Driving): Promise<Input> {
+  const input = await inputFrom(run, workforce, effect, driving);
+  workforce.tracer?.ended(effect, input);
+  return input;
+}
+
+async function inputFrom(run: Run, workforce: Workforce, effect: Effect, { acceptsRedStart }: Driving): Promise<Input> {
   switch (effect.type) {
     case 'attempt': {
       const { node } = effect;

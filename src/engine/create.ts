@@ -18,6 +18,8 @@ import { surroundingsOf } from './deliveries.ts';
 import { RefusalError } from './errors.ts';
 import { layGroundwork } from './groundwork.ts';
 import { layoutOf, type Project, slug } from './home.ts';
+import { type FleetWish, fleetTermsFor } from './machines/terms.ts';
+import { loadTraces } from './optional.ts';
 import { requireRepos } from './outside/repos.ts';
 import type { RunRecord } from './record.ts';
 import { ifReadable, Run } from './run.ts';
@@ -37,6 +39,8 @@ export interface Request {
   pullRequest?: RunRecord['pullRequest'];
   taskPullRequests?: boolean;
   epic?: RunRecord['epic'];
+  temporal?: FleetWish;
+  isTraced?: boolean;
   /** The remote's branches, whose names the run's own keeps clear of. */
   takenBranches?: Set<string>;
   /** Replaces the agent of every prompt. */
@@ -74,6 +78,12 @@ export async function createRun(project: Project, request: Request): Promise<{ r
   if (settings.review && !groundwork)
     notes.push('Warning: no task works in a worktree, so there is no branch to review.');
   if (groundwork && !settings.check) notes.push(unchecked(groundwork.repository.root));
+  if (request.isTraced) await loadTraces();
+  const temporal = request.temporal && (await fleetTermsFor(request.temporal, groundwork, notes));
+  if (temporal && settings.workspace === 'here')
+    notes.push(
+      'Warning: tasks with `workspace: here` stay on this machine. Those with `worktree` or `temp` go to workers.',
+    );
 
   const name = slug(settings.name ?? (request.isFile ? basename(plan.file, extname(plan.file)) : '')) || 'run';
   const { id, charge } = await reserve(project, name, request);
@@ -97,6 +107,8 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       ignoresCache: request.ignoresCache,
       stopAtLimit: settings.stopAtLimit,
       sandbox,
+      temporal,
+      isTraced: request.isTraced,
       pullRequest: request.pullRequest,
       taskPullRequests: request.taskPullRequests,
       epic: request.epic,

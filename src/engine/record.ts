@@ -2,6 +2,7 @@ import type { Checkout } from '../git/repository.ts';
 import type { InputValue, StatusField } from '../plan/plan.ts';
 import type { PullRequestPolicy } from '../plan/task.ts';
 import type { Agent, Setup } from '../workers/job.ts';
+import type { FleetTerms } from '../workers/temporal/fleet.ts';
 
 /** What a run started with. It never changes, and it is part of the journal's stored format. */
 export interface RunRecord {
@@ -26,6 +27,9 @@ export interface RunRecord {
   stopAtLimit?: boolean;
   /** The paths are full. */
   sandbox?: { writable: string[] };
+  /** Its jobs go to workers on other machines. */
+  temporal?: FleetTerms;
+  isTraced?: boolean;
   /** Present when the user asked for one. */
   pullRequest?: Destination;
   /** Its tasks open the pull requests that their `repo` asks for. */

@@ -17,6 +17,7 @@ import { jobFiles, stopJob } from '../workers/folder.ts';
 import { surroundingsOf } from './deliveries.ts';
 import { RefusalError } from './errors.ts';
 import { type Layout, layoutOf, type Project, runIds, slug } from './home.ts';
+import { recallJobs } from './machines/fleet.ts';
 import { Notifier } from './notify.ts';
 import type { LandingRecord, RunRecord } from './record.ts';
 
@@ -227,7 +228,12 @@ export class Run {
     this.refresh();
     if ('refused' in reply) throw new RefusalError(reply.refused);
     // With no coordinator alive, an agent whose work is no longer wanted would go on spending.
-    for (const node of this.state.attempting) if (node.isRecalled) stopJob(this.layout.attempt(node, node.attempts));
+    const recalled = [...this.state.attempting].flatMap((node) =>
+      node.isRecalled ? this.layout.attempt(node, node.attempts) : [],
+    );
+    recalled.forEach(stopJob);
+    const { temporal } = this.record;
+    if (temporal && recalled.length > 0 && !this.isDriven) await recallJobs(this, temporal, recalled);
     await this.notifier.idle;
   }
 }

@@ -5,6 +5,8 @@ export interface Place {
   root: string;
   /** Set for Slipway's own worktrees, so that nothing left in one can point git elsewhere. */
   gitDir?: string;
+  /** Stands in for the worktree's own, which an agent may be using. */
+  index?: string;
   /** The user has no git identity, so commits carry Slipway's name. */
   anonymous?: boolean;
   /** The commits that reach a branch get the user's signature. */
@@ -47,7 +49,13 @@ export function runGit(place: Place, args: string[], options: Options = {}): Pro
     ? ['-c', 'core.sparseCheckout=false', `--git-dir=${place.gitDir}`, `--work-tree=${place.root}`]
     : [];
   const argv = [...config.flatMap((setting) => ['-c', setting]), ...location, ...args];
-  const env = { ...inheritedEnvironment(), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', ...options.env };
+  const env = {
+    ...inheritedEnvironment(),
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_INDEX_FILE: place.index,
+    ...options.env,
+  };
   return new Promise((resolve, reject) => {
     const child = execFile(
       'git',

@@ -2,6 +2,9 @@ import { git, type Place } from './git.ts';
 
 const TO_LIST = { timeout: 60_000 };
 const TO_CARRY = { timeout: 30 * 60_000 };
+const QUIET_PUSH = ['--quiet', '--no-follow-tags', '--recurse-submodules=no'];
+const QUIET_FETCH = ['--quiet', '--no-tags', '--no-write-fetch-head', '--recurse-submodules=no'];
+const MOST_AT_ONCE = 500;
 
 export interface Remote {
   name: string;
@@ -40,8 +43,10 @@ export const unpushed = async (place: Place, remote: string): Promise<number> =>
 
 /** Never by force. The user's pre-push hook runs, as it may guard what leaves the machine. */
 export async function push(place: Place, remote: string, commit: string, branch: string): Promise<void> {
-  const quiet = ['--quiet', '--no-follow-tags', '--recurse-submodules=no'];
-  await git(place, ['push', ...quiet, '--', remote, `${commit}:refs/heads/${branch}`], { ...TO_CARRY, asUser: true });
+  await git(place, ['push', ...QUIET_PUSH, '--', remote, `${commit}:refs/heads/${branch}`], {
+    ...TO_CARRY,
+    asUser: true,
+  });
 }
 
 export const trackingRef = (remote: string, branch: string): string => `refs/remotes/${remote}/${branch}`;
@@ -49,8 +54,7 @@ export const trackingRef = (remote: string, branch: string): string => `refs/rem
 /** Brings one remote-tracking branch up to date, and gives its commit. */
 export async function fetchBranch(place: Place, remote: string, branch: string): Promise<string> {
   const ref = trackingRef(remote, branch);
-  const quiet = ['--quiet', '--no-tags', '--no-write-fetch-head', '--recurse-submodules=no'];
-  await git(place, ['fetch', ...quiet, '--', remote, `+refs/heads/${branch}:${ref}`], TO_CARRY);
+  await git(place, ['fetch', ...QUIET_FETCH, '--', remote, `+refs/heads/${branch}:${ref}`], TO_CARRY);
   return git(place, ['rev-parse', '--verify', `${ref}^{commit}`]);
 }
 
@@ -58,4 +62,29 @@ export async function fetchBranch(place: Place, remote: string, branch: string):
 export async function defaultBranchOf(place: Place, remote: string): Promise<string | undefined> {
   const listed = await git(place, ['ls-remote', '--symref', '--', remote, 'HEAD'], TO_LIST);
   return /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listed)?.[1];
+}
+
+/** For Slipway's own refs, which are no branches: by force, and past the user's hooks. */
+export async function pushRef(place: Place, remote: string, commit: string, ref: string): Promise<void> {
+  await git(place, ['push', ...QUIET_PUSH, '--no-signed', '--', remote, `+${commit}:${ref}`], TO_CARRY);
+}
+
+/** Brings its objects, and makes no ref. */
+export async function fetchRef(place: Place, remote: string, ref: string): Promise<void> {
+  await git(place, ['fetch', ...QUIET_FETCH, '--', remote, ref], TO_CARRY);
+}
+
+/** The remote's refs that match the glob, with their commits. */
+export async function refsAt(place: Place, remote: string, pattern: string): Promise<Map<string, string>> {
+  const listed = await git(place, ['ls-remote', '--', remote, pattern], TO_LIST);
+  return new Map(Array.from(listed.matchAll(/^(\w+)\t(.+)$/gm), ([, commit = '', ref = '']) => [ref, commit]));
+}
+
+/** Deletes all that is below `prefix` there. */
+export async function sweepRefs(place: Place, remote: string, prefix: string): Promise<void> {
+  const refs = [...(await refsAt(place, remote, `${prefix}/*`)).keys()];
+  for (let at = 0; at < refs.length; at += MOST_AT_ONCE) {
+    const some = refs.slice(at, at + MOST_AT_ONCE).map((ref) => `:${ref}`);
+    await git(place, ['push', ...QUIET_PUSH, '--no-signed', '--', remote, ...some], TO_CARRY);
+  }
 }

@@ -5,16 +5,18 @@ import { git, gitList, type Place } from './git.ts';
 /**
  * All that is in a worktree as a tree, apart from ignored files and new ones that `omit` picks. `base` is the commit that
  * it is a change of: `tip`, unless an agent has moved HEAD back, where taking `tip` would undo other tasks' work.
+ * Without an `attic` for their own records, repositories that were made inside it are left out.
  */
 export async function snapshot(
   worktree: Place,
   tip: string,
   omit: (path: string) => boolean,
-  attic: string,
+  attic?: string,
 ): Promise<{ tree: string; base: string }> {
   const base = (await git(worktree, ['merge-base', tip, 'HEAD'], { allow: [1, 128] })) || tip;
-  await flattenRepositories(worktree, omit, attic);
-  await git(worktree, ['add', '--all']);
+  if (attic) await flattenRepositories(worktree, omit, attic);
+  const passedOver = attic ? [] : await nestedRepositories(worktree);
+  await git(worktree, ['add', '--all', '--', ...passedOver.map((folder) => `:(top,literal,exclude)${folder}`)]);
   const added = await gitList(worktree, ['diff-index', '--cached', '-z', '--name-only', '--diff-filter=A', base]);
   const input = added
     .filter(omit)
@@ -25,10 +27,14 @@ export async function snapshot(
   return { tree: await git(worktree, ['write-tree']), base };
 }
 
+async function nestedRepositories(worktree: Place): Promise<string[]> {
+  const untracked = await gitList(worktree, ['ls-files', '-z', '--others', '--exclude-standard']);
+  return untracked.filter((path) => path.endsWith('/'));
+}
+
 /** Git would record a repository that was made inside the worktree as a bare link, without its files. */
 async function flattenRepositories(worktree: Place, omit: (path: string) => boolean, attic: string): Promise<void> {
-  const untracked = await gitList(worktree, ['ls-files', '-z', '--others', '--exclude-standard']);
-  const nested = untracked.filter((path) => path.endsWith('/') && !omit(path));
+  const nested = (await nestedRepositories(worktree)).filter((path) => !omit(path));
   for (const folder of nested) {
     mkdirSync(join(attic, folder), { recursive: true });
     renameSync(join(worktree.root, folder, '.git'), join(attic, folder, '.git'));

@@ -18,12 +18,19 @@ const LEFTOVERS = ['index.lock', 'HEAD.lock', 'ORIG_HEAD.lock', 'rebase-merge', 
 const recordOf = (path: string) => `${path}.json`;
 
 /** The worktree at `site`, if it is there and whole. */
-export function existingWorktree({ repository, path }: WorktreeSite): Place | undefined {
+export function worktreeAt({ repository, path }: WorktreeSite): Place | undefined {
   const gitDir = readJson<{ gitDir: string }>(recordOf(path))?.gitDir;
   // Through a link, a checkout would overwrite whatever that points to.
   if (!gitDir || !isFolder(path) || !existsSync(join(gitDir, 'HEAD'))) return undefined;
-  for (const name of LEFTOVERS) rmSync(join(gitDir, name), { recursive: true, force: true });
   return { root: path, gitDir, anonymous: repository.anonymous };
+}
+
+/** The same, cleared for use by one who has it to themselves. */
+export function existingWorktree(site: WorktreeSite): Place | undefined {
+  const worktree = worktreeAt(site);
+  if (worktree)
+    for (const name of LEFTOVERS) rmSync(join(worktree.gitDir ?? '', name), { recursive: true, force: true });
+  return worktree;
 }
 
 /** A new, empty worktree. Whatever was at `site` is lost. */

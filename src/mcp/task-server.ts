@@ -1,14 +1,14 @@
-import { type Caller, toolsOf } from '../engine/toolbox/caller.ts';
-import { callTool, replyText, TOOLS } from '../engine/toolbox/definitions.ts';
+import { replyText, TOOLS } from '../engine/toolbox/definitions.ts';
+import type { Toolbox } from '../engine/toolbox/index.ts';
 import { asReply, newServer, serve } from './serving.ts';
 
-/** Serves the caller's tools on stdin and stdout, until stdin ends. */
-export function serveTools(caller: Caller): Promise<void> {
+/** Serves an attempt's tools on stdin and stdout, until stdin ends. */
+export function serveTools(toolbox: Toolbox): Promise<void> {
   const server = newServer();
-  for (const name of toolsOf(caller.run, caller.node)) {
+  for (const name of toolbox.names) {
     const { description, input } = TOOLS[name];
     server.registerTool(name, { description, inputSchema: input }, async (given) =>
-      asReply(replyText(await callTool(caller, name, given))),
+      asReply(replyText(await toolbox.call(name, given))),
     );
   }
   return serve(server);

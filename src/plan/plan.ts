@@ -57,6 +57,8 @@ export type CheckAt = 'landing' | 'checkpoints';
 export interface Settings extends AgentChoice, Limits, Planning, Selection {
   name?: string;
   agents?: Record<string, AgentDefinition>;
+  /** The run's agents are on other machines. Only a flag sets it. */
+  onWorkers?: boolean;
   jobs?: number;
   /** What all the run's agents together may use before a person has to grant more. */
   budget?: { usd?: number; tokens?: number; calls?: number; sendBacks?: number };
@@ -166,6 +168,8 @@ export interface Limits {
   timeout?: number;
   /** The longest that an attempt may print nothing. */
   idleTimeout?: number;
+  /** Those that its worker has to have, in a run on many machines. */
+  labels?: string[];
   cache?: Cache | false;
   /** How often a conflict or a red check goes back to the agent. */
   repairs?: number;

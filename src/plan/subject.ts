@@ -139,6 +139,7 @@ interface Options {
   returns?: JsonSchema;
   folder?: string;
   idleTimeout?: number;
+  labels?: string[];
   retryIf?: string;
   cache?: Cache;
   produces?: true | string[];

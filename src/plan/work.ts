@@ -145,6 +145,7 @@ function actionFor(settings: FullSettings, doing: Doing): Action {
     workspace: doing.workspace ?? settings.workspace,
     timeout: doing.timeout ?? settings.timeout,
     idleTimeout: doing.idleTimeout ?? settings.idleTimeout,
+    labels: doing.labels ?? settings.labels,
     cache: (doing.cache ?? settings.cache) || undefined,
     env: doing.env ?? {},
     returns,

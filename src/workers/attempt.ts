@@ -128,7 +128,10 @@ async function save(
 }
 
 /** The conversation and the tokens, as far as the log got. The rest of the cost is not known. */
-function salvage({ files }: Shift, { action }: AttemptJob): Pick<AttemptReport, 'usage' | 'conversation'> {
+export function salvage(
+  { files }: Pick<Shift, 'files'>,
+  { action }: AttemptJob,
+): Pick<AttemptReport, 'usage' | 'conversation'> {
   if ('argv' in action) return {};
   const log = activityReader(files.activity)();
   const { id, cwd } = log.findLast((entry) => entry.type === 'conversation') ?? {};

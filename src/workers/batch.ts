@@ -17,10 +17,9 @@ const REFUSED_WRITE = /Read-only file system|EROFS|Operation not permitted/i;
 
 /** Merges a batch onto the tip and checks the result. Whether it lands is for the core to say. */
 export async function runBatch(shift: Shift, job: BatchJob): Promise<BatchReport> {
-  const { repository } = job.bench;
-  const { tree, ...candidate } = await buildCandidate(repository, job.tip, job.offers, job);
-  await setRef(repository, job.ref, candidate.head);
-  const { failure, flaky } = candidate.merged.length > 0 ? await check(shift, job, { ...candidate, tree }) : NOTHING;
+  const whole = job.candidate ?? (await mergeBatch(job));
+  const { failure, flaky } = needsChecking(job, whole) ? await check(shift, job, whole) : NOTHING;
+  const { tree: _, ...candidate } = whole;
   if (!failure) return { type: 'merged', ...candidate, flaky };
 
   const obstacle = job.trial?.mustRun && whyItCannotRun(job, failure);
@@ -29,18 +28,32 @@ export async function runBatch(shift: Shift, job: BatchJob): Promise<BatchReport
   return { type: 'merged', ...candidate, red: failure.reason, gate: failure.command };
 }
 
+export async function mergeBatch(job: BatchJob): Promise<Candidate> {
+  const { repository } = job.bench;
+  const candidate = await buildCandidate(repository, job.tip, job.offers, job);
+  await setRef(repository, job.ref, candidate.head);
+  return candidate;
+}
+
+export const needsChecking = (job: BatchJob, candidate: Candidate): boolean =>
+  candidate.merged.length > 0 && (isCheckDue(job, candidate) || verifications(job, candidate).length > 0);
+
+const isCheckDue = ({ bench, check, trial }: BatchJob, { tree }: Candidate): boolean =>
+  check !== undefined && Boolean(check.command || (trial && bench.setup)) && !existsSync(join(check.passed, tree));
+
+const verifications = ({ offers }: BatchJob, { merged }: Candidate): string[] =>
+  offers.flatMap(({ id, verify = [] }) => (merged.some((one) => one.id === id) ? verify : []));
+
 type Finding = { failure?: Failure; flaky?: string };
 const NOTHING: Finding = {};
 
-async function check(shift: Shift, job: BatchJob, { head, tree, merged }: Candidate): Promise<Finding> {
-  const { bench, check, trial, offers } = job;
-  const isDue = check && (check.command || (trial && bench.setup)) && !existsSync(join(check.passed, tree));
-  const further = offers.flatMap(({ id, verify = [] }) => (merged.some((one) => one.id === id) ? verify : []));
-  if (!isDue && further.length === 0) return NOTHING;
+async function check(shift: Shift, job: BatchJob, candidate: Candidate): Promise<Finding> {
+  const { bench, check, trial } = job;
+  const { head, tree, merged } = candidate;
   const prepare = async () => setUp(shift, bench, await takeBench(bench, head));
   let failure = await prepare();
   let flaky: string | undefined;
-  if (isDue && !failure) {
+  if (check && isCheckDue(job, candidate) && !failure) {
     mkdirSync(check.passed, { recursive: true });
     const failed = join(check.passed, `${tree}.failed`);
     // A red batch of several is halved instead, and its tree comes back if no half is to blame.
@@ -54,7 +67,7 @@ async function check(shift: Shift, job: BatchJob, { head, tree, merged }: Candid
     if (!failure) writeFileSync(join(check.passed, tree), '');
     flaky = existsSync(failed) ? failed : undefined;
   }
-  for (const command of new Set(further))
+  for (const command of new Set(verifications(job, candidate)))
     if (command !== check?.command) failure ??= await runStep(shift, bench, 'check', command);
   return { failure, flaky };
 }

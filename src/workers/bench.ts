@@ -7,6 +7,9 @@ import { readJson, writeJson } from '../system/files.ts';
 import type { Bench } from './job.ts';
 import { keptProducts } from './setup.ts';
 
+export const checkoutOf = (bench: Pick<Bench, 'checkout' | 'repository'>): string =>
+  bench.checkout ?? bench.repository.root;
+
 const tenantFile = (worktree: Place) => join(worktree.gitDir ?? '', 'slipway-tenant.json');
 
 /** A pooled worktree that shows `commit`, with the copied files and whatever setup has made there before. */
@@ -15,7 +18,7 @@ export async function takeBench(bench: Bench, commit: string): Promise<Place> {
   const worktree = (await reuse(bench, commit).catch(() => undefined)) ?? (await create(bench, commit));
   if (bench.tenant !== tenantOf(worktree)) writeJson(tenantFile(worktree), { tenant: bench.tenant });
   for (const file of bench.copy) {
-    const original = join(bench.repository.root, file);
+    const original = join(checkoutOf(bench), file);
     if (existsSync(original)) cpSync(original, join(worktree.root, file), { recursive: true, dereference: true });
   }
   return worktree;
@@ -39,6 +42,6 @@ async function reuse(bench: Bench, commit: string): Promise<Place | undefined> {
 async function create(bench: Bench, commit: string): Promise<Place> {
   const worktree = await addWorktree(bench, commit);
   await checkOut(worktree, commit, []);
-  if (!bench.setup?.command.includes('submodule')) await borrowSubmodules(worktree, bench.repository.root);
+  if (!bench.setup?.command.includes('submodule')) await borrowSubmodules(worktree, checkoutOf(bench));
   return worktree;
 }

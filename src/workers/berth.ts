@@ -6,6 +6,7 @@ import { parseEnv } from 'node:util';
 import { readJson, removeFolder, writeJson } from '../system/files.ts';
 import { leasePorts } from '../system/ports.ts';
 import { type Mask, maskFor } from '../system/secrets.ts';
+import { checkoutOf } from './bench.ts';
 import type { JobFiles } from './folder.ts';
 import type { AttemptJob, Bench, Job } from './job.ts';
 
@@ -65,9 +66,9 @@ export const maskOf = (job: Job): Mask =>
   job.type === 'attempt' ? maskIn(benchIn(job), job.env, [workspaceOf(job), job.subfolder ?? '']) : maskIn(job.bench);
 
 /** For the secrets in this process's variables, in `env`, and in the `.env` files that are copied into a worktree. */
-export function maskIn(bench?: Pick<Bench, 'copy' | 'repository'>, env = {}, names: string[] = []): Mask {
+export function maskIn(bench?: Pick<Bench, 'copy' | 'checkout' | 'repository'>, env = {}, names: string[] = []): Mask {
   const copied = (bench?.copy ?? [])
-    .flatMap((file) => (DOTENV.test(basename(file)) ? join(bench?.repository.root ?? '', file) : []))
+    .flatMap((file) => (bench && DOTENV.test(basename(file)) ? join(checkoutOf(bench), file) : []))
     .filter((file) => existsSync(file))
     .map((file) => parseEnv(readFileSync(file, 'utf8')));
   return maskFor(

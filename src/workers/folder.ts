@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 
 /** The files through which a job outlives whoever started it. */
 export function jobFiles(folder: string) {
@@ -11,6 +11,8 @@ export function jobFiles(folder: string) {
     begun: `${folder}/begun`,
     /** Asks the job to save its work and end. */
     stop: `${folder}/stop`,
+    /** On a worker of many: the time of its last change lies ahead for as long as the job is wanted. */
+    lease: `${folder}/lease`,
     /** The workspace is ready, so what it holds from now on is the task's work. */
     prepared: `${folder}/prepared.json`,
     /** The agent or command has ended; only the saving is left. */
@@ -38,6 +40,10 @@ export function jobFiles(folder: string) {
     /** Names its temporary folder. */
     temp: `${folder}/temp.json`,
     scratch: `${folder}/scratch`,
+    /** For a job on another machine: how far the coordinator has got with it, what it sent, and what came back. */
+    relay: `${folder}/relay.json`,
+    sent: `${folder}/sent.json`,
+    returned: `${folder}/returned.json`,
     /** The supervisor's own stderr. */
     crash: `${folder}/supervisor.log`,
   };
@@ -53,3 +59,7 @@ export function stopJob(folder: string): void {
   mkdirSync(folder, { recursive: true });
   writeFileSync(jobFiles(folder).stop, '');
 }
+
+/** A job whose lease has lapsed has been given to another machine, or soon will be. */
+export const mustStop = ({ stop, lease }: JobFiles): boolean =>
+  existsSync(stop) || (statSync(lease, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) < Date.now();

@@ -23,6 +23,8 @@ export interface AttemptJob {
   /** With no `idleTimeout`: how long its agent may show no sign of life. */
   patience?: number;
   sandbox?: Sandbox;
+  /** Those that a worker on another machine has to have. */
+  labels?: string[];
   workspace: { folder: string } | TaskWorktree;
   /** Where it starts, relative to the workspace. */
   subfolder?: string;
@@ -76,6 +78,8 @@ export interface Bench extends WorktreeSite {
   setup?: Setup;
   /** Ignored files of the checkout. */
   copy: string[];
+  /** The folder that stands in for the checkout, on a machine that has none. */
+  checkout?: string;
   /** The task that works in it. One that comes back finds its ignored files, such as a build, as it left them. */
   tenant?: string;
   /** For one setup or check. */
@@ -128,8 +132,12 @@ export interface BatchJob {
   type: 'batch';
   bench: Bench;
   sandbox?: Sandbox;
+  /** Those that a worker on another machine has to have. */
+  labels?: string[];
   tip: string;
   offers: Offer[];
+  /** The offers merged, when that was done before the job was sent to another machine. */
+  candidate?: Candidate;
   /** Keeps the candidate from being pruned. */
   ref: string;
   checklist?: string;
@@ -149,3 +157,6 @@ export type BatchReport =
   (Omit<Candidate, 'tree'> & { type: 'merged'; red?: string; gate?: string; flaky?: string }) | Mishap;
 
 export type Mishap = { type: 'interrupted' } | { type: 'blocked' | 'died'; reason: string };
+
+export const reportOf = (job: Job, mishap: Mishap): ReportOf<Job> =>
+  job.type === 'attempt' ? { verdict: mishap } : mishap;

@@ -43,6 +43,16 @@ export function inheritNotes(earlier: string, folder: string): void {
   }
 }
 
+/** The notes in a job's folder that its agent has not read, for one who passes them on. */
+export function unreadNotes(folder: string) {
+  const { notes } = jobFiles(folder);
+  return [...named(notes, TAKEN), ...named(notes, OFFERED)].map((name) => {
+    const [file, id] = [join(notes, name), name.slice(0, name.lastIndexOf('.'))];
+    const take = () => move(file, join(notes, id + TAKEN));
+    return { id, file, take };
+  });
+}
+
 /** The supervisor's side. It takes notes from the attempt's start, and keeps them for the prompt until an agent is there. */
 export class Ear {
   readonly #shift: Shift;

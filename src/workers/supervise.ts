@@ -8,8 +8,8 @@ import { activityWriter } from './activity.ts';
 import { recoverAttempt, runAttempt } from './attempt.ts';
 import { runBatch } from './batch.ts';
 import { benchIn, leaveBerth, maskOf, withBerth } from './berth.ts';
-import { jobFiles, markerOf } from './folder.ts';
-import type { AttemptReport, BatchReport, Job, Mishap } from './job.ts';
+import { jobFiles, markerOf, mustStop } from './folder.ts';
+import { type AttemptReport, type BatchReport, type Job, type Mishap, reportOf } from './job.ts';
 import type { Shift } from './process.ts';
 
 /** How often a job looks whether it has to stop, in milliseconds. */
@@ -29,7 +29,7 @@ export function supervise(folder: string, agentFunction?: AgentFunction): Promis
     if (!job || existsSync(files.report)) return;
     const stop = new AbortController();
     const isDiskFull = () => fullDisk(disksOf(folder, job)) !== undefined;
-    const heed = () => void ((existsSync(files.stop) || isDiskFull()) && stop.abort());
+    const heed = () => void ((mustStop(files) || isDiskFull()) && stop.abort());
     const watch = setInterval(heed, HEED_EVERY);
     heed();
 
@@ -44,7 +44,7 @@ export function supervise(folder: string, agentFunction?: AgentFunction): Promis
       const mishap: Mishap = stop.signal.aborted
         ? { type: 'interrupted' }
         : { type: 'blocked', reason: (error as Error).message };
-      writeJson(files.report, job.type === 'attempt' ? { verdict: mishap } : mishap);
+      writeJson(files.report, reportOf(job, mishap));
     } finally {
       clearInterval(watch);
     }

@@ -1,12 +1,15 @@
-import { existsSync, lstatSync, mkdirSync, readlinkSync, renameSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, mkdirSync, readlinkSync, renameSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { type Conflict, mergeWork, unresolved } from '../git/conflicts.ts';
+import type { Place } from '../git/git.ts';
 import { commitTree, resolveCommit, treeOf, withFileOf } from '../git/objects.ts';
 import { setRef } from '../git/repository.ts';
 import { restoreShared, type Shared, sharedState } from '../git/shared.ts';
 import { snapshot } from '../git/snapshot.ts';
-import { existingWorktree, protect, release } from '../git/worktree.ts';
+import { existingWorktree, protect, release, worktreeAt } from '../git/worktree.ts';
+import { readJson } from '../system/files.ts';
 import { takeBench } from './bench.ts';
+import type { JobFiles } from './folder.ts';
 import type { Saved, TaskWorktree } from './job.ts';
 import type { Shift } from './process.ts';
 import { distrustIfChanged, productTest, setUp } from './setup.ts';
@@ -61,13 +64,39 @@ export async function saveWork(
   workspace: TaskWorktree,
   { conflicts, shared }: Prepared,
 ): Promise<Saved> {
+  const { repository, ref } = workspace;
+  const left = await whatIsLeft(shift, workspace).catch((error: Error) => rescue(shift, workspace, error));
+  const popped = shared ? await restoreShared(repository, shared, left.base, left.tree) : [];
+  const committed = await commitWork(task, workspace, left);
+  if (!committed) return { changed: false, conflicts, marked: [], overwritten: [] };
+
+  const { work, kept, tree, changed } = committed;
+  await setRef(repository, ref, kept).catch((error: Error) => rescue(shift, workspace, error));
+  if (popped.length > 0) {
+    throw new Error(
+      `it popped "${popped.join('", "')}" from the stash, which all worktrees share. That is back on the stash, and the attempt's work stays on ${ref}`,
+    );
+  }
+  return { work, changed, conflicts, ...(await unresolved(repository, conflicts, tree)) };
+}
+
+/** What an attempt under way has done by now. Its worktree and its ref stay as they are. */
+export async function workSoFar(files: JobFiles, task: string, workspace: TaskWorktree) {
+  const [prepared, worktree] = [readJson<Prepared>(files.prepared), worktreeAt(workspace)];
+  if (!prepared || !worktree) return undefined;
+  const index = join(files.scratch, 'index');
+  cpSync(join(worktree.gitDir ?? '', 'index'), index, { preserveTimestamps: true });
+  const left = await snapshot({ ...worktree, index }, workspace.tip, omissions(workspace, worktree));
+  // Once the attempt is over, the worktree may hold the next task's work.
+  const committed = existsSync(files.acted) ? undefined : await commitWork(task, workspace, left);
+  return committed && { ...committed, conflicts: prepared.conflicts };
+}
+
+/** `kept` is for the task's ref, and has all that was there in its history. Nothing, if no attempt has changed anything. */
+async function commitWork(task: string, workspace: TaskWorktree, { tree: left, base }: { tree: string; base: string }) {
   const { repository, checklist, ref } = workspace;
-  const { tree: left, base } = await whatIsLeft(shift, workspace).catch((error: Error) =>
-    rescue(shift, workspace, error),
-  );
   const before = await treeOf(repository, base);
-  const popped = shared ? await restoreShared(repository, shared, base, left) : [];
-  if (left === before && !workspace.earlier) return { changed: false, conflicts, marked: [], overwritten: [] };
+  if (left === before && !workspace.earlier) return undefined;
 
   const tree = checklist ? await withFileOf(repository, left, checklist, base) : left;
   const work = await commitTree(repository, tree, [base], `Work of ${task}`);
@@ -80,13 +109,7 @@ export async function saveWork(
   ].filter((commit) => commit !== undefined);
   const kept =
     alsoKept.length > 0 ? await commitTree(repository, tree, [work, ...alsoKept], `All work of ${task}`) : work;
-  await setRef(repository, ref, kept).catch((error: Error) => rescue(shift, workspace, error));
-  if (popped.length > 0) {
-    throw new Error(
-      `it popped "${popped.join('", "')}" from the stash, which all worktrees share. That is back on the stash, and the attempt's work stays on ${ref}`,
-    );
-  }
-  return { work, changed: tree !== before, conflicts, ...(await unresolved(repository, conflicts, tree)) };
+  return { work, kept, tree, changed: tree !== before };
 }
 
 /** Claude Code writes a file under such a name and then renames it, so one stays if it is cut short in between. */
@@ -95,14 +118,17 @@ const HALF_WRITTEN = /\.tmp\.\d+\.[\da-f]{12}$/;
 async function whatIsLeft({ files }: Shift, workspace: TaskWorktree): Promise<{ tree: string; base: string }> {
   const worktree = existingWorktree(workspace);
   if (!worktree) throw new Error('its worktree is gone');
-  const copied = new Set(workspace.copy);
-  const isProduct = productTest(worktree);
-  const omit = (path: string) =>
-    copied.has(path) || isProduct(path) || HALF_WRITTEN.test(path) || linksToCheckout(workspace, path);
-  const left = await snapshot(worktree, workspace.tip, omit, files.rescued);
+  const left = await snapshot(worktree, workspace.tip, omissions(workspace, worktree), files.rescued);
   await distrustIfChanged(workspace, worktree);
   await release(worktree);
   return left;
+}
+
+/** Tells the new files that are not the task's work. */
+function omissions(workspace: TaskWorktree, worktree: Place): (path: string) => boolean {
+  const copied = new Set(workspace.copy);
+  const isProduct = productTest(worktree);
+  return (path) => copied.has(path) || isProduct(path) || HALF_WRITTEN.test(path) || linksToCheckout(workspace, path);
 }
 
 /** A rule such as `node_modules/` ignores no link. If one landed, each later setup would write to the user's own files. */

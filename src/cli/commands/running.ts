@@ -22,6 +22,7 @@ import { EXIT } from '../exit.ts';
 import {
   epicNamed,
   flagSettings,
+  fleetWishOf,
   givenInputs,
   type Options,
   openRun,
@@ -49,6 +50,9 @@ export interface RunOptions extends PlanOptions, DriveOptions {
   nodeValidatorTimeout?: number;
   continue?: boolean;
   pr?: boolean;
+  remote?: string;
+  workerTimeout?: number;
+  trace?: boolean;
 }
 
 export async function run(file: string, options: RunOptions): Promise<void> {
@@ -71,6 +75,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
 
 async function create(project: Project, source: Pick<Request, 'plan' | 'isFile' | 'epic'>, options: RunOptions) {
   const [{ plan }, flags, inputs, standIn] = [source, flagSettings(options), givenInputs(options), standInOf(options)];
+  const temporal = fleetWishOf(options);
   const destinations =
     (options.pr || options.prEach) &&
     (await (await import('../../github/pulls/destination.ts')).findDestinations(project, plan, flags, warn));
@@ -82,6 +87,8 @@ async function create(project: Project, source: Pick<Request, 'plan' | 'isFile' 
     id: options.id,
     standIn,
     validator: validatorOf(options),
+    temporal,
+    isTraced: options.trace,
     ignoresCache: options.cache === false || undefined,
   });
 }
@@ -104,7 +111,7 @@ export async function resume(id: string | undefined, options: DriveOptions & { r
   if (options.retry) await retryAll(run);
   const charge = await coordinator.takeCharge(run);
   introduce(run, 'Resuming');
-  for (const note of keyNotes(run.agents)) say(`  ${note}`);
+  for (const note of run.record.temporal ? [] : keyNotes(run.agents)) say(`  ${note}`);
   await drive(run, charge, options);
 }
 
@@ -186,6 +193,7 @@ function introduce({ record }: Run, verb: string): void {
     check && `check: ${check}`,
     pullRequest && `pull request: ${pullRequest.repo}`,
     record.sandbox && 'in a sandbox',
+    record.temporal && `on the workers of ${record.temporal.address}`,
     epic?.eachStory && 'a pull request for each story',
     epic?.verify && 'Verify commands run',
   );

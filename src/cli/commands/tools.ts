@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { RefusalError } from '../../engine/errors.ts';
-import { type Caller, findCaller, toolsOf } from '../../engine/toolbox/caller.ts';
-import { callTool, replyText, TOOLS, type Tool, toolFor } from '../../engine/toolbox/definitions.ts';
+import { replyText, TOOLS, type Tool, toolAmong } from '../../engine/toolbox/definitions.ts';
+import { findToolbox, type Toolbox } from '../../engine/toolbox/index.ts';
 import { print, printJson } from '../print/terminal.ts';
 
 const FLAGS = ['--json', '--stdin', '--help', '-h'];
@@ -9,14 +9,14 @@ const FLAGS = ['--json', '--stdin', '--help', '-h'];
 export async function task(given: string[]): Promise<void> {
   const { flags, words } = sorted(given);
   const [name, ...rest] = words;
-  if (name === undefined || flags.has('--help') || flags.has('-h')) return print(await help(findCaller(), name));
-  const caller = findCaller();
-  if (!caller) throw new RefusalError('`slipway task` is for the agent of a task, while it works. This is none.');
-  if (name === 'mcp') return (await import('../../mcp/task-server.ts')).serveTools(caller);
+  if (name === undefined || flags.has('--help') || flags.has('-h')) return print(await help(findToolbox(), name));
+  const toolbox = findToolbox();
+  if (!toolbox) throw new RefusalError('`slipway task` is for the agent of a task, while it works. This is none.');
+  if (name === 'mcp') return (await import('../../mcp/task-server.ts')).serveTools(toolbox);
 
-  const tool = toolFor(caller, name);
+  const tool = toolAmong(toolbox.names, name);
   const input = flags.has('--stdin') ? await fromStdin(rest) : fromWords(name, tool, rest);
-  const reply = await callTool(caller, name, input);
+  const reply = await toolbox.call(name, input);
   if (flags.has('--json')) printJson(reply);
   else print(replyText(reply));
 }
@@ -48,16 +48,16 @@ async function fromStdin(words: string[]): Promise<unknown> {
   }
 }
 
-async function help(caller: Caller | undefined, only: string | undefined): Promise<string> {
+async function help(toolbox: Toolbox | undefined, only: string | undefined): Promise<string> {
   const { toJSONSchema } = await import('zod');
-  const names = caller ? toolsOf(caller.run, caller.node) : (Object.keys(TOOLS) as (keyof typeof TOOLS)[]);
+  const names = toolbox ? toolbox.names : (Object.keys(TOOLS) as (keyof typeof TOOLS)[]);
   const entry = (name: keyof typeof TOOLS) => `  ${name} ${TOOLS[name].usage}\n      ${TOOLS[name].description}`;
   const chosen = names.find((name) => name === only);
   if (chosen) {
     const schema = JSON.stringify(toJSONSchema(TOOLS[chosen].input, { io: 'input' }), null, 2);
     return `${entry(chosen)}\n\nWith --stdin, it reads an object that fits this JSON Schema:\n${schema}`;
   }
-  return `Usage: ${caller ? '"$SLIPWAY_TOOL"' : 'slipway task'} <tool> [words...]
+  return `Usage: ${toolbox ? '"$SLIPWAY_TOOL"' : 'slipway task'} <tool> [words...]
 
 Tools for the agent of a task, while it works:
 ${names.map(entry).join('\n')}

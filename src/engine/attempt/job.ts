@@ -69,6 +69,7 @@ export async function jobFor(run: Run, node: Work, action: Process): Promise<Att
     idleTimeout: action.idleTimeout,
     patience: patienceFor(run, action),
     sandbox: sandboxOf(run),
+    labels: action.labels,
     workspace: workspaceOf(run, node, action),
     subfolder: action.folder && subfolderOf(run, filled(action.folder)),
     ...equipment.job,

@@ -46,10 +46,8 @@ export const callerOf = (run: Run, node: Work): Caller => ({
   folder: run.layout.attempt(node, node.attempts),
 });
 
-/** The attempt that this process belongs to, if any. The variable holds its folder, which says where its run is. */
-export function findCaller(): Caller | undefined {
-  const folder = process.env.SLIPWAY_CALLER;
-  if (!folder) return undefined;
+/** An attempt's folder says where its run is. */
+export function callerIn(folder: string): Caller {
   const job = readJson<AttemptJob>(jobFiles(folder).job);
   const ofRun = resolve(folder, '../../..');
   const run = job && Run.find({ cwd: process.cwd(), folder: dirname(dirname(ofRun)) }, basename(ofRun));

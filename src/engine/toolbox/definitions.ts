@@ -147,9 +147,8 @@ function fitted(returns: JsonSchema, result: unknown): unknown {
   return meant;
 }
 
-/** The tool, if the caller's task has it. */
-export function toolFor({ run, node }: Caller, name: string): Tool {
-  const names = toolsOf(run, node);
+/** The tool, if it is among those of the caller's task. */
+export function toolAmong(names: ToolName[], name: string): Tool {
   const found = names.find((one) => one === name);
   if (found) return TOOLS[found];
   const remedy =
@@ -161,7 +160,7 @@ export function toolFor({ run, node }: Caller, name: string): Tool {
 
 /** When it returns, what the call asked for is on disk. A call that is refused changes nothing. */
 export async function callTool(caller: Caller, name: string, input: unknown): Promise<unknown> {
-  const called = toolFor(caller, name);
+  const called = toolAmong(toolsOf(caller.run, caller.node), name);
   const { data, error } = called.input.safeParse(input ?? {});
   if (error) throw new RefusalError(error.issues.map(describeIssue).join('\n'));
   // An agent may make several calls at once, from several processes.

@@ -1,15 +1,12 @@
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { TOOL_SERVER } from '../../agents/agent.ts';
 import type { AgentFunction, TaskTools } from '../../agents/function.ts';
 import type { Work } from '../../core/state.ts';
 import type { Prompt } from '../../plan/subject.ts';
-import { readFrom, writeWhole } from '../../system/files.ts';
+import { TOOL_COMMAND, writeLauncher } from '../../workers/tools.ts';
 import type { Equipment } from '../attempt/equipment.ts';
 import type { Run } from '../run.ts';
 import { callerOf, toolsOf } from './caller.ts';
-
-const COMMAND = [process.execPath, fileURLToPath(new URL('../../cli/main.js', import.meta.url)), 'task'];
 
 /** What lets the agent of the node's current attempt reach its tools. */
 export function equip(run: Run, node: Work, { agent, tools, verbatim }: Prompt): Equipment {
@@ -21,23 +18,13 @@ export function equip(run: Run, node: Work, { agent, tools, verbatim }: Prompt):
     tools?.length && !verbatim ? [`## Tools\nSlipway gives you these tools: ${names.join(', ')}. ${how}`] : [];
 
   if (type === 'adapter') {
-    const toolServer = { argv: [...COMMAND, 'mcp'], env };
+    const toolServer = { argv: [...TOOL_COMMAND, 'mcp'], env };
     return { turn: { toolServer }, sections: telling(`They are on the MCP server "${TOOL_SERVER}".`) };
   }
   return {
-    env: { ...env, SLIPWAY_TOOL: launcher(run) },
+    env: { ...env, SLIPWAY_TOOL: writeLauncher(join(run.layout.folder, 'slipway-task')) },
     sections: telling('They are shell commands. Run `"$SLIPWAY_TOOL" --help` to see how to call them.'),
   };
-}
-
-/** One file that starts this very Node and Slipway, whatever is on the agent's PATH. */
-function launcher({ layout }: Run): string {
-  const file = join(layout.folder, 'slipway-task');
-  const words = COMMAND.map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
-  const script = `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`;
-  // A run may be resumed by another installation.
-  if (readFrom(file, 0).toString() !== script) writeWhole(file, script, 0o755);
-  return file;
 }
 
 /** The function, with the tools of the node's current attempt in each request. */

@@ -8,12 +8,12 @@ import { asLists, present } from './mapping.ts';
 // A field may be written in several forms, and the Plan holds the longest.
 
 type Texts = string | string[];
-type Inherited = Pick<z.output<typeof settingsSchema>, 'allow' | 'tools' | 'cache'>;
+type Inherited = Pick<z.output<typeof settingsSchema>, 'allow' | 'tools' | 'cache' | 'labels'>;
 
 /** The fields of this kind that a task and the settings share. */
-export function inheritedOf({ allow, tools, cache }: Inherited): Pick<AgentChoice & Limits, keyof Inherited> {
+export function inheritedOf({ allow, tools, cache, labels }: Inherited): Pick<AgentChoice & Limits, keyof Inherited> {
   return present({
-    ...asLists({ allow }),
+    ...asLists({ allow, labels }),
     tools: tools === undefined ? undefined : tools === true ? [...TOOLS] : [tools || []].flat(),
     cache: cache && cacheOf(cache === true ? {} : cache),
   });

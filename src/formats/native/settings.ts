@@ -27,10 +27,10 @@ export function settingsOf(
   root: Mapping,
   findings: Findings,
 ): Settings {
-  const { $schema: _, allow, tools, cache, copy, setupInputs, writable, protect, ...rest } = fields;
+  const { $schema: _, allow, tools, cache, labels, copy, setupInputs, writable, protect, ...rest } = fields;
   const settings: Settings = {
     ...rest,
-    ...inheritedOf({ allow, tools, cache }),
+    ...inheritedOf({ allow, tools, cache, labels }),
     ...asLists({ copy, setupInputs, writable, protect }),
   };
   const source = root.entries.get('agents');

@@ -51,7 +51,7 @@ function taskOf(id: string, source: Source, place: Place): Task {
 
 /** What sets a task of one kind apart. */
 function ownFields(kind: Kind, fields: Fields, id: string, mapping: Mapping, place: Place): Partial<Task> {
-  const { paths, uses, takes, produces, allow, tools, cache, ...rest } = fields;
+  const { paths, uses, takes, produces, allow, tools, cache, labels, ...rest } = fields;
   const { forEach, reduce, ask = '', options, approving, approvers, checkpoint: _, ...plain } = rest;
   const inside = (): Place => ({ ...place, prefix: `${place.prefix}${id}/`, isBody: true });
   const only = (field: string): [Task] => {
@@ -65,7 +65,7 @@ function ownFields(kind: Kind, fields: Fields, id: string, mapping: Mapping, pla
   const work = () => ({
     paths: [],
     ...asLists({ paths, uses }),
-    ...inheritedOf({ allow, tools, cache }),
+    ...inheritedOf({ allow, tools, cache, labels }),
     takes: takesOf(takes),
     produces: listOrAll(produces),
   });

@@ -30,6 +30,9 @@ const cacheOptions = {
   fingerprint: v.oneOrMore(fingerprint, `a list of ${FINGERPRINT}`).describe(`What it depends on: ${FINGERPRINT}.`),
 };
 
+const LABEL = 'a label of letters, digits, "_", "-" and ".", or a list of up to 4';
+const label = z.string({ error: LABEL }).regex(/^[\w.-]{1,40}$/);
+
 export const limits = {
   retries: v.count(0).describe('Further attempts after a failed one.'),
   backoff: v.wait.describe('The wait before the first retry, such as `5s`.'),
@@ -39,6 +42,9 @@ export const limits = {
     .describe('What each further retry multiplies the wait by.'),
   timeout: v.timeLimit.describe('The time limit of one attempt, such as `20m`.'),
   idleTimeout: v.timeLimit.describe('The longest that an attempt may print nothing.'),
+  labels: z
+    .union([label, z.array(label).max(4)], { error: LABEL })
+    .describe('With `--temporal`: the labels that its worker has to have.'),
   repairs: v.count(0).describe('How often a conflict, a red check or a bad result goes back to the agent.'),
   cache: z
     .union([v.flag, v.mapping(cacheOptions, CACHE).partial()], { error: CACHE })

@@ -1,0 +1,72 @@
+import { Client, Connection } from '@temporalio/client';
+import { push, type Route } from './parcel.ts';
+import { settingsFor } from './settings.ts';
+import { queueFor, refsOf } from './wire.ts';
+
+/** Part of a run's record. */
+export interface FleetTerms {
+  address: string;
+  namespace: string;
+  /** Tells this run's jobs and refs from those of any other, on any machine. */
+  nonce: string;
+  /** How long a worker may be silent, in milliseconds. */
+  timeout: number;
+  /** Absent from a run with no branch. */
+  remote?: { name: string; url: string };
+}
+
+const ACTIVITY_QUEUE = 2;
+const PATIENCE = 10_000;
+
+/** A coordinator's way to the workers: Temporal, and the git remote. */
+export class Fleet {
+  readonly client: Client;
+  isClosed = false;
+  readonly #published = new Map<string, Promise<void>>();
+
+  constructor(
+    readonly terms: FleetTerms,
+    /** The folder that all paths of the run's jobs start with. */
+    readonly root: string,
+    readonly route?: Route,
+  ) {
+    const connection = Connection.lazy(settingsFor(terms.address).options);
+    this.client = new Client({ connection, namespace: terms.namespace });
+  }
+
+  /** Puts a commit on the remote, once for all the jobs that start from it, and gives its ref there. */
+  async publish(route: Route, commit: string): Promise<string> {
+    const ref = `${refsOf(this.terms.nonce)}/in/${commit}`;
+    const pushed = this.#published.get(ref) ?? push(route, commit, ref);
+    this.#published.set(ref, pushed);
+    await pushed.catch((error) => {
+      this.#published.delete(ref);
+      throw error;
+    });
+    return ref;
+  }
+
+  /** The identities of the workers that have asked for work lately. */
+  async roster(): Promise<string[]> {
+    const { pollers = [] } = await this.briefly(() =>
+      this.client.workflowService.describeTaskQueue({
+        namespace: this.terms.namespace,
+        taskQueue: { name: queueFor({}) },
+        taskQueueType: ACTIVITY_QUEUE,
+      }),
+    );
+    return pollers.flatMap(({ identity }) => identity ?? []).sort();
+  }
+
+  /** For a request that a person waits for. */
+  briefly<T>(request: () => Promise<T>): Promise<T> {
+    return this.client.withDeadline(Date.now() + PATIENCE, request);
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.client.connection.close();
+  }
+}
+
+export const namespaceAt = (address: string): string => settingsFor(address).namespace;

@@ -1,0 +1,106 @@
+import type { Job } from '../job.ts';
+import type { ToolCall, ToolReply } from '../tools.ts';
+
+// What a coordinator and a worker say to each other. A change that an older one would misread needs another `PREFIX`.
+
+const PREFIX = 'slipway-1';
+
+/** How often a worker reports on a job, and a coordinator looks at that, in milliseconds. */
+export const BEAT = 500;
+
+/** In bytes, before base64. Temporal refuses a payload of more than 2 MB. */
+export const MOST_INLINE = 1 << 20;
+
+/** Names one job on any machine. */
+export interface Ticket {
+  /** The run's nonce. */
+  run: string;
+  /** Relative to `Order.root`. */
+  folder: string;
+}
+
+/** Where a run's commits pass, on the remote and in a worker's clone. */
+export const refsOf = (run: string): string => `refs/slipway-transit/${run}`;
+
+/** Files and commits on their way. Files that are too large for `files` are in the tree of `commit`. */
+export interface Parcel {
+  /** A gzipped tar, in base64. */
+  files?: string;
+  /** All commits are in its history. */
+  commit?: string;
+  ref?: string;
+}
+
+export interface Order extends Ticket {
+  /** The coordinator's folder that the job's paths start with. A worker puts one of its own in that place. */
+  root: string;
+  parcel: Parcel;
+  /** The git remote's URL. */
+  remote?: string;
+  /** The queue of those who can do it. */
+  queue: string;
+  /** How long a worker may be silent, in milliseconds. */
+  timeout: number;
+  /** The worker has been given it before, and may not decline. */
+  isRejoin?: boolean;
+}
+
+/** In the parcel, as it may be of any size. `kept` is what the task's ref holds. */
+export interface Sent {
+  job: Job;
+  kept?: string;
+  tools: string[];
+}
+
+export type Outcome = { parcel: Parcel } | { declined: true; reason?: string };
+
+/** A heartbeat's details. */
+export interface Pulse {
+  hasBegun: boolean;
+  /** The size of the log, and its end in base64. */
+  logged: number;
+  tail: string;
+  call?: ToolCall;
+}
+
+/** `work` is served on all queues of a worker, and the rest at its desk. */
+export interface Activities {
+  work(order: Order): Promise<Outcome>;
+  /** The log from `offset` on, in base64, as far as a payload holds it. */
+  read(ticket: Ticket, offset: number): Promise<string>;
+  /** Whether the agent will hear the note. */
+  tell(ticket: Ticket, note: string): Promise<boolean>;
+  reply(ticket: Ticket, call: string, reply: ToolReply): Promise<void>;
+}
+
+export interface Needs {
+  agent?: string;
+  labels?: string[];
+}
+
+export const queueFor = ({ agent, labels = [] }: Needs): string =>
+  [PREFIX, ...(agent ? [`agent=${agent}`] : []), ...[...new Set(labels)].sort()].join(' ');
+
+/** The queue that only this worker serves. */
+export const deskOf = (worker: string): string => `${PREFIX} worker=${worker}`;
+
+export interface Offer {
+  name: string;
+  slots: number;
+  agents: string[];
+  labels: string[];
+}
+
+/** Temporal shows it for each poller, and for each activity. */
+export const identityOf = ({ name, slots, agents, labels }: Offer): string =>
+  [name, `slots=${slots}`, agents.length > 0 && `agents=${agents}`, labels.length > 0 && `labels=${labels}`]
+    .filter(Boolean)
+    .join(' ');
+
+export const nameIn = (identity: string): string => identity.split(' ')[0] ?? '';
+
+/** One for each set of needs that the offer meets. */
+export function queuesFor({ agents, labels }: Offer): string[] {
+  const subsets = labels.reduce<string[][]>((all, label) => all.flatMap((some) => [some, [...some, label]]), [[]]);
+  return [undefined, ...agents].flatMap((agent) => subsets.map((some) => queueFor({ agent, labels: some })));
+}
