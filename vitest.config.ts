@@ -13,7 +13,7 @@ export default defineConfig({
           ...limits,
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/{corpus,real-agents,install,browser}/**'],
+          exclude: ['test/{corpus,real-agents,install,browser,machines}/**'],
         },
       },
       // Other people's task lists, from a folder beside the checkout.
@@ -22,6 +22,8 @@ export default defineConfig({
       { test: { ...limits, name: 'real-agents', include: ['test/real-agents/*.test.ts'] } },
       // The dashboard in Chromium, which has to be on the PATH.
       { test: { ...limits, name: 'browser', include: ['test/browser/*.test.ts'] } },
+      // Workers on a Temporal server. `temporal` has to be on the PATH.
+      { test: { ...limits, name: 'machines', include: ['test/machines/*.test.ts'] } },
       // The packed package and a git URL, installed elsewhere.
       { test: { ...limits, name: 'install', include: ['test/install/*.test.ts'] } },
     ],

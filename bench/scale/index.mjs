@@ -1,14 +1,18 @@
 // The engine's own cost, beside LangGraph, make, git and bare commits. Usage: npm run bench [-- PART…]
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { startMachines, TEMPORAL } from '../../test/support/machines.mjs';
 import { linkTools } from '../../test/support/tools.mjs';
 import { CLI } from '../schedules.mjs';
 
 const TRIAL = fileURLToPath(new URL('trial.mjs', import.meta.url));
 const LARGE = Number(process.env.LARGE ?? 100_000);
+/** How long an agent on a worker takes, in seconds. */
+const SLEEP = 15;
 
 const root = mkdtempSync(join(tmpdir(), 'slipway-bench-'));
 const bin = join(root, 'bin');
@@ -28,6 +32,13 @@ function newPlace(files = {}) {
   const run = (program, ...args) =>
     execFileSync(program, args, { cwd, env: { PATH: bin, HOME: home }, stdio: 'pipe', maxBuffer: Infinity });
   return {
+    run,
+    /** Leaves this process free to pass on what workers and their server say. */
+    async timeAside(program, ...args) {
+      const began = performance.now();
+      await promisify(execFile)(program, args, { cwd, env: { PATH: bin, HOME: home } });
+      return performance.now() - began;
+    },
     trial: (...args) => JSON.parse(run('node', TRIAL, JSON.stringify(args))),
     time(...command) {
       const began = performance.now();
@@ -107,6 +118,26 @@ const parts = {
     report('Checks for 8 that finish together', newPlace().committed().trial('together', 8).checks, 2);
   },
 
+  async workers() {
+    if (!TEMPORAL) return console.log('skipped Workers, as `temporal` is not on the PATH');
+    const machines = await startMachines();
+    const tasks = Object.fromEntries(numbered(16, (index) => [`t${index}`, { prompt: 'Edit' }]));
+    const flags = ['--temporal', machines.address, '--jobs', '16', '--check', 'true'];
+    const agent = ['--agent-command', `sleep ${SLEEP}; echo > $SLIPWAY_TASK`];
+    const withMore = async (count) => {
+      await Promise.all(numbered(count, () => machines.startWorker({ flags: ['--slots', '1'] })));
+      const place = newPlace({ 'plan.json': JSON.stringify({ tasks }) }).committed();
+      place.run('git', 'remote', 'add', 'origin', machines.newRemote());
+      return place.timeAside('node', CLI, 'run', 'plan.json', ...flags, ...agent);
+    };
+    try {
+      const one = await withMore(1);
+      compare('16 sleeping agents on four workers', await withMore(3), 'one worker', one, 0.294);
+    } finally {
+      await machines.close();
+    }
+  },
+
   help: () =>
     compare(
       '--help',
@@ -120,7 +151,7 @@ const parts = {
 try {
   for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) {
     if (!Object.hasOwn(parts, name)) throw new Error(`The parts are ${Object.keys(parts).join(', ')}.`);
-    parts[name]();
+    await parts[name]();
   }
 } finally {
   rmSync(root, { recursive: true, force: true });

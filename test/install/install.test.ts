@@ -1,10 +1,12 @@
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { makeWorld, writeFiles } from '../support/world.ts';
 
 const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
@@ -98,4 +100,27 @@ test('a strict TypeScript program compiles against the library, and runs', async
   expect([watched[0], watched.at(-1)]).toEqual(['running', 'done']);
   expect(stored).toMatchObject({ run: 'letters', output: 'Wrote farewell.txt', usage: { inputTokens: 20, usd: 0.5 } });
   expect(show(stored.branch, 'greeting.txt')).toBe('Hello');
+});
+
+test('Temporal and OpenTelemetry are not installed, and the command that a refusal names installs them', async () => {
+  const world = emptyProject();
+  const prefix = join(world.root, 'global');
+  const globally = (line) => install(`export npm_config_prefix='${prefix}'; ${line}`, world.root);
+  await globally(`npm install --global '${tarball}'`);
+  world.env.PATH += delimiter + join(prefix, 'bin');
+  world.write({ 'plan.yaml': 'tasks: { a: { value: x } }' });
+  const said = (line) => sh(`slipway ${line} 2>&1 || true`, world.repo, world.env);
+  const closed = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+  await once(closed, 'listening');
+  onTestFinished(() => closed.close());
+  const address = `127.0.0.1:${closed.address().port}`;
+  world.env.OTEL_EXPORTER_OTLP_ENDPOINT = `http://${address}`;
+
+  for (const [line, then] of [
+    [`worker --temporal ${address}`, 'The worker cannot use Temporal'],
+    ['run plan.yaml --trace', '1 of 1 task done'],
+  ]) {
+    await globally((await said(line)).match(/npm install --global .*/)[0]);
+    expect(await said(line)).toContain(then);
+  }
 });

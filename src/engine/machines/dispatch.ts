@@ -5,7 +5,7 @@ import { benchIn } from '../../workers/berth.ts';
 import { isFunction } from '../../workers/calls.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Job } from '../../workers/job.ts';
-import type { Liaison } from '../../workers/temporal/relay.ts';
+import type { Liaison } from '../../workers/temporal/exchange.ts';
 import type { Run } from '../run.ts';
 import { callerOf, toolsOf } from '../toolbox/caller.ts';
 

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { adapters } from '../../agents/index.ts';
@@ -9,30 +9,13 @@ import { mergeBatch, needsChecking } from '../batch.ts';
 import { type JobFiles, jobFiles } from '../folder.ts';
 import { type Job, type Mishap, type ReportOf, reportOf } from '../job.ts';
 import { unreadNotes } from '../notes.ts';
-import type { ToolCall, ToolReply } from '../tools.ts';
+import { exchange, type Liaison } from './exchange.ts';
 import type { Fleet } from './fleet.ts';
 import { lastSaved, receive, send } from './freight.ts';
-import { atDesk, endingOf, handleOf, type Leg, type LegEnding, sight, startLeg, whileWaiting } from './leg.ts';
+import { endingOf, handleOf, type Leg, type LegEnding, sight, startLeg, whileWaiting } from './leg.ts';
 import { HopelessError, inFull, persist } from './persist.ts';
-import { MOST_INLINE, type Needs, type Order, type Parcel, type Pulse, queueFor, type Ticket } from './wire.ts';
-
-/** What only the engine knows of a job. */
-export interface Liaison {
-  /** The files of other tasks that it reads. */
-  brings: string[];
-  tools: string[];
-  call(name: string, input: unknown): Promise<ToolReply>;
-}
-
-/** Kept in the job's folder, so that the next coordinator goes on from there. */
-interface Progress {
-  leg: Leg;
-  /** The notes that the worker has. */
-  told: string[];
-  /** The bytes of the log that are not the worker's. */
-  noticed: number;
-  replied?: { id: string; reply: ToolReply };
-}
+import { Trail } from './trail.ts';
+import { type Needs, type Order, type Parcel, queueFor, type Ticket } from './wire.ts';
 
 type Report = ReportOf<Job>;
 
@@ -54,8 +37,9 @@ export async function relayJob(fleet: Fleet, folder: string, given: Job, liaison
 
 /** Asks its worker to stop the job, when no coordinator is there to do so. */
 export async function recallJob(fleet: Fleet, folder: string): Promise<void> {
-  const { leg } = readJson<Progress>(jobFiles(folder).relay) ?? {};
-  if (leg) await fleet.briefly(() => handleOf(fleet, ticketOf(fleet, folder), leg).cancel('It is no longer wanted'));
+  const { leg } = new Trail(folder).progress;
+  if (leg.number > 0)
+    await fleet.briefly(() => handleOf(fleet, ticketOf(fleet, folder), leg).cancel('It is no longer wanted'));
 }
 
 const ticketOf = ({ terms, root }: Fleet, folder: string): Ticket => ({
@@ -74,8 +58,7 @@ class Relay {
   readonly #files: JobFiles;
   readonly #ticket: Ticket;
   readonly #job: Job;
-  #progress: Progress;
-  #latestNotice = '';
+  readonly #trail: Trail;
 
   constructor(
     readonly fleet: Fleet,
@@ -88,11 +71,7 @@ class Relay {
     this.#job = job;
     // A conversation goes on only on the machine that has it.
     const desk = job.type === 'attempt' && 'agent' in job.action ? job.action.conversation?.worker : undefined;
-    this.#progress = readJson(this.#files.relay) ?? {
-      leg: { number: 0, desk },
-      told: unreadNotes(folder).map(({ id }) => id),
-      noticed: this.#logSize,
-    };
+    this.#trail = new Trail(folder, desk);
   }
 
   async run(): Promise<Report> {
@@ -104,7 +83,7 @@ class Relay {
     } catch (error) {
       if (error instanceof HopelessError) return this.#mishap({ type: 'blocked', reason: error.message });
       if (!this.#isStopped) throw error;
-      if (this.#progress.leg.number === 0) return this.#mishap({ type: 'interrupted' });
+      if (this.#leg.number === 0) return this.#mishap({ type: 'interrupted' });
       throw new Error(
         `A job may still be at work on another machine, as it could not be recalled: ${inFull(error)}\nOnce that is mended, slipway stop ends it, and slipway resume takes it up.`,
       );
@@ -124,7 +103,7 @@ class Relay {
 
   /** Sending it again changes nothing that a worker has. */
   async #order(): Promise<Order> {
-    if (this.#isStopped && this.#progress.leg.number === 0) throw new Error('It was stopped before it was sent');
+    if (this.#isStopped && this.#leg.number === 0) throw new Error('It was stopped before it was sent');
     const { root, terms } = this.fleet;
     const parcel = await this.#persist(() => send(this.fleet, this.folder, this.#job, this.liaison));
     const queue = queueFor(needsOf(this.#job));
@@ -132,14 +111,14 @@ class Relay {
   }
 
   async #see(order: Order): Promise<Report> {
-    if (this.#progress.leg.number === 0) this.#note({ leg: { ...this.#progress.leg, number: 1 } });
+    if (this.#leg.number === 0) this.#trail.keep({ leg: { ...this.#leg, number: 1 } });
     for (;;) {
       const ending = await this.#follow(order);
-      const { number, desk, isRejoin, worker } = this.#progress.leg;
+      const { number, desk, isRejoin, worker } = this.#leg;
       if (ending === 'cancelled') return this.#mishap({ type: 'interrupted' });
       if (ending === 'silent' && worker) {
-        this.#notice(`The worker ${worker} has fallen silent, and is asked whether it still has this job.`);
-        this.#note({ leg: { number: number + 1, desk: worker, isRejoin: true } });
+        this.#trail.notice(`The worker ${worker} has fallen silent, and is asked whether it still has this job.`);
+        this.#trail.keep({ leg: { number: number + 1, desk: worker, isRejoin: true } });
         continue;
       }
       if (ending === 'silent' && isRejoin) return this.#giveUp(`its worker ${desk} was lost`);
@@ -147,81 +126,54 @@ class Relay {
       if (ending !== 'silent' && 'failed' in ending) throw new HopelessError(ending.failed);
       if (this.#isStopped) return this.#mishap({ type: 'interrupted' });
       if (ending !== 'silent' && ending.reason) {
-        this.#notice(ending.reason);
+        this.#trail.notice(ending.reason);
         await sleep(A_WHILE);
       }
-      this.#note({ leg: { number: number + 1 } });
+      this.#trail.keep({ leg: { number: number + 1 } });
     }
   }
 
   async #follow(order: Order): Promise<LegEnding> {
-    const { leg } = this.#progress;
+    const [{ fleet, liaison }, leg] = [this, this.#leg];
     const handle = handleOf(this.fleet, order, leg);
     if (!leg.worker) await this.#persist(() => startLeg(this.fleet, order, leg));
     const began = Date.now();
     let isCancelled = false;
     const attend = async () => {
       const { worker, pulse } = await sight(handle);
-      if (worker && !this.#progress.leg.worker) this.#note({ leg: { ...leg, worker } });
+      if (worker && !this.#leg.worker) this.#trail.keep({ leg: { ...leg, worker } });
       // A worker that has the job has to take it up again before it can save it.
       if (this.#isStopped && !isCancelled && (worker || !leg.isRejoin)) {
         await handle.cancel('It was asked to stop');
         isCancelled = true;
       }
-      if (worker && pulse?.hasBegun) return this.#exchange(worker, pulse);
+      if (worker && pulse?.hasBegun)
+        return exchange({ fleet, worker, ticket: this.#ticket, trail: this.#trail, liaison }, pulse);
       for (const note of unreadNotes(this.folder)) note.take();
-      if (!worker && !leg.desk && Date.now() - began > A_WHILE) this.#notice(waiting(needsOf(this.#job)));
+      if (!worker && !leg.desk && Date.now() - began > A_WHILE) this.#trail.notice(waiting(needsOf(this.#job)));
     };
     const ending = await whileWaiting(
       this.#persist(() => endingOf(handle)),
       () => attend().catch(() => {}),
     );
-    if (ending !== 'silent' || this.#progress.leg.worker) return ending;
+    if (ending !== 'silent' || this.#leg.worker) return ending;
     const { worker } = await this.#persist(() => sight(handle));
-    this.#note({ leg: { ...leg, worker } });
+    this.#trail.keep({ leg: { ...leg, worker } });
     return ending;
-  }
-
-  /** Takes the log, and passes on notes and the replies of tools. */
-  async #exchange(worker: string, { logged, tail, call }: Pulse): Promise<void> {
-    const end = Buffer.from(tail, 'base64');
-    if (this.#mirrored < logged - end.length) {
-      const offset = this.#mirrored;
-      this.#mirror(Buffer.from(await atDesk(this.fleet, worker, 'read', this.#ticket, offset), 'base64'), offset);
-    }
-    this.#mirror(end, logged - end.length);
-
-    for (const { id, file, take } of unreadNotes(this.folder)) {
-      if (this.#progress.told.includes(id) || existsSync(this.#files.deaf)) continue;
-      const isHeard = await atDesk(this.fleet, worker, 'tell', this.#ticket, readFileSync(file, 'utf8'));
-      if (!isHeard) writeFileSync(this.#files.deaf, '');
-      else if (take()) this.#note({ told: [...this.#progress.told, id] });
-    }
-    if (call) await atDesk(this.fleet, worker, 'reply', this.#ticket, call.id, await this.#replyTo(call));
-  }
-
-  /** A call stays in the pulse until its worker has the reply, and is made only once. */
-  async #replyTo({ id, name, input }: ToolCall): Promise<ToolReply> {
-    if (this.#progress.replied?.id === id) return this.#progress.replied.reply;
-    const whole = await this.liaison.call(name, input);
-    const fits = Buffer.byteLength(JSON.stringify(whole)) <= MOST_INLINE;
-    const reply = fits ? whole : { refused: 'The reply is over 1 MB, which cannot reach this machine. Ask for less.' };
-    this.#note({ replied: { id, reply } });
-    return reply;
   }
 
   async #takeIn(parcel: Parcel): Promise<Report> {
     const { report, log } = await this.#persist(() => receive(this.fleet, this.folder, this.#job, parcel));
-    this.#mirror(log, 0);
+    this.#trail.mirror(log, 0);
     // Those that its agent did not read have come back under other names.
-    for (const { id, file } of unreadNotes(this.folder)) if (this.#progress.told.includes(id)) rmSync(file);
+    for (const { id, file } of unreadNotes(this.folder)) if (this.#trail.progress.told.includes(id)) rmSync(file);
     return report;
   }
 
   /** Its activities have timed out, so Temporal would refuse a result that came now. */
   async #giveUp(reason: string): Promise<Report> {
     const job = this.#job;
-    this.#notice(`The job is given up, as ${reason}.`);
+    this.#trail.notice(`The job is given up, as ${reason}.`);
     if (job.type === 'batch') return { type: 'died', reason };
     const saved = await this.#persist(() => lastSaved(this.fleet, this.#ticket, job));
     const { usage, conversation } = salvage({ files: this.#files }, job);
@@ -235,6 +187,10 @@ class Relay {
 
   #mishap = (mishap: Mishap): Report => reportOf(this.#job, mishap);
 
+  get #leg(): Leg {
+    return this.#trail.progress.leg;
+  }
+
   get #isStopped(): boolean {
     return existsSync(this.#files.stop);
   }
@@ -242,36 +198,9 @@ class Relay {
   #persist<T>(action: () => Promise<T>): Promise<T> {
     return persist(action, (error) => {
       if (this.fleet.isClosed || this.#isStopped) return false;
-      this.#notice(`Trying again: ${inFull(error)}`);
+      this.#trail.notice(`Trying again: ${inFull(error)}`);
       return true;
     });
-  }
-
-  #note(change: Partial<Progress>): void {
-    this.#progress = { ...this.#progress, ...change };
-    writeJson(this.#files.relay, this.#progress);
-  }
-
-  get #logSize(): number {
-    return statSync(this.#files.activity, { throwIfNoEntry: false })?.size ?? 0;
-  }
-
-  get #mirrored(): number {
-    return this.#logSize - this.#progress.noticed;
-  }
-
-  /** Adds the whole lines that are new in this stretch of the worker's log, which begins at `offset`. */
-  #mirror(stretch: Buffer, offset: number): void {
-    const fresh = stretch.subarray(this.#mirrored - offset, stretch.lastIndexOf('\n') + 1);
-    if (offset <= this.#mirrored && fresh.length > 0) appendFileSync(this.#files.activity, fresh);
-  }
-
-  #notice(text: string): void {
-    if (text === this.#latestNotice) return;
-    this.#latestNotice = text;
-    const line = `${JSON.stringify({ at: Date.now(), type: 'notice', text })}\n`;
-    appendFileSync(this.#files.activity, line);
-    this.#note({ noticed: this.#progress.noticed + Buffer.byteLength(line) });
   }
 }
 
