@@ -26,7 +26,6 @@ test('a traced run is one trace across a resume, with a span for each attempt an
     ['run plan', undefined, 0],
     ['attempt a', 'succeeded', 0],
     ['check', 'merged', 0],
-    ['check', 'merged', 0],
     ['run plan', undefined, 0],
   ]);
   expect(new Set(spans.map(({ traceId }) => traceId)).size).toBe(1);
