@@ -31,7 +31,9 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
     neverStarted: neverStarted(run),
     offersReview: status.status === 'done' && offersReview(run),
     stillWorking:
-      status.status === 'stopped' ? [...run.state.attempting].filter((node) => run.isAttempting(node)).length : 0,
+      status.status === 'stopped'
+        ? [...run.state.attempting].filter((node) => run.isAttempting(node) || run.isAway(node)).length
+        : 0,
     isLatest: !run.isDraft && Run.open(project ?? (await findProject(process.cwd()))).record.id === status.run,
   };
   show(options, report, (view, paint) => describeReport(view, paint, detail));

@@ -55,6 +55,7 @@ export async function driveAndWatch(run: Run, charge: Lock, { yes = false, watch
     }
     unprinted.push(
       ...live.denied.map(({ task, call }): News => ({ kind: 'warning', task, text: `was denied: ${call}` })),
+      ...live.hitches.map(({ task, text }): News => ({ kind: 'warning', task, text: `is held up. ${text}` })),
     );
     if (asking) return;
     printNews();

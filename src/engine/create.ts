@@ -47,6 +47,9 @@ export interface Request {
   standIn?: Agent;
 }
 
+const STAYS_HERE =
+  'Warning: tasks with `workspace: here` stay on this machine. Those with `worktree` or `temp` go to workers.';
+
 /** Stores a new run, and hands it over with its lock held. Nothing has started yet. */
 export async function createRun(project: Project, request: Request): Promise<{ run: Run; charge: Lock }> {
   const { settings } = request;
@@ -79,17 +82,14 @@ export async function createRun(project: Project, request: Request): Promise<{ r
     notes.push('Warning: no task works in a worktree, so there is no branch to review.');
   if (groundwork && !settings.check) notes.push(unchecked(groundwork.repository.root));
   if (request.isTraced) await loadTraces();
-  const temporal = request.temporal && (await fleetTermsFor(request.temporal, groundwork, notes));
-  if (temporal && settings.workspace === 'here')
-    notes.push(
-      'Warning: tasks with `workspace: here` stay on this machine. Those with `worktree` or `temp` go to workers.',
-    );
 
   const name = slug(settings.name ?? (request.isFile ? basename(plan.file, extname(plan.file)) : '')) || 'run';
   const { id, charge } = await reserve(project, name, request);
   try {
     const layout = layoutOf(project, id);
     const landing = groundwork && { ...groundwork, branch: branchOf(id) };
+    const temporal = request.temporal && (await fleetTermsFor(request.temporal, groundwork, notes));
+    if (temporal && settings.workspace === 'here') notes.push(STAYS_HERE);
     const { jobs, check } = settings;
     const now = Date.now();
     const record: RunRecord = {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { readJson, writeJson } from '../system/files.ts';
+import { isCredential } from '../workers/temporal/wire.ts';
 import type { RunRecord } from './record.ts';
 import type { Run } from './run.ts';
 import type { PullRequestStatus, RunStatus } from './views/types.ts';
@@ -10,11 +11,14 @@ const TOKEN_VARIABLES = ['GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_ENTERPRISE_TOKEN', 
 export const usesGitHub = ({ pullRequest, taskPullRequests, epic }: RunRecord): boolean =>
   Boolean(pullRequest ?? taskPullRequests ?? epic);
 
+/** The variables that no task inherits, on any machine. */
+export const withheldBy = ({ record }: Run): string[] => (usesGitHub(record) ? TOKEN_VARIABLES : []);
+
 /** What the programs that a run starts inherit. */
-export const environmentOf = ({ record }: Run): NodeJS.ProcessEnv =>
-  Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !(usesGitHub(record) && TOKEN_VARIABLES.includes(name))),
-  );
+export function environmentOf(run: Run): NodeJS.ProcessEnv {
+  const isWithheld = (name: string) => withheldBy(run).includes(name) || (run.record.temporal && isCredential(name));
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !isWithheld(name)));
+}
 
 /** GitHub reads commit messages too: a mention there notifies, and "fixes #12" closes that issue. */
 export const defused = (text: string): string =>

@@ -133,6 +133,12 @@ export class Run {
     return isLocked(jobFiles(this.layout.attempt(node, node.attempts)).lock);
   }
 
+  /** Whether another machine has its attempt. Only a coordinator can tell how far that has got. */
+  isAway(node: Node): boolean {
+    const { relay, report } = jobFiles(this.layout.attempt(node, node.attempts));
+    return existsSync(relay) && !existsSync(report);
+  }
+
   /** The log of the node's latest attempt. */
   activityOf(node: Node): string {
     return jobFiles(this.layout.attempt(node, node.attempts)).activity;

@@ -65,13 +65,25 @@ export async function defaultBranchOf(place: Place, remote: string): Promise<str
 }
 
 /** For Slipway's own refs, which are no branches: by force, and past the user's hooks. */
-export async function pushRef(place: Place, remote: string, commit: string, ref: string): Promise<void> {
-  await git(place, ['push', ...QUIET_PUSH, '--no-signed', '--', remote, `+${commit}:${ref}`], TO_CARRY);
+export async function pushRef(
+  place: Place,
+  remote: string,
+  commit: string,
+  ref: string,
+  ...flags: string[]
+): Promise<void> {
+  await git(place, ['push', ...QUIET_PUSH, ...flags, '--no-signed', '--', remote, `+${commit}:${ref}`], TO_CARRY);
 }
 
 /** Brings its objects, and makes no ref. */
 export async function fetchRef(place: Place, remote: string, ref: string): Promise<void> {
   await git(place, ['fetch', ...QUIET_FETCH, '--', remote, ref], TO_CARRY);
+}
+
+/** Gives a clone with no checkout the remote's branches and tags, under the names that a user's own would have. */
+export async function fetchAll(place: Place, remote: string): Promise<void> {
+  const refs = [`+refs/heads/*:${trackingRef(remote, '*')}`, '+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+  await git(place, ['fetch', ...QUIET_FETCH, '--prune', '--update-head-ok', '--', remote, ...refs], TO_CARRY);
 }
 
 /** The remote's refs that match the glob, with their commits. */

@@ -1,5 +1,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { readFrom } from '../system/files.ts';
 import { git, gitList, type Place, runGit } from './git.ts';
 import { isAncestor, resolveCommit } from './objects.ts';
 
@@ -104,4 +106,14 @@ export async function advanceBranch(place: Place, branch: string, commit: string
 export async function isRebasing(place: Place): Promise<boolean> {
   const gitDir = await git(place, ['rev-parse', '--absolute-git-dir']);
   return ['rebase-merge', 'rebase-apply'].some((name) => existsSync(join(gitDir, name)));
+}
+
+/** The patterns of the files that git ignores on this machine alone. */
+export async function ownExcludes(place: Place): Promise<string> {
+  const [personal, local] = await Promise.all([
+    git(place, ['config', '--type=path', 'core.excludesFile'], { allow: [1] }),
+    git(place, ['rev-parse', '--path-format=absolute', '--git-path', 'info/exclude']),
+  ]);
+  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
+  return [resolve(place.root, personal || usual), local].map((file) => readFrom(file, 0)).join('\n');
 }

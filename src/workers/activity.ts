@@ -3,7 +3,7 @@ import type { Activity } from '../agents/agent.ts';
 import { readFrom } from '../system/files.ts';
 import type { Mask } from '../system/secrets.ts';
 
-export type Logged = Activity & { at: number };
+export type Logged = Activity & { at: number; isHitch?: boolean };
 
 const LONGEST_TEXT = 8000;
 const MOST_OUTPUT = 16 << 20;
@@ -43,6 +43,16 @@ export function activityReader<Line = Logged>(file: string): () => Line[] {
       .split('\n')
       .flatMap(parse<Line>);
   };
+}
+
+/** What holds a job up, if that is the last word in its log. */
+export function hitchIn(file: string): string | undefined {
+  const last = readFrom(file, -LONGEST_TEXT)
+    .toString()
+    .split('\n')
+    .flatMap(parse<Logged>)
+    .at(-1);
+  return last?.isHitch && 'text' in last ? last.text : undefined;
 }
 
 function parse<Line>(line: string): Line[] {

@@ -33,6 +33,8 @@ export const callReader = (file: string): (() => Line[]) => activityReader<Line>
 /** Makes calls whose answer goes straight to the journal, so that each costs one write that has to reach the disk. */
 export class Calls {
   readonly #log: number;
+  readonly #underWay = new Set<AbortController>();
+  #isClosed = false;
   readonly #secrets = secretsAmong(Object.entries(process.env));
 
   constructor(file: string) {
@@ -45,15 +47,19 @@ export class Calls {
     const { action, workspace, timeout } = job;
     const mask: Mask = maskOver([...this.#secrets, ...secretsAmong(Object.entries(job.env))], [workspace.folder]);
     const write = (entry: object) =>
+      this.#isClosed ||
       writeSync(this.#log, `${JSON.stringify({ call: callName(folder), at: Date.now(), ...entry })}\n`);
     if (!existsSync(workspace.folder)) mkdirSync(workspace.folder, { recursive: true });
     write({ type: 'prompt', text: mask(action.prompt) });
 
     const stop = new AbortController();
+    this.#underWay.add(stop);
     const watch = setInterval(() => existsSync(jobFiles(folder).stop) && stop.abort(), HEED_EVERY);
     const { result, expired } = await withDeadline({ stop: stop.signal }, timeout, ({ signal }) =>
       callFunction(agentFunction, { task: job.task, prompt: action.prompt, cwd: workspace.folder, signal }),
-    ).finally(() => clearInterval(watch));
+    );
+    clearInterval(watch);
+    this.#underWay.delete(stop);
 
     const { verdict, usage } = result;
     if (verdict.type === 'answered') {
@@ -68,7 +74,10 @@ export class Calls {
     };
   }
 
+  /** Calls are left only by a coordinator that has failed, and nobody would take their answers. */
   close(): void {
+    for (const stop of this.#underWay) stop.abort();
+    this.#isClosed = true;
     closeSync(this.#log);
   }
 }

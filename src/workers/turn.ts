@@ -137,9 +137,12 @@ export async function callFunction(
     signal.throwIfAborted();
     // It cannot be killed, so it is waited for: until it returns, it may still write to its worktree.
     const reply = await agentFunction(request);
-    const { answer = '', usage: reported } = typeof reply === 'string' ? { answer: reply } : { ...reply };
+    const { answer: given, usage: reported } = typeof reply === 'string' ? { answer: reply } : { ...reply };
+    const answer = given ?? '';
     usage = reported ?? usage;
     signal.throwIfAborted();
+    if (typeof answer !== 'string')
+      throw new Error(`the function's answer is of type ${typeof answer}, and has to be a string`);
     return { verdict: { type: 'answered', answer }, usage };
   } catch (error) {
     return { verdict: { type: 'failed', reason: error instanceof Error ? error.message : String(error) }, usage };

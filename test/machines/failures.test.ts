@@ -73,6 +73,46 @@ test('a worker that was cut off cannot land its stale result', async () => {
   expect([world.files('slipway/r'), world.show('slipway/r', 'a.txt')]).toEqual([['a.txt', 'plan.json'], 'fresh']);
 });
 
+test('the agent of a worker that stays cut off is stopped', async () => {
+  const { labels, hire } = team();
+  const worker = await hire();
+  const world = await stage(machines, { labels, tasks: { a: { prompt: 'A' } } });
+  const run = world.run(...IMPATIENT);
+  const agent = await world.next('a');
+  worker.cable.cut();
+  await agent.gone;
+  await run.prints(/a is held up. The worker \S+ has fallen silent/);
+});
+
+test('a result that the remote refuses stays on its worker, through a stop, until it is taken', async () => {
+  const { labels, hire } = team();
+  await hire();
+  const world = await stage(machines, { labels, tasks: { a: { prompt: 'A' } } });
+  const run = world.run();
+  const agent = await world.next('a');
+  const setting = ['-C', machines.folderOf(world.git('remote', 'get-url', 'origin')), 'config'];
+  world.git(...setting, 'receive.hideRefs', 'refs/slipway-transit');
+  await agent.finish({ 'a.txt': '' });
+  await run.prints('cannot hand the job back');
+  expect((await run.signal('SIGINT')).code).toBe(1);
+  world.git(...setting, '--unset', 'receive.hideRefs');
+  expect(byTask((await world.slipway('resume', '--json')).json, 'attempts')).toEqual({ a: 1 });
+  expect(world.files('slipway/r')).toContain('a.txt');
+});
+
+test('a stop ends the agents while the remote is away', async () => {
+  const { labels, hire } = team();
+  await hire();
+  const world = await stage(machines, { labels, tasks: { a: { prompt: 'A' } } });
+  const run = world.run();
+  const agent = await world.next('a');
+  agent.write({ 'a.txt': 'half' });
+  await run.signal('SIGKILL');
+  world.git('remote', 'set-url', 'origin', '../nothing.git');
+  expect((await world.slipway('stop')).stderr).toContain('nothing.git');
+  await agent.gone;
+});
+
 test('a worker that is started again takes up its job, whose agent has worked on', async () => {
   const { labels, hire } = team();
   const first = await hire({ bare: true });
@@ -140,8 +180,8 @@ test('a worker that cannot reach the remote leaves the job to one that can', asy
   const lost = await hire({ env: { GIT_ALLOW_PROTOCOL: 'file' } });
   const world = await stage(machines, { labels, tasks: { a: { run: 'touch a.txt' } } });
   const run = world.run();
-  await lost.prints('cannot fetch the code');
+  await lost.prints('cannot take the job');
   await hire();
   expect((await run.ended).code).toBe(0);
-  expect((await world.log('a'))[0]).toContain(`The worker ${lost.name} cannot fetch the code`);
+  expect((await world.log('a'))[0]).toContain(`The worker ${lost.name} cannot take the job`);
 });

@@ -134,6 +134,7 @@ describe.each(['on one machine', 'on three workers'])('%s', (mode) => {
     const run = world.run();
     const [early, late, unwanted] = await Promise.all(Object.keys(tasks).map(world.next));
     await run.signal('SIGKILL');
+    expect((await world.slipway('status')).stdout).toContain('work goes on in 3 tasks');
     await early.finish({ 'early.txt': '' });
     await world.slipway('drop', 'unwanted');
     await unwanted.gone;
@@ -156,6 +157,23 @@ describe.each(['on one machine', 'on three workers'])('%s', (mode) => {
       .split('\n')
       .map((line) => JSON.parse(line));
     expect(calls.map(({ received }) => received)).toEqual([[], [['a#001', 'result', '{"n":1}']]]);
+  });
+
+  test('a task sees branches and tags, and what only this checkout ignores does not land', async () => {
+    const world = await stage(machines, { tasks: { a: { run: 'touch a.txt mine.tmp; git describe --tags main' } } });
+    world.write({ '.git/info/exclude': '*.tmp\n' });
+    world.git('tag', 'v1');
+    if (machines) world.git('push', '--quiet', 'origin', 'main', 'v1');
+    expect((await world.run().ended).json.output).toBe('v1');
+    expect(world.files('slipway/r')).toEqual(['a.txt', 'plan.json']);
+  });
+
+  test("a judge can read its entries' commits", async () => {
+    const tournament = { one: { run: 'printf "%200000s" x > a' }, two: { run: 'echo two > a' } };
+    const world = await stage(machines, { tasks: { best: { tournament, judge: { prompt: 'Pick' } } } });
+    const judge = `git diff --quiet $(sed -n 's/.*All of it: git diff //p'); test $? = 1 && echo WINNER: two`;
+    expect((await world.run('--agent-command', judge).ended).code).toBe(0);
+    expect(world.show('slipway/r', 'a')).toBe('two\n');
   });
 
   test('a failure and a time limit are told, and work in place stays here', async () => {

@@ -29,7 +29,9 @@ test('a task waits for a worker with its labels, which keeps to its slots across
   const run = world.run();
   await run.prints(`Workers: ${plain.name} slots=4 labels=linux`);
   await (await world.next('any')).finish();
-  await expect.poll(() => world.log('one'), EVENTUALLY).toEqual(['It waits for a free worker with the label gpu.']);
+  const hitch = 'It waits for a free worker with the label gpu, and none has asked for work lately.';
+  await run.prints(`one is held up. ${hitch}`);
+  expect((await world.slipway('why', 'one')).stdout).toContain(hitch);
 
   const able = await hire('--slots 1 --label gpu,linux');
   const [both, one] = ['both', 'one'].map(world.next);
@@ -42,6 +44,20 @@ test('a task waits for a worker with its labels, which keeps to its slots across
   expect([first.env.HOME, second.env.HOME, (await run.ended).code]).toEqual([able.home, able.home, 0]);
 });
 
+test('a check does not wait for the slot that an agent has', async () => {
+  await hire('--slots 1 --label one');
+  const tasks = { a: { prompt: 'A' }, b: { prompt: 'B' } };
+  const world = await stage(machines, { labels: 'one', check: 'true', tasks });
+  const run = world.run();
+  const [a, b] = ['a', 'b'].map(world.next);
+  const first = await Promise.race([a, b]);
+  await first.finish({ 'first.txt': '' });
+  const second = await (first.name === 'a' ? b : a);
+  await run.prints(`✓ ${first.name}`);
+  await second.finish({ 'second.txt': '' });
+  expect((await run.ended).code).toBe(0);
+});
+
 test('a task waits for a worker with its agent, which this machine need not have, and can be stopped meanwhile', async () => {
   await hire('--slots 1');
   const world = await stage(machines, { workspace: 'temp', tasks: { a: { prompt: 'A' } } });
@@ -49,8 +65,7 @@ test('a task waits for a worker with its agent, which this machine need not have
     'Name the agent that the workers have',
   );
   const run = world.start('run', 'plan.json', '--agent', 'codex', '--json', ...world.where);
-  await run.prints('on the workers of');
-  await expect.poll(() => world.log('a'), EVENTUALLY).toEqual(['It waits for a free worker with the agent codex.']);
+  await run.prints('It waits for a free worker with the agent codex');
   expect((await run.signal('SIGINT')).json.status).toBe('stopped');
 });
 
@@ -70,7 +85,7 @@ test("ignored files and secrets are the worker's own, and a day later it has not
   await hire('--label secrets', { home: worker.home });
   const inClone = (...args) => world.git('-C', join(clones, readdirSync(clones)[0]), ...args).split('\n');
   await expect.poll(() => inClone('worktree', 'list').length, EVENTUALLY).toBe(1);
-  expect([readdirSync(runs), inClone('for-each-ref', '--format=%(refname)')]).toEqual([[], ['refs/slipway/latest']]);
+  expect([readdirSync(runs), inClone('for-each-ref', '--format=%(refname)')]).toEqual([[], ['']]);
 });
 
 test('files that cannot travel block their task, and are kept', async () => {
@@ -126,7 +141,10 @@ async function guarded(folder, key) {
 }
 
 test("TLS and an API key come from Temporal's own variables, and the key reaches no task", async () => {
-  const tasks = { a: { run: 'echo "key: $TEMPORAL_API_KEY."' } };
+  const tasks = {
+    a: { run: 'echo "key: $TEMPORAL_API_KEY."' },
+    b: { run: 'cat; echo "$TEMPORAL_API_KEY."', stdin: '${{ tasks.a.output }}', needs: 'a', workspace: 'here' },
+  };
   const world = await stage(machines, { labels: 'cloud', workspace: 'temp', tasks });
   const { address, env } = await guarded(world.root, 'the-right-key');
   await hire(`--label cloud --temporal ${address}`, { env });
@@ -136,7 +154,7 @@ test("TLS and an API key come from Temporal's own variables, and the key reaches
     stderr: expect.stringContaining('Wrong key'),
   });
   Object.assign(world.env, env);
-  expect((await world.run('--temporal', address).ended).json.output).toBe('key: .');
+  expect((await world.run('--temporal', address).ended).json.output).toBe('key: ..');
 });
 
 test('what would fail for every job is refused before the run begins', async () => {
@@ -152,6 +170,8 @@ test('what would fail for every job is refused before the run begins', async () 
   expect(await refusal('--temporal', `127.0.0.1:${closed.port}`)).toContain('temporal server start-dev');
   expect(await refusal('--remote', 'other')).toContain('there is none named other');
   expect(await refusal('--remote', 'gone')).toContain('the remote gone, which does not take it');
+  world.git('branch', 'slipway/r');
+  expect([await refusal(), world.transit()]).toEqual([expect.stringContaining('exists'), []]);
   expect((await world.slipway('list', '--json')).json).toEqual([]);
   expect((await world.slipway('worker', '--agent', 'claude')).stderr).toContain(
     'not among the agents that are installed',

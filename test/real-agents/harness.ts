@@ -79,7 +79,8 @@ function requireIsolation() {
 
 function fillPath(bin) {
   for (const agent of ['claude', 'codex', 'gemini', 'opencode']) {
-    if (!existsSync(join(INSTALLED, agent))) throw new Error(`No ${agent}. Use test/real-agents/run, which installs it.`);
+    if (!existsSync(join(INSTALLED, agent)))
+      throw new Error(`No ${agent}. Use test/real-agents/run, which installs it.`);
     symlinkSync(join(INSTALLED, agent), join(bin, agent));
   }
   linkTools(bin, TOOLS);

@@ -96,6 +96,14 @@ describe('a function outside a worktree', () => {
     expect((await world.slipway('logs', 'two', '--prompt')).stdout).toBe('Second\n');
   });
 
+  test('may answer null, and fails with what is no text', async () => {
+    const world = enterWorld();
+    process.env.API_KEY = 'hunter2-hunter2';
+    const agent = ({ task }) => ({ answer: task === 'none' ? null : 5 });
+    const run = await start(here({ none: { prompt: 'A' }, five: { prompt: 'B' } }), { cwd: world.repo, agent });
+    expect(byTask(await run.wait())).toEqual({ none: 'done', five: 'failed' });
+  });
+
   test('is called again if its program was killed, and a finished one is not', async () => {
     const world = enterWorld();
     const plan = here({ one: { prompt: 'First' }, two: { prompt: 'Second', needs: 'one' } });

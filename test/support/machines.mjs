@@ -127,6 +127,8 @@ export async function startMachines() {
       return `git://127.0.0.1:${gitPort}/${name}`;
     },
 
+    folderOf: (remote) => join(remotes, remote.split('/').at(-1)),
+
     /**
      * A worker on a machine of its own, to which no other's temporary folder is visible. Killing it kills all that it
      * started, unless it is `bare`: one process of this machine.

@@ -1,11 +1,13 @@
 import { isAbsolute, sep } from 'node:path';
 import type { Work } from '../../core/state.ts';
+import { subjectOf } from '../../plan/subject.ts';
 import { readFrom } from '../../system/files.ts';
 import { benchIn } from '../../workers/berth.ts';
 import { isFunction } from '../../workers/calls.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Job } from '../../workers/job.ts';
 import type { Liaison } from '../../workers/temporal/exchange.ts';
+import { withheldBy } from '../pull-request.ts';
 import type { Run } from '../run.ts';
 import { callerOf, toolsOf } from '../toolbox/caller.ts';
 
@@ -29,8 +31,11 @@ const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
 export function liaisonFor(run: Run, root: string, folder: string, job: Job): Liaison {
   const mentions = (JSON.stringify(job) + readFrom(jobFiles(folder).taken, 0)).split(inJson(root)).slice(1);
   const node = job.type === 'attempt' && 'agent' in job.action ? (run.task(job.task) as Work) : undefined;
+  const entries = (node && benchIn(job) && subjectOf(node.spec).judges?.entries) || [];
   return {
     brings: mentions.flatMap((rest) => PRODUCTS.exec(rest)?.[0] ?? []).map((path) => root + path),
+    commits: entries.flatMap((id) => run.state.tips.get(id)?.head ?? []),
+    withheld: withheldBy(run),
     tools: node ? toolsOf(run, node) : [],
     async call(name, input) {
       const { callTool } = await import('../toolbox/definitions.ts');

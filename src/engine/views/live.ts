@@ -1,7 +1,7 @@
 import type { Activity, Usage } from '../../agents/agent.ts';
 import { isPassedOver, isStuck, noSpend, type Spend } from '../../core/state.ts';
 import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
-import { activityReader } from '../../workers/activity.ts';
+import { activityReader, type Logged } from '../../workers/activity.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import { batchFolder } from '../batch.ts';
 import { isNotional } from '../billing.ts';
@@ -13,12 +13,14 @@ export interface LiveStatus {
   jobs: { title: string; remark?: string; since: number; latest?: Activity; usage: UsageStatus }[];
   /** The tool calls that were denied since the last look. */
   denied: { task: string; call: string }[];
+  /** Likewise, what has held up jobs on other machines. */
+  hitches: { task: string; text: string }[];
   progress: { done: number; stuck: number; total: number };
   usage: UsageStatus;
 }
 
 interface Feed {
-  read(): Activity[];
+  read(): Logged[];
   latest?: Activity;
   usage?: Usage;
 }
@@ -32,18 +34,26 @@ export function liveReader(run: Run): () => LiveStatus {
     feeds = new Map();
     const notional = isNotional(run);
     const denied: LiveStatus['denied'] = [];
+    const hitches: LiveStatus['hitches'] = [];
     const jobs = underWay(run).map(({ task, folder, spend, ...job }) => {
       const feed = earlier.get(folder) ?? { read: activityReader(jobFiles(folder).activity) };
       feeds.set(folder, feed);
       for (const entry of feed.read()) {
         if (entry.type === 'usage') feed.usage = entry.usage;
         if (entry.type === 'denied') denied.push({ task, call: entry.text });
+        if (entry.isHitch && 'text' in entry) hitches.push({ task, text: entry.text });
         if ('text' in entry && entry.text.trim()) feed.latest = entry;
       }
       return { ...job, latest: feed.latest, usage: soFar(spend, [feed], notional) };
     });
     if (counted?.version !== run.version) counted = { version: run.version, progress: progressOf(run) };
-    return { jobs, denied, progress: counted.progress, usage: soFar(run.state.spend, [...feeds.values()], notional) };
+    return {
+      jobs,
+      denied,
+      hitches,
+      progress: counted.progress,
+      usage: soFar(run.state.spend, [...feeds.values()], notional),
+    };
   };
 }
 

@@ -8,6 +8,7 @@ import { IN_ORDER } from '../../plan/planning/arrange.ts';
 import { SOLO_PATH } from '../../plan/planning/lanes.ts';
 import { AGENTS, holdOn, JOBS, shownStatus, subjectOf, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
+import { hitchIn } from '../../workers/activity.ts';
 import { otherGroundOf } from '../bench.ts';
 import { isNotional } from '../billing.ts';
 import { cacheAccount } from '../cache/index.ts';
@@ -166,10 +167,12 @@ function readyReason(run: Run, node: Work): string {
   return state.stopped ? 'starts when the run is resumed' : 'starts next';
 }
 
-function runningReason({ state, now }: Run, node: Work): string {
+function runningReason(run: Run, node: Work): string {
+  const { state, now } = run;
   if (state.attempting.has(node)) {
+    const hitch = run.record.temporal && hitchIn(run.activityOf(node));
     const repair = node.objection ? `, to repair ${node.objection.reason}` : '';
-    return `is on attempt ${node.attempts}, which began ${formatDuration(now - (node.attemptAt ?? 0))} ago${repair}`;
+    return `is on attempt ${node.attempts}, which began ${formatDuration(now - (node.attemptAt ?? 0))} ago${repair}${hitch ? `. ${hitch}` : ''}`;
   }
   const { batch, queue } = known(state.tips, node.spec.tip);
   if (!batch?.members.includes(node)) return `waits to land, at place ${[...queue].indexOf(node) + 1} in the queue`;

@@ -2,15 +2,16 @@ import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync, statSync, utimesSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { git } from '../../git/git.ts';
 import { resolveCommit } from '../../git/objects.ts';
+import { fetchAll, pushRef } from '../../git/remote.ts';
 import { lacksIdentity, setRef } from '../../git/repository.ts';
 import { readJson, removeFolder, writeJson } from '../../system/files.ts';
 import { tryLock } from '../../system/lock.ts';
 import { jobFiles } from '../folder.ts';
 import { fetch, keyOf, type Route } from './parcel.ts';
-import { type Parcel, refsOf, type Ticket } from './wire.ts';
+import { type Order, refsOf, type Ticket } from './wire.ts';
 
 /** How long a run's files stay after its last job, in milliseconds. A coordinator may yet ask for a result. */
 const KEPT_FOR = 24 * 3_600_000;
@@ -22,8 +23,10 @@ export class Depot {
   readonly folder: string;
   /** A worker that is started again has the name that it had, so that it is asked about the jobs that it had. */
   readonly name: string;
-  /** For what changes a clone's refs. */
-  readonly #inTurn = pLimit(1);
+  /** By a clone's folder, for what changes its refs. */
+  readonly #turns = new Map<string, LimitFunction>();
+  /** The runs for which their clone has been brought up to date. */
+  readonly #ready = new Set<string>();
 
   /** Takes the first folder that no other worker has. */
   constructor(home: string) {
@@ -51,16 +54,18 @@ export class Depot {
     utimesSync(this.#runFolder(run), new Date(), new Date());
   }
 
-  /** The clone of this remote, with the parcel's commits in it. */
-  cloneWith(url: string, { commit, ref }: Parcel): Promise<Route> {
+  /** The clone of this remote, with the parcel's commits in it. Throws if work could not be pushed from it. */
+  cloneWith(url: string, { run, parcel: { commit, ref } }: Order): Promise<Route> {
     const root = join(this.folder, 'clones', createHash('sha256').update(url).digest('hex').slice(0, 12));
     const route = { place: { root, anonymous: true }, remote: 'origin' };
-    return this.#inTurn(async () => {
+    const { place, remote } = route;
+    return this.#inTurn(root, async () => {
       if (!existsSync(root)) await makeClone(root, url);
-      if (!ref || !commit || (await resolveCommit(route.place, ref))) return route;
-      await fetch(route, ref);
-      // The latest outlasts its run, so that the next run fetches only what is new.
-      for (const name of [ref, 'refs/slipway/latest']) await setRef(route.place, name, commit);
+      if (!this.#ready.has(run)) await fetchAll(place, remote);
+      if (!ref || !commit) return route;
+      if (!(await resolveCommit(place, ref))) await fetch(route, ref).then(() => setRef(place, ref, commit));
+      if (!this.#ready.has(run)) await pushRef(place, remote, commit, `${refsOf(run)}/trial`, '--dry-run');
+      this.#ready.add(run);
       return route;
     });
   }
@@ -78,20 +83,26 @@ export class Depot {
   }
 
   /** Removes what is left of runs that have been quiet for a day. */
-  sweep(): Promise<void> {
-    return this.#inTurn(async () => {
-      const isOld = (run: string) => statSync(this.#runFolder(run)).mtimeMs < Date.now() - KEPT_FOR;
-      for (const run of namesIn(join(this.folder, 'runs')).filter(isOld)) {
-        removeFolder(this.#runFolder(run));
-        for (const name of namesIn(join(this.folder, 'clones'))) {
-          const clone = { root: join(this.folder, 'clones', name) };
+  async sweep(): Promise<void> {
+    const isOld = (run: string) => statSync(this.#runFolder(run)).mtimeMs < Date.now() - KEPT_FOR;
+    for (const run of namesIn(join(this.folder, 'runs')).filter(isOld)) {
+      removeFolder(this.#runFolder(run));
+      for (const name of namesIn(join(this.folder, 'clones')).filter((one) => !one.endsWith('.new'))) {
+        const clone = { root: join(this.folder, 'clones', name) };
+        await this.#inTurn(clone.root, async () => {
           const input = await git(clone, ['for-each-ref', '--format=delete %(refname)', `${refsOf(run)}/`]);
           if (input) await git(clone, ['update-ref', '--stdin'], { input: `${input}\n` });
           await git(clone, ['worktree', 'prune']);
           await git(clone, ['-c', 'gc.auto=6700', 'gc', '--auto', '--quiet']);
-        }
+        });
       }
-    });
+    }
+  }
+
+  #inTurn<T>(clone: string, action: () => Promise<T>): Promise<T> {
+    const turns = this.#turns.get(clone) ?? pLimit(1);
+    this.#turns.set(clone, turns);
+    return turns(action);
   }
 
   #runFolder(run: string): string {
@@ -101,10 +112,11 @@ export class Depot {
 
 /** It has no files of its own, and is there whole or not at all. */
 async function makeClone(root: string, url: string): Promise<void> {
-  const draft = { root: join(dirname(dirname(root)), 'new-clone') };
+  const draft = { root: `${root}.new` };
   removeFolder(draft.root);
-  for (const folder of [draft.root, dirname(root)]) mkdirSync(folder, { recursive: true });
+  mkdirSync(draft.root, { recursive: true });
   await git(draft, ['init', '--quiet']);
+  mkdirSync(join(draft.root, '.git', 'info'), { recursive: true });
   await git(draft, ['remote', 'add', '--', 'origin', url]);
   // An agent may commit, though only its files are taken.
   if (await lacksIdentity(draft)) {

@@ -8,9 +8,11 @@ import { MOST_INLINE, type Pulse, type Ticket } from './wire.ts';
 
 /** What only the engine knows of a job. */
 export interface Liaison {
-  /** The files of other tasks that it reads. */
+  /** The files and commits of other tasks that it reads. */
   brings: string[];
+  commits: string[];
   tools: string[];
+  withheld: string[];
   call(name: string, input: unknown): Promise<ToolReply>;
 }
 

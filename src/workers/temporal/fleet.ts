@@ -47,11 +47,11 @@ export class Fleet {
   }
 
   /** The identities of the workers that have asked for work lately. */
-  async roster(): Promise<string[]> {
+  async roster(queue = queueFor({})): Promise<string[]> {
     const { pollers = [] } = await this.briefly(() =>
       this.client.workflowService.describeTaskQueue({
         namespace: this.terms.namespace,
-        taskQueue: { name: queueFor({}) },
+        taskQueue: { name: queue },
         taskQueueType: ACTIVITY_QUEUE,
       }),
     );

@@ -1,12 +1,14 @@
 import { mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { git } from '../../git/git.ts';
 import { resolveCommit } from '../../git/objects.ts';
-import { setRef } from '../../git/repository.ts';
+import { ownExcludes, setRef } from '../../git/repository.ts';
 import { readJson, removeFolder, writeJson, writeWhole } from '../../system/files.ts';
 import { jobFiles } from '../folder.ts';
 import type { Job, ReportOf, Saved, TaskWorktree } from '../job.ts';
 import { unreadNotes } from '../notes.ts';
+import type { Liaison } from './exchange.ts';
 import type { Fleet } from './fleet.ts';
 import { archiveOf, commitAt, fetch, isThere, outRef, pack, renamed, sharedPaths, unpack, wrap } from './parcel.ts';
 import type { Parcel, Sent, Ticket } from './wire.ts';
@@ -22,20 +24,21 @@ export interface Waybill {
 export const worktreeOf = (job: Job): TaskWorktree | undefined =>
   job.type === 'attempt' && !('folder' in job.workspace) ? job.workspace : undefined;
 
-/** `brings` are the files of other tasks that it reads. */
 export async function send(
   fleet: Fleet,
   folder: string,
   job: Job,
-  { brings, tools }: { brings: string[]; tools: string[] },
+  { brings, commits: others, tools, withheld }: Liaison,
 ): Promise<Parcel> {
   const { root, route } = fleet;
   const { sent, taken, notes } = jobFiles(folder);
   const worktree = worktreeOf(job);
   const kept = worktree && (await resolveCommit(worktree.repository, worktree.ref));
-  writeJson(sent, { job, kept, tools } satisfies Sent);
+  const excludes = worktree && route && (await ownExcludes(route.place));
+  writeJson(sent, { job, kept, tools, withheld, home: homedir(), excludes } satisfies Sent);
   const archive = await pack(root, [sent, taken, notes, ...brings, ...sharedPaths(job)], route);
-  const commits = job.type === 'batch' ? [job.candidate?.head] : [worktree?.tip, worktree?.earlier?.work, kept];
+  const commits =
+    job.type === 'batch' ? [job.candidate?.head] : [worktree?.tip, worktree?.earlier?.work, kept, ...others];
   const parcel = await wrap(route, { archive, commits });
   return { ...parcel, ref: route && parcel.commit && (await fleet.publish(route, parcel.commit)) };
 }

@@ -23,7 +23,7 @@ export interface Leg {
   worker?: string;
 }
 
-export type LegEnding = Outcome | { failed: string } | 'cancelled' | 'silent';
+export type LegEnding = Outcome | { failed: string } | { cancelled: true } | { silent: true };
 
 /** A job has time limits of its own. */
 const FOR_EVER = '3650 days';
@@ -58,10 +58,10 @@ export async function endingOf(handle: ActivityHandle<Outcome>): Promise<LegEndi
     return await handle.result();
   } catch (error) {
     // A server that keeps nothing on disk has been restarted.
-    if (error instanceof ActivityNotFoundError) return 'silent';
+    if (error instanceof ActivityNotFoundError) return { silent: true };
     if (!(error instanceof ActivityExecutionFailedError)) throw error;
     if (error.cause instanceof ApplicationFailure) return { failed: error.cause.message };
-    return error.cause instanceof CancelledFailure ? 'cancelled' : 'silent';
+    return error.cause instanceof CancelledFailure ? { cancelled: true } : { silent: true };
   }
 }
 

@@ -49,12 +49,18 @@ export function sharedPaths(job: Job): string[] {
 
 export const isThere = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
+/** Each hard link is packed as a file of its own, as tar can wait for ever on one. */
+function asCopy(_: string, stats: object): boolean {
+  Object.assign(stats, { nlink: 1 });
+  return true;
+}
+
 /** Those of the paths that exist, by their names below `root`. */
 export async function pack(root: string, paths: string[], route?: Route): Promise<Buffer> {
   const names = [...new Set(paths)].filter(isThere).map((path) => `./${relative(root, path)}`);
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of tar.create({ cwd: root, gzip: true }, names)) {
+  for await (const chunk of tar.create({ cwd: root, gzip: true, filter: asCopy }, names)) {
     chunks.push(chunk);
     size += chunk.length;
     if (size > (route ? MOST_MEGABYTES << 20 : MOST_INLINE)) {
@@ -67,7 +73,12 @@ export async function pack(root: string, paths: string[], route?: Route): Promis
 
 export async function unpack(archive: Buffer, root: string): Promise<void> {
   mkdirSync(root, { recursive: true });
-  await pipeline(Readable.from([archive]), tar.extract({ cwd: root, preserveOwner: false }));
+  // Links stay as they are, wherever they point. Names have to stay inside.
+  const filter = (name: string) => name.startsWith('./') && !name.split('/').includes('..');
+  await pipeline(
+    Readable.from([archive]),
+    tar.extract({ cwd: root, preserveOwner: false, preservePaths: true, filter }),
+  );
 }
 
 /** Makes the commit that carries the others, and the archive if that does not fit into a payload. */

@@ -51,7 +51,7 @@ const ticketOf = ({ terms, root }: Fleet, folder: string): Ticket => ({
 function needsOf(job: Job): Needs {
   const agent = job.type === 'attempt' && 'agent' in job.action ? job.action.agent : undefined;
   const isPreset = agent?.type === 'adapter' && agent.program === adapters[agent.use].program;
-  return { agent: isPreset ? agent.use : undefined, labels: job.labels };
+  return { agent: isPreset ? agent.use : undefined, labels: job.labels, isCheck: job.type === 'batch' };
 }
 
 class Relay {
@@ -59,6 +59,7 @@ class Relay {
   readonly #ticket: Ticket;
   readonly #job: Job;
   readonly #trail: Trail;
+  #order: Order | undefined;
 
   constructor(
     readonly fleet: Fleet,
@@ -79,13 +80,13 @@ class Relay {
     try {
       const unchecked = job.type === 'batch' && !job.candidate && (await this.#merge(job));
       if (unchecked) return unchecked;
-      return await this.#see(await this.#order());
+      return await this.#see();
     } catch (error) {
-      if (error instanceof HopelessError) return this.#mishap({ type: 'blocked', reason: error.message });
+      if (error instanceof HopelessError) return this.#abandon({ type: 'blocked', reason: error.message });
       if (!this.#isStopped) throw error;
-      if (this.#leg.number === 0) return this.#mishap({ type: 'interrupted' });
+      if (this.#leg.number === 0) return reportOf(job, { type: 'interrupted' });
       throw new Error(
-        `A job may still be at work on another machine, as it could not be recalled: ${inFull(error)}\nOnce that is mended, slipway stop ends it, and slipway resume takes it up.`,
+        `A job on another machine could not be recalled, and may still be at work: ${inFull(error)}\nOnce that is mended, slipway stop ends it, and slipway resume takes it up.`,
       );
     }
   }
@@ -102,43 +103,54 @@ class Relay {
   }
 
   /** Sending it again changes nothing that a worker has. */
-  async #order(): Promise<Order> {
+  async #start(): Promise<void> {
+    const { fleet, folder, liaison } = this;
+    const { root, terms } = fleet;
     if (this.#isStopped && this.#leg.number === 0) throw new Error('It was stopped before it was sent');
-    const { root, terms } = this.fleet;
-    const parcel = await this.#persist(() => send(this.fleet, this.folder, this.#job, this.liaison));
-    const queue = queueFor(needsOf(this.#job));
-    return { ...this.#ticket, root, parcel, remote: terms.remote?.url, queue, timeout: terms.timeout };
+    // At once, as the remote may be away.
+    if (this.#isStopped && !this.#leg.isRejoin) await recallJob(fleet, folder).catch(() => {});
+    this.#order ??= {
+      ...this.#ticket,
+      root,
+      parcel: await this.#persist(() => send(fleet, folder, this.#job, liaison)),
+      remote: terms.remote?.url,
+      queue: queueFor(needsOf(this.#job)),
+      timeout: terms.timeout,
+    };
+    if (this.#leg.number === 0) this.#trail.keep({ leg: { ...this.#leg, number: 1 } });
+    const order = this.#order;
+    await this.#persist(() => startLeg(fleet, order, this.#leg));
   }
 
-  async #see(order: Order): Promise<Report> {
-    if (this.#leg.number === 0) this.#trail.keep({ leg: { ...this.#leg, number: 1 } });
+  async #see(): Promise<Report> {
     for (;;) {
-      const ending = await this.#follow(order);
+      if (!this.#leg.worker) await this.#start();
+      const ending = await this.#follow();
       const { number, desk, isRejoin, worker } = this.#leg;
-      if (ending === 'cancelled') return this.#mishap({ type: 'interrupted' });
-      if (ending === 'silent' && worker) {
-        this.#trail.notice(`The worker ${worker} has fallen silent, and is asked whether it still has this job.`);
-        this.#trail.keep({ leg: { number: number + 1, desk: worker, isRejoin: true } });
-        continue;
-      }
-      if (ending === 'silent' && isRejoin) return this.#giveUp(`its worker ${desk} was lost`);
-      if (ending !== 'silent' && 'parcel' in ending) return this.#takeIn(ending.parcel);
-      if (ending !== 'silent' && 'failed' in ending) throw new HopelessError(ending.failed);
-      if (this.#isStopped) return this.#mishap({ type: 'interrupted' });
-      if (ending !== 'silent' && ending.reason) {
-        this.#trail.notice(ending.reason);
-        await sleep(A_WHILE);
-      }
-      this.#trail.keep({ leg: { number: number + 1 } });
+      if ('parcel' in ending) return this.#takeIn(ending.parcel);
+      if ('failed' in ending) throw new HopelessError(ending.failed);
+      if ('cancelled' in ending) return this.#abandon({ type: 'interrupted' });
+      if ('silent' in ending && isRejoin && !worker)
+        return this.#abandon({ type: 'died', reason: `its worker ${desk} was lost` });
+
+      const holder = 'declined' in ending ? undefined : worker;
+      if (!holder && this.#isStopped) return this.#abandon({ type: 'interrupted' });
+      this.#trail.keep({ leg: { number: number + 1, desk: holder, isRejoin: holder !== undefined } });
+      if ('silent' in ending && holder)
+        this.#trail.notice(`The worker ${holder} has fallen silent, and is asked whether it still has this job.`);
+      const reason = 'held' in ending ? ending.held : 'declined' in ending ? ending.reason : undefined;
+      if (reason === undefined) continue;
+      this.#trail.notice(reason);
+      if (this.#isStopped) throw new Error(reason);
+      await sleep(A_WHILE);
     }
   }
 
-  async #follow(order: Order): Promise<LegEnding> {
-    const [{ fleet, liaison }, leg] = [this, this.#leg];
-    const handle = handleOf(this.fleet, order, leg);
-    if (!leg.worker) await this.#persist(() => startLeg(this.fleet, order, leg));
-    const began = Date.now();
+  async #follow(): Promise<LegEnding> {
+    const [{ fleet, liaison }, leg, needs] = [this, this.#leg, needsOf(this.#job)];
+    const handle = handleOf(fleet, this.#ticket, leg);
     let isCancelled = false;
+    let isOverdueAt = leg.desk ? Infinity : Date.now() + A_WHILE;
     const attend = async () => {
       const { worker, pulse } = await sight(handle);
       if (worker && !this.#leg.worker) this.#trail.keep({ leg: { ...leg, worker } });
@@ -150,15 +162,17 @@ class Relay {
       if (worker && pulse?.hasBegun)
         return exchange({ fleet, worker, ticket: this.#ticket, trail: this.#trail, liaison }, pulse);
       for (const note of unreadNotes(this.folder)) note.take();
-      if (!worker && !leg.desk && Date.now() - began > A_WHILE) this.#trail.notice(waiting(needsOf(this.#job)));
+      if (worker || Date.now() < isOverdueAt) return;
+      const isServed = (await fleet.roster(queueFor(needs))).length > 0;
+      this.#trail.notice(waiting(needs, isServed), !isServed);
+      isOverdueAt = Infinity;
     };
     const ending = await whileWaiting(
       this.#persist(() => endingOf(handle)),
       () => attend().catch(() => {}),
     );
-    if (ending !== 'silent' || this.#leg.worker) return ending;
-    const { worker } = await this.#persist(() => sight(handle));
-    this.#trail.keep({ leg: { ...leg, worker } });
+    if (('silent' in ending || 'held' in ending) && !this.#leg.worker)
+      this.#trail.keep({ leg: { ...leg, worker: (await this.#persist(() => sight(handle))).worker } });
     return ending;
   }
 
@@ -170,22 +184,20 @@ class Relay {
     return report;
   }
 
-  /** Its activities have timed out, so Temporal would refuse a result that came now. */
-  async #giveUp(reason: string): Promise<Report> {
+  /** Ends the job with what its worker had saved. Its activities are closed, so Temporal would refuse a later result. */
+  async #abandon(verdict: Mishap): Promise<Report> {
     const job = this.#job;
-    this.#trail.notice(`The job is given up, as ${reason}.`);
-    if (job.type === 'batch') return { type: 'died', reason };
+    const { worker, isRejoin } = this.#leg;
+    if (job.type === 'batch' || !(worker || isRejoin)) return reportOf(job, verdict);
     const saved = await this.#persist(() => lastSaved(this.fleet, this.#ticket, job));
     const { usage, conversation } = salvage({ files: this.#files }, job);
     return {
-      verdict: { type: 'died', reason },
+      verdict,
       usage,
       conversation: conversation && { ...conversation, worker: undefined },
       saved,
     };
   }
-
-  #mishap = (mishap: Mishap): Report => reportOf(this.#job, mishap);
 
   get #leg(): Leg {
     return this.#trail.progress.leg;
@@ -204,7 +216,8 @@ class Relay {
   }
 }
 
-function waiting({ agent, labels = [] }: Needs): string {
+function waiting({ agent, labels = [] }: Needs, isServed: boolean): string {
   const wanted = [...(agent ? [`the agent ${agent}`] : []), ...labels.map((label) => `the label ${label}`)];
-  return `It waits for a free worker${wanted.length > 0 ? ` with ${wanted.join(' and ')}` : ''}.`;
+  const such = wanted.length > 0 ? ` with ${wanted.join(' and ')}` : '';
+  return `It waits for a free worker${such}${isServed ? '' : ', and none has asked for work lately'}.`;
 }

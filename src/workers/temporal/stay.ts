@@ -1,13 +1,16 @@
 import { existsSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { homedir } from 'node:os';
+import { join, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { resolveCommit } from '../../git/objects.ts';
 import { setRef } from '../../git/repository.ts';
+import { DiskFullError } from '../../system/disk.ts';
 import { readFrom, readJson, writeJson, writeWhole } from '../../system/files.ts';
+import { sandboxObstacle } from '../../system/sandbox.ts';
 import { activityWriter } from '../activity.ts';
 import { benchIn } from '../berth.ts';
 import type { Crew } from '../crew.ts';
-import { type JobFiles, jobFiles, mustStop } from '../folder.ts';
+import { type JobFiles, jobFiles } from '../folder.ts';
 import { type Job, type ReportOf, reportOf, type Saved } from '../job.ts';
 import { runJob } from '../local.ts';
 import { TOOL_COMMAND, waitingCall, writeLauncher } from '../tools.ts';
@@ -15,14 +18,13 @@ import { workSoFar } from '../workspace.ts';
 import type { Depot } from './depot.ts';
 import { type Waybill, worktreeOf } from './freight.ts';
 import { archiveOf, keyOf, outRef, pack, push, type Route, renamed, sharedPaths, unpack, wrap } from './parcel.ts';
-import { HopelessError, inFull, persist } from './persist.ts';
-import { type Order, type Outcome, type Parcel, type Pulse, refsOf, type Sent } from './wire.ts';
+import { HopelessError, inFull } from './persist.ts';
+import { isCredential, type Order, type Outcome, type Parcel, type Pulse, refsOf, type Sent } from './wire.ts';
 
 /** What all jobs of one worker share. */
 export interface Host {
   depot: Depot;
   crew: Crew;
-  env: NodeJS.ProcessEnv;
   /** Where the worker was started. The files of `copy` come from there. */
   checkout: string;
   say(line: string): void;
@@ -48,9 +50,9 @@ export class Stay {
     mkdirSync(this.folder, { recursive: true });
   }
 
-  /** Without this, the job soon stops by itself, so that one which has been moved does not go on spending. */
-  renewLease(): void {
-    const until = new Date(Date.now() + LEASE * this.order.timeout);
+  /** A job that is out of touch soon stops by itself, as it may have been moved, and would be paid for twice. */
+  renewLease(lastContact: number): void {
+    const until = new Date(lastContact + LEASE * this.order.timeout);
     if (!existsSync(this.#files.lease)) writeFileSync(this.#files.lease, '');
     utimesSync(this.#files.lease, until, until);
     this.host.depot.touch(this.order);
@@ -64,29 +66,38 @@ export class Stay {
     return { hasBegun: existsSync(begun), logged: from + tail.length, tail: tail.toString('base64'), call };
   }
 
+  /** What is wrong with this machine is no fault of the task's. */
   async run(): Promise<Outcome> {
-    const { depot, crew, env, say } = this.host;
-    const { remote, parcel } = this.order;
-    let route: Route | undefined;
     try {
-      route = remote === undefined ? undefined : await depot.cloneWith(remote, parcel);
+      return { parcel: await this.#perform() };
     } catch (error) {
-      if (error instanceof HopelessError || existsSync(this.#files.job)) throw error;
-      const reason = `The worker ${depot.name} cannot fetch the code: ${inFull(error)}`;
-      say(reason);
-      return { declined: true, reason };
+      if (error instanceof HopelessError) throw error;
+      const hasBegun = existsSync(this.#files.begun);
+      const cause = error instanceof DiskFullError ? 'its disk is full' : inFull(error);
+      const reason = `The worker ${this.host.depot.name} cannot ${hasBegun ? 'hand the job back' : 'take the job'}: ${cause}`;
+      this.host.say(reason);
+      return hasBegun ? { held: reason } : { declined: true, reason };
     }
+  }
 
+  async #perform(): Promise<Parcel> {
+    const { depot, crew, say } = this.host;
+    const { remote } = this.order;
+    const route = remote === undefined ? undefined : await depot.cloneWith(remote, this.order);
     const job = readJson<Job>(this.#files.job) ?? (await this.#arrive(route));
+    const { withheld } = readJson(this.#files.sent) as Sent;
+    const env = Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => !isCredential(name) && !withheld.includes(name)),
+    );
     const title = job.type === 'attempt' ? job.task : `the check of ${job.offers.map(({ id }) => id).join(', ')}`;
     say(`Working on ${title}`);
     const over = new AbortController();
     const saving = this.#saveAsItGoes(job, route, over.signal);
     const report = await runJob(this.folder, job, { crew, env }).finally(() => over.abort());
     await saving;
-    const outcome = { parcel: await this.#depart(job, report, route) };
+    const parcel = await this.#depart(job, report, route);
     say(`Through with ${title}`);
-    return outcome;
+    return parcel;
   }
 
   /** Unpacks the job, and gives it this machine's paths. */
@@ -95,7 +106,11 @@ export class Stay {
     const { taken, sent } = this.#files;
     await unpack(await archiveOf(this.order.parcel, route), this.#root);
     const here: [string, string] = [this.order.root, this.#root];
-    const { job, kept } = renamed(readJson(sent) as Sent, here);
+    const { job, kept, home, excludes } = renamed(readJson(sent) as Sent, here);
+    const obstacle = job.sandbox && (await sandboxObstacle());
+    if (obstacle) throw new Error(`it asks for a sandbox. ${obstacle}`);
+    const atHome = (path: string) => (path.startsWith(home + sep) ? homedir() + path.slice(home.length) : path);
+    if (job.sandbox) job.sandbox.writable = job.sandbox.writable.map(atHome);
     if (existsSync(taken)) writeJson(taken, renamed(readJson(taken), here));
 
     const bench = benchIn(job);
@@ -107,6 +122,7 @@ export class Stay {
     }
     const worktree = worktreeOf(job);
     if (worktree) worktree.ref = `${refsOf(this.order.run)}/work/${keyOf(this.order)}`;
+    if (route && excludes !== undefined) writeWhole(join(route.place.root, '.git', 'info', 'exclude'), excludes);
     if (worktree && kept) await setRef(worktree.repository, worktree.ref, kept);
     if (job.type === 'attempt') {
       if (job.env.SLIPWAY_TOOL) writeLauncher(job.env.SLIPWAY_TOOL);
@@ -152,11 +168,7 @@ export class Stay {
     const kept = worktree && (await resolveCommit(worktree.repository, worktree.ref));
     const saved: Saved | undefined = 'saved' in report ? report.saved : undefined;
     const parcel = await this.#wrap(route, { kept, saved }, archive);
-    const isWanted = (error: unknown) => {
-      this.#notice(`Its result cannot be pushed yet: ${inFull(error)}`);
-      return !mustStop(this.#files);
-    };
-    return route ? persist(() => this.#push(route, parcel), isWanted) : parcel;
+    return route ? this.#push(route, parcel) : parcel;
   }
 
   /** A mishap's reason keeps this machine's paths, as what it points to stays here. So does a conversation. */
@@ -166,7 +178,7 @@ export class Stay {
     const { verdict, conversation } = report;
     return {
       ...renamed(report, there),
-      ...(verdict.type === 'blocked' && {
+      ...((verdict.type === 'blocked' || verdict.type === 'unusable' || verdict.type === 'unavailable') && {
         verdict: { ...verdict, reason: `on the worker ${name}, ${verdict.reason}` },
       }),
       conversation: conversation && { ...conversation, worker: name },

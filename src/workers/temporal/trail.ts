@@ -55,10 +55,11 @@ export class Trail {
     if (known >= 0 && known < whole) appendFileSync(this.files.activity, stretch.subarray(known, whole));
   }
 
-  notice(text: string): void {
+  /** A hitch may need a person, so it is shown outside the log too. */
+  notice(text: string, isHitch = true): void {
     if (text === this.#latestNotice) return;
     this.#latestNotice = text;
-    const line = `${JSON.stringify({ at: Date.now(), type: 'notice', text })}\n`;
+    const line = `${JSON.stringify({ at: Date.now(), type: 'notice', text, isHitch: isHitch || undefined })}\n`;
     appendFileSync(this.files.activity, line);
     this.keep({ noticed: this.#progress.noticed + Buffer.byteLength(line) });
   }

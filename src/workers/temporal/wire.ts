@@ -50,9 +50,15 @@ export interface Sent {
   job: Job;
   kept?: string;
   tools: string[];
+  /** The variables that its processes must not inherit. */
+  withheld: string[];
+  /** The coordinator's home folder, and the files that git ignores only there. */
+  home: string;
+  excludes?: string;
 }
 
-export type Outcome = { parcel: Parcel } | { declined: true; reason?: string };
+/** A job that is `declined` has not begun there. One that is `held` has, and cannot be handed back yet, for this reason. */
+export type Outcome = { parcel: Parcel } | { declined: true; reason?: string } | { held: string };
 
 /** A heartbeat's details. */
 export interface Pulse {
@@ -76,10 +82,13 @@ export interface Activities {
 export interface Needs {
   agent?: string;
   labels?: string[];
+  isCheck?: boolean;
 }
 
-export const queueFor = ({ agent, labels = [] }: Needs): string =>
-  [PREFIX, ...(agent ? [`agent=${agent}`] : []), ...[...new Set(labels)].sort()].join(' ');
+export const queueFor = ({ agent, labels = [], isCheck }: Needs): string =>
+  [PREFIX, isCheck && 'for=checks', agent && `agent=${agent}`, ...[...new Set(labels)].sort()]
+    .filter(Boolean)
+    .join(' ');
 
 /** The queue that only this worker serves. */
 export const deskOf = (worker: string): string => `${PREFIX} worker=${worker}`;
@@ -100,7 +109,13 @@ export const identityOf = ({ name, slots, agents, labels }: Offer): string =>
 export const nameIn = (identity: string): string => identity.split(' ')[0] ?? '';
 
 /** One for each set of needs that the offer meets. */
-export function queuesFor({ agents, labels }: Offer): string[] {
+export function queuesFor({ agents, labels }: Offer): { attempts: string[]; checks: string[] } {
   const subsets = labels.reduce<string[][]>((all, label) => all.flatMap((some) => [some, [...some, label]]), [[]]);
-  return [undefined, ...agents].flatMap((agent) => subsets.map((some) => queueFor({ agent, labels: some })));
+  return {
+    attempts: [undefined, ...agents].flatMap((agent) => subsets.map((some) => queueFor({ agent, labels: some }))),
+    checks: subsets.map((some) => queueFor({ isCheck: true, labels: some })),
+  };
 }
+
+/** These let anyone run commands on every worker, so no task inherits them. */
+export const isCredential = (variable: string): boolean => /^TEMPORAL_(API_KEY|TLS_CLIENT_|GRPC_META_)/.test(variable);

@@ -31,8 +31,6 @@ export interface Service extends Omit<Offer, 'name'>, Pick<Host, 'checkout' | 's
 }
 
 const SWEEP_EVERY = 3_600_000;
-/** These let anyone run commands on every worker. */
-const CREDENTIALS = /^TEMPORAL_(API_KEY|TLS_CLIENT_|GRPC_META_)/;
 
 /** Does jobs for any coordinator of the namespace, until the signal is aborted. */
 export async function serve({ address, home, signal, checkout, say, ...offered }: Service): Promise<void> {
@@ -42,11 +40,17 @@ export async function serve({ address, home, signal, checkout, say, ...offered }
   const connection = await NativeConnection.connect(options);
 
   const depot = new Depot(home);
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !CREDENTIALS.test(name)));
-  const host = { depot, crew: new Crew(), env, checkout, say };
+  const host = { depot, crew: new Crew(), checkout, say };
   const offer = { ...offered, name: depot.name };
-  const [slots, queues, identity] = [new Slots(offer.slots), queuesFor(offer), identityOf(offer)];
-  const activities = activitiesOf(host, slots, queues);
+  const [{ attempts, checks }, identity] = [queuesFor(offer), identityOf(offer)];
+  // A check has a slot of its own, or landed work would wait for agents that have only just begun.
+  const [forAttempts, forChecks] = [new Slots(offer.slots), new Slots(1)];
+  const queues = new Map([
+    ...attempts.map((queue) => [queue, forAttempts] as const),
+    ...checks.map((queue) => [queue, forChecks] as const),
+  ]);
+  const contact = keepInTouch(connection);
+  const activities = activitiesOf(host, queues, contact);
 
   const create = (taskQueue: string, supply: Partial<WorkerOptions>) =>
     Worker.create({
@@ -65,7 +69,7 @@ export async function serve({ address, home, signal, checkout, say, ...offered }
       maxConcurrentActivityTaskExecutions: 100 + offer.slots,
       maxConcurrentActivityTaskPolls: 2,
     }),
-    ...queues.map((queue) =>
+    ...Array.from(queues, ([queue, slots]) =>
       create(queue, {
         tuner: { ...unused, activityTaskSlotSupplier: slots.supplier() },
         maxConcurrentActivityTaskPolls: 1,
@@ -81,12 +85,29 @@ export async function serve({ address, home, signal, checkout, say, ...offered }
     await Promise.all(workers.map((worker) => worker.runUntil(async () => signal.aborted || once(signal, 'abort'))));
   } finally {
     clearInterval(sweeping);
+    contact.end();
     await host.crew.dismiss();
   }
   await connection.close();
 }
 
-function activitiesOf(host: Host, slots: Slots, queues: string[]): Activities {
+/** When the server last answered. A heartbeat does not tell whether it has arrived. */
+function keepInTouch(connection: NativeConnection) {
+  let isAsking = false;
+  const timer = setInterval(async () => {
+    if (isAsking) return;
+    isAsking = true;
+    const answered = connection.withDeadline(Date.now() + 10 * BEAT, () =>
+      connection.workflowService.getSystemInfo({}),
+    );
+    contact.last = await answered.then(Date.now, () => contact.last);
+    isAsking = false;
+  }, 2 * BEAT);
+  const contact = { last: Date.now(), end: () => clearInterval(timer) };
+  return contact;
+}
+
+function activitiesOf(host: Host, queues: Map<string, Slots>, contact: { last: number }): Activities {
   const { depot } = host;
   /** A job outlasts an activity that times out, and the next one joins it. */
   const underWay = new Map<string, Promise<Outcome>>();
@@ -94,8 +115,9 @@ function activitiesOf(host: Host, slots: Slots, queues: string[]): Activities {
   async function attend(order: Order): Promise<Outcome> {
     const context = Context.current();
     const stay = new Stay(host, order);
+    contact.last = Date.now();
     const beat = () => {
-      stay.renewLease();
+      stay.renewLease(contact.last);
       context.heartbeat(stay.pulse());
     };
     beat();
@@ -121,7 +143,9 @@ function activitiesOf(host: Host, slots: Slots, queues: string[]): Activities {
 
   return {
     async work(order) {
-      if (!order.isRejoin && (slots.isFull || !queues.includes(order.queue))) return { declined: true };
+      // One that is started again with other labels still owes the jobs that it had.
+      const slots = queues.get(order.queue) ?? new Slots(0);
+      if (slots.isFull && !order.isRejoin) return { declined: true };
       return slots
         .during(() => attend(order))
         .catch((error) => {
