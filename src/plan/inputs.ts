@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { inTime } from './checks/cost.ts';
 import { type Fault, nearestAmong, patternFault, remedy, shown } from './fault.ts';
+import { INPUT_NAME, INPUT_TYPES } from './input-types.ts';
 import type { InputDeclaration, InputValue, Plan } from './plan.ts';
 import { PlanError } from './problem.ts';
 import { OPEN } from './template.ts';
-import { INPUT_NAME, inputValues } from './values.ts';
 
 type Values = Record<string, InputValue>;
 
@@ -115,7 +115,7 @@ function unmet(input: InputDeclaration, value: InputValue): string | undefined {
   if (typeof value === 'number' && value < minimum) return `${minimum} or more`;
   if (typeof value === 'number' && value > maximum) return `${maximum} or less`;
   const wanted = typeof value === 'string' && pattern && !patternFault(pattern) && unmatched(pattern, value);
-  return wanted || inputValues[type].safeParse(value).error?.issues[0]?.message;
+  return wanted || (INPUT_TYPES[type].fits(value) ? undefined : INPUT_TYPES[type].wanted);
 }
 
 function unmatched(pattern: string, text: string): string | undefined {

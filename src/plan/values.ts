@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { INPUT_TYPES } from './input-types.ts';
 
 // Each `error` finishes the sentence "`field` must be …".
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what an id must not hold
 export const TASK_ID = /^[^(/\s\x00-\x1f\x7f-\x9f][^/\s\x00-\x1f\x7f-\x9f]*$/;
-export const INPUT_NAME = /^[A-Za-z_][\w-]*$/;
 
 /** YAML reads `8080` and `true` as other types, though the author means the text. */
 function textLike(error: string, string = z.string().regex(/\S/, { error })) {
@@ -105,9 +105,9 @@ export const age = duration(LIMIT, `^(?=.*[1-9])${DURATION}`, z.number({ error: 
 export const timeLimit = forTimer(age);
 
 export const inputValues = {
-  string: z.string({ error: 'text (quote it if it looks like a number or a boolean)' }),
-  number: z.number({ error: 'a number' }),
-  integer: z.int({ error: 'a whole number' }),
+  string: z.string({ error: INPUT_TYPES.string.wanted }),
+  number: z.number({ error: INPUT_TYPES.number.wanted }),
+  integer: z.int({ error: INPUT_TYPES.integer.wanted }),
   boolean: flag,
   any: z.unknown(),
 };

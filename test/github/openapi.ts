@@ -30,6 +30,8 @@ export const requestFaults = (route, query, body) => [
 
 export function replyFaults(route, status, body) {
   const schema = routes[route].responses[status];
+  // The description leaves it out of some routes, such as the edit of a comment, which may just have been deleted.
+  if (!schema && status === 404) return [];
   return schema ? faultsOf(exact, schema, body) : [`the status ${status} is not described`];
 }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { INPUT_NAME } from '../input-types.ts';
 import * as v from '../values.ts';
 
 function input<const Type extends string, Value extends z.ZodType>(type: z.ZodType<Type, Type>, value: Value) {
@@ -33,5 +34,5 @@ export const untypedInputSchema = input(v.oneOf('string', 'number', 'integer', '
 });
 
 export const inputs = z
-  .record(z.string().regex(v.INPUT_NAME), z.union(Object.values(inputSchemas)))
+  .record(z.string().regex(INPUT_NAME), z.union(Object.values(inputSchemas)))
   .describe('Values given with `--input NAME=VALUE`, or under `with`, and read as `inputs.NAME`.');
