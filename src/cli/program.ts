@@ -122,7 +122,7 @@ command('stop [run]', 'stop the agents, save their work, and keep the run resuma
 );
 command('worker', 'do the attempts and checks of runs that were started with --temporal')
   .option('--temporal <address>', "the Temporal server's HOST:PORT", process.env.TEMPORAL_ADDRESS || 'localhost:7233')
-  .option('--slots <n>', 'how many jobs it does at once', Number, 2)
+  .option('--slots <n>', 'how many attempts it makes at once, besides one check', Number, 2)
   .option('--label <name>', 'what tasks can ask for with `labels` (repeatable)', names)
   .option('--agent <name>', 'an agent that it offers (repeatable; default: all that are installed)', names)
   .action(async (options) => (await import('./commands/worker.ts')).worker(options));
