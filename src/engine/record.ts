@@ -2,7 +2,7 @@ import type { Checkout } from '../git/repository.ts';
 import type { InputValue, StatusField } from '../plan/plan.ts';
 import type { PullRequestPolicy } from '../plan/task.ts';
 import type { Agent, Setup } from '../workers/job.ts';
-import type { FleetTerms } from '../workers/temporal/fleet.ts';
+import type { FleetTerms } from '../workers/temporal/wire.ts';
 
 /** What a run started with. It never changes, and it is part of the journal's stored format. */
 export interface RunRecord {

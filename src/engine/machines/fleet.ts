@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { sweepRefs } from '../../git/remote.ts';
-import type { Fleet, FleetTerms } from '../../workers/temporal/fleet.ts';
-import { refsOf } from '../../workers/temporal/wire.ts';
+import type { Fleet } from '../../workers/temporal/fleet.ts';
+import { type FleetTerms, refsOf } from '../../workers/temporal/wire.ts';
 import { loadFleet } from '../optional.ts';
 import type { Run } from '../run.ts';
 

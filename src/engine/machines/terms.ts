@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { git, gitList } from '../../git/git.ts';
 import { remoteOf, urlOf } from '../../git/remote.ts';
 import type { Checkout } from '../../git/repository.ts';
-import type { FleetTerms } from '../../workers/temporal/fleet.ts';
 import { inFull } from '../../workers/temporal/persist.ts';
+import type { FleetTerms } from '../../workers/temporal/wire.ts';
 import { RefusalError } from '../errors.ts';
 import { loadFleet } from '../optional.ts';
 

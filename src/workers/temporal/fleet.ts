@@ -1,19 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
 import { push, type Route } from './parcel.ts';
 import { settingsFor } from './settings.ts';
-import { queueFor, refsOf } from './wire.ts';
-
-/** Part of a run's record. */
-export interface FleetTerms {
-  address: string;
-  namespace: string;
-  /** Tells this run's jobs and refs from those of any other, on any machine. */
-  nonce: string;
-  /** How long a worker may be silent, in milliseconds. */
-  timeout: number;
-  /** Absent from a run with no branch. */
-  remote?: { name: string; url: string };
-}
+import { type FleetTerms, queueFor, refsOf } from './wire.ts';
 
 const ACTIVITY_QUEUE = 2;
 const PATIENCE = 10_000;

@@ -11,6 +11,18 @@ export const BEAT = 500;
 /** In bytes, before base64. Temporal refuses a payload of more than 2 MB. */
 export const MOST_INLINE = 1 << 20;
 
+/** Part of a run's record. */
+export interface FleetTerms {
+  address: string;
+  namespace: string;
+  /** Tells this run's jobs and refs from those of any other, on any machine. */
+  nonce: string;
+  /** How long a worker may be silent, in milliseconds. */
+  timeout: number;
+  /** Absent from a run with no branch. */
+  remote?: { name: string; url: string };
+}
+
 /** Names one job on any machine. */
 export interface Ticket {
   /** The run's nonce. */
