@@ -1,6 +1,6 @@
-import { git, gitList } from '../git/git.ts';
+import { git } from '../git/git.ts';
 import { commitTree } from '../git/objects.ts';
-import { type Checkout, lacksIdentity } from '../git/repository.ts';
+import { type Checkout, lacksIdentity, largeFiles } from '../git/repository.ts';
 import type { Settings } from '../plan/plan.ts';
 import { RefusalError } from './errors.ts';
 
@@ -10,7 +10,7 @@ export async function asCommitter(checkout: Checkout, { sign }: Settings, notes:
   const [anonymous, usuallySigns, large] = await Promise.all([
     lacksIdentity(checkout),
     setting('--type=bool', 'commit.gpgSign'),
-    gitList(checkout, ['ls-files', '-z', '--', ':(top,attr:filter=lfs)']),
+    largeFiles(checkout),
   ]);
   const repository = { ...checkout, anonymous, signs: (sign ?? usuallySigns === 'true') || undefined };
   if (anonymous) notes.push("Git has no user.name and user.email here, so the commits carry Slipway's name.");

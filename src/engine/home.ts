@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Node } from '../core/state.ts';
 import { type Checkout, findCheckout } from '../git/repository.ts';
+import { namesIn } from '../system/files.ts';
 
 /** A git repository, or a plain folder outside one, with the place where its runs are kept. */
 export interface Project {
@@ -29,7 +30,7 @@ export async function findProject(start: string): Promise<Project> {
 
 export function runIds({ folder }: Project): string[] {
   const runs = join(folder, 'runs');
-  return existsSync(runs) ? readdirSync(runs) : [];
+  return namesIn(runs);
 }
 
 /** Any text as a name that is safe for a file and for a ref. */

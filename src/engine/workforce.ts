@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import type { AgentFunction } from '../agents/function.ts';
 import { effects } from '../core/effects.ts';
+import { KILLED } from '../workers/attempt.ts';
 import { Calls, isCall } from '../workers/calls.ts';
 import { Crew } from '../workers/crew.ts';
 import { jobFiles } from '../workers/folder.ts';
 import type { AttemptReport, Job, ReportOf } from '../workers/job.ts';
 import { runJob } from '../workers/local.ts';
 import type { Fleet } from '../workers/temporal/fleet.ts';
+import { UNKNOWN_COST } from '../workers/turn.ts';
 import { canTravel, liaisonFor } from './machines/dispatch.ts';
 import { openFleet, sweepTransit } from './machines/fleet.ts';
 import { loadTraces } from './optional.ts';
@@ -14,10 +16,7 @@ import { environmentOf } from './pull-request.ts';
 import type { Run } from './run.ts';
 import type { Tracer } from './traces.ts';
 
-const LOST: AttemptReport = {
-  verdict: { type: 'died', reason: 'its processes were killed' },
-  usage: { inputTokens: 0, outputTokens: 0, usd: null },
-};
+const LOST: AttemptReport = { verdict: KILLED, usage: UNKNOWN_COST };
 
 /** Those who do a run's jobs, for one time that it is driven. */
 export class Workforce {

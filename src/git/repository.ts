@@ -117,3 +117,7 @@ export async function ownExcludes(place: Place): Promise<string> {
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
   return [resolve(place.root, personal || usual), local].map((file) => readFrom(file, 0)).join('\n');
 }
+
+/** Those that Git LFS keeps. */
+export const largeFiles = (place: Place): Promise<string[]> =>
+  gitList(place, ['ls-files', '-z', '--', ':(top,attr:filter=lfs)']);

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import { namesIn } from '../system/files.ts';
 import { git, gitList, type Place } from './git.ts';
 
 /**
@@ -47,7 +48,7 @@ async function refuseSubmoduleWork(worktree: Place): Promise<void> {
   const entries = await gitList(worktree, ['ls-files', '-z', '--stage']);
   for (const path of entries.flatMap((entry) => /^160000 [^\t]*\t(.*)/s.exec(entry)?.[1] ?? [])) {
     const root = join(worktree.root, path);
-    const files = existsSync(root) ? readdirSync(root) : [];
+    const files = namesIn(root);
     if (files.length === 0) continue;
     const hasWork =
       !files.includes('.git') ||

@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isFolder, readFrom, readJson, removeFolder, writeJson } from '../system/files.ts';
+import { isFolder, namesIn, readFrom, readJson, removeFolder, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
 import { git, gitList, literally, type Place } from './git.ts';
 import { statusEntries } from './repository.ts';
@@ -53,7 +53,7 @@ export async function addWorktree(site: WorktreeSite, commit: string): Promise<P
 /** An add that was killed early can leave a record of ours on which every later worktree command fails. */
 async function forgetHalfAdded(repository: Place): Promise<void> {
   const records = await git(repository, ['rev-parse', '--path-format=absolute', '--git-path', 'worktrees']);
-  for (const name of existsSync(records) ? readdirSync(records) : []) {
+  for (const name of namesIn(records)) {
     const isOurs = /^(seat|check)-\d+$/.test(name);
     if (isOurs && readFrom(join(records, name, 'commondir'), 0).length === 0)
       rmSync(join(records, name), { recursive: true });

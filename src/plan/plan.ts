@@ -160,6 +160,10 @@ export interface AgentChoice {
 
 export type Tool = 'ask' | 'notes' | 'report' | 'spawn';
 
+export const LABEL = /^[\w.-]{1,40}$/;
+/** Of a task and of a worker, which serves a queue for each set of them. */
+export const MOST_LABELS = 4;
+
 export interface Limits {
   retries?: number;
   /** The wait before the first retry, and what each further one multiplies it by. */

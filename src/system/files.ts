@@ -42,6 +42,9 @@ export function readFrom(file: string, offset: number): Buffer {
   }
 }
 
+/** A missing folder has none. */
+export const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+
 /** A link to one is none. */
 export const isFolder = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 

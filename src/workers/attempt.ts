@@ -33,10 +33,11 @@ export function runAttempt(shift: Shift, job: AttemptJob, agentFunction?: AgentF
 /** Prepare, act, save. Each step leaves a file, from which `recoverAttempt` can go on. */
 async function takeSteps(shift: Shift, job: AttemptJob, means: Means): Promise<AttemptReport> {
   const { action, workspace, production, handoff } = job;
-  if ('folder' in workspace) mkdirSync(workspace.folder, { recursive: true });
-  const prepared = 'folder' in workspace ? NOTHING_TO_PREPARE : await prepareWorktree(shift, workspace);
+  const hasWorktree = !('folder' in workspace);
+  if (!hasWorktree) mkdirSync(workspace.folder, { recursive: true });
+  const prepared = hasWorktree ? await prepareWorktree(shift, workspace) : NOTHING_TO_PREPARE;
   shift.stop.throwIfAborted();
-  if (prepared !== NOTHING_TO_PREPARE) writeJson(shift.files.prepared, prepared);
+  if (hasWorktree) writeJson(shift.files.prepared, prepared);
   if (production) prepareProducts(shift.files, production);
   let acted = await act(shift, job, prepared, means);
   if (production && ['answered', 'failed'].includes(acted.verdict.type)) {
@@ -45,17 +46,23 @@ async function takeSteps(shift: Shift, job: AttemptJob, means: Means): Promise<A
   if (handoff && 'agent' in action && acted.verdict.type === 'answered') {
     acted = await takeHandoff({ shift, job, cwd: cwdOf(job), ...means }, action, handoff, acted);
   }
-  if (prepared !== NOTHING_TO_PREPARE) writeJson(shift.files.acted, acted);
+  if (hasWorktree) writeJson(shift.files.acted, acted);
   return save(shift, job, prepared, acted);
 }
 
 /** Ends an attempt whose supervisor died, keeping all that it had done. */
 export async function recoverAttempt(shift: Shift, job: AttemptJob): Promise<AttemptReport> {
-  const verdict = { type: 'died', reason: 'its processes were killed' } as const;
   const prepared = 'folder' in job.workspace ? NOTHING_TO_PREPARE : readJson<Prepared>(shift.files.prepared);
-  if (!prepared) return { verdict };
-  return save(shift, job, prepared, readJson<AttemptReport>(shift.files.acted) ?? { verdict, ...salvage(shift, job) });
+  if (!prepared) return { verdict: KILLED };
+  return save(
+    shift,
+    job,
+    prepared,
+    readJson<AttemptReport>(shift.files.acted) ?? { verdict: KILLED, ...salvage(shift, job) },
+  );
 }
+
+export const KILLED = { type: 'died', reason: 'its processes were killed' } as const;
 
 export const timedOut = (timeout: number): AttemptReport['verdict'] => ({
   type: 'failed',

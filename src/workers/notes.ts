@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dialogue } from '../agents/agent.ts';
-import { writeWhole } from '../system/files.ts';
+import { namesIn, writeWhole } from '../system/files.ts';
 import { isLocked } from '../system/lock.ts';
 import { jobFiles } from './folder.ts';
 import type { Shift } from './process.ts';
@@ -123,7 +123,9 @@ const GO_ON =
   'in the form that the task asks for, even if you have given it already.';
 
 const named = (folder: string, ending: string): string[] =>
-  (existsSync(folder) ? readdirSync(folder) : []).filter((name) => name.endsWith(ending)).sort();
+  namesIn(folder)
+    .filter((name) => name.endsWith(ending))
+    .sort();
 
 /** False when another process has moved it first. */
 function move(from: string, to: string): boolean {

@@ -1,14 +1,12 @@
 import { cpSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { measure, type Product, type Products } from '../agents/products.ts';
-import { writeJson } from '../system/files.ts';
+import { isFolder, writeJson } from '../system/files.ts';
 import type { JobFiles } from './folder.ts';
 import type { Production } from './job.ts';
 
 const MOST_FILES = 10_000;
 const MOST_FAULTS = 10;
-
-const isFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 
 /** Makes the attempt's folder, with a copy of what the latest earlier attempt left in its own. */
 export function prepareProducts({ products }: JobFiles, { earlier }: Production): void {

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { readFrom, readJson, writeJson, writeWhole } from '../system/files.ts';
+import { namesIn, readFrom, readJson, writeJson, writeWhole } from '../system/files.ts';
 import { jobFiles } from './folder.ts';
 
 // How an agent reaches Slipway's tools. On a machine with no journal, a call is a file that its worker passes on.
@@ -44,7 +44,9 @@ export async function callFromAfar(folder: string, name: string, input: unknown)
 /** The oldest that has no reply. */
 export function waitingCall(folder: string): ToolCall | undefined {
   const tray = trayOf(folder);
-  const [name] = (existsSync(tray) ? readdirSync(tray) : []).filter((one) => one.endsWith('.call')).sort();
+  const [name] = namesIn(tray)
+    .filter((one) => one.endsWith('.call'))
+    .sort();
   return name === undefined ? undefined : readJson(join(tray, name));
 }
 

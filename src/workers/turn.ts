@@ -24,7 +24,7 @@ export interface Stage {
   watchdog?: Watchdog;
 }
 
-const UNKNOWN_COST = { inputTokens: 0, outputTokens: 0, usd: null };
+export const UNKNOWN_COST = { inputTokens: 0, outputTokens: 0, usd: null };
 
 interface FunctionResult extends TurnResult {
   verdict: Extract<Verdict, { type: 'answered' | 'failed' | 'unusable' }>;

@@ -1,12 +1,10 @@
+import { LABEL, MOST_LABELS } from '../../plan/plan.ts';
 import { inFull } from '../../workers/temporal/persist.ts';
 import type { Service } from '../../workers/temporal/worker.ts';
 import { installedAgents } from '../cast.ts';
 import { RefusalError } from '../errors.ts';
 import { findProject, homeFolder } from '../home.ts';
 import { loadWorker } from '../optional.ts';
-
-/** It serves a queue for each set of them. */
-const MOST_LABELS = 4;
 
 type Wish = Pick<Service, 'address' | 'slots' | 'labels' | 'signal' | 'say'> & { agents?: string[] };
 
@@ -15,7 +13,7 @@ export async function serveAsWorker({ agents: asked, ...wish }: Wish): Promise<v
   const labels = [...new Set(wish.labels)];
   if (!(Number.isInteger(wish.slots) && wish.slots >= 1))
     throw new RefusalError('--slots must be a whole number, 1 or more.');
-  if (labels.length > MOST_LABELS || labels.some((label) => !/^[\w.-]{1,40}$/.test(label)))
+  if (labels.length > MOST_LABELS || labels.some((label) => !LABEL.test(label)))
     throw new RefusalError(`A worker has up to ${MOST_LABELS} labels, of up to 40 letters, digits, "_", "-" and ".".`);
   const installed: string[] = installedAgents();
   const missing = asked?.find((name) => !installed.includes(name));

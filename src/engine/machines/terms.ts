@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
-import { git, gitList } from '../../git/git.ts';
+import { git } from '../../git/git.ts';
 import { remoteOf, urlOf } from '../../git/remote.ts';
-import type { Checkout } from '../../git/repository.ts';
+import { type Checkout, largeFiles } from '../../git/repository.ts';
 import { inFull } from '../../workers/temporal/persist.ts';
 import type { FleetTerms } from '../../workers/temporal/wire.ts';
 import { RefusalError } from '../errors.ts';
@@ -59,7 +59,7 @@ async function remoteFor(repository: Checkout, asked: string | undefined): Promi
       `The workers get the code from a git remote, and there is none${asked ? ` named ${asked}` : ''}. Add one that they can reach with \`git remote add\`, and name it with --remote unless it is origin.`,
     );
   }
-  const [large] = await gitList(repository, ['ls-files', '-z', '--', ':(top,attr:filter=lfs)']);
+  const [large] = await largeFiles(repository);
   if (large)
     throw new RefusalError(`Files in Git LFS, such as ${large}, cannot travel to workers. Run it without --temporal.`);
   const url = await git(repository, ['remote', 'get-url', '--push', '--', name]);

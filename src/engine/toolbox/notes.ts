@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWork, known, lineage, type Node } from '../../core/state.ts';
-import { readJson, writeJson } from '../../system/files.ts';
+import { namesIn, readJson, writeJson } from '../../system/files.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run.ts';
 import type { Caller } from './caller.ts';
@@ -20,7 +20,6 @@ const shelfOf = (run: Run, node: Node) => join(run.layout.notes, shelfName(node)
 
 /** A key is never a name itself: it may be `.`, or differ from another only in letter case. */
 const fileName = (key: string) => `${createHash('sha256').update(key).digest('hex')}.json`;
-const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 const filesOn = (shelf: string) => namesIn(shelf).filter((name) => name.endsWith('.json'));
 
 /** Whether it has written or read any. Its answer is then not all that it did, or not a matter of its prompt alone. */

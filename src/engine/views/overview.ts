@@ -8,7 +8,7 @@ export interface Overview extends Pick<RunStatus, 'run' | 'status' | 'plan' | 'b
   total: number;
 }
 
-/** A smaller run is replayed in less time than Node takes to start. */
+/** A smaller run is replayed in under a tenth of a second. */
 const LARGE = 1000;
 
 const fileOf = ({ layout }: Run) => join(layout.folder, 'overview.json');

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { PRESETS } from '../plan.ts';
+import { LABEL, MOST_LABELS, PRESETS } from '../plan.ts';
 import * as v from '../values.ts';
 
 export const TOOLS = ['ask', 'notes', 'report', 'spawn'] as const;
@@ -30,8 +30,8 @@ const cacheOptions = {
   fingerprint: v.oneOrMore(fingerprint, `a list of ${FINGERPRINT}`).describe(`What it depends on: ${FINGERPRINT}.`),
 };
 
-const LABEL = 'a label of letters, digits, "_", "-" and ".", or a list of up to 4';
-const label = z.string({ error: LABEL }).regex(/^[\w.-]{1,40}$/);
+const LABELS = `a label of letters, digits, "_", "-" and ".", or a list of up to ${MOST_LABELS}`;
+const label = z.string({ error: LABELS }).regex(LABEL);
 
 export const limits = {
   retries: v.count(0).describe('Further attempts after a failed one.'),
@@ -43,7 +43,7 @@ export const limits = {
   timeout: v.timeLimit.describe('The time limit of one attempt, such as `20m`.'),
   idleTimeout: v.timeLimit.describe('The longest that an attempt may print nothing.'),
   labels: z
-    .union([label, z.array(label).max(4)], { error: LABEL })
+    .union([label, z.array(label).max(MOST_LABELS)], { error: LABELS })
     .describe('With `--temporal`: the labels that its worker has to have.'),
   repairs: v.count(0).describe('How often a conflict, a red check or a bad result goes back to the agent.'),
   cache: z

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, renameSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, statSync, utimesSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
@@ -7,7 +7,7 @@ import { git } from '../../git/git.ts';
 import { resolveCommit } from '../../git/objects.ts';
 import { fetchAll, pushRef } from '../../git/remote.ts';
 import { lacksIdentity, setRef } from '../../git/repository.ts';
-import { readJson, removeFolder, writeJson } from '../../system/files.ts';
+import { namesIn, readJson, removeFolder, writeJson } from '../../system/files.ts';
 import { tryLock } from '../../system/lock.ts';
 import { jobFiles } from '../folder.ts';
 import { fetch, keyOf, type Route } from './parcel.ts';
@@ -15,8 +15,6 @@ import { type Order, refsOf, type Ticket } from './wire.ts';
 
 /** How long a run's files stay after its last job, in milliseconds. A coordinator may yet ask for a result. */
 const KEPT_FOR = 24 * 3_600_000;
-
-const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 
 /** All that a worker keeps on its machine: a clone of each remote, and each run's worktrees and jobs. */
 export class Depot {

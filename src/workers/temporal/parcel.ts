@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import { lstatSync, mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -8,6 +8,7 @@ import * as tar from 'tar';
 import { git, type Place, runGit } from '../../git/git.ts';
 import { commitTree } from '../../git/objects.ts';
 import { fetchRef, pushRef, refsAt } from '../../git/remote.ts';
+import { namesIn } from '../../system/files.ts';
 import { masked } from '../../system/secrets.ts';
 import type { Job } from '../job.ts';
 import { HopelessError } from './persist.ts';
@@ -43,7 +44,7 @@ export function sharedPaths(job: Job): string[] {
   }
   const site = job.protocol?.assignment.folder;
   // The numbered ones are the folders of the task's jobs.
-  const instances = site && existsSync(site) ? readdirSync(site).filter((name) => !/^\d+$/.test(name)) : [];
+  const instances = site ? namesIn(site).filter((name) => !/^\d+$/.test(name)) : [];
   return [...('folder' in job.workspace ? [job.workspace.folder] : []), ...instances.map((name) => `${site}/${name}`)];
 }
 
