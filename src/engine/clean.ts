@@ -7,6 +7,7 @@ import { canMove } from '../core/schedule.ts';
 import { known } from '../core/state.ts';
 import { git } from '../git/git.ts';
 import { isAncestor, resolveCommit } from '../git/objects.ts';
+import { deleteRefs, refsBelow } from '../git/refs.ts';
 import { removeWorktree } from '../git/worktree.ts';
 import { PREFLIGHT } from '../plan/subject.ts';
 import { removeFolder } from '../system/files.ts';
@@ -60,21 +61,14 @@ export async function discard(run: Run): Promise<undefined> {
 /** For a run that has landed no work. A branch that someone else has committed to stays. */
 async function removeFromGit(run: Run): Promise<void> {
   const { repository, branch, base, first } = run.landing;
-  await deleteRefs(run, await refsOf(run));
+  await deleteRefs(repository, await refsOf(run));
   const head = await resolveCommit(repository, `refs/heads/${branch}`);
   // Git refuses when someone has the branch checked out, and then it stays.
   if (head === base || (run.isDraft && head === first))
     await git(repository, ['branch', '--delete', '--force', branch], { allow: [1] });
 }
 
-async function refsOf({ landing, layout }: Run): Promise<string[]> {
-  return (await git(landing.repository, ['for-each-ref', '--format=%(refname)', `${layout.refs}/`]))
-    .split('\n')
-    .filter(Boolean);
-}
-
-const deleteRefs = ({ landing }: Run, refs: string[]) =>
-  git(landing.repository, ['update-ref', '--stdin'], { input: refs.map((ref) => `delete ${ref}\n`).join('') });
+const refsOf = ({ landing, layout }: Run) => refsBelow(landing.repository, layout.refs);
 
 /** Removes what a run that has come to rest left behind. Its journal and logs stay, so a failed one can still go on. */
 export async function clean(run: Run, evenIfStopped: boolean): Promise<Cleaned> {
@@ -122,7 +116,7 @@ export async function clean(run: Run, evenIfStopped: boolean): Promise<Cleaned> 
       .map((node) => run.layout.workRef(node));
     cleaned.refs = isSafe ? refs.filter((ref) => !unlanded.includes(ref)) : [];
     cleaned.kept = refs.filter((ref) => unlanded.includes(ref));
-    await deleteRefs(run, cleaned.refs);
+    await deleteRefs(repository, cleaned.refs);
     return cleaned;
   } finally {
     lock?.release();

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { git } from '../../git/git.ts';
 import { resolveCommit } from '../../git/objects.ts';
+import { deleteRefs, refsBelow } from '../../git/refs.ts';
 import { fetchAll, pushRef } from '../../git/remote.ts';
 import { lacksIdentity, setRef } from '../../git/repository.ts';
 import { namesIn, readJson, removeFolder, writeJson } from '../../system/files.ts';
@@ -88,8 +89,7 @@ export class Depot {
       for (const name of namesIn(join(this.folder, 'clones')).filter((one) => !one.endsWith('.new'))) {
         const clone = { root: join(this.folder, 'clones', name) };
         await this.#inTurn(clone.root, async () => {
-          const input = await git(clone, ['for-each-ref', '--format=delete %(refname)', `${refsOf(run)}/`]);
-          if (input) await git(clone, ['update-ref', '--stdin'], { input: `${input}\n` });
+          await deleteRefs(clone, await refsBelow(clone, refsOf(run)));
           await git(clone, ['worktree', 'prune']);
           await git(clone, ['-c', 'gc.auto=6700', 'gc', '--auto', '--quiet']);
         });
