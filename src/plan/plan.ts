@@ -174,6 +174,8 @@ export interface Limits {
   idleTimeout?: number;
   /** Those that its worker has to have, in a run on many machines. */
   labels?: string[];
+  /** How many of that worker's slots an attempt takes. */
+  slots?: number;
   cache?: Cache | false;
   /** How often a conflict or a red check goes back to the agent. */
   repairs?: number;

@@ -140,6 +140,7 @@ interface Options {
   folder?: string;
   idleTimeout?: number;
   labels?: string[];
+  slots?: number;
   retryIf?: string;
   cache?: Cache;
   produces?: true | string[];

@@ -146,6 +146,7 @@ function actionFor(settings: FullSettings, doing: Doing): Action {
     timeout: doing.timeout ?? settings.timeout,
     idleTimeout: doing.idleTimeout ?? settings.idleTimeout,
     labels: doing.labels ?? settings.labels,
+    slots: doing.slots ?? settings.slots,
     cache: (doing.cache ?? settings.cache) || undefined,
     env: doing.env ?? {},
     returns,

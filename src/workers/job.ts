@@ -25,6 +25,8 @@ export interface AttemptJob {
   sandbox?: Sandbox;
   /** Those that a worker on another machine has to have. */
   labels?: string[];
+  /** How many of that worker's slots it takes. */
+  slots?: number;
   workspace: { folder: string } | TaskWorktree;
   /** Where it starts, relative to the workspace. */
   subfolder?: string;

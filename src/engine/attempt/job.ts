@@ -70,6 +70,7 @@ export async function jobFor(run: Run, node: Work, action: Process): Promise<Att
     patience: patienceFor(run, action),
     sandbox: sandboxOf(run),
     labels: action.labels,
+    slots: action.slots,
     workspace: workspaceOf(run, node, action),
     subfolder: action.folder && subfolderOf(run, filled(action.folder)),
     ...equipment.job,

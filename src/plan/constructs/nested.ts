@@ -17,7 +17,7 @@ import { adding, instance, type Policy, siteIn } from './policy.ts';
 /** The settings of an inner plan that apply to its tasks. The rest belong to the run. */
 const INHERITED = [
   ...(['agent', 'agents', 'model', 'effort', 'permissions', 'allow', 'verbatim', 'tools', 'workspace'] as const),
-  ...(['tier', 'fresh', 'handoff', 'labels'] as const),
+  ...(['tier', 'fresh', 'handoff', 'labels', 'slots'] as const),
   ...(['retries', 'backoff', 'backoffFactor', 'timeout', 'idleTimeout', 'repairs', 'cache', 'sendBacks'] as const),
 ];
 
@@ -104,10 +104,11 @@ export function spawning(world: Surroundings, node: Work, tasks: Task[]): Patch 
   const { action, position } = subjectOf(node.spec);
   const { depth, layers, readonly } = position as Position;
   const parent = action as Action & Prompt;
-  const { model, effort, verbatim, tools, workspace, timeout, idleTimeout, labels, access, allow } = parent;
+  const { model, effort, verbatim, tools, workspace, timeout, idleTimeout, labels, slots, access, allow } = parent;
   const { budgets, backoff, backoffFactor, landing } = node.spec;
   const layer: Settings = {
-    ...{ model, effort, verbatim, tools, workspace, timeout, idleTimeout, labels, allow, backoff, backoffFactor },
+    ...{ model, effort, verbatim, tools, workspace, timeout, idleTimeout, labels, slots, allow },
+    ...{ backoff, backoffFactor },
     agent: parent.role ?? parent.agent,
     permissions: access === 'read' ? undefined : access,
     retries: budgets.retries,

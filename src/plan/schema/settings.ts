@@ -45,6 +45,7 @@ export const limits = {
   labels: z
     .union([label, z.array(label).max(MOST_LABELS)], { error: LABELS })
     .describe('With `--temporal`: the labels that its worker has to have.'),
+  slots: v.count(1).describe("With `--temporal`: how many of its worker's slots an attempt takes."),
   repairs: v.count(0).describe('How often a conflict, a red check or a bad result goes back to the agent.'),
   cache: z
     .union([v.flag, v.mapping(cacheOptions, CACHE).partial()], { error: CACHE })
