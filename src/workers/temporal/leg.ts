@@ -87,7 +87,7 @@ type Errands = Omit<Activities, 'work'>;
 
 /** A short request to one worker. */
 export function atDesk<Name extends keyof Errands>(
-  { client, terms }: Fleet,
+  { client, terms }: Pick<Fleet, 'client' | 'terms'>,
   worker: string,
   name: Name,
   ...args: Parameters<Errands[Name]>

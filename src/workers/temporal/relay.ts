@@ -15,11 +15,12 @@ import { lastSaved, receive, send } from './freight.ts';
 import { endingOf, handleOf, type Leg, type LegEnding, sight, startLeg, whileWaiting } from './leg.ts';
 import { HopelessError, inFull, persist } from './persist.ts';
 import { Trail } from './trail.ts';
+import { Usher } from './usher.ts';
 import { type Needs, type Order, type Parcel, queueFor, type Ticket } from './wire.ts';
 
 type Report = ReportOf<Job>;
 
-/** In milliseconds: before it is said that a job waits, and before one is offered again that a worker could not fetch. */
+/** In milliseconds: before it is said that a job waits, and before one is offered again that no worker could take. */
 const A_WHILE = 3000;
 
 /** Does for a job on another machine what a supervisor does for one here, so the rest of Slipway sees no difference. */
@@ -51,7 +52,8 @@ const ticketOf = ({ terms, root }: Fleet, folder: string): Ticket => ({
 function needsOf(job: Job): Needs {
   const agent = job.type === 'attempt' && 'agent' in job.action ? job.action.agent : undefined;
   const isPreset = agent?.type === 'adapter' && agent.program === adapters[agent.use].program;
-  return { agent: isPreset ? agent.use : undefined, labels: job.labels, isCheck: job.type === 'batch' };
+  const slots = job.type === 'attempt' ? job.slots : undefined;
+  return { agent: isPreset ? agent.use : undefined, labels: job.labels, slots, isCheck: job.type === 'batch' };
 }
 
 class Relay {
@@ -59,6 +61,8 @@ class Relay {
   readonly #ticket: Ticket;
   readonly #job: Job;
   readonly #trail: Trail;
+  /** Only for a job that takes several slots. */
+  readonly #usher: Usher | undefined;
   #order: Order | undefined;
 
   constructor(
@@ -73,6 +77,8 @@ class Relay {
     // A conversation goes on only on the machine that has it.
     const desk = job.type === 'attempt' && 'agent' in job.action ? job.action.conversation?.worker : undefined;
     this.#trail = new Trail(folder, desk);
+    const { slots = 1, ...needs } = needsOf(job);
+    if (slots > 1) this.#usher = new Usher(fleet, { ...this.#ticket, queue: queueFor(needs), slots }, desk);
   }
 
   async run(): Promise<Report> {
@@ -102,8 +108,8 @@ class Relay {
     return undefined;
   }
 
-  /** Sending it again changes nothing that a worker has. */
-  async #start(): Promise<void> {
+  /** Sending it again changes nothing that a worker has. False if it was stopped while it waited for room. */
+  async #start(): Promise<boolean> {
     const { fleet, folder, liaison } = this;
     const { root, terms } = fleet;
     if (this.#isStopped && this.#leg.number === 0) throw new Error('It was stopped before it was sent');
@@ -115,16 +121,41 @@ class Relay {
       parcel: await this.#persist(() => send(fleet, folder, this.#job, liaison)),
       remote: terms.remote?.url,
       queue: queueFor(needsOf(this.#job)),
+      slots: this.#usher?.booking.slots,
       timeout: terms.timeout,
     };
+    if (this.#usher && (this.#leg.number === 0 || !this.#leg.desk)) {
+      const desk = await whileWaiting(this.#findRoom(this.#usher), async () => this.#takeNotes());
+      if (!desk) return false;
+      this.#trail.keep({ leg: { ...this.#leg, desk } });
+    }
     if (this.#leg.number === 0) this.#trail.keep({ leg: { ...this.#leg, number: 1 } });
     const order = this.#order;
     await this.#persist(() => startLeg(fleet, order, this.#leg));
+    return true;
+  }
+
+  /** The worker that has room for the job, or none once it is stopped. */
+  async #findRoom(usher: Usher): Promise<string | undefined> {
+    const needs = needsOf(this.#job);
+    while (!this.#isStopped) {
+      const { desk, isServed } = await this.#persist(() => usher.look());
+      if (desk) return desk;
+      this.#trail.notice(waiting(needs, isServed), !isServed);
+      await sleep(A_WHILE);
+    }
+    await usher.leave();
+    return undefined;
+  }
+
+  /** They wait here until a worker has begun. */
+  #takeNotes(): void {
+    for (const note of unreadNotes(this.folder)) note.take();
   }
 
   async #see(): Promise<Report> {
     for (;;) {
-      if (!this.#leg.worker) await this.#start();
+      if (!this.#leg.worker && !(await this.#start())) return this.#abandon({ type: 'interrupted' });
       const ending = await this.#follow();
       const { number, desk, isRejoin, worker } = this.#leg;
       if ('parcel' in ending) return this.#takeIn(ending.parcel);
@@ -140,6 +171,7 @@ class Relay {
         this.#trail.notice(`The worker ${holder} has fallen silent, and is asked whether it still has this job.`);
       const reason = 'held' in ending ? ending.held : 'declined' in ending ? ending.reason : undefined;
       if (reason === undefined) continue;
+      if (desk && !holder) this.#usher?.passOver(desk);
       this.#trail.notice(reason);
       if (this.#isStopped) throw new Error(reason);
       await sleep(A_WHILE);
@@ -161,7 +193,7 @@ class Relay {
       }
       if (worker && pulse?.hasBegun)
         return exchange({ fleet, worker, ticket: this.#ticket, trail: this.#trail, liaison }, pulse);
-      for (const note of unreadNotes(this.folder)) note.take();
+      this.#takeNotes();
       if (worker || Date.now() < isOverdueAt) return;
       const isServed = (await fleet.roster(queueFor(needs))).length > 0;
       this.#trail.notice(waiting(needs, isServed), !isServed);
@@ -216,8 +248,9 @@ class Relay {
   }
 }
 
-function waiting({ agent, labels = [] }: Needs, isServed: boolean): string {
+function waiting({ agent, labels = [], slots = 1 }: Needs, isServed: boolean): string {
   const wanted = [...(agent ? [`the agent ${agent}`] : []), ...labels.map((label) => `the label ${label}`)];
+  if (slots > 1) wanted.push(`at least ${slots} slots`);
   const such = wanted.length > 0 ? ` with ${wanted.join(' and ')}` : '';
   return `It waits for a free worker${such}${isServed ? '' : ', and none has asked for work lately'}.`;
 }

@@ -51,6 +51,8 @@ export interface Order extends Ticket {
   remote?: string;
   /** The queue of those who can do it. */
   queue: string;
+  /** How many of the worker's slots it takes. With more than one, it goes only to the desk of a worker on the `ROLL`. */
+  slots?: number;
   /** How long a worker may be silent, in milliseconds. */
   timeout: number;
   /** The worker has been given it before, and may not decline. */
@@ -81,6 +83,9 @@ export interface Pulse {
   call?: ToolCall;
 }
 
+/** A job that takes several slots, as a worker is asked about it. */
+export type Booking = Pick<Order, 'run' | 'folder' | 'queue' | 'slots'>;
+
 /** `work` is served on all queues of a worker, and the rest at its desk. */
 export interface Activities {
   work(order: Order): Promise<Outcome>;
@@ -89,11 +94,14 @@ export interface Activities {
   /** Whether the agent will hear the note. */
   tell(ticket: Ticket, note: string): Promise<boolean>;
   reply(ticket: Ticket, call: string, reply: ToolReply): Promise<void>;
+  /** How many slots the job could have now, or null if it can never work there. It joins that worker's line, or leaves it. */
+  room(booking: Booking, isInLine: boolean): Promise<number | null>;
 }
 
 export interface Needs {
   agent?: string;
   labels?: string[];
+  slots?: number;
   isCheck?: boolean;
 }
 
@@ -104,6 +112,9 @@ export const queueFor = ({ agent, labels = [], isCheck }: Needs): string =>
 
 /** The queue that only this worker serves. */
 export const deskOf = (worker: string): string => `${PREFIX} worker=${worker}`;
+
+/** No job is put on this queue. So even a full worker polls it, and Temporal lists all that answer to `room`. */
+export const ROLL = `${PREFIX} for=roll`;
 
 export interface Offer {
   name: string;
@@ -119,6 +130,8 @@ export const identityOf = ({ name, slots, agents, labels }: Offer): string =>
     .join(' ');
 
 export const nameIn = (identity: string): string => identity.split(' ')[0] ?? '';
+
+export const slotsIn = (identity: string): number => Number(/ slots=(\d+)/.exec(identity)?.[1]);
 
 /** One for each set of needs that the offer meets. */
 export function queuesFor({ agents, labels }: Offer): { attempts: string[]; checks: string[] } {

@@ -21,6 +21,7 @@ import {
   type Order,
   type Outcome,
   queuesFor,
+  ROLL,
 } from './wire.ts';
 
 export interface Service extends Omit<Offer, 'name'>, Pick<Host, 'checkout' | 'say'> {
@@ -32,8 +33,8 @@ export interface Service extends Omit<Offer, 'name'>, Pick<Host, 'checkout' | 's
 
 const SWEEP_EVERY = 3_600_000;
 
-/** Does jobs for any coordinator of the namespace, until the signal is aborted. */
-export async function serve({ address, home, signal, checkout, say, ...offered }: Service): Promise<void> {
+/** Does jobs for any coordinator of the namespace, until the signal is aborted. Then it says what it offered. */
+export async function serve({ address, home, signal, checkout, say, ...offered }: Service): Promise<Offer> {
   const logger = new DefaultLogger('ERROR', ({ message }) => say(`Temporal: ${message}`));
   Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: 'ERROR', forward: {} } } });
   const { namespace, options } = settingsFor(address);
@@ -69,6 +70,7 @@ export async function serve({ address, home, signal, checkout, say, ...offered }
       maxConcurrentActivityTaskExecutions: 100 + offer.slots,
       maxConcurrentActivityTaskPolls: 2,
     }),
+    create(ROLL, { maxConcurrentActivityTaskPolls: 1 }),
     ...Array.from(queues, ([queue, slots]) =>
       create(queue, {
         tuner: { ...unused, activityTaskSlotSupplier: slots.supplier() },
@@ -89,6 +91,7 @@ export async function serve({ address, home, signal, checkout, say, ...offered }
     await host.crew.dismiss();
   }
   await connection.close();
+  return offer;
 }
 
 /** When the server last answered. A heartbeat does not tell whether it has arrived. */
@@ -145,12 +148,20 @@ function activitiesOf(host: Host, queues: Map<string, Slots>, contact: { last: n
     async work(order) {
       // One that is started again with other labels still owes the jobs that it had.
       const slots = queues.get(order.queue) ?? new Slots(0);
-      if (slots.isFull && !order.isRejoin) return { declined: true };
+      const [job, size] = [depot.folderOf(order), order.slots ?? 1];
+      if (slots.roomFor(job) < size && !order.isRejoin) return { declined: true };
       return slots
-        .during(() => attend(order))
+        .during(job, size, () => attend(order))
         .catch((error) => {
           throw new Error(`on the worker ${depot.name}, ${inFull(error)}`);
         });
+    },
+    async room(booking, isInLine) {
+      const [slots, job, size] = [queues.get(booking.queue), depot.folderOf(booking), booking.slots ?? 1];
+      if (!slots || slots.count < size) return null;
+      if (isInLine) slots.joinLine(job, size);
+      else slots.leaveLine(job);
+      return Math.max(0, slots.roomFor(job));
     },
     read: async (ticket, offset) =>
       readFrom(jobFiles(depot.folderOf(ticket)).activity, offset)
