@@ -1,7 +1,8 @@
 import { serveAsWorker } from '../../engine/machines/serve.ts';
-import { plain, say } from '../print/terminal.ts';
+import type { Options } from '../options.ts';
+import { plain, printJson, say } from '../print/terminal.ts';
 
-interface WorkerOptions {
+interface WorkerOptions extends Options {
   temporal: string;
   slots: number;
   label?: string[];
@@ -13,6 +14,7 @@ export async function worker({
   slots,
   label: labels = [],
   agent: agents,
+  json,
 }: WorkerOptions): Promise<void> {
   const stop = new AbortController();
   // A second signal ends it at once.
@@ -24,5 +26,7 @@ export async function worker({
   };
   for (const name of signals) process.on(name, wind);
   const tell = (line: string) => say(`${new Date().toLocaleString('sv')}  ${plain(line)}`);
-  await serveAsWorker({ address, slots, labels, agents, signal: stop.signal, say: tell });
+  const { name, ...offer } = await serveAsWorker({ address, slots, labels, agents, signal: stop.signal, say: tell });
+  // Not before, or a worker that fails later would print its error as a second value.
+  if (json) printJson({ worker: name, address, ...offer });
 }

@@ -1,5 +1,6 @@
 import { LABEL, MOST_LABELS } from '../../plan/plan.ts';
 import { inFull } from '../../workers/temporal/persist.ts';
+import type { Offer } from '../../workers/temporal/wire.ts';
 import type { Service } from '../../workers/temporal/worker.ts';
 import { installedAgents } from '../cast.ts';
 import { RefusalError } from '../errors.ts';
@@ -9,7 +10,7 @@ import { loadWorker } from '../optional.ts';
 type Wish = Pick<Service, 'address' | 'slots' | 'labels' | 'signal' | 'say'> & { agents?: string[] };
 
 /** Makes this process a worker for runs on other machines. */
-export async function serveAsWorker({ agents: asked, ...wish }: Wish): Promise<void> {
+export async function serveAsWorker({ agents: asked, ...wish }: Wish): Promise<Offer> {
   const labels = [...new Set(wish.labels)];
   if (!(Number.isInteger(wish.slots) && wish.slots >= 1))
     throw new RefusalError('--slots must be a whole number, 1 or more.');
@@ -25,7 +26,7 @@ export async function serveAsWorker({ agents: asked, ...wish }: Wish): Promise<v
   const { serve } = await loadWorker();
   const { cwd, checkout } = await findProject(process.cwd());
   const agents = [...new Set(asked ?? installed)];
-  await serve({ ...wish, labels, agents, home: homeFolder(), checkout: checkout?.root ?? cwd }).catch((error) => {
+  return serve({ ...wish, labels, agents, home: homeFolder(), checkout: checkout?.root ?? cwd }).catch((error) => {
     throw new Error(`The worker cannot use Temporal at ${wish.address}: ${inFull(error)}`);
   });
 }
