@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { connect, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { hosted } from '../github/project.ts';
 import { startMachines } from '../support/machines.mjs';
+import { linkTools } from '../support/tools.mjs';
 import { byTask, writeFiles } from '../support/world.ts';
 import { EVENTUALLY, stage } from './stage.ts';
 
@@ -86,6 +88,44 @@ test("ignored files and secrets are the worker's own, and a day later it has not
   const inClone = (...args) => world.git('-C', join(clones, readdirSync(clones)[0]), ...args).split('\n');
   await expect.poll(() => inClone('worktree', 'list').length, EVENTUALLY).toBe(1);
   expect([readdirSync(runs), inClone('for-each-ref', '--format=%(refname)')]).toEqual([[], ['']]);
+});
+
+test.for([1, 2])(
+  "a worker that cannot sandbox leaves a job of %i slots to one that can, where ~ is that one's home",
+  async (slots) => {
+    const label = `sandbox-${slots}`;
+    const tasks = { a: { run: 'echo in > ~/cache/in; echo out > ~/out; true' } };
+    const plan = { labels: label, slots, workspace: 'temp', sandbox: true, writable: '~/cache', tasks };
+    const world = await stage(machines, plan);
+    const PATH = join(world.root, 'no-bwrap');
+    for (const folder of [PATH, join(world.env.HOME, 'cache')]) mkdirSync(folder);
+    linkTools(PATH, ['git', 'sh']);
+    const unable = await hire(`--slots 4 --label ${label}`, { env: { PATH } });
+    const run = world.run();
+    await run.prints(`The worker ${unable.name} cannot take the job: it asks for a sandbox. bwrap was not found.`);
+
+    const home = join(world.root, 'able');
+    mkdirSync(join(home, 'cache'), { recursive: true });
+    await hire(`--label ${label}`, { home });
+    expect((await run.ended).code).toBe(0);
+    const written = [join(home, 'cache/in'), join(home, 'out'), join(unable.home, 'out')].map(existsSync);
+    expect([written, readdirSync(join(world.env.HOME, 'cache'))]).toEqual([[true, false, false], []]);
+  },
+);
+
+test("a run that uses GitHub withholds a worker's tokens from its tasks and checks, and no other run does", async () => {
+  const names = ['GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_ENTERPRISE_TOKEN', 'GH_ENTERPRISE_TOKEN'];
+  const env = Object.fromEntries(names.map((name) => [name, 'dummy-of-the-worker']));
+  await hire('--label tokens', { env: { ...env, WHERE: 'worker' } });
+  const tokens = names.map((name) => `\${${name}:+set}`).join('');
+  const plan = { labels: 'tokens', tasks: { a: { run: `echo "$WHERE:${tokens}" > seen` } } };
+  const { world } = await hosted({ 'plan.json': JSON.stringify(plan) });
+  const seen = async (id, ...flags) => {
+    const { code } = await world.slipway('run', 'plan.json', '--id', id, '--temporal', machines.address, ...flags);
+    return [code, world.show(`slipway/${id}`, 'seen')];
+  };
+  expect(await seen('pr', '--pr', '--check', `test "$WHERE:${tokens}" = worker:`)).toEqual([0, 'worker:\n']);
+  expect(await seen('plain', '--no-check')).toEqual([0, 'worker:setsetsetset\n']);
 });
 
 test('files that cannot travel block their task, and are kept', async () => {
