@@ -249,9 +249,10 @@ program
 command('init', "write a slipway.yaml with the project's obvious setup, check and allowed commands").action(
   async (options) => (await import('./commands/init.ts')).init(options),
 );
-command('doctor', 'check git, the agents and the settings').action(async (options) =>
-  (await import('./commands/doctor.ts')).doctor(options),
-);
+command('doctor', 'check git, the agents and the settings')
+  .option('--temporal <address>', 'also check the Temporal server at HOST:PORT, its workers and the git remote')
+  .option('--remote <name>', 'with --temporal: the git remote that the code travels by (default: origin)')
+  .action(async (options) => (await import('./commands/doctor.ts')).doctor(options));
 
 program.commandsGroup('For agents:');
 program

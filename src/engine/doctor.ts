@@ -13,6 +13,8 @@ import { sandboxObstacle } from '../system/sandbox.ts';
 import { BILLED, billingOf } from './billing.ts';
 import { installedAgents } from './cast.ts';
 import { findProject, homeFolder, type Project } from './home.ts';
+import { examineMachines } from './machines/doctor.ts';
+import type { FleetWish } from './machines/terms.ts';
 import { settingsFile } from './settings.ts';
 import { obviousCommands } from './tooling.ts';
 
@@ -22,16 +24,20 @@ export interface Finding {
   text: string;
 }
 
-type Result = [level: Finding['level'], text: string];
+export type Result = [level: Finding['level'], text: string];
+
+/** Adds a finding. False for a problem, after which what depends on the subject need not be looked at. */
+export type Examine = (subject: string, look: () => Promise<Result>) => Promise<boolean>;
 
 const PATIENCE = 20_000;
 
 /** Looks at all that a run depends on. It calls no model, and runs neither the setup nor the check. */
-export async function diagnose(cwd: string): Promise<Finding[]> {
+export async function diagnose(cwd: string, fleet?: FleetWish): Promise<Finding[]> {
   const findings: Finding[] = [];
-  const examine = async (subject: string, look: () => Promise<Result>) => {
+  const examine: Examine = async (subject, look) => {
     const [level, text] = await look().catch((error: Error): Result => ['problem', error.message]);
     findings.push({ subject, level, text });
+    return level !== 'problem';
   };
   let project: Project = { cwd, folder: homeFolder() };
   let settings: Settings = {};
@@ -58,8 +64,11 @@ export async function diagnose(cwd: string): Promise<Finding[]> {
   const isOfInterest = (name: AdapterName) =>
     adapters[name].login || settings.agent === name || installedAgents().includes(name);
   for (const name of PRESETS.filter(isOfInterest)) {
-    await examine(name, () => agent(name, settings.agent === name || !isEnough ? 'problem' : 'warning'));
+    // With Temporal, it is the workers that need the agents.
+    const isNeeded = !fleet && (settings.agent === name || !isEnough);
+    await examine(name, () => agent(name, isNeeded ? 'problem' : 'warning'));
   }
+  if (fleet) await examineMachines(examine, fleet, project.checkout);
   return findings;
 }
 

@@ -1,12 +1,12 @@
 import { diagnose } from '../../engine/doctor.ts';
 import { EXIT } from '../exit.ts';
-import type { Options } from '../options.ts';
+import { fleetWishOf, type Options } from '../options.ts';
 import { indent, show } from '../print/terminal.ts';
 
 const MARKS = { ok: ['green', '✓'], warning: ['yellow', '!'], problem: ['red', '✗'] } as const;
 
-export async function doctor(options: Options): Promise<void> {
-  const findings = await diagnose(process.cwd());
+export async function doctor(options: Options & { temporal?: string; remote?: string }): Promise<void> {
+  const findings = await diagnose(process.cwd(), fleetWishOf(options));
   const ok = findings.every(({ level }) => level !== 'problem');
   show(options, { ok, findings }, (view, paint) =>
     view.findings

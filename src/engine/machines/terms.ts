@@ -18,6 +18,12 @@ export interface FleetWish {
 
 const USUAL_TIMEOUT = 30_000;
 
+export const unusable = (address: string, error: unknown): string =>
+  `Temporal cannot be used at ${address}: ${inFull(error)}\nTo try it out, start one with: temporal server start-dev`;
+
+export const noWorker = (address: string): string =>
+  `no worker has asked for work lately. Start one with: slipway worker --temporal ${address}`;
+
 /** Tries Temporal and the remote, so that what would fail for every job is refused at once. */
 export async function fleetTermsFor(
   { address, remote: name, timeout = USUAL_TIMEOUT }: FleetWish,
@@ -30,15 +36,9 @@ export async function fleetTermsFor(
   const fleet = new Fleet(terms, '');
   try {
     const workers = await fleet.roster().catch((error) => {
-      throw new RefusalError(
-        `Temporal cannot be used at ${address}: ${inFull(error)}\nTo try it out, start one with: temporal server start-dev`,
-      );
+      throw new RefusalError(unusable(address, error));
     });
-    notes.push(
-      workers.length > 0
-        ? `Workers: ${workers.join('; ')}`
-        : `Warning: no worker has asked for work lately. Start one with: slipway worker --temporal ${address}`,
-    );
+    notes.push(workers.length > 0 ? `Workers: ${workers.join('; ')}` : `Warning: ${noWorker(address)}`);
     if (!ground || !remote) return terms;
     await fleet.publish({ place: ground.repository, remote: remote.name }, ground.first).catch((error: Error) => {
       throw new RefusalError(
@@ -52,7 +52,10 @@ export async function fleetTermsFor(
   }
 }
 
-async function remoteFor(repository: Checkout, asked: string | undefined): Promise<FleetTerms['remote']> {
+export async function remoteFor(
+  repository: Checkout,
+  asked: string | undefined,
+): Promise<{ name: string; url: string }> {
   const name = asked ?? (await remoteOf(repository))?.name;
   if (name === undefined || !(await urlOf(repository, name))) {
     throw new RefusalError(

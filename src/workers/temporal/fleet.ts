@@ -46,6 +46,13 @@ export class Fleet {
     return pollers.flatMap(({ identity }) => identity ?? []).sort();
   }
 
+  /** Jobs are standalone activities, which an old server lacks and a newer one may have turned off. */
+  async takesJobs(): Promise<boolean> {
+    const { namespace } = this.terms;
+    const { namespaceInfo } = await this.briefly(() => this.client.workflowService.describeNamespace({ namespace }));
+    return namespaceInfo?.capabilities?.standaloneActivities === true;
+  }
+
   /** For a request that a person waits for. */
   briefly<T>(request: () => Promise<T>): Promise<T> {
     return this.client.withDeadline(Date.now() + PATIENCE, request);
