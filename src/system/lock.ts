@@ -11,7 +11,8 @@ const held = new Set<Database>();
 
 /** An exclusive lock that the operating system releases when its process dies. */
 export function tryLock(file: string): Lock | undefined {
-  const database = attempt(file, 'PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
+  // The driver's defensive mode ignores OFF, and would make a file for the journal.
+  const database = attempt(file, 'PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
   if (!database) return undefined;
   held.add(database);
   return { release: () => void (held.delete(database) && database.close()) };
