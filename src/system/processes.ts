@@ -6,6 +6,8 @@ const GRACE = 2000;
 const PATIENCE = 15_000;
 /** Among a process's flags. */
 const KERNEL_THREAD = 0x200000;
+/** Too short for a machine to use up all of its process ids, in milliseconds. */
+const INSTANT = 200;
 
 interface Process {
   pid: number;
@@ -40,6 +42,17 @@ export async function endProcesses(
   }
 }
 
+/**
+ * Whether a program that was started an instant ago is known to have left nothing. That spares a short one the look at
+ * every process, which takes longer than it did: Linux gives out ids in turn, so only those above its own can be its.
+ */
+export function hasLeftNothing(marker: string, leader: number, startedAt: number): boolean {
+  if (process.platform !== 'linux') return false;
+  const younger = listFromProc(marker, leader);
+  const areInOrder = Number(readProc('sys/kernel/ns_last_pid')) >= leader && performance.now() - startedAt < INSTANT;
+  return areInOrder && !younger.some(({ marked, group }) => marked || group === leader);
+}
+
 /** Changes whenever a process with this marker starts, ends or computes. */
 export const pulseOf = (marker: string): string =>
   list(marker)
@@ -55,23 +68,25 @@ function family(processes: Process[], isFounder: (one: Process) => boolean): Set
 
 const list = (marker: string): Process[] => (process.platform === 'linux' ? listFromProc(marker) : listFromPs(marker));
 
-function listFromProc(marker: string): Process[] {
-  const read = (pid: string, file: string) => {
-    try {
-      return readFileSync(`/proc/${pid}/${file}`, 'utf8');
-    } catch {
-      return ''; // It has just ended, or it is another user's.
-    }
-  };
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    return ''; // The process has just ended, or it is another user's.
+  }
+}
+
+function listFromProc(marker: string, above = 0): Process[] {
   return readdirSync('/proc').flatMap((pid) => {
-    const stat = /^\d+$/.test(pid) ? read(pid, 'stat') : '';
+    if (!(Number(pid) > above)) return [];
+    const stat = readProc(`${pid}/stat`);
     const [state, parent, group, ...more] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     if (!state || state === 'Z' || Number(more[3]) & KERNEL_THREAD) return [];
     return {
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
-      marked: read(pid, 'environ').includes(`${marker}=`),
+      marked: readProc(`${pid}/environ`).includes(`${marker}=`),
       time: more.slice(8, 12).join(),
     };
   });

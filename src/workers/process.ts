@@ -6,7 +6,7 @@ import type { Activity, Exit } from '../agents/agent.ts';
 import type { Ending } from '../agents/protocol.ts';
 import { inheritedEnvironment } from '../git/git.ts';
 import { countdown } from '../system/countdown.ts';
-import { endProcesses } from '../system/processes.ts';
+import { endProcesses, hasLeftNothing } from '../system/processes.ts';
 import { confined } from '../system/sandbox.ts';
 import type { Mask } from '../system/secrets.ts';
 import type { Berth } from './berth.ts';
@@ -57,6 +57,7 @@ export async function runProcess({ marker, berth, mask, heed }: Shift, launch: L
   if (signal.aborted) return { ...CUT_SHORT, stderr: '' };
   const [program = '', ...args] = berth?.writable ? confined(argv, [...berth.writable, ...writable]) : argv;
   const env = { ...inheritedEnvironment(), PWD: cwd, ...berth?.env, ...launch.env, [marker]: '1' };
+  const startedAt = performance.now();
   const child = spawn(program, args, { cwd, env, detached: true });
   let stderr = '';
   const drained = Promise.all([
@@ -106,7 +107,7 @@ export async function runProcess({ marker, berth, mask, heed }: Shift, launch: L
   heed();
 
   await sweep;
-  await endProcesses(marker, child.pid);
+  if (child.pid && !hasLeftNothing(marker, child.pid, startedAt)) await endProcesses(marker, child.pid);
   // A process that hid from the sweep may still hold the pipes.
   await Promise.race([drained, sleep(GRACE, undefined, { ref: false })]);
   for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
