@@ -24,9 +24,10 @@ const NOTHING_TO_PREPARE: Prepared = { conflicts: [], notes: [] };
 type Means = Pick<Stage, 'agentFunction' | 'ear'>;
 
 export function runAttempt(shift: Shift, job: AttemptJob, agentFunction?: AgentFunction): Promise<AttemptReport> {
+  if ('argv' in job.action) return takeSteps(shift, job, {});
   const ear = new Ear(shift);
-  const agent = 'agent' in job.action ? job.action.agent : undefined;
-  if (agent?.type !== 'adapter' || !adapters[agent.use].hearsNotes) ear.close();
+  const { agent } = job.action;
+  if (agent.type !== 'adapter' || !adapters[agent.use].hearsNotes) ear.close();
   return takeSteps(shift, job, { agentFunction, ear }).finally(() => ear.close());
 }
 

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseEnv } from 'node:util';
-import { readJson, removeFolder, writeJson } from '../system/files.ts';
+import { readFrom, readJson, removeFolder } from '../system/files.ts';
 import { leasePorts } from '../system/ports.ts';
 import { type Mask, maskFor } from '../system/secrets.ts';
 import { checkoutOf } from './bench.ts';
@@ -18,6 +18,7 @@ export interface Berth {
 }
 
 const DOTENV = /^\.env(\.|$)|\.env$/;
+const TEMP = /\/slipway-[\da-f]{12}$/;
 
 export const benchIn = (job: Job): Bench | undefined =>
   job.type === 'batch' ? job.bench : 'folder' in job.workspace ? undefined : job.workspace;
@@ -25,10 +26,11 @@ export const benchIn = (job: Job): Bench | undefined =>
 export const workspaceOf = ({ workspace }: AttemptJob): string =>
   'folder' in workspace ? workspace.folder : workspace.path;
 
+/** Marks the job as begun. */
 export async function withBerth<T>(files: JobFiles, job: Job, use: (berth: Berth) => Promise<T>): Promise<T> {
   // Not in the job's folder, whose path is too long for a socket.
   const temp = join(tmpdir(), `slipway-${randomBytes(6).toString('hex')}`);
-  writeJson(files.temp, temp);
+  writeFileSync(files.begun, temp);
   mkdirSync(temp, { mode: 0o700 });
   const ports = await leasePorts();
   try {
@@ -49,8 +51,9 @@ export async function withBerth<T>(files: JobFiles, job: Job, use: (berth: Berth
 
 /** After a supervisor that died. */
 export function leaveBerth(files: JobFiles): void {
-  const temp = readJson<string>(files.temp);
-  if (temp) discard(temp);
+  const temp = readJson<string>(files.temp) ?? readFrom(files.begun, 0).toString();
+  // A crash may have cut the name short.
+  if (TEMP.test(temp)) discard(temp);
 }
 
 function discard(temp: string): void {

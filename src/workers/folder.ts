@@ -7,7 +7,7 @@ export function jobFiles(folder: string) {
     job: `${folder}/job.json`,
     /** Held by the supervisor for as long as it lives. */
     lock: `${folder}/lock`,
-    /** A supervisor has begun. If the lock is free and there is no report, it died. */
+    /** A supervisor has begun, and names its temporary folder here. If the lock is free and there is no report, it died. */
     begun: `${folder}/begun`,
     /** Asks the job to save its work and end. */
     stop: `${folder}/stop`,
@@ -37,7 +37,7 @@ export function jobFiles(folder: string) {
     evidence: `${folder}/evidence.txt`,
     /** Work that git could not take. */
     rescued: `${folder}/rescued`,
-    /** Names its temporary folder. */
+    /** Up to format 5, this named the temporary folder. */
     temp: `${folder}/temp.json`,
     scratch: `${folder}/scratch`,
     /** For a job on another machine: how far the coordinator has got with it, what it sent, and what came back. */

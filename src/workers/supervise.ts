@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { AgentFunction } from '../agents/function.ts';
 import { fullDisk } from '../system/disk.ts';
 import { readJson, writeJson } from '../system/files.ts';
@@ -53,7 +53,6 @@ export function supervise(folder: string, agentFunction?: AgentFunction): Promis
 
 function begin(shift: Shift, job: Job, agentFunction?: AgentFunction): Promise<AttemptReport | BatchReport> {
   shift.stop.throwIfAborted();
-  writeFileSync(shift.files.begun, '');
   return withBerth<AttemptReport | BatchReport>(shift.files, job, (berth) =>
     job.type === 'attempt' ? runAttempt({ ...shift, berth }, job, agentFunction) : runBatch({ ...shift, berth }, job),
   );
