@@ -10,6 +10,7 @@ import { linkTools } from '../../test/support/tools.mjs';
 import { CLI } from '../schedules.mjs';
 
 const TRIAL = fileURLToPath(new URL('trial.mjs', import.meta.url));
+const FLOOR = fileURLToPath(new URL('floor.mjs', import.meta.url));
 const LARGE = Number(process.env.LARGE ?? 100_000);
 /** How long an agent on a worker takes, in seconds. */
 const SLEEP = 15;
@@ -97,6 +98,11 @@ const parts = {
     });
     const make = median(3, () => place.time('make', '-j2'));
     compare('2,000 commands', place.time('node', CLI, 'run', 'plan.json'), 'make', make, 6);
+    for (const [what, mode] of Object.entries({ 'Only their shells': 'bare', 'With what is promised': '' })) {
+      const half = `node "$0" ${ids.length / 2} ${mode}`;
+      const time = place.time('sh', '-c', `${half} & ${half} && wait $!`, FLOOR);
+      console.log(`floor   ${what}, ${figure(time)} ms, over make: ${figure(time / make)}`);
+    }
   },
 
   worktrees() {
