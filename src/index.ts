@@ -9,7 +9,7 @@ import { findProject } from './engine/home.ts';
 import { answer, approve, grant, reject, retry } from './engine/people.ts';
 import { POLL, Run } from './engine/run.ts';
 import { settingsFor } from './engine/settings.ts';
-import { statusOf } from './engine/views/status.ts';
+import { briefStatusOf, statusOf } from './engine/views/status.ts';
 import type { RunStatus } from './engine/views/types.ts';
 import { planFromObject, readPlan } from './formats/read.ts';
 import type { PlanDocument } from './plan/schema.ts';
@@ -109,7 +109,7 @@ function handleOf(run: Run, firstAgent?: AgentFunction, charge?: Lock): RunHandl
     watch,
     async wait() {
       await driving;
-      while (statusOf(run).status === 'running') await changed(run.version);
+      while (briefStatusOf(run).status === 'running') await changed(run.version);
       return statusOf(run);
     },
     async resume(options) {

@@ -43,8 +43,9 @@ export type Act = { id: string } & (
 export interface EditRecord {
   author: string;
   commands: { op: string }[];
-  /** Names the file that holds the plan, if that has changed. */
+  /** If the plan has changed: the name of the file that holds it, or else what has changed in it. */
   plan?: string;
+  splice?: unknown;
   agents?: unknown[];
   attachment?: unknown;
 }

@@ -1,6 +1,13 @@
 /**
- * `{ ...base, ...more }`, for what is made once for each task. On Node 20, a spread that is followed by new keys gives
- * each object a shape of its own, which takes ten times as long, and much memory.
+ * `{ ...base, ...more }` without the fields that are undefined, for what is made once for each task. Most of a node's fields
+ * are, and with them it would take four times the memory.
  */
-export const extended = <Base extends object, const More extends object>(base: Base, more: More): Base & More =>
-  Object.assign({}, base, more);
+export function extended<Base extends object, const More extends object>(base: Base, more: More): Base & More {
+  const both = {} as Base & More;
+  for (const field in base) {
+    const value = field in more ? (more as object as Base)[field] : base[field];
+    if (value !== undefined) (both as Base)[field] = value;
+  }
+  for (const field in more) if (more[field] !== undefined) (both as More)[field] = more[field];
+  return both;
+}

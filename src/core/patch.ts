@@ -40,13 +40,11 @@ export function applyPatch(state: State, { nodes: specs, pools = [], by, changed
 
 /** Nodes from earlier patches keep their ranks. */
 function rank(state: State, moments: Moment[]): void {
-  const distance = new Map<Moment, number>();
-  for (const moment of moments.toReversed()) {
-    const { spec, isStart, next } = moment;
+  const distance = ({ spec, isStart }: Moment) => known(state.nodes, spec.id)[isStart ? 'rank' : 'tail'];
+  for (const { spec, isStart, next } of moments.toReversed()) {
     const node = known(state.nodes, spec.id);
     const own = isStart && spec.kind === 'work' && !spec.done ? spec.estimate : 0;
-    const rest = next.reduce((most, later) => Math.max(most, distance.get(later) ?? 0), node.parent?.tail ?? 0);
-    distance.set(moment, own + rest);
+    const rest = next.reduce((most, later) => Math.max(most, distance(later)), node.parent?.tail ?? 0);
     node[isStart ? 'rank' : 'tail'] = own + rest;
   }
 }
@@ -74,6 +72,26 @@ function newNode(spec: NodeSpec, index: number): Node {
     holds: true,
     attempts: 0,
     spend: noSpend(),
+    // Nearly every node comes to have these. Named at once, they give all nodes one shape, which is smaller and quicker.
+    parent: undefined,
+    reason: undefined,
+    wants: undefined,
+    output: undefined,
+    startedAt: undefined,
+    settledAt: undefined,
+    wasRejected: undefined,
+    attemptAt: undefined,
+    ending: undefined,
+    objection: undefined,
+    isDelegating: undefined,
+    isDisowned: undefined,
+    isOnFallback: undefined,
+    held: undefined,
+    share: undefined,
+    seat: undefined,
+    lane: undefined,
+    work: undefined,
+    memo: undefined,
   };
   return offerUpFront(node);
 }

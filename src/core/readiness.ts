@@ -11,7 +11,8 @@ export function prospect({ spec, parent, needs }: Node): 'go' | 'wait' | 'stuck'
 
 /** Brings the counts around `changed` up to date, going only as far as something differs. */
 export function refresh(state: State, changed: Node): void {
-  const work = new Set([changed, ...changed.children]);
+  const work = new Set<Node>().add(changed);
+  for (const child of changed.children) work.add(child);
   for (const node of work) {
     work.delete(node);
     const before = node.outcome;

@@ -246,6 +246,13 @@ export function known<T>(map: ReadonlyMap<string, T>, key: string | undefined): 
   return value;
 }
 
+/** The nodes whose ids are `prefix` and a number. They count from 1, so nothing has to be searched. */
+export function numbered({ nodes }: State, prefix: string): Node[] {
+  const found: Node[] = [];
+  for (let node = nodes.get(`${prefix}1`); node; node = nodes.get(`${prefix}${found.length + 1}`)) found.push(node);
+  return found;
+}
+
 export const budgetKey = (id: string, budget: BudgetName | Allowance, to?: string): string =>
   to === undefined ? `${budget}:${id}` : `${budget}:${id} ${to}`;
 

@@ -22,13 +22,17 @@ function moveWork(state: State, node: Work, status: Status): void {
   if (status === 'ready') readyQueue(state, node).add(node);
 }
 
-const queueKey = (node: Work): string => JSON.stringify([wantedPools(node), node.spec.fallback]);
+function queueKey(node: Work): string {
+  const { fallback } = node.spec;
+  return wantedPools(node).join('\0') + (fallback ? JSON.stringify(fallback) : '');
+}
 
 /** An empty one is dropped, as every dispatch looks at them all. */
 function leaveReadyQueue(state: State, node: Work): void {
-  const queue = readyQueue(state, node);
-  queue.delete(node);
-  if (queue.size === 0) state.ready.delete(queueKey(node));
+  const key = queueKey(node);
+  const queue = state.ready.get(key);
+  queue?.delete(node);
+  if (queue?.size === 0) state.ready.delete(key);
 }
 
 function readyQueue(state: State, node: Work): Heap<Work> {

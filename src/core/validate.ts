@@ -1,6 +1,6 @@
 import { type NodeSpec, type Patch, ROOT, sourcesOf } from './graph.ts';
 import { sequence } from './sequence.ts';
-import { isOver, lineage, type Node, type State } from './state.ts';
+import { isOver, known, lineage, type Node, type State } from './state.ts';
 
 type Lookup = (id: string | undefined) => NodeSpec | undefined;
 
@@ -33,7 +33,8 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
   const specOf: Lookup = (id = '') => added.get(id) ?? standing(id)?.spec;
   // An edit may take away what any node relies on, and reopens the groups that it adds to.
   const stays = (node: Node) => lineage(node).every(({ spec, isRetired }) => !isRetired && !dropped.has(spec.id));
-  const untouched = isEdit ? [...state.nodes.values()].filter((node) => !added.has(node.spec.id) && stays(node)) : [];
+  const affected = !isEdit ? [] : rewires(state, patch) ? [...state.nodes.values()] : [known(state.nodes, ROOT)];
+  const untouched = affected.filter((node) => !added.has(node.spec.id) && stays(node));
   const nodes = [...added.values(), ...untouched.map(({ spec }) => spec)];
   for (const spec of nodes) {
     const { id, parent } = spec;
@@ -50,15 +51,26 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
     if (pool !== undefined) return `${id} claims the pool ${pool}, which does not exist`;
   }
 
-  const ending = new Set(
-    sequence(isEdit ? nodes : withUpstream(state, nodes)).flatMap(({ spec, isStart }) => (isStart ? [] : spec)),
-  );
+  const ending = new Set<NodeSpec>();
+  for (const { spec, isStart } of sequence(isEdit ? nodes : withUpstream(state, nodes))) if (!isStart) ending.add(spec);
   const endless = nodes.filter((spec) => !ending.has(spec));
   const caught = endless.find((spec) => spec.kind !== 'group') ?? endless[0];
   if (caught) return `${caught.id} is on a cycle, or behind one`;
 
   const adrift = nodes.find((spec) => lacksTip(spec, specOf));
   return adrift && `${adrift.id} has no tip`;
+}
+
+/** Whether an edit can make a node that it leaves alone wait for something else. New nodes in the root cannot. */
+function rewires(state: State, { nodes, changed = [], dropped = [] }: Patch): boolean {
+  const isNew = new Set(nodes.map(({ id }) => id));
+  const wiringOf = (spec: NodeSpec) =>
+    JSON.stringify([spec.kind, spec.parent, sourcesOf(spec), spec.kind === 'wait' ? null : spec.tip]);
+  return (
+    dropped.length > 0 ||
+    nodes.some(({ parent = '' }) => parent !== ROOT && !isNew.has(parent)) ||
+    changed.some((spec) => wiringOf(spec) !== wiringOf(known(state.nodes, spec.id).spec))
+  );
 }
 
 /** The new nodes and all that they may yet wait for. Any cycle that they close lies among these. */

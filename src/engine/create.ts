@@ -9,6 +9,8 @@ import { lower, usesWorktrees } from '../plan/lower.ts';
 import type { InputValue, Plan } from '../plan/plan.ts';
 import { adjustmentsOf } from '../plan/planning/adjustments.ts';
 import { portsOf } from '../plan/policies.ts';
+import { forgetSources } from '../plan/source.ts';
+import { deepTasks } from '../plan/task.ts';
 import { Journal } from '../store/journal.ts';
 import { type Lock, tryLock } from '../system/lock.ts';
 import type { Agent } from '../workers/job.ts';
@@ -115,6 +117,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       notes,
       landing,
     };
+    forgetSources([plan, plan.settings, ...deepTasks(plan.tasks)]);
     const surroundings = surroundingsOf(layout, record);
     record.planFile = surroundings.keep({ text: textOf(planFile), plan }).file;
     const patch = lower(plan, { ...settings, ...casting }, landing?.first);

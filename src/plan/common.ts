@@ -1,6 +1,6 @@
-import type { Choice, NodeSpec } from '../core/graph.ts';
+import type { Choice, Edge, NodeSpec } from '../core/graph.ts';
 import type { Site } from './nodes.ts';
-import { type Aside, type Conclusion, isPlaced, type Question, type Task } from './task.ts';
+import { type Aside, type Conclusion, isPlaced, type Need, type Question, type Task } from './task.ts';
 import { literal } from './template.ts';
 import type { Common } from './work.ts';
 
@@ -21,7 +21,7 @@ export function commonOf(
   const isPart = prefix !== '';
   const boxes = isPart ? [] : [...(box && line ? [{ ...box, line: box.spot ?? line }] : []), ...(steps ?? [])];
   const ticks = boxes.filter(({ ticked }) => !ticked).map((open) => open.line);
-  const needs = new Map(task.needs.map((need) => [need.id, { from: prefix + need.id, if: need.if, redo: need.redo }]));
+  const needs = new Map(task.needs.map((need) => [need.id, edgeOf(need, prefix)]));
   return {
     id,
     parent,
@@ -60,6 +60,9 @@ export function commonOf(
     },
   };
 }
+
+const edgeOf = ({ id, if: condition, redo }: Need, prefix: string): Edge =>
+  (condition ?? redo) === undefined ? { from: prefix + id } : { from: prefix + id, if: condition, redo };
 
 function asideOf({ kind, reason, awaited }: Aside, title: string): NodeSpec['aside'] {
   const question = literal(`This is yours to do (${reason}), and other tasks need it. Say when it is done: ${title}`);

@@ -52,6 +52,11 @@ export function readFrom<Owner extends object>(source: Source, owner: Owner): Ow
   return owner;
 }
 
+/** Once a plan is known to be sound. Its sources are larger than itself. */
+export function forgetSources(owners: object[]): void {
+  for (const owner of owners) sources.delete(owner);
+}
+
 /** The line of a field, and of `offset` within its text, as exactly as the owner's reader recorded it. */
 export function lineOf(owner: object, path: Path = [], offset?: number): number {
   const root = sources.get(owner);

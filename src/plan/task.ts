@@ -338,9 +338,7 @@ export const isPlaced = (task: Task): task is CheckpointTask & { inferred: true 
 export const isConstruct = (task: Task): task is Construct => 'body' in task || task.kind === 'plan';
 
 /** Every task of one plan or body, each group before its own tasks. It does not enter constructs. */
-export function allTasks(tasks: Task[]): Task[] {
-  return tasks.flatMap((task) => (task.kind === 'group' ? [task, ...allTasks(task.tasks)] : [task]));
-}
+export const allTasks = (tasks: Task[]): Task[] => walk(tasks, (task) => task.kind === 'group' && task.tasks);
 
 /** The tasks that a construct makes its children from. */
 export function bodyOf(task: Construct): Task[] {
@@ -349,6 +347,14 @@ export function bodyOf(task: Construct): Task[] {
 }
 
 /** Every task at any depth, those in constructs included. */
-export function deepTasks(tasks: Task[]): Task[] {
-  return allTasks(tasks).flatMap((task) => (isConstruct(task) ? [task, ...deepTasks(bodyOf(task))] : [task]));
+export const deepTasks = (tasks: Task[]): Task[] =>
+  walk(tasks, (task) => (task.kind === 'group' ? task.tasks : isConstruct(task) && bodyOf(task)));
+
+function walk(tasks: Task[], inside: (task: Task) => Task[] | false, found: Task[] = []): Task[] {
+  for (const task of tasks) {
+    found.push(task);
+    const inner = inside(task);
+    if (inner) walk(inner, inside, found);
+  }
+  return found;
 }

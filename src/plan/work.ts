@@ -53,7 +53,7 @@ export function work(
   const most = rules && 'agent' in action && 'prompt' in doing && doing.tiny ? boxesPerTurn(settings, action) : 1;
   const turn = lands && most > 1 && doing.box ? { section: doing.section?.join('\n') ?? '', most } : undefined;
   const paths = [...(doing.paths ?? []), ...(rules && settings.solo === true ? [SOLO_PATH] : [])];
-  const poolsWith = (agents: string[]) => [JOBS, ...agents, ...pools, ...[...new Set(doing.uses)].map(namedPool)];
+  const poolsWith = (agents: string[]) => [JOBS].concat(agents, pools, [...new Set(doing.uses)].map(namedPool));
   const prompt = 'agent' in action ? action : undefined;
   const isClaude = (name?: string) => name !== undefined && (definitionOf(settings, name).use ?? name) === 'claude';
   return extended(common, {

@@ -4,7 +4,7 @@ import type { Event, Input, Refusal } from '../core/events.ts';
 import { type Database, openDatabase } from '../system/sqlite.ts';
 
 /** Raise it with every change to the tables, the events or a run's record, and add a migration. */
-const FORMAT_VERSION = 5;
+const FORMAT_VERSION = 6;
 
 const TABLES = `
   CREATE TABLE run (record TEXT NOT NULL) STRICT;

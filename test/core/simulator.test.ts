@@ -93,6 +93,8 @@ const EDIT_CASES = [
     .split(' ')
     .map((op) => `the command ${op}`),
   'a refused edit',
+  'an excerpt with a new task',
+  'an excerpt with a changed task',
   'a recalled batch',
   'a crash before the commit',
 ];

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { startPuppets } from '../support/puppets.ts';
 import { byTask, makeWorld } from '../support/world.ts';
@@ -205,4 +206,39 @@ test("a replacement that keeps an inner id takes nothing from the attempt under 
   const { json } = await running.ended;
   expect([json.status, json.output, world.files('slipway/plan')]).toEqual(['done', 'done', ['new', 'plan.yaml']]);
   expect((await edit(world, [{ op: 'drop', id: 'g2', dependents: 'drop' }])).json.changes[0]).toMatch(/stays.*output/);
+});
+
+test('edits that keep only their change and edits that keep the whole plan add up, each in a process of its own', async () => {
+  const world = makeWorld({
+    'plan.yaml': `
+      tasks:
+        go: { ask: Go? }
+        a: { needs: go, prompt: First }
+        b: { needs: go, run: touch b }`,
+  });
+  const agent = 'cat > $SLIPWAY_TASK';
+  await run(world, agent).ended;
+  const kept = () =>
+    readdirSync(world.env.SLIPWAY_HOME, { recursive: true }).filter((file) => /deliveries\/./.test(file));
+  const plansAfter = async (command) => {
+    expect((await edit(world, [command])).json).toMatchObject({ state: 'applied' });
+    return kept().length;
+  };
+  expect([
+    await plansAfter({ op: 'add', node: { id: 'c', prompt: 'Third', needs: ['a'] } }),
+    await plansAfter({ op: 'amend', id: 'a', text: 'Briefly.' }),
+    await plansAfter({ op: 'drop', id: 'b', dependents: 'drop' }),
+    await plansAfter({ op: 'context', id: 'c', note: 'The port is 8081.' }),
+    await plansAfter({ op: 'add', node: { id: 'd', run: 'cp c d', needs: ['c'] } }),
+  ]).toEqual([1, 1, 2, 2, 2]);
+  expect((await edit(world, [{ op: 'add', node: { id: 'c', run: 'true' } }])).json.error).toMatch(/\bc\b.*already/);
+  expect((await edit(world, [{ op: 'reparent', id: 'a', deps: ['d'] }])).json.error).toMatch(/cycle/);
+
+  await world.slipway('approve', 'go');
+  const { code, json } = await world.slipway('resume', '--json');
+  expect([code, byTask(json)]).toEqual([0, { go: 'done', a: 'done', c: 'done', d: 'done' }]);
+  expect([world.show('slipway/plan', 'a'), world.show('slipway/plan', 'd')]).toEqual([
+    expect.stringContaining('Briefly.'),
+    expect.stringContaining('8081'),
+  ]);
 });

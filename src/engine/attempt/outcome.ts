@@ -19,6 +19,8 @@ const LINE =
   /^[ \t*_`#]*outcome(?: +(?:task +)?[*_`]*([^\s:*`]+))?[ *_`]*:[ *_`]*(changed|verified|already done|cannot do|supersedes|needs|yours)\b[ *_`]*[-–—:.,]?(.*)$/gim;
 
 function linesIn(answer: string) {
+  // A status reads every answer, and `matchAll` copies its pattern each time.
+  if (answer.search(LINE) < 0) return [];
   return Array.from(answer.matchAll(LINE), ([line, id, word = '', rest = '']) => {
     const evidence = rest.replace(/^[ *_`]+$/, '').trim();
     return { line, id, word: word.toLowerCase(), evidence: evidence.slice(0, LONGEST_EVIDENCE) };

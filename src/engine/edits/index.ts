@@ -1,13 +1,14 @@
 import { OUT_OF_DATE } from '../../core/edit.ts';
 import type { Edit } from '../../core/events.ts';
-import { type NodeSpec, ROOT } from '../../core/graph.ts';
-import { known, lineage } from '../../core/state.ts';
+import type { NodeSpec } from '../../core/graph.ts';
+import { lineage } from '../../core/state.ts';
 import type { NodeForm } from '../../formats/foreign.ts';
 import { nodeFormOf } from '../../formats/read.ts';
 import { type Command, CommandError, refuseIf } from '../../plan/edits/commands.ts';
 import { patchFor } from '../../plan/edits/difference.ts';
 import { Draft } from '../../plan/edits/draft.ts';
 import { applyCommand } from '../../plan/edits/effects.ts';
+import { type Excerpt, excerptOf } from '../../plan/edits/excerpt.ts';
 import { openFindings } from '../../plan/edits/findings.ts';
 import { withStartedRepos } from '../../plan/edits/repos.ts';
 import { usesWorktrees } from '../../plan/lower.ts';
@@ -27,6 +28,7 @@ import { listNode } from '../wheel/list-node.ts';
 import { commandName, readEnvelope } from './envelope.ts';
 import { commandsOf } from './nodes.ts';
 import { type Route, routeOf } from './notes.ts';
+import { keptPlan, livePlan } from './plans.ts';
 import { objectionTo } from './validator.ts';
 
 /** What an edit did, or with `dryRun` would do. */
@@ -48,19 +50,6 @@ interface EditOptions {
   agent?: { author: string; allows(before: Plan, after: Plan): void };
   /** Asked after the commands: something to store with the edit, unread, and nodes of Slipway's own to add with it. */
   extras?(): { attachment?: unknown; nodes?: NodeSpec[] };
-}
-
-/** The plan with all edits so far. */
-export const livePlan = (run: Run): Plan =>
-  planIn(run, run.state.edits.findLast(({ plan }) => plan)?.plan ?? run.record.planFile);
-
-/** The plan before any edit. */
-export const firstPlan = (run: Run): Plan => planIn(run, run.record.planFile);
-
-function planIn({ state, record, world }: Run, file: string | undefined): Plan {
-  const plan = file && world.load({ text: '', file }, known(state.nodes, ROOT)).plan;
-  if (plan) return plan;
-  throw new RefusalError(`Run ${record.id} began under a release that did not keep its plan, so it cannot be edited.`);
 }
 
 /** Applies an envelope, whole or not at all. It resolves once that is on disk. */
@@ -113,7 +102,7 @@ async function commit(
     const steps = await stepsFor(live);
     const { draft, routes, offered } = await rehearse(run, author, live, steps, validatesEach);
     await refusing('The edit', async () => agent?.allows(live, draft.plan));
-    const { patch, agents } = await refusing('The edit', async () => lowered(run, draft));
+    const { patch, agents, excerpt } = await refusing('The edit', async () => lowered(run, draft));
     for (const { name, node } of offered.filter(({ node }) => !accepted.has(node))) {
       const objection = run.record.validator && (await objectionTo(node, run.record.validator, environmentOf(run)));
       if (objection) throw refusal(name, objection);
@@ -131,10 +120,15 @@ async function commit(
     const edited = { run: run.record.id, reply: base + 1, stops };
     if (dryRun) return { ...edited, state: 'dry run', changes: routes.map(({ account }) => account) };
 
-    const plan = draft.plan === live ? undefined : run.world.keep({ text: '', plan: draft.plan }).file;
     const { attachment, nodes = [] } = extras?.() ?? {};
     patch.nodes.push(...(draft.hasTicks && nodes.length === 0 ? [listNode(run)] : nodes));
-    const record = { author, commands: steps.map(({ written }) => written), plan, agents, attachment };
+    const record = {
+      author,
+      commands: steps.map(({ written }) => written),
+      ...keptPlan(run, draft, excerpt),
+      agents,
+      attachment,
+    };
     const edit: Edit = { base, saw: draft.saw, patch, acts: draft.acts, record };
     try {
       await run.send({ type: 'edit', edit });
@@ -164,10 +158,10 @@ async function rehearse(run: Run, author: string, live: Plan, steps: Step[], val
         const task = draft.find(offeredId(command, written) ?? '');
         if (task) offered.push({ name, node: asJson(form.write(task)) });
       }
-      if (validatesEach && draft.plan !== before) validate(run, draft.plan, form);
+      if (validatesEach && draft.plan !== before) validate(run, draft, form);
     });
   }
-  if (!validatesEach) await refusing('The edit', async () => validate(run, draft.plan, form));
+  if (!validatesEach) await refusing('The edit', async () => validate(run, draft, form));
   return { draft, routes, offered };
 }
 
@@ -198,7 +192,8 @@ function offeredId(command: Command, { amend }: Step['written']): string | undef
 }
 
 /** By the rules of a plan file, but that it may be empty. */
-function validate(run: Run, plan: Plan, { takesAnyRole }: NodeForm): void {
+function validate(run: Run, draft: Draft, { takesAnyRole }: NodeForm): void {
+  const { plan } = excerptOf(draft) ?? draft;
   const problems = plan.tasks.length > 0 ? planProblems(plan) : [];
   if (problems.length > 0) throw new PlanError(problems);
   const settings = settingsOf(run.state);
@@ -214,14 +209,19 @@ function validate(run: Run, plan: Plan, { takesAnyRole }: NodeForm): void {
 /** With the agents that the run did not need before. */
 function lowered(run: Run, draft: Draft) {
   const settings = settingsOf(run.state);
-  const { casting, agents: all } = settings.hasStandIn
-    ? { casting: {}, agents: [] }
-    : castAgents(draft.plan, settings, run.record.cwd);
+  const castFor = ({ plan }: Draft | Excerpt) =>
+    settings.hasStandIn ? { casting: { agent: undefined }, agents: [] } : castAgents(plan, settings, run.record.cwd);
+  const part = excerptOf(draft);
+  // The run's first agent also makes its repairs, which changes other nodes.
+  const excerpt =
+    part && (settings.agent !== undefined || castFor(part).casting.agent === undefined) ? part : undefined;
+  const { casting, agents: all } = castFor(excerpt ?? draft);
   const agents = all.filter(({ name }) => !run.agents.some((one) => one.name === name));
   const recast = settings.agent === undefined ? { ...settings, ...casting } : settings;
   return {
-    patch: withStartedRepos(run.world, patchFor(draft, recast, run.record.landing?.first)),
+    patch: withStartedRepos(run.world, patchFor(draft, recast, run.record.landing?.first, excerpt)),
     agents: agents.length > 0 ? agents : undefined,
+    excerpt,
   };
 }
 

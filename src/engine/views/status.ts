@@ -1,6 +1,5 @@
 import { arrivals } from '../../core/arrivals.ts';
 import { effects, unpublished } from '../../core/effects.ts';
-import { extended } from '../../core/extended.ts';
 import { ROOT } from '../../core/graph.ts';
 import type { Ports } from '../../core/ports.ts';
 import { canMove, haltedBy } from '../../core/schedule.ts';
@@ -13,7 +12,6 @@ import {
   known,
   lineage,
   type Node,
-  noSpend,
   type Spend,
   type State,
   type Status,
@@ -52,7 +50,6 @@ function statusListing(run: Run, only?: (node: Node) => boolean): RunStatus {
   const root = known(state.nodes, ROOT);
   const all = [...state.nodes.values()].filter((node) => node !== root);
   const nodes = only ? all.filter(only) : all;
-  const isAuthored = ({ spec, isDropped }: Node) => subjectOf(spec).authored && !isDropped;
   const authored = nodes.filter(isAuthored);
   const last = root.output
     ? root
@@ -62,13 +59,12 @@ function statusListing(run: Run, only?: (node: Node) => boolean): RunStatus {
   );
   const ownTrouble =
     root.status === 'blocked' || root.members.failed + root.members.stuck === 0 ? root.reason : undefined;
-  const spends = spendsWithParts(nodes.length > 0 ? all : []);
+  const spends = spendsWithParts(all);
   const flags = repairFlagsOf(state, (node) => whereabouts(state, node).stranded === true);
   const notional = isNotional(run);
   const sighting = sightingOf(run);
-  const listed = (node: Node) =>
-    extended(taskOf(run, node, sighting), { usage: usageOf(spends.get(node) ?? node.spend, notional) });
-  const tasks = authored.filter((node) => isPlansOwn(node) || listedId(node)).map(listed);
+  const listed = (node: Node) => taskOf(run, node, sighting, usageOf(spends.get(node) ?? node.spend, notional));
+  const tasks = authored.filter(isListed).map(listed);
   const status = restingStatus(state, run.ports) ?? (isDriven && !hasStopped ? 'running' : 'stopped');
   const tip = state.tips.get(ROOT)?.head ?? null;
   return {
@@ -81,7 +77,7 @@ function statusListing(run: Run, only?: (node: Node) => boolean): RunStatus {
     output: last ? outputOf(run.layout, last) : null,
     tasks,
     ...(!only && accountOf(run, tasks)),
-    parts: inTreeOrder(authored.filter((node) => !isPlansOwn(node) && !listedId(node))).map(listed),
+    parts: inTreeOrder(authored.filter((node) => !isListed(node))).map(listed),
     dropped: nodes.filter(({ spec, isDropped }) => subjectOf(spec).authored && isDropped).map(listed),
     findings: state.edits.flatMap(({ author, commands }) =>
       (commands as { op: string; message: string; id?: string }[])
@@ -124,9 +120,11 @@ function haltProblem(state: State): string | undefined {
   );
 }
 
+const isAuthored = ({ spec, isDropped }: Node): boolean => subjectOf(spec).authored && !isDropped;
 const isPlansOwn = ({ spec }: Node): boolean => subjectOf(spec).name === undefined;
 const isRetired = (node: Node): boolean => lineage(node).some((one) => one.isRetired);
 const listedId = (node: Node) => (isRetired(node) ? undefined : subjectOf(node.spec).listedAs);
+const isListed = (node: Node): boolean => isPlansOwn(node) || listedId(node) !== undefined;
 const hasOwnTrouble = ({ status }: Node): boolean => status === 'blocked';
 
 /** Each after its group, and before that group's next sibling. */
@@ -138,13 +136,14 @@ function inTreeOrder(nodes: Node[]): Node[] {
     .map(({ node }) => node);
 }
 
+/** Of each task that has parts. */
 function spendsWithParts(nodes: Node[]): Map<Node, Spend> {
   const spends = new Map<Node, Spend>();
   const isOwner = (node: Node) => isPlansOwn(node) && !listedId(node) && !subjectOf(node.spec).opened;
   for (const node of nodes) {
-    const owner = node.attempts > 0 ? lineage(node).find(isOwner) : undefined;
+    const owner = node.attempts > 0 && !isOwner(node) && lineage(node).find(isOwner);
     if (!owner) continue;
-    const total = spends.get(owner) ?? noSpend();
+    const total = spends.get(owner) ?? { ...owner.spend };
     for (const measure of Object.keys(total) as (keyof Spend)[]) total[measure] += node.spend[measure];
     spends.set(owner, total);
   }
@@ -169,21 +168,28 @@ export function restingStatus(
   return has('failed') ? 'failed' : has('parked') && !has('blocked') ? 'waiting' : 'blocked';
 }
 
-function taskOf(run: Run, node: Node, sighting: Sighting): Omit<TaskStatus, 'usage'> {
+/** The core is through with a group whose tasks were set aside, but its work is not done. */
+function listedStatus(node: Node): Status {
+  const isShort =
+    node.status === 'done' &&
+    !subjectOf(node.spec).construct &&
+    subtree(node).some((one) => one.spec.aside && one.status !== 'done');
+  return isShort ? 'skipped' : shownStatus(node);
+}
+
+function taskOf(run: Run, node: Node, sighting: Sighting, usage: UsageStatus): TaskStatus {
   const { state } = run;
   const { id, kind, done } = node.spec;
   const { title, steps, construct } = subjectOf(node.spec);
   const { denied, cached } = memoOf(node);
   const { commit, onBranch, stranded } = whereabouts(state, node);
-  // The core is through with a group whose tasks were set aside, but its work is not done.
-  const isShort =
-    node.status === 'done' && !construct && subtree(node).some((one) => one.spec.aside && one.status !== 'done');
-  const aside = node.status === 'done' && !isShort ? undefined : subjectOf(node.spec).aside;
+  const status = listedStatus(node);
+  const aside = status === 'done' ? undefined : subjectOf(node.spec).aside;
   const asked = node.status === 'waiting' ? node : undefined;
   return {
     id: listedId(node) ?? id,
     title,
-    status: isShort ? 'skipped' : shownStatus(node),
+    status,
     aside: aside && { kind: aside.kind, reason: aside.reason },
     attempts: node.attempts,
     kind: kind === 'group' ? 'group' : 'task',
@@ -213,6 +219,7 @@ function taskOf(run: Run, node: Node, sighting: Sighting): Omit<TaskStatus, 'usa
     denied: denied?.length ? denied : undefined,
     waitsFor: awaitedBy(node),
     repo: repoOf(run, node, sighting),
+    usage,
   };
 }
 

@@ -3,6 +3,7 @@ import { ROOT } from '../../core/graph.ts';
 import { known } from '../../core/state.ts';
 import { blobAt, readBlob } from '../../git/objects.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { firstPlan } from '../edits/plans.ts';
 import type { Run } from '../run.ts';
 
 /** A text, and the plan that it was read as, under the run's ids. It is part of the journal's stored format. */
@@ -40,7 +41,6 @@ const load = (run: Run, output: Output) => run.world.load(output, known(run.stat
 export async function lastReading(run: Run, name: keyof Readings): Promise<Reading> {
   const output = kept(run, name).at(-1);
   if (output) return load(run, output);
-  const { firstPlan } = await import('../edits/index.ts');
   return { plan: firstPlan(run), text: await firstText(run) };
 }
 

@@ -1,25 +1,30 @@
 import { type NodeSpec, type Patch, ROOT } from '../../core/graph.ts';
-import { known, lineage } from '../../core/state.ts';
+import { known, lineage, numbered } from '../../core/state.ts';
 import type { FullSettings } from '../defaults.ts';
 import { lower } from '../lower.ts';
 import { own } from '../nodes.ts';
-import { FINDING, LIST, subjectOf } from '../subject.ts';
+import { FINDING, LIST, PREFLIGHT, subjectOf } from '../subject.ts';
 import { literal } from '../template.ts';
 import { refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
+import type { Excerpt } from './excerpt.ts';
 import { heldBy, openFindings } from './findings.ts';
 import { withReplanners } from './replanners.ts';
 
-/** What takes the run's graph to the draft's plan. The plan is lowered as at the start, so no edit needs rules of its own. */
-export function patchFor(draft: Draft, settings: FullSettings, start: string | undefined): Patch {
+/**
+ * What takes the run's graph to the draft's plan. The plan, or the excerpt that holds all that has changed, is lowered as at the
+ * start, so no edit needs rules of its own.
+ */
+export function patchFor(draft: Draft, settings: FullSettings, start: string | undefined, excerpt?: Excerpt): Patch {
   const { state, dropped } = draft;
-  const lowered = lower(draft.plan, settings, start);
+  const lowered = lower((excerpt ?? draft).plan, settings, start);
   const specs = new Map(lowered.nodes.map((spec) => [spec.id, spec]));
+  for (const id of excerpt ? [ROOT, PREFLIGHT, ...excerpt.standIns] : []) specs.delete(id);
   for (const spec of withReplanners(draft, specs, settings, start)) specs.set(spec.id, spec);
   const nodes = [...specs.values()];
   const standing = (id: string) =>
     dropped.has(id) || state.nodes.get(id)?.isDropped ? undefined : state.nodes.get(id);
-  const raised = [...state.nodes.keys()].filter((id) => id.startsWith(FINDING)).length;
+  const raised = numbered(state, FINDING).length;
   const findings = draft.findings.map(({ message, about }, index): NodeSpec => {
     const common = own(`${FINDING}${raised + index + 1}`, ROOT, 'A finding');
     return { ...common, kind: 'wait', question: literal(message), task: { ...common.task, about } };
@@ -52,9 +57,12 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
   return {
     nodes: [...nodes.filter(({ id }) => !standing(id)), ...findings],
     changed,
-    dropped: [...state.nodes.keys()].filter(
-      (id) => draft.retaken.includes(id) || (isOfThePlan(id) && (dropped.has(id) || !specs.has(id))),
-    ),
+    dropped: [
+      ...(excerpt
+        ? []
+        : [...state.nodes.keys()].filter((id) => isOfThePlan(id) && (dropped.has(id) || !specs.has(id)))),
+      ...new Set(draft.retaken),
+    ],
     pools: lowered.pools?.filter(({ name }) => !state.pools.has(name)),
   };
 }

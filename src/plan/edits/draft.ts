@@ -6,6 +6,7 @@ import { type Subject, subjectOf } from '../subject.ts';
 import { allTasks, type Conclusion, type Task } from '../task.ts';
 import { CommandError } from './commands.ts';
 import type { Suggestion } from './replanners.ts';
+import { succeeding, taskWithId } from './splice.ts';
 import { mapTasks } from './tasks.ts';
 
 /** How a task stands, with the commands so far. */
@@ -33,14 +34,14 @@ export class Draft {
   suggestion?: Suggestion;
   readonly #saw = new Map<string, Edit['saw'][number]>();
   readonly #standings = new Map<string, Standing>();
-  #plan!: Plan;
-  #byId = new Map<string, Task>();
+  #plan: Plan;
 
   constructor(
     readonly state: State,
-    plan: Plan,
+    /** As it was before the commands. */
+    readonly live: Plan,
   ) {
-    this.#take(plan);
+    this.#plan = live;
   }
 
   get plan(): Plan {
@@ -52,7 +53,7 @@ export class Draft {
   }
 
   set tasks(tasks: Task[]) {
-    this.#take({ ...this.#plan, tasks });
+    this.#plan = { ...this.#plan, tasks: succeeding(this.#plan.tasks, tasks) };
   }
 
   /** What the commands were checked against. */
@@ -61,7 +62,7 @@ export class Draft {
   }
 
   find(id: string): Task | undefined {
-    return this.#byId.get(id);
+    return taskWithId(this.#plan.tasks, id);
   }
 
   /** One of the plan's own. */
@@ -77,7 +78,7 @@ export class Draft {
       );
     }
     throw new CommandError(
-      `there is no task ${shown(id)}; ${remedy(nearestAmong([...this.#byId.keys()])(id), '`slipway status` lists them')}`,
+      `there is no task ${shown(id)}; ${remedy(nearestAmong(allTasks(this.#plan.tasks).map((one) => one.id))(id), '`slipway status` lists them')}`,
     );
   }
 
@@ -119,7 +120,9 @@ export class Draft {
   }
 
   replace(task: Task): void {
-    this.tasks = mapTasks(this.#plan.tasks, (one) => (one.id === task.id ? task : one));
+    const { tasks } = this.#plan;
+    const place = tasks.indexOf(this.find(task.id) as Task);
+    this.tasks = place < 0 ? mapTasks(tasks, (one) => (one.id === task.id ? task : one)) : tasks.with(place, task);
   }
 
   /** For a task or a part. */
@@ -127,10 +130,5 @@ export class Draft {
     const task = this.find(id);
     if (task) this.replace({ ...task, ...words });
     else this.told.set(id, { ...this.told.get(id), ...words });
-  }
-
-  #take(plan: Plan): void {
-    this.#plan = plan;
-    this.#byId = new Map(allTasks(plan.tasks).map((task) => [task.id, task]));
   }
 }

@@ -1,11 +1,11 @@
-import type { Node } from '../../core/state.ts';
+import { type Node, numbered } from '../../core/state.ts';
 import { FINDING } from '../subject.ts';
 import type { Draft } from './draft.ts';
 import { reach } from './tasks.ts';
 
 /** Those that wait for an answer, or were answered with a no. */
 export const openFindings = ({ state }: Pick<Draft, 'state'>): Node[] =>
-  [...state.nodes.values()].filter(({ spec, status }) => spec.id.startsWith(FINDING) && status !== 'done');
+  numbered(state, FINDING).filter(({ status }) => status !== 'done');
 
 /** The unstarted tasks after the one that a finding is about. It holds them as a need, which an early join can do without. */
 export function heldBy(draft: Draft, about: string | undefined): { held: string[]; free: string[] } {

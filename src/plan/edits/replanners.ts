@@ -1,5 +1,5 @@
 import { type NodeSpec, ROOT } from '../../core/graph.ts';
-import { isSettled, type Node, type State } from '../../core/state.ts';
+import { isSettled, type Node, numbered, type State } from '../../core/state.ts';
 import type { FullSettings } from '../defaults.ts';
 import { own } from '../nodes.ts';
 import { work } from '../work.ts';
@@ -16,8 +16,7 @@ export type Suggestion = Extract<Command, { op: 'suggest' }>;
 const PROMPT = `Agents that work on a plan have suggested that its remaining sections be planned anew. Decide whether they should be.
 Read the project as far as you need, and change no file.`;
 
-const replanners = ({ nodes }: State): Node[] =>
-  [...nodes.values()].filter(({ spec }) => spec.id.startsWith(REPLANNER));
+const replanners = (state: State): Node[] => numbered(state, REPLANNER);
 
 export const suggestionsIn = ({ edits }: State): Suggestion[] =>
   edits.flatMap(({ commands }) => commands).filter((command): command is Suggestion => command.op === 'suggest');

@@ -12,7 +12,7 @@ export function mapTasks(tasks: Task[], change: (task: Task) => Task | Task[]): 
 }
 
 export function inserted(tasks: Task[], task: Task, before?: string): Task[] {
-  const place = tasks.findIndex(({ id }) => id === before);
+  const place = before === undefined ? -1 : tasks.findIndex(({ id }) => id === before);
   return tasks.toSpliced(place < 0 ? tasks.length : place, 0, task);
 }
 

@@ -7,8 +7,10 @@ import { type Command, CommandError } from '../../../../src/plan/edits/commands.
 import { patchFor } from '../../../../src/plan/edits/difference.ts';
 import { Draft } from '../../../../src/plan/edits/draft.ts';
 import { applyCommand } from '../../../../src/plan/edits/effects.ts';
+import { excerptOf } from '../../../../src/plan/edits/excerpt.ts';
+import { spliced } from '../../../../src/plan/edits/splice.ts';
 import type { Plan } from '../../../../src/plan/plan.ts';
-import { subjectOf } from '../../../../src/plan/subject.ts';
+import { settingsOf, subjectOf } from '../../../../src/plan/subject.ts';
 import { allTasks, type Task } from '../../../../src/plan/task.ts';
 import { planProblems } from '../../../../src/plan/validate.ts';
 import type { Random } from '../random.ts';
@@ -123,12 +125,23 @@ export class EditedSimulation extends NestedSimulation {
         applyCommand(draft, command, { name: 'planner', now: 0 });
         return { op: command.op };
       });
-      if (draft.plan.tasks.length > 0 && planProblems(draft.plan).length > 0) return undefined;
-      const patch = patchFor(
-        draft,
-        subjectOf(known(state.nodes, ROOT).spec).settings,
-        state.tips.has(ROOT) ? START : undefined,
-      );
+      const excerpt = excerptOf(draft);
+      if (draft.plan.tasks.length > 0 && planProblems(draft.plan).length > 0) {
+        equal(excerpt, undefined, 'a faulty plan has no excerpt');
+        return undefined;
+      }
+      const patchWith = (part?) => patchFor(draft, settingsOf(state), state.tips.has(ROOT) ? START : undefined, part);
+      const patch = patchWith();
+      if (excerpt) {
+        deepEqual(
+          JSON.parse(JSON.stringify(patchWith(excerpt))),
+          JSON.parse(JSON.stringify(patch)),
+          'an excerpt is enough',
+        );
+        deepEqual(spliced(draft.live.tasks, excerpt.splice), draft.plan.tasks);
+        if (patch.nodes.length > 0) this.saw('an excerpt with a new task');
+        if (patch.changed.length > 0) this.saw('an excerpt with a changed task');
+      }
       const record = { author: 'planner', commands, attachment: draft.plan };
       return JSON.parse(JSON.stringify({ base: state.edits.length, saw: draft.saw, patch, acts: draft.acts, record }));
     } catch (error) {

@@ -1,0 +1,63 @@
+import { numbered } from '../../core/state.ts';
+import { conclusionOf } from '../common.ts';
+import type { Plan } from '../plan.ts';
+import { isPartial } from '../planning/selection.ts';
+import { FINDING, settingsOf } from '../subject.ts';
+import { allTasks, deepTasks, type Task } from '../task.ts';
+import { planProblems } from '../validate.ts';
+import type { Draft } from './draft.ts';
+import { REPLANNER } from './replanners.ts';
+import { arePlain, type Splice, spliceBetween } from './splice.ts';
+
+/** All that an edit changes, as a valid plan of its own. Checking and lowering that gives what the whole plan would. */
+export interface Excerpt {
+  splice: Splice;
+  /** The tasks of the splice, after a stand-in for each other task that they need. */
+  plan: Plan;
+  standIns: Set<string>;
+}
+
+const MOST_TASKS = 100;
+/** What an edit can say to a task without any other being the wiser. */
+const WORDS = new Set(['amendment', 'context', 'contextAt', 'parked']);
+
+/** There is one for an edit that only adds tasks or says something to them, unless the plan's tasks bear on each other. */
+export function excerptOf(draft: Draft): Excerpt | undefined {
+  const { live, plan } = draft;
+  const splice = spliceBetween(live.tasks, plan.tasks);
+  if (splice.tasks.length > MOST_TASKS || !isLocal(draft, splice)) return undefined;
+
+  const inside = new Set(allTasks(splice.tasks).map(({ id }) => id));
+  const needed = allTasks(splice.tasks).flatMap(({ needs }) => needs.map(({ id }) => id));
+  const standIns = new Set(needed.filter((id) => !inside.has(id)));
+  // A task in a group may be out of their reach.
+  const isOnTop = (id: string) => plan.tasks.includes(draft.find(id) as Task);
+  if (standIns.size > MOST_TASKS || ![...standIns].every(isOnTop)) return undefined;
+  const tasks = [...Array.from(standIns, standIn), ...splice.tasks];
+  const part = { ...plan, tasks, expect: undefined, output: undefined, result: undefined, gate: undefined };
+  // A fault here may be none in the whole plan, which then has the last word.
+  return tasks.length === 0 || planProblems(part).length === 0 ? { splice, plan: part, standIns } : undefined;
+}
+
+const standIn = (id: string): Task => ({ kind: 'value', id, title: id, needs: [], value: '' });
+
+function isLocal(draft: Draft, { at, count, tasks }: Splice): boolean {
+  const { live, plan, state } = draft;
+  const settings = settingsOf(state);
+  const isOnlyTold = (old: Task) => {
+    const task = tasks.find(({ id }) => id === old.id);
+    const fields = Object.keys({ ...old, ...task }) as (keyof Task)[];
+    return task && fields.every((field) => WORDS.has(field) || old[field] === task[field]);
+  };
+  return (
+    arePlain(plan.tasks) &&
+    !isPartial(settings) &&
+    !settings.solo &&
+    live.tasks.slice(at, at + count).every(isOnlyTold) &&
+    !deepTasks(tasks).some((task) => ('paths' in task && task.paths.length > 0) || 'repo' in task) &&
+    JSON.stringify(conclusionOf(live)) === JSON.stringify(conclusionOf(plan)) &&
+    draft.dropped.size + draft.findings.length + numbered(state, FINDING).length + numbered(state, REPLANNER).length ===
+      0 &&
+    draft.suggestion === undefined
+  );
+}
