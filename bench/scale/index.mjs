@@ -82,10 +82,13 @@ const parts = {
       ];
       const name = `${figure(LARGE)} as ${shape}`;
       compare(`${name}: a task`, large.time / LARGE, 'one of a tenth as many', tenth.time / (LARGE / 10), 1.3);
+      const replay = place.trial('replay');
       report(`${name}: memory`, large.memory, 600, ' MB');
+      report(`${name}: memory to replay it`, replay.memory, 600, ' MB');
+      report(`${name}: memory to read its plan`, place.trial('reading', shape, LARGE).memory, 600, ' MB');
       compare(`${name}: status`, place.time('node', CLI, 'status', '--summary'), 'bare Node', bareNode(), 10);
-      compare(`${name}: replay`, place.trial('replay').time, 'the run', large.time, 0.1);
-      compare(`${name}: an edit`, large.edit, 'one among 1,000', small.edit, 3);
+      compare(`${name}: replay`, replay.time, 'the run', large.time, 0.1);
+      for (const op of ['add', 'drop']) compare(`${name}: ${op}`, large[op], 'one among 1,000', small[op], 3);
     }
   },
 

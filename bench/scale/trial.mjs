@@ -11,6 +11,8 @@ async function timed(work) {
   return performance.now() - began;
 }
 
+const peakMemory = () => process.resourceUsage().maxRSS / 1024;
+
 function requireDone({ tasks, status }) {
   const open = tasks.filter((task) => task.status !== 'done' && task.id !== 'open');
   if (open.length > 0) throw new Error(`The run is ${status}, with ${JSON.stringify(open[0])}`);
@@ -34,18 +36,29 @@ const trials = {
       run = await start(plan, { agent: () => 'Done', jobs: 8 });
       requireDone(await run.wait());
     });
-    const memory = process.resourceUsage().maxRSS / 1024;
-    const add = (id) => run.edit({ version: 1, commands: [{ op: 'add', node: { id, value: 'x' } }] });
-    // The first loads the code.
-    await add('first');
-    const edit = await timed(() => add('second'));
+    const memory = peakMemory();
+    const edit = (command) => timed(() => run.edit({ version: 1, commands: [command] }));
+    const adds = [];
+    for (let index = 0; index < 9; index++)
+      adds.push(await edit({ op: 'add', node: { id: `new${index}`, value: 'x' } }));
+    const drop = await edit({ op: 'drop', id: 'new0', dependents: 'drop' });
     await run.resume();
-    return { time, memory, edit };
+    return { time, memory, add: adds.sort((a, b) => a - b)[4], drop };
+  },
+
+  /** The floor under a run's memory: the plan, read and checked, with no run at all. */
+  async reading(shape, size) {
+    const { planFromObject } = await import('../../dist/formats/read.js');
+    const time = await timed(() => planFromObject({ tasks: tasksOf(shape, size) }));
+    return { time, memory: peakMemory() };
   },
 
   async replay() {
-    const { open } = await slipway();
-    return { time: await timed(async () => requireDone((await open()).status())) };
+    const [{ Run }, { findProject }] = await Promise.all(
+      ['run', 'home'].map((name) => import(`../../dist/engine/${name}.js`)),
+    );
+    const run = Run.open(await findProject('.'));
+    return { time: await timed(() => run.refresh()), memory: peakMemory() };
   },
 
   async langgraph(shape, size) {
