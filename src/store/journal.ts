@@ -100,6 +100,11 @@ export class Journal<RunRecord> {
     return this.reading(() => this.#sql('SELECT max(seq) AS seq FROM entries').get().seq);
   }
 
+  /** If not, its coordinator may be of an earlier release. */
+  get isOfThisFormat(): boolean {
+    return this.#version === FORMAT_VERSION;
+  }
+
   post(input: Input): number {
     this.#requireSound();
     return Number(this.#sql('INSERT INTO mail (input) VALUES (?)').run(JSON.stringify(input)).lastInsertRowid);

@@ -110,3 +110,12 @@ test('the edits of a stored run that kept only their change are in its plan', as
   const world = await restored('format-6');
   expect((await world.slipway('drop', 'added', '--run', 'stored')).stdout).toContain('added is dropped');
 });
+
+test('an edit keeps the whole plan for as long as an earlier release may drive the run', async () => {
+  const world = await restored('format-5');
+  for (const note of ['First', 'Second']) await world.slipway('context', 'ci', note, '--run', 'stored');
+  const journal = new Journal(world.journal);
+  const edits = [...journal.entriesAfter(0)].flatMap(({ events }) => events).filter(({ type }) => type === 'edited');
+  journal.close();
+  expect(edits.map((edit) => ['plan', 'splice'].filter((field) => field in edit))).toEqual([['plan'], ['splice']]);
+});

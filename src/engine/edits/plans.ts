@@ -32,7 +32,10 @@ export function livePlan(run: Run): Plan {
 /** What the record of an edit needs, so that `livePlan` finds the draft's plan. */
 export function keptPlan(run: Run, { live, plan }: Draft, excerpt?: Excerpt): Pick<EditRecord, 'plan' | 'splice'> {
   if (plan === live) return {};
-  return excerpt ? { splice: excerpt.splice } : { plan: run.world.keep({ text: '', plan }).file };
+  // An earlier release would overlook a splice, and undo it with its own next edit.
+  return excerpt && run.journal.isOfThisFormat
+    ? { splice: excerpt.splice }
+    : { plan: run.world.keep({ text: '', plan }).file };
 }
 
 function planIn({ state, record, world }: Run, file: string | undefined): Plan {
