@@ -8,6 +8,7 @@ const PATIENCE = 15_000;
 const KERNEL_THREAD = 0x200000;
 /** Too short for a machine to use up all of its process ids, in milliseconds. */
 const INSTANT = 200;
+const MOST_LOOKS = 8;
 
 interface Process {
   pid: number;
@@ -76,20 +77,28 @@ function readProc(path: string): string {
   }
 }
 
+/** One that ends during the look may just have started another, and one in mid-exec has no environment. So it looks again. */
 function listFromProc(marker: string, above = 0): Process[] {
-  return readdirSync('/proc').flatMap((pid) => {
-    if (!(Number(pid) > above)) return [];
-    const stat = readProc(`${pid}/stat`);
-    const [state, parent, group, ...more] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    if (!state || state === 'Z' || Number(more[3]) & KERNEL_THREAD) return [];
-    return {
-      pid: Number(pid),
-      parent: Number(parent),
-      group: Number(group),
-      marked: readProc(`${pid}/environ`).includes(`${marker}=`),
-      time: more.slice(8, 12).join(),
-    };
-  });
+  const found = new Map<number, Process | undefined>();
+  const unclear = new Set<number>();
+  for (let look = 1, isSettled = false; !isSettled && look <= MOST_LOOKS; look++) {
+    isSettled = true;
+    for (const pid of readdirSync('/proc').map(Number)) {
+      if (!(pid > above) || (found.has(pid) && !unclear.delete(pid))) continue;
+      found.set(pid, undefined);
+      const stat = readProc(`${pid}/stat`);
+      const [state, parent, group, ...more] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+      if (!state || state === 'Z') isSettled = false;
+      else if (!(Number(more[3]) & KERNEL_THREAD)) {
+        const environment = readProc(`${pid}/environ`);
+        const [marked, time] = [environment.includes(`${marker}=`), more.slice(8, 12).join()];
+        found.set(pid, { pid, parent: Number(parent), group: Number(group), marked, time });
+        if (environment === '' && 'RD'.includes(state)) unclear.add(pid);
+      }
+    }
+    isSettled &&= unclear.size === 0;
+  }
+  return [...found.values()].filter((one) => one !== undefined);
 }
 
 function listFromPs(marker: string): Process[] {

@@ -29,6 +29,14 @@ test.runIf(process.platform === 'linux').each([
   expect(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout).not.toMatch(/^[^Z]/);
 });
 
+test.runIf(process.platform === 'linux')('a daemon that forks again just as its command ends is found', async () => {
+  // It is a race, so it is run many times.
+  const daemon = `sleep 59.${process.pid}`;
+  for (let round = 0; round < 40; round++)
+    await supervise(newJob(`setsid /bin/sh -c '${daemon} &' > /dev/null 2>&1 &`).folder);
+  expect(spawnSync('ps', ['-A', '-o', 'args='], { encoding: 'utf8' }).stdout).not.toContain(daemon);
+});
+
 test('a command starts with three files in its folder, of which one names its temporary folder', async () => {
   const { folder, files } = newJob('echo "$TMPDIR" *');
   await supervise(folder);
