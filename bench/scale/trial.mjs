@@ -55,7 +55,7 @@ const trials = {
 
   async replay() {
     const [{ Run }, { findProject }] = await Promise.all(
-      ['run', 'home'].map((name) => import(`../../dist/engine/${name}.js`)),
+      ['run/index', 'project/home'].map((name) => import(`../../dist/engine/${name}.js`)),
     );
     const run = Run.open(await findProject('.'));
     return { time: await timed(() => run.refresh()), memory: peakMemory() };

@@ -1,8 +1,8 @@
-import { earlierRun, isRunOf, latestRun, requireSameSelection } from '../engine/earlier.ts';
+import { isNo, isYes } from '../engine/actions/people.ts';
 import { RefusalError } from '../engine/errors.ts';
-import type { Project } from '../engine/home.ts';
-import { isNo, isYes } from '../engine/people.ts';
-import { Run } from '../engine/run.ts';
+import type { Project } from '../engine/project/home.ts';
+import { Run } from '../engine/run/index.ts';
+import { earlierRun, isRunOf, latestRun, requireSameSelection } from '../engine/start/earlier.ts';
 import { steerByFile } from '../engine/wheel/index.ts';
 import type { Plan, Selection } from '../plan/plan.ts';
 import { ask, isAttended } from './ask.ts';

@@ -1,6 +1,6 @@
 import { timeLeftReader } from '../engine/forecast/time-left.ts';
-import type { Project } from '../engine/home.ts';
-import type { Run } from '../engine/run.ts';
+import type { Project } from '../engine/project/home.ts';
+import type { Run } from '../engine/run/index.ts';
 
 const OFTEN = 3000;
 /** A forecast holds the coordinator up, so it gets this share of the time at most. */

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { RefusalError } from '../engine/errors.ts';
-import { findProject } from '../engine/home.ts';
 import type { FleetWish } from '../engine/machines/terms.ts';
-import { ifReadable, Run } from '../engine/run.ts';
+import { findProject } from '../engine/project/home.ts';
+import { ifReadable, Run } from '../engine/run/index.ts';
 import { type IssueName, parseIssueName } from '../formats/mandrel/references.ts';
 import type { Settings } from '../plan/plan.ts';
 import { parseBudget } from './budget.ts';

@@ -1,9 +1,9 @@
 import type { Billing } from '../agents/agent.ts';
-import { billingOf } from '../engine/billing.ts';
+import { isNo, isYes } from '../engine/actions/people.ts';
 import { PlanError, RefusalError } from '../engine/errors.ts';
 import { forecast } from '../engine/forecast/index.ts';
-import { isNo, isYes } from '../engine/people.ts';
-import { type Intent, saveSettings, type Terms, termsOf } from '../engine/terms.ts';
+import { billingOf } from '../engine/run/billing.ts';
+import { type Intent, saveSettings, type Terms, termsOf } from '../engine/start/terms.ts';
 import { planView } from '../engine/views/plan.ts';
 import type { FullSettings } from '../plan/defaults.ts';
 import type { InputValue, Settings } from '../plan/plan.ts';

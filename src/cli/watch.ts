@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { createLogUpdate } from 'log-update';
 import type { Node } from '../core/state.ts';
-import { resume } from '../engine/coordinator.ts';
-import { findProject } from '../engine/home.ts';
-import { asksPerson, isYes, reply } from '../engine/people.ts';
-import type { Run } from '../engine/run.ts';
+import { asksPerson, isYes, reply } from '../engine/actions/people.ts';
+import { resume } from '../engine/drive/coordinator.ts';
+import { findProject } from '../engine/project/home.ts';
+import type { Run } from '../engine/run/index.ts';
 import { liveReader } from '../engine/views/live.ts';
 import { type News, newsOf } from '../engine/views/news.ts';
 import { type Watch, watchPlan } from '../engine/wheel/watch.ts';

@@ -22,4 +22,4 @@ async function optional<Module>(scope: keyof typeof SCOPES, load: () => Promise<
 
 export const loadFleet = () => optional('@temporalio/', () => import('../workers/temporal/fleet.ts'));
 export const loadWorker = () => optional('@temporalio/', () => import('../workers/temporal/worker.ts'));
-export const loadTraces = () => optional('@opentelemetry/', () => import('./traces.ts'));
+export const loadTraces = () => optional('@opentelemetry/', () => import('./drive/traces.ts'));

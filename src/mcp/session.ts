@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { goOn } from '../engine/detach.ts';
-import { deservesAttention, historyReader, type RunEvent } from '../engine/history.ts';
-import type { Project } from '../engine/home.ts';
-import { Run } from '../engine/run.ts';
+import { goOn } from '../engine/drive/detach.ts';
+import type { Project } from '../engine/project/home.ts';
+import { deservesAttention, historyReader, type RunEvent } from '../engine/run/history.ts';
+import { Run } from '../engine/run/index.ts';
 import { overviewOf } from './views.ts';
 
 const LOOK_EVERY = 100;

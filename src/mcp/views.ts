@@ -1,6 +1,6 @@
-import { outputOf } from '../engine/deliveries.ts';
-import type { RunEvent } from '../engine/history.ts';
-import type { Run } from '../engine/run.ts';
+import { outputOf } from '../engine/run/deliveries.ts';
+import type { RunEvent } from '../engine/run/history.ts';
+import type { Run } from '../engine/run/index.ts';
 import { diffOf } from '../engine/views/diff.ts';
 import { logReader } from '../engine/views/logs.ts';
 import { statusOf } from '../engine/views/status.ts';

@@ -1,12 +1,12 @@
 import * as z from 'zod';
+import * as people from '../engine/actions/people.ts';
 import { requireCard } from '../engine/board/cards.ts';
 import { folderFor } from '../engine/board/whereabouts.ts';
-import { stop } from '../engine/coordinator.ts';
-import { coordinatorLog, goOn } from '../engine/detach.ts';
+import { stop } from '../engine/drive/coordinator.ts';
+import { coordinatorLog, goOn } from '../engine/drive/detach.ts';
 import { editRun, fieldsFromWords } from '../engine/edits/index.ts';
 import { RefusalError } from '../engine/errors.ts';
-import * as people from '../engine/people.ts';
-import type { Run } from '../engine/run.ts';
+import type { Run } from '../engine/run/index.ts';
 import { readValue } from '../formats/read.ts';
 import { readFrom } from '../system/files.ts';
 

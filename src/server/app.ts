@@ -10,7 +10,7 @@ import { changesOf, dossierOf, linesReader, productOf } from '../engine/board/do
 import { boardOf } from '../engine/board/index.ts';
 import { machineReader, openAnywhere, projectNamed } from '../engine/board/machine.ts';
 import { PlanError, RefusalError } from '../engine/errors.ts';
-import type { Run } from '../engine/run.ts';
+import type { Run } from '../engine/run/index.ts';
 import { actions } from './actions.ts';
 import { ownPagesOnly, requireToken } from './guard.ts';
 import { page } from './page.ts';

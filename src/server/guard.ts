@@ -2,7 +2,7 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MiddlewareHandler } from 'hono';
-import { homeFolder } from '../engine/home.ts';
+import { homeFolder } from '../engine/project/home.ts';
 import { writeWhole } from '../system/files.ts';
 
 /** With any port, so that it works through a forwarded one. */

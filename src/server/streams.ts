@@ -5,8 +5,8 @@ import { linesReader } from '../engine/board/dossier.ts';
 import { boardOf, spansAhead } from '../engine/board/index.ts';
 import type { BoardChange } from '../engine/board/types.ts';
 import { restReader } from '../engine/forecast/time-left.ts';
-import type { Project } from '../engine/home.ts';
-import { POLL, type Run } from '../engine/run.ts';
+import type { Project } from '../engine/project/home.ts';
+import { POLL, type Run } from '../engine/run/index.ts';
 
 const LOOK_AT_LOCK = 400;
 const LOOK_AT_LOG = 100;

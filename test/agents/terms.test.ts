@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { claudeBilling, codexBilling } from '../../src/agents/billing.ts';
 import { parseBudget } from '../../src/cli/budget.ts';
-import { proposeAllowed } from '../../src/engine/allowlist.ts';
+import { proposeAllowed } from '../../src/engine/project/allowlist.ts';
 import { writeFiles } from '../support/world.ts';
 
 test.each([

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { mermaidOf } from '../../src/cli/print/mermaid.ts';
-import { vet } from '../../src/engine/settings.ts';
+import { vet } from '../../src/engine/project/settings.ts';
 import { planView } from '../../src/engine/views/plan.ts';
 import { wavesView } from '../../src/engine/views/waves.ts';
 import { convertPlan } from '../../src/formats/convert.ts';

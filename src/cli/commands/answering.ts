@@ -1,5 +1,5 @@
-import * as people from '../../engine/people.ts';
-import type { Run } from '../../engine/run.ts';
+import * as people from '../../engine/actions/people.ts';
+import type { Run } from '../../engine/run/index.ts';
 import { grantFlags } from '../../engine/views/budget.ts';
 import { inboxOf } from '../../engine/views/inbox.ts';
 import { statusOf } from '../../engine/views/status.ts';

@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { reportOf } from '../../engine/board/report.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import { homeFolder } from '../../engine/home.ts';
+import { homeFolder } from '../../engine/project/home.ts';
 import { serveDashboard } from '../../server/index.ts';
 import { page } from '../../server/page.ts';
 import { writeWhole } from '../../system/files.ts';

@@ -1,4 +1,4 @@
-import { diagnose } from '../../engine/doctor.ts';
+import { diagnose } from '../../engine/project/doctor.ts';
 import { EXIT } from '../exit.ts';
 import { fleetWishOf, type Options } from '../options.ts';
 import { indent, show } from '../print/terminal.ts';

@@ -3,7 +3,7 @@ import { type Edited, editRun, fieldsFromWords } from '../../engine/edits/index.
 import { livePlan } from '../../engine/edits/plans.ts';
 import { sectionsIn } from '../../engine/edits/revisions.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run/index.ts';
 import { readValue } from '../../formats/read.ts';
 import { type Options, openRun } from '../options.ts';
 import { show } from '../print/terminal.ts';

@@ -1,6 +1,6 @@
 import { RefusalError } from '../../engine/errors.ts';
-import type { Project } from '../../engine/home.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Project } from '../../engine/project/home.ts';
+import type { Run } from '../../engine/run/index.ts';
 import type { IssueName } from '../../formats/mandrel/references.ts';
 import {
   type EpicTerms,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RefusalError } from '../../engine/errors.ts';
-import { historyReader } from '../../engine/history.ts';
+import { historyReader } from '../../engine/run/history.ts';
 import { openRun } from '../options.ts';
 import { printJson } from '../print/terminal.ts';
 

@@ -1,5 +1,5 @@
-import { accept as acceptRun } from '../../engine/accept.ts';
-import { type Cleaned, clean as cleanRun } from '../../engine/clean.ts';
+import { accept as acceptRun } from '../../engine/actions/accept.ts';
+import { type Cleaned, clean as cleanRun } from '../../engine/actions/clean.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import { allRuns, type Options, openRun } from '../options.ts';
 import { progressOf, uncheckedWork } from '../print/report.ts';

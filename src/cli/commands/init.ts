@@ -1,11 +1,11 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { stringify } from 'yaml';
-import { proposeAllowed } from '../../engine/allowlist.ts';
-import { installedAgents } from '../../engine/cast.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import { findProject } from '../../engine/home.ts';
-import { settingsFile } from '../../engine/settings.ts';
-import { obviousCommands } from '../../engine/tooling.ts';
+import { proposeAllowed } from '../../engine/project/allowlist.ts';
+import { findProject } from '../../engine/project/home.ts';
+import { settingsFile } from '../../engine/project/settings.ts';
+import { obviousCommands } from '../../engine/project/tooling.ts';
+import { installedAgents } from '../../engine/start/cast.ts';
 import type { Options } from '../options.ts';
 import { indent, show } from '../print/terminal.ts';
 

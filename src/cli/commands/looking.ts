@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Node } from '../../core/state.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run/index.ts';
 import { diffOf } from '../../engine/views/diff.ts';
 import { type LogEntry, logReader, promptOf } from '../../engine/views/logs.ts';
 import { statusOf } from '../../engine/views/status.ts';

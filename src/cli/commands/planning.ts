@@ -1,6 +1,6 @@
 import { PlanError } from '../../engine/errors.ts';
-import { findProject } from '../../engine/home.ts';
-import { planFor, settingsFor, vet } from '../../engine/settings.ts';
+import { findProject } from '../../engine/project/home.ts';
+import { planFor, settingsFor, vet } from '../../engine/project/settings.ts';
 import { planView } from '../../engine/views/plan.ts';
 import { wavesView } from '../../engine/views/waves.ts';
 import { readPlan } from '../../formats/read.ts';

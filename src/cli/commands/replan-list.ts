@@ -1,5 +1,5 @@
 import { RefusalError } from '../../engine/errors.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run/index.ts';
 import { replanList } from '../../engine/wheel/index.ts';
 import { fileError, readText } from '../../formats/text.ts';
 import { inFile } from '../editor.ts';

@@ -1,4 +1,4 @@
-import { findProject } from '../../engine/home.ts';
+import { findProject } from '../../engine/project/home.ts';
 import { inFlightOf, readLedger } from '../../formats/mandrel/ledger.ts';
 import { parseIssueName } from '../../formats/mandrel/references.ts';
 import { connect, explain } from '../../github/client.ts';

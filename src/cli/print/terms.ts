@@ -1,7 +1,7 @@
 import type { Billing } from '../../agents/agent.ts';
-import { BILLED } from '../../engine/billing.ts';
-import { budgetBlindSpots } from '../../engine/cast.ts';
-import type { Terms } from '../../engine/terms.ts';
+import { BILLED } from '../../engine/run/billing.ts';
+import { budgetBlindSpots } from '../../engine/start/cast.ts';
+import type { Terms } from '../../engine/start/terms.ts';
 import type { PlanEntry } from '../../engine/views/plan.ts';
 import { count, type Paint, plain } from './terminal.ts';
 import { joined, roughly } from './words.ts';

@@ -6,7 +6,7 @@ import { subjectOf } from '../../plan/subject.ts';
 import { readJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob, AttemptReport } from '../../workers/job.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { isCutShort } from './memo.ts';
 import { localId, roundOf } from './taken.ts';
 

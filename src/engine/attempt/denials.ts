@@ -3,7 +3,7 @@ import type { Work } from '../../core/state.ts';
 import { readJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob, AttemptReport } from '../../workers/job.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import type { Equipment } from './equipment.ts';
 
 export const RULINGS = { task: 'allow-task', run: 'allow-run', deny: 'deny' };

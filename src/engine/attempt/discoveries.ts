@@ -5,7 +5,7 @@ import { Draft } from '../../plan/edits/draft.ts';
 import { firstWord } from '../../plan/markers.ts';
 import { applyCommands } from '../edits/index.ts';
 import { RefusalError } from '../errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 
 // What an agent can find out about its task that changes the plan.
 

@@ -4,8 +4,8 @@ import { competitorIn } from '../../plan/constructs/contest.ts';
 import { factsOf, scopeOf } from '../../plan/scope.ts';
 import { type Subject, subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
-import { groundOf } from '../bench.ts';
-import type { Run } from '../run.ts';
+import { groundOf } from '../run/bench.ts';
+import type { Run } from '../run/index.ts';
 import { quote } from './history.ts';
 
 const LONGEST_ANSWER = 20_000;

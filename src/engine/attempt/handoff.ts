@@ -3,8 +3,8 @@ import { isWork, known, lineage, type Node, subtree, type Work } from '../../cor
 import { changedFiles } from '../../git/objects.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
 import type { AttemptReport } from '../../workers/job.ts';
-import { groundOf } from '../bench.ts';
-import type { Run } from '../run.ts';
+import { groundOf } from '../run/bench.ts';
+import type { Run } from '../run/index.ts';
 import { type Audit, audit } from './audit.ts';
 import type { Equipment } from './equipment.ts';
 import { quote } from './history.ts';

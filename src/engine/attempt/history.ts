@@ -3,7 +3,7 @@ import { lineage, type Work } from '../../core/state.ts';
 import { factsOf } from '../../plan/scope.ts';
 import type { Prompt } from '../../plan/subject.ts';
 import { readFrom } from '../../system/files.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 
 // The parts of a prompt that tell what has happened to the task so far.
 

@@ -1,7 +1,7 @@
 import type { Verdict } from '../../core/events.ts';
 import type { State } from '../../core/state.ts';
 import type { AttemptReport } from '../../workers/job.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 
 type Trouble = Extract<AttemptReport['verdict'], { type: 'unavailable' | 'unusable' }>;
 

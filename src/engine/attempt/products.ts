@@ -5,7 +5,7 @@ import type { Work } from '../../core/state.ts';
 import type { Action } from '../../plan/subject.ts';
 import { writeJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { assignmentOf } from './assignment.ts';
 import { combine, type Equipment } from './equipment.ts';
 import { takenBy } from './taken.ts';

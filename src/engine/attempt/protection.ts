@@ -6,10 +6,10 @@ import { setRef } from '../../git/repository.ts';
 import { DEMANDS } from '../../plan/edits/effects.ts';
 import { someOf } from '../../plan/lists.ts';
 import { subjectOf } from '../../plan/subject.ts';
-import { groundOf } from '../bench.ts';
 import { digest } from '../cache/fingerprints.ts';
-import { matcherOf } from '../groundwork.ts';
-import type { Run } from '../run.ts';
+import { groundOf } from '../run/bench.ts';
+import type { Run } from '../run/index.ts';
+import { matcherOf } from '../start/groundwork.ts';
 import { type Memo, memoOf, type Version } from './memo.ts';
 
 const RULINGS = ['allow', 'undo'];

@@ -22,9 +22,9 @@ import { allTasks, deepTasks, type Task } from '../../plan/task.ts';
 import { applyCommands, asJson, editRun } from '../edits/index.ts';
 import { livePlan } from '../edits/plans.ts';
 import { PlanError, RefusalError } from '../errors.ts';
-import { planningLimits } from '../generated.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { replanList } from '../wheel/index.ts';
+import { planningLimits } from './generated.ts';
 import { quote } from './history.ts';
 import { listGuide, withReplacements } from './list-replanner.ts';
 

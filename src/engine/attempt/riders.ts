@@ -3,7 +3,7 @@ import type { Work } from '../../core/state.ts';
 import { ridersOf } from '../../plan/planning/turns.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import type { AttemptJob } from '../../workers/job.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import type { Equipment } from './equipment.ts';
 import { type Memo, memoOf } from './memo.ts';
 import { isFinished, outcomeFor } from './outcome.ts';

@@ -4,7 +4,7 @@ import { subjectOf } from '../../plan/subject.ts';
 import { memoOf } from '../attempt/memo.ts';
 import { digest } from '../cache/fingerprints.ts';
 import { RefusalError } from '../errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { inboxOf } from '../views/inbox.ts';
 import { briefStatusOf } from '../views/status.ts';
 import type { RunStatus } from '../views/types.ts';

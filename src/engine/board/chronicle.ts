@@ -2,7 +2,7 @@ import type { Ending, Event } from '../../core/events.ts';
 import { known, noSpend, type Spend } from '../../core/state.ts';
 import { fileUnder } from '../../plan/lists.ts';
 import { awaitedBy, type Prompt, subjectOf } from '../../plan/subject.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { usageOf } from '../views/status.ts';
 import type { Attempt, Span } from './types.ts';
 

@@ -5,7 +5,7 @@ import type { Product } from '../../agents/products.ts';
 import type { Node } from '../../core/state.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { RefusalError } from '../errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { diffOf } from '../views/diff.ts';
 import { logReader, promptOf } from '../views/logs.ts';
 import { statusOf } from '../views/status.ts';

@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { ROOT } from '../../core/graph.ts';
 import type { Span as Played } from '../../planner/forecast/play.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { progressOf } from '../views/live.ts';
 import { briefStatusOf, usageOf } from '../views/status.ts';
 import type { RunStatus } from '../views/types.ts';

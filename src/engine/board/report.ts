@@ -2,7 +2,7 @@ import { ROOT } from '../../core/graph.ts';
 import type { Node } from '../../core/state.ts';
 import { masked } from '../../system/secrets.ts';
 import { maskIn } from '../../workers/berth.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { statusOf } from '../views/status.ts';
 import { Chronicle } from './chronicle.ts';
 import { changesOf, dossierOf, linesReader } from './dossier.ts';

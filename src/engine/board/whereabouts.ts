@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { RefusalError } from '../errors.ts';
-import { findProject } from '../home.ts';
-import type { RunRecord } from '../record.ts';
-import type { Run } from '../run.ts';
+import { findProject } from '../project/home.ts';
+import type { Run } from '../run/index.ts';
+import type { RunRecord } from '../run/record.ts';
 
 /** A run outlives its project, which may have been moved or deleted since. */
 export const isOrphan = ({ cwd, landing }: RunRecord): boolean => !existsSync(landing?.repository.commonDir ?? cwd);

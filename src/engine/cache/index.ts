@@ -10,7 +10,7 @@ import { formatDuration } from '../../system/duration.ts';
 import { readJson, writeJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Saved } from '../../workers/job.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { usesNotes } from '../toolbox/notes.ts';
 import { contentOf, digest } from './fingerprints.ts';
 import { type Ingredients, ingredientsOf, slotOf } from './key.ts';

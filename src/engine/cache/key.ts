@@ -6,7 +6,7 @@ import { render } from '../../plan/template.ts';
 import { reportsFor } from '../attempt/handoff.ts';
 import { steered } from '../attempt/steering.ts';
 import { takenBy } from '../attempt/taken.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { committedFiles, contentOf, digest, fingerprint, type View } from './fingerprints.ts';
 import { workBefore } from './upstream.ts';
 

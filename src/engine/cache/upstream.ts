@@ -3,7 +3,7 @@ import { known, lineage, type Node } from '../../core/state.ts';
 import { git } from '../../git/git.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
 import { memoOf } from '../attempt/memo.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { digest } from './fingerprints.ts';
 
 /** Stands for what a task did in the user's folder, which is not known. */

@@ -2,8 +2,8 @@ import type { Ending } from '../../core/events.ts';
 import type { Node, State, Work } from '../../core/state.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { type Memo, memoOf } from '../attempt/memo.ts';
-import { groundOf } from '../bench.ts';
-import type { Run } from '../run.ts';
+import { groundOf } from '../run/bench.ts';
+import type { Run } from '../run/index.ts';
 import { examine } from './examine.ts';
 import type { Flag } from './flag.ts';
 

@@ -8,10 +8,10 @@ import type { Checklist, Plan, Settings } from '../../plan/plan.ts';
 import { literal } from '../../plan/template.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Agent } from '../../workers/job.ts';
-import { createRun } from '../create.ts';
-import type { Project } from '../home.ts';
-import type { Run } from '../run.ts';
-import { settingsFor } from '../settings.ts';
+import type { Project } from '../project/home.ts';
+import { settingsFor } from '../project/settings.ts';
+import type { Run } from '../run/index.ts';
+import { createRun } from '../start/create.ts';
 import { goalPrompt, listPrompt } from './prompts.ts';
 
 export type Brief = { goal: string } | (List & { checklist: Checklist });

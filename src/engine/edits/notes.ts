@@ -7,7 +7,7 @@ import { writeJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import { tellAttempt } from '../../workers/notes.ts';
 import { noteSection } from '../attempt/steering.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 
 type Context = Extract<Command, { op: 'context' }>;
 

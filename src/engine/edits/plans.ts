@@ -6,7 +6,7 @@ import type { Excerpt } from '../../plan/edits/excerpt.ts';
 import { type Splice, spliced } from '../../plan/edits/splice.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { RefusalError } from '../errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 
 /** The plan before any edit. */
 export const firstPlan = (run: Run): Plan => planIn(run, run.record.planFile);

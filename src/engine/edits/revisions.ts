@@ -8,7 +8,7 @@ import type { Revision } from '../../plan/edits/replans.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { plain, type Source } from '../../plan/source.ts';
-import type { RunRecord } from '../record.ts';
+import type { RunRecord } from '../run/record.ts';
 
 /** The sections of a replan, with their tasks read. Throws a PlanError with every fault. */
 export const revisionsOf = (sections: unknown, form: NodeForm, live: Plan): Promise<Revision[]> =>

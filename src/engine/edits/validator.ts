@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { formatDuration } from '../../system/duration.ts';
-import type { RunRecord } from '../record.ts';
+import type { RunRecord } from '../run/record.ts';
 
 const MOST_BYTES = 4096;
 

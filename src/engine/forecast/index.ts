@@ -11,9 +11,9 @@ import type { Aside } from '../../plan/task.ts';
 import { type Estimates, estimatesFrom, secondsOf } from '../../planner/forecast/estimates.ts';
 import { guessingPorts } from '../../planner/forecast/guesses.ts';
 import { endOf, play, type Span } from '../../planner/forecast/play.ts';
-import { withLikelyAgent } from '../cast.ts';
 import { RefusalError } from '../errors.ts';
-import type { Project } from '../home.ts';
+import type { Project } from '../project/home.ts';
+import { withLikelyAgent } from '../start/cast.ts';
 import { samplesOf } from './samples.ts';
 
 /** Times are seconds from the start. */

@@ -1,6 +1,6 @@
 import { type Sample, samplesIn } from '../../planner/forecast/estimates.ts';
-import type { Project } from '../home.ts';
-import { ifReadable, Run } from '../run.ts';
+import type { Project } from '../project/home.ts';
+import { ifReadable, Run } from '../run/index.ts';
 
 const LATEST_RUNS = 10;
 const MOST_ENTRIES = 5000;

@@ -4,8 +4,8 @@ import { emptyState, type Node } from '../../core/state.ts';
 import { estimatesFrom, type Sample, samplesIn, secondsOf } from '../../planner/forecast/estimates.ts';
 import { guessingPorts } from '../../planner/forecast/guesses.ts';
 import { endOf, play, type Span } from '../../planner/forecast/play.ts';
-import type { Project } from '../home.ts';
-import type { Run } from '../run.ts';
+import type { Project } from '../project/home.ts';
+import type { Run } from '../run/index.ts';
 import { samplesOf } from './samples.ts';
 
 /** Each look replays the journal and plays the rest, so a very large run gets none. */

@@ -7,8 +7,8 @@ import { isFunction } from '../../workers/calls.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Job } from '../../workers/job.ts';
 import type { Liaison } from '../../workers/temporal/exchange.ts';
-import { withheldBy } from '../pull-request.ts';
-import type { Run } from '../run.ts';
+import { withheldBy } from '../outside/pull-request.ts';
+import type { Run } from '../run/index.ts';
 import { callerOf, toolsOf } from '../toolbox/caller.ts';
 
 /** Below a project's folder: the products of an attempt of any run, their list, and the same under a protocol. */

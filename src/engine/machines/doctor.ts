@@ -3,8 +3,8 @@ import { pushRef } from '../../git/remote.ts';
 import type { Checkout } from '../../git/repository.ts';
 import type { Fleet } from '../../workers/temporal/fleet.ts';
 import { ROLL, refsOf } from '../../workers/temporal/wire.ts';
-import type { Examine, Result } from '../doctor.ts';
 import { loadFleet, loadWorker } from '../optional.ts';
+import type { Examine, Result } from '../project/doctor.ts';
 import { type FleetWish, noWorker, remoteFor, unusable } from './terms.ts';
 
 const NONCE = 'doctor';

@@ -3,7 +3,7 @@ import { sweepRefs } from '../../git/remote.ts';
 import type { Fleet } from '../../workers/temporal/fleet.ts';
 import { type FleetTerms, refsOf } from '../../workers/temporal/wire.ts';
 import { loadFleet } from '../optional.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 
 export async function openFleet(run: Run, terms: FleetTerms): Promise<Fleet> {
   const route = terms.remote && { place: run.landing.repository, remote: terms.remote.name };

@@ -2,10 +2,10 @@ import { LABEL, MOST_LABELS } from '../../plan/plan.ts';
 import { inFull } from '../../workers/temporal/persist.ts';
 import type { Offer } from '../../workers/temporal/wire.ts';
 import type { Service } from '../../workers/temporal/worker.ts';
-import { installedAgents } from '../cast.ts';
 import { RefusalError } from '../errors.ts';
-import { findProject, homeFolder } from '../home.ts';
 import { loadWorker } from '../optional.ts';
+import { findProject, homeFolder } from '../project/home.ts';
+import { installedAgents } from '../start/cast.ts';
 
 type Wish = Pick<Service, 'address' | 'slots' | 'labels' | 'signal' | 'say'> & { agents?: string[] };
 

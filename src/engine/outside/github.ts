@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readJson, writeJson } from '../../system/files.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import type { TaskPullRequest } from '../views/types.ts';
 
 /** What the last look at GitHub found, for the views. It can be found out again, so it is kept beside the journal. */

@@ -17,16 +17,16 @@ import { type Errand, type Opened, type Published, settingsOf, subjectOf } from 
 import { deepTasks, type Repo } from '../../plan/task.ts';
 import { withLock } from '../../system/lock.ts';
 import type { BatchJob, Mishap } from '../../workers/job.ts';
-import { benchOf, type Ground, groundOf } from '../bench.ts';
 import { digest } from '../cache/fingerprints.ts';
-import { asCommitter } from '../committer.ts';
+import type { Workforce } from '../drive/workforce.ts';
 import { RefusalError } from '../errors.ts';
-import { filesIn, preparationOf } from '../groundwork.ts';
-import { findProject, layoutOf, slug } from '../home.ts';
-import type { Run } from '../run.ts';
-import { sandboxOf } from '../sandbox.ts';
-import { settingsFile, withFullPaths } from '../settings.ts';
-import type { Workforce } from '../workforce.ts';
+import { findProject, layoutOf, slug } from '../project/home.ts';
+import { settingsFile, withFullPaths } from '../project/settings.ts';
+import { benchOf, type Ground, groundOf } from '../run/bench.ts';
+import type { Run } from '../run/index.ts';
+import { sandboxOf } from '../run/sandbox.ts';
+import { asCommitter } from '../start/committer.ts';
+import { filesIn, preparationOf } from '../start/groundwork.ts';
 
 /** Throws unless each repository that the plan names is there, with settings that can be read. */
 export async function requireRepos(plan: Plan, mapping: () => Promise<Settings>): Promise<void> {

@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import type { Input } from '../../core/events.ts';
 import { subjectOf } from '../../plan/subject.ts';
-import { slug } from '../home.ts';
-import { Run } from '../run.ts';
+import { slug } from '../project/home.ts';
+import { Run } from '../run/index.ts';
 
 /** The answers to those waits whose task, in another run of the project, is done by now. */
 export function factsFromOtherRuns(run: Run): Input[] {

@@ -6,8 +6,8 @@ import { subjectOf } from '../../plan/subject.ts';
 import { render } from '../../plan/template.ts';
 import { quote } from '../attempt/history.ts';
 import { reportedOutcome } from '../attempt/outcome.ts';
-import { outputOf } from '../deliveries.ts';
-import type { Run } from '../run.ts';
+import { outputOf } from '../run/deliveries.ts';
+import type { Run } from '../run/index.ts';
 
 /** The characters that all tasks share for each kind of text, and the least and most that one gets. */
 const ROOM = { all: 40_000, least: 120, most: 4000 };

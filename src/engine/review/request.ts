@@ -1,7 +1,7 @@
 import { whyNoReview } from '../../plan/review.ts';
 import { applyCommands } from '../edits/index.ts';
 import { RefusalError } from '../errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 
 /** Has the run end on a review. One that has ended goes on for it, and one that has had a review gets another. */
 export async function requestReview(run: Run): Promise<void> {

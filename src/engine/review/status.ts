@@ -1,6 +1,6 @@
 import { ROOT } from '../../core/graph.ts';
 import { REVIEW, reviewable, wantsReview, whyNoReview } from '../../plan/review.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import type { TaskStatus } from '../views/types.ts';
 
 export interface Finding {

@@ -3,7 +3,7 @@ import { asReason } from '../../plan/conclusion.ts';
 import { someOf } from '../../plan/lists.ts';
 import { resultIn, violation } from '../../plan/returns.ts';
 import { REVIEW_RESULT, tickedTasks } from '../../plan/review.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import type { Finding, Findings } from './status.ts';
 
 const MOST_NAMED = 10;

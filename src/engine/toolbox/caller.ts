@@ -8,7 +8,7 @@ import { readJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob } from '../../workers/job.ts';
 import { RefusalError } from '../errors.ts';
-import { Run } from '../run.ts';
+import { Run } from '../run/index.ts';
 
 export type ToolName = keyof TaskTools;
 

@@ -5,7 +5,7 @@ import type { Work } from '../../core/state.ts';
 import type { Prompt } from '../../plan/subject.ts';
 import { TOOL_COMMAND, writeLauncher } from '../../workers/tools.ts';
 import type { Equipment } from '../attempt/equipment.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { callerOf, toolsOf } from './caller.ts';
 
 /** What lets the agent of the node's current attempt reach its tools. */

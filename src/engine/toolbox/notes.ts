@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { isWork, known, lineage, type Node } from '../../core/state.ts';
 import { namesIn, readJson, writeJson } from '../../system/files.ts';
 import { RefusalError } from '../errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import type { Caller } from './caller.ts';
 
 const MOST_KEYS = 256;

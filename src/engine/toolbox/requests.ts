@@ -7,7 +7,7 @@ import { maskIn, maskOf } from '../../workers/berth.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob, AttemptReport } from '../../workers/job.ts';
 import { RefusalError } from '../errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { type Caller, promptOf } from './caller.ts';
 
 /** What an agent's calls ask of Slipway once its turn has ended. Beside a report, there is at most one of the others. */

@@ -1,7 +1,7 @@
 import { asideOfAll, openLeaves } from '../../plan/planning/aside.ts';
 import { settingsOf, subjectOf } from '../../plan/subject.ts';
 import { type Aside, allTasks, type Step, type Task } from '../../plan/task.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { boxesOf } from '../wheel/boxes.ts';
 import { listedPlan } from '../wheel/readings.ts';
 import type { AsideStatus, BoxCounts, RunStatus, TaskStatus } from './types.ts';

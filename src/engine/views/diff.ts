@@ -2,8 +2,8 @@ import { ROOT } from '../../core/graph.ts';
 import { isWork, lineage, type Node } from '../../core/state.ts';
 import { git } from '../../git/git.ts';
 import { subjectOf } from '../../plan/subject.ts';
-import { groundOf } from '../bench.ts';
-import type { Run } from '../run.ts';
+import { groundOf } from '../run/bench.ts';
+import type { Run } from '../run/index.ts';
 
 /** What the branch changes; or what one task landed, or has saved so far. Empty when there is nothing. */
 export async function diffOf(run: Run, node: Node | undefined, form: 'patch' | 'stat'): Promise<string> {

@@ -1,5 +1,5 @@
-import { isNotional } from '../billing.ts';
-import type { Run } from '../run.ts';
+import { isNotional } from '../run/billing.ts';
+import type { Run } from '../run/index.ts';
 import { budgetProblem } from './budget.ts';
 import type { RunStatus } from './types.ts';
 

@@ -3,9 +3,9 @@ import { isPassedOver, isStuck, noSpend, type Spend } from '../../core/state.ts'
 import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
 import { activityReader, type Logged } from '../../workers/activity.ts';
 import { jobFiles } from '../../workers/folder.ts';
-import { batchFolder } from '../batch.ts';
-import { isNotional } from '../billing.ts';
-import type { Run } from '../run.ts';
+import { batchFolder } from '../drive/batch.ts';
+import { isNotional } from '../run/billing.ts';
+import type { Run } from '../run/index.ts';
 import { usageOf } from './status.ts';
 import type { UsageStatus } from './types.ts';
 

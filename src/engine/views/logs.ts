@@ -3,7 +3,7 @@ import { readFrom } from '../../system/files.ts';
 import { activityReader, type Logged } from '../../workers/activity.ts';
 import { callName, callReader } from '../../workers/calls.ts';
 import { jobFiles } from '../../workers/folder.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 
 /** `job` is what the entry belongs to: `attempt 2`, or `landing 5`. */
 export type LogEntry = Logged & { job: string };

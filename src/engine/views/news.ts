@@ -7,10 +7,10 @@ import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
 import type { Entry } from '../../store/journal.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { memoOf } from '../attempt/memo.ts';
-import { briefly } from '../batch.ts';
-import { isNotional } from '../billing.ts';
 import { flagNews } from '../cheats/repairs.ts';
-import type { Run } from '../run.ts';
+import { briefly } from '../drive/batch.ts';
+import { isNotional } from '../run/billing.ts';
+import type { Run } from '../run/index.ts';
 import { usageOf } from './status.ts';
 import type { UsageStatus } from './types.ts';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readJson, writeJson } from '../../system/files.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import type { RunStatus, TaskStatus } from './types.ts';
 
 export interface Overview extends Pick<RunStatus, 'run' | 'status' | 'plan' | 'branch' | 'startedAt' | 'usage'> {

@@ -9,7 +9,7 @@ import { isSolo } from '../../plan/planning/lanes.ts';
 import { isRed, LAST, placeOf } from '../../plan/planning/sections.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { type Aside, allTasks, bodyOf, isConstruct, isPlaced, type Task } from '../../plan/task.ts';
-import { withLikelyAgent } from '../cast.ts';
+import { withLikelyAgent } from '../start/cast.ts';
 import { shapeAdjustments } from './waves.ts';
 
 export interface PlanView extends Pick<Plan, 'expect' | 'gate'> {

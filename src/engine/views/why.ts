@@ -9,11 +9,11 @@ import { SOLO_PATH } from '../../plan/planning/lanes.ts';
 import { AGENTS, holdOn, JOBS, shownStatus, subjectOf, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { hitchIn } from '../../workers/activity.ts';
-import { otherGroundOf } from '../bench.ts';
-import { isNotional } from '../billing.ts';
 import { cacheAccount } from '../cache/index.ts';
 import { sightingOf } from '../outside/github.ts';
-import type { Run } from '../run.ts';
+import { otherGroundOf } from '../run/bench.ts';
+import { isNotional } from '../run/billing.ts';
+import type { Run } from '../run/index.ts';
 import { budgetOf, budgetProblem, grantFlags } from './budget.ts';
 import { whereabouts } from './status.ts';
 

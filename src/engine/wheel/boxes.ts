@@ -1,7 +1,7 @@
 import type { Plan, Spot } from '../../plan/plan.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { lastReading } from './readings.ts';
 import { bodyIn, bodyOf, isSameBody } from './words.ts';
 

@@ -12,7 +12,7 @@ import { allTasks } from '../../plan/task.ts';
 import { applyCommands } from '../edits/index.ts';
 import { livePlan } from '../edits/plans.ts';
 import { RefusalError } from '../errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { listedBoxes } from './boxes.ts';
 import { type Difference, difference, isWritten, type Stage } from './difference.ts';
 import { planFile, readAs, readList, statusFieldOf } from './list.ts';

@@ -3,7 +3,7 @@ import { numbered } from '../../core/state.ts';
 import { own } from '../../plan/nodes.ts';
 import { LIST, PREFLIGHT, settingsOf } from '../../plan/subject.ts';
 import { queuedWork } from '../../plan/work.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 
 /** A step that only lands, so that the branch gets the new list even if no task lands after the edit. */
 export function listNode({ state }: Run): NodeSpec {

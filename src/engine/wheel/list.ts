@@ -5,7 +5,7 @@ import type { Plan, Spot } from '../../plan/plan.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
 import { RefusalError } from '../errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { boxesOf } from './boxes.ts';
 import type { Stage } from './difference.ts';
 import { matchBoxes } from './match.ts';

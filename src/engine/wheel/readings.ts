@@ -4,7 +4,7 @@ import { known } from '../../core/state.ts';
 import { blobAt, readBlob } from '../../git/objects.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { firstPlan } from '../edits/plans.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 
 /** A text, and the plan that it was read as, under the run's ids. It is part of the journal's stored format. */
 export interface Reading {

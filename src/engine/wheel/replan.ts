@@ -4,7 +4,7 @@ import { headingsOf, startedUnder, whyNoReplan } from '../../plan/edits/replans.
 import type { Plan } from '../../plan/plan.ts';
 import { allTasks, isPlaced, type Task } from '../../plan/task.ts';
 import { RefusalError } from '../errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import type { Difference } from './difference.ts';
 import { changedFields } from './fields.ts';
 

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ROOT } from '../../core/graph.ts';
 import { known } from '../../core/state.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/index.ts';
 import { type Steered, steerByFile } from './index.ts';
 import { planFile } from './list.ts';
 

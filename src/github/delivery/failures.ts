@@ -1,4 +1,4 @@
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run/index.ts';
 import type { Ledger } from '../../formats/mandrel/ledger.ts';
 import { fileUnder } from '../../plan/lists.ts';
 import { post, rewrite } from '../comments.ts';

@@ -1,6 +1,6 @@
 import { isPassedOver, isStuck, isWork, type Node, subtree } from '../../core/state.ts';
-import { asksPerson, retryAll } from '../../engine/people.ts';
-import type { Run } from '../../engine/run.ts';
+import { asksPerson, retryAll } from '../../engine/actions/people.ts';
+import type { Run } from '../../engine/run/index.ts';
 import { whereabouts } from '../../engine/views/status.ts';
 import { LABELS, stageOf } from '../../formats/mandrel/labels.ts';
 import { holdOn, subjectOf } from '../../plan/subject.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run/index.ts';
 import { readJson, writeJson } from '../../system/files.ts';
 
 /** What a run has to remember of its dealings with an epic. It is kept beside the journal, by issue number. */

@@ -1,5 +1,5 @@
-import { slug } from '../../engine/home.ts';
-import type { EpicRecord } from '../../engine/record.ts';
+import { slug } from '../../engine/project/home.ts';
+import type { EpicRecord } from '../../engine/run/record.ts';
 import { type IssueName, keyOf } from '../../formats/mandrel/references.ts';
 import { verifyOf } from '../../formats/mandrel/verify.ts';
 import { anyOverlap } from '../../plan/overlap.ts';

@@ -1,6 +1,6 @@
 import { quote } from '../../engine/attempt/history.ts';
 import { PlanError } from '../../engine/errors.ts';
-import type { EpicRecord } from '../../engine/record.ts';
+import type { EpicRecord } from '../../engine/run/record.ts';
 import { Markdown } from '../../formats/mandrel/markdown.ts';
 import { keyOf } from '../../formats/mandrel/references.ts';
 import type { Issue } from '../issues.ts';

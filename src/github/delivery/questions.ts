@@ -1,9 +1,9 @@
 import { lineage, type Node } from '../../core/state.ts';
+import { asksPerson, reply } from '../../engine/actions/people.ts';
 import { digest } from '../../engine/cache/fingerprints.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import { asksPerson, reply } from '../../engine/people.ts';
-import type { EpicRecord } from '../../engine/record.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run/index.ts';
+import type { EpicRecord } from '../../engine/run/record.ts';
 import type { IssueName } from '../../formats/mandrel/references.ts';
 import { post, rewrite } from '../comments.ts';
 import type { Epic } from '../epic.ts';

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { lineage } from '../../core/state.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run/index.ts';
 import type { Ledger } from '../../formats/mandrel/ledger.ts';
 import type { Epic } from '../epic.ts';
 import { findStalls } from '../idle.ts';

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { ROOT } from '../../core/graph.ts';
-import { neverStarted } from '../../engine/clean.ts';
+import { neverStarted } from '../../engine/actions/clean.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import type { Project } from '../../engine/home.ts';
-import type { EpicRecord } from '../../engine/record.ts';
-import { Run } from '../../engine/run.ts';
+import type { Project } from '../../engine/project/home.ts';
+import { Run } from '../../engine/run/index.ts';
+import type { EpicRecord } from '../../engine/run/record.ts';
 import { restingStatus } from '../../engine/views/status.ts';
 import { inFlightOf, readLedger } from '../../formats/mandrel/ledger.ts';
 import type { IssueName } from '../../formats/mandrel/references.ts';

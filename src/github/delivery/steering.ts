@@ -1,7 +1,7 @@
 import { ROOT } from '../../core/graph.ts';
 import { known } from '../../core/state.ts';
-import type { EpicRecord } from '../../engine/record.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run/index.ts';
+import type { EpicRecord } from '../../engine/run/record.ts';
 import type { Stage } from '../../engine/wheel/difference.ts';
 import { type Revised, type Steered, steerBySource } from '../../engine/wheel/index.ts';
 import { isAncestor } from '../../git/objects.ts';

@@ -1,4 +1,4 @@
-import type { Run } from '../../engine/run.ts';
+import type { Run } from '../../engine/run/index.ts';
 import type { TaskStatus } from '../../engine/views/types.ts';
 import { lastReading } from '../../engine/wheel/readings.ts';
 import { shortName } from '../../formats/mandrel/references.ts';

@@ -1,9 +1,9 @@
-import type { Request } from '../../engine/create.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import type { Project } from '../../engine/home.ts';
 import { defaultBranch, repoNamed, requireRepos } from '../../engine/outside/repos.ts';
-import type { Destination } from '../../engine/record.ts';
-import { settingsFor } from '../../engine/settings.ts';
+import type { Project } from '../../engine/project/home.ts';
+import { settingsFor } from '../../engine/project/settings.ts';
+import type { Destination } from '../../engine/run/record.ts';
+import type { Request } from '../../engine/start/create.ts';
 import type { Place } from '../../git/git.ts';
 import { branchesOf, defaultBranchOf, fetchBranch, remoteOf, unpushed } from '../../git/remote.ts';
 import type { Checkout } from '../../git/repository.ts';

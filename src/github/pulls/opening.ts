@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { defused } from '../../engine/pull-request.ts';
-import type { Destination } from '../../engine/record.ts';
+import { defused } from '../../engine/outside/pull-request.ts';
+import type { Destination } from '../../engine/run/record.ts';
 import type { Place } from '../../git/git.ts';
 import { branchesOf, push } from '../../git/remote.ts';
 import { type GitHub, httpStatus, inRepo } from '../client.ts';

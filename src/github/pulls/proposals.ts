@@ -1,7 +1,7 @@
 import type { Node } from '../../core/state.ts';
-import type { Ground } from '../../engine/bench.ts';
 import { noteSighting, sightingOf } from '../../engine/outside/github.ts';
-import type { Run } from '../../engine/run.ts';
+import type { Ground } from '../../engine/run/bench.ts';
+import type { Run } from '../../engine/run/index.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import type { TaskStatus } from '../../engine/views/types.ts';
 import { isAncestor } from '../../git/objects.ts';

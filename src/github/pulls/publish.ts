@@ -1,6 +1,6 @@
-import { notePublished, noteUnpublished } from '../../engine/pull-request.ts';
-import type { Destination } from '../../engine/record.ts';
-import type { Run } from '../../engine/run.ts';
+import { notePublished, noteUnpublished } from '../../engine/outside/pull-request.ts';
+import type { Run } from '../../engine/run/index.ts';
+import type { Destination } from '../../engine/run/record.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import { resolveCommit } from '../../git/objects.ts';
 import { connect, explain, type GitHub, TOKEN_ADVICE } from '../client.ts';

@@ -1,0 +1,124 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { arrivals } from '../../core/arrivals.ts';
+import { effects } from '../../core/effects.ts';
+import { ROOT } from '../../core/graph.ts';
+import { canMove } from '../../core/schedule.ts';
+import { known } from '../../core/state.ts';
+import { git } from '../../git/git.ts';
+import { isAncestor, resolveCommit } from '../../git/objects.ts';
+import { deleteRefs, refsBelow } from '../../git/refs.ts';
+import { removeWorktree } from '../../git/worktree.ts';
+import { PREFLIGHT } from '../../plan/subject.ts';
+import { removeFolder } from '../../system/files.ts';
+import { tryLock } from '../../system/lock.ts';
+import { sweepTransit } from '../machines/fleet.ts';
+import { benchOf, groundOf, otherGroundOf } from '../run/bench.ts';
+import type { Run } from '../run/index.ts';
+
+export interface Cleaned {
+  run: string;
+  /** Why nothing was removed. */
+  skipped?: string;
+  worktrees: number;
+  refs: string[];
+  /** Refs that hold work which is not on the branch. */
+  kept: string[];
+}
+
+/** Whatever a worktree held is on a ref by the time that its attempt ends, and a later attempt makes it anew. */
+export async function removeWorkspaces(run: Run): Promise<number> {
+  const others = [...run.state.tips.keys()].flatMap((id) => {
+    const owner = run.state.nodes.get(id);
+    return (owner && otherGroundOf(owner)) ?? [];
+  });
+  let removed = 0;
+  for (const ground of [...(run.record.landing ? [groundOf(run)] : []), ...others]) {
+    const { worktrees, repository } = ground;
+    const isThere = existsSync(worktrees) && existsSync(repository.root);
+    const names = new Set(isThere ? readdirSync(worktrees).map((name) => name.replace(/\..*/, '')) : []);
+    for (const name of names) await removeWorktree(benchOf(ground, name));
+    rmSync(worktrees, { recursive: true, force: true });
+    removed += names.size;
+  }
+  return removed;
+}
+
+/** Its setup or check could not run, so it holds no work. */
+export const neverStarted = ({ state }: Run): boolean => state.nodes.get(PREFLIGHT)?.status === 'blocked';
+
+/** Removes a run that never started, whole. The caller holds its lock, whose file therefore stays. */
+export async function discard(run: Run): Promise<undefined> {
+  const { layout } = run;
+  await removeWorkspaces(run);
+  await removeFromGit(run);
+  run.journal.close();
+  const files = readdirSync(layout.folder).map((name) => join(layout.folder, name));
+  for (const file of files) if (file !== layout.lock) rmSync(file, { recursive: true, force: true });
+  return undefined;
+}
+
+/** For a run that has landed no work. A branch that someone else has committed to stays. */
+async function removeFromGit(run: Run): Promise<void> {
+  const { repository, branch, base, first } = run.landing;
+  await deleteRefs(repository, await refsOf(run));
+  const head = await resolveCommit(repository, `refs/heads/${branch}`);
+  // Git refuses when someone has the branch checked out, and then it stays.
+  if (head === base || (run.isDraft && head === first))
+    await git(repository, ['branch', '--delete', '--force', branch], { allow: [1] });
+}
+
+const refsOf = ({ landing, layout }: Run) => refsBelow(landing.repository, layout.refs);
+
+/** Removes what a run that has come to rest left behind. Its journal and logs stay, so a failed one can still go on. */
+export async function clean(run: Run, evenIfStopped: boolean): Promise<Cleaned> {
+  const cleaned: Cleaned = { run: run.record.id, worktrees: 0, refs: [], kept: [] };
+  const lock = tryLock(run.layout.lock);
+  try {
+    run.refresh();
+    const { id } = run.record;
+    const isAtWork = !lock || effects(run.state).length > 0;
+    if (isAtWork) return { ...cleaned, skipped: `it has work under way. To end that: slipway stop ${id}` };
+    if (!evenIfStopped && !run.isDraft && canMove(run.state, run.ports))
+      return { ...cleaned, skipped: `it has not finished. To clean it anyway: slipway clean ${id}` };
+    cleaned.worktrees = await removeWorkspaces(run);
+    await sweepTransit(run);
+    if (run.isDraft && run.record.landing) {
+      cleaned.refs = await refsOf(run);
+      await removeFromGit(run);
+      return cleaned;
+    }
+    if (neverStarted(run)) {
+      cleaned.refs = await refsOf(run);
+      await discard(run);
+      return cleaned;
+    }
+    const isDone = known(run.state.nodes, ROOT).status === 'done' && !run.state.published?.problem;
+    if (isDone) removeFolder(run.layout.temp);
+    if (!run.record.landing) return cleaned;
+
+    const { repository, branch } = run.landing;
+    const refs = await refsOf(run);
+    const green = run.state.tips.get(ROOT)?.green;
+    const holders = await Promise.all([`refs/heads/${branch}`, 'HEAD'].map((name) => resolveCommit(repository, name)));
+    const isSafe =
+      isDone &&
+      green &&
+      (await Promise.all(holders.map((holder) => holder && isAncestor(repository, green, holder)))).some(Boolean);
+    const unlanded = [...run.state.nodes.values()]
+      .filter(
+        (node) =>
+          (node.work && !node.landedAs) ||
+          node.isAttested ||
+          node.isDropped ||
+          arrivals(node).some(({ tip }) => tip !== ROOT),
+      )
+      .map((node) => run.layout.workRef(node));
+    cleaned.refs = isSafe ? refs.filter((ref) => !unlanded.includes(ref)) : [];
+    cleaned.kept = refs.filter((ref) => unlanded.includes(ref));
+    await deleteRefs(repository, cleaned.refs);
+    return cleaned;
+  } finally {
+    lock?.release();
+  }
+}

@@ -1,0 +1,228 @@
+import { mkdirSync, statSync } from 'node:fs';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import type { AgentFunction } from '../../agents/function.ts';
+import { type Effect, effects } from '../../core/effects.ts';
+import type { Input } from '../../core/events.ts';
+import { ROOT } from '../../core/graph.ts';
+import { nextWake } from '../../core/schedule.ts';
+import { known, type Work } from '../../core/state.ts';
+import { advanceBranch } from '../../git/repository.ts';
+import { PREFLIGHT } from '../../plan/subject.ts';
+import { DiskFullError, fullDisk, requireRoom } from '../../system/disk.ts';
+import { removeFolder } from '../../system/files.ts';
+import { isLocked, type Lock, lock } from '../../system/lock.ts';
+import { jobFiles, stopJob } from '../../workers/folder.ts';
+import { neverStarted, removeWorkspaces } from '../actions/clean.ts';
+import { attemptEnding } from '../attempt/index.ts';
+import { RefusalError } from '../errors.ts';
+import { followTips } from '../outside/repos.ts';
+import { factsFromOtherRuns } from '../outside/runs.ts';
+import { noteBilling } from '../run/billing.ts';
+import { POLL, type Run } from '../run/index.ts';
+import { requireSandbox } from '../run/sandbox.ts';
+import { keepOverview } from '../views/overview.ts';
+import { batchFolder, batchResult } from './batch.ts';
+import { Workforce } from './workforce.ts';
+
+export interface Driving {
+  agent?: AgentFunction;
+  /** Aborting stops the agents, saves their work, and leaves a run that resumes. */
+  signal?: AbortSignal;
+  /** Someone is there to answer, so a question keeps the coordinator alive. */
+  attended?: () => boolean;
+  /** Nothing starts or lands until it has settled. Mail is taken meanwhile. */
+  preparation?: Promise<unknown>;
+  /** Asked before any agent is paid, when the check is red at the start. Without it, the run goes on. */
+  acceptsRedStart?: (evidence: string) => Promise<boolean>;
+}
+
+/** Others hold the lock for a moment to read or to commit. Only a coordinator holds it for longer than this. */
+const LOCK_PATIENCE = 2000;
+
+/** How often other runs are looked at, in milliseconds. */
+const LOOK_OUTSIDE = 1000;
+
+export async function takeCharge(run: Run): Promise<Lock> {
+  const taken = await lock(run.layout.lock, LOCK_PATIENCE);
+  if (taken) return taken;
+  const { id } = run.record;
+  throw new RefusalError(
+    `Run ${id} is already being driven. See \`slipway status ${id}\`, or end it with \`slipway stop ${id}\`.`,
+  );
+}
+
+/** Drives the run until nothing more can move, and releases the lock. */
+export async function resume(run: Run, charge: Lock, driving: Driving = {}): Promise<void> {
+  let workforce: Workforce | undefined;
+  try {
+    run.refresh();
+    workforce = await Workforce.hire(run, driving.agent);
+    requireRoom(disksOf(run));
+    if (run.record.sandbox) await requireSandbox();
+    for (const folder of [run.layout.shared, run.layout.data]) mkdirSync(folder, { recursive: true });
+    // Its cause lies outside the run, so going on means trying it again.
+    const retry: Input[] = neverStarted(run) ? [{ type: 'retry', id: PREFLIGHT }] : [];
+    run.commit([{ type: 'resume' }, ...retry]);
+    await noteBilling(run);
+    if (driving.preparation) await takingMail(run, driving.preparation);
+    await collect(run, workforce);
+    await coordinate(run, workforce, [], driving);
+  } catch (error) {
+    throw await windUpIfFull(run, error as Error);
+  } finally {
+    await workforce?.dismiss();
+    charge.release();
+  }
+  await keepOverview(run);
+  await run.notifier.idle;
+}
+
+const disksOf = ({ layout, record }: Run): string[] => [layout.folder, record.landing?.repository.root ?? record.cwd];
+
+/** Whatever has gone wrong on a full disk is put down to that. Nothing of it is journaled, and the agents are stopped. */
+async function windUpIfFull(run: Run, error: Error): Promise<Error> {
+  const isRefusedWrite = /ENOSPC|EDQUOT|disk is full/.test(error.message);
+  const disk = fullDisk(disksOf(run)) ?? (isRefusedWrite ? run.layout.folder : undefined);
+  if (!disk && !(error instanceof DiskFullError)) return error;
+  const folders = effects(run.state)
+    .flatMap((effect) => folderOf(run, effect) ?? [])
+    .filter((folder) => isLocked(jobFiles(folder).lock));
+  await Promise.allSettled(folders.map(async (folder) => stopJob(folder)));
+  for (const folder of folders) while (isLocked(jobFiles(folder).lock)) await sleep(POLL);
+  return disk ? new DiskFullError(disk) : error;
+}
+
+/** Takes in the attempts that ended with no coordinator there, in the order that they did, which decides a race. */
+async function collect(run: Run, workforce: Workforce): Promise<void> {
+  const endOf = (node: Work) =>
+    statSync(jobFiles(run.layout.attempt(node, node.attempts)).report, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  for (const node of [...run.state.attempting].filter(endOf).sort((a, b) => endOf(a) - endOf(b))) {
+    const ended = await takingMail(run, carryOut(run, workforce, { type: 'attempt', key: '', node }, {}));
+    requireRoom(disksOf(run));
+    run.commit([ended]);
+  }
+}
+
+/** For work that can make an edit, which waits in the mail. */
+async function takingMail<Result>(run: Run, work: Promise<Result>): Promise<Result> {
+  const isOver = work.then(() => true);
+  while (!(await Promise.race([isOver, sleep(POLL)]))) run.commit([]);
+  return work;
+}
+
+/** Resolves when every process of the run is gone and its work is saved, whether or not a coordinator was alive. */
+export async function stop(run: Run): Promise<void> {
+  await run.send({ type: 'stop' });
+  const charge = await lock(run.layout.lock);
+  let workforce: Workforce | undefined;
+  try {
+    run.refresh();
+    workforce = await Workforce.hire(run);
+    await coordinate(run, workforce, [{ type: 'stop' }], {});
+  } finally {
+    await workforce?.dismiss();
+    charge.release();
+  }
+  await keepOverview(run);
+  await run.notifier.idle;
+}
+
+/** Commit, then carry out the effects that the new state calls for. Recovery is the same loop on a replayed state. */
+async function coordinate(run: Run, workforce: Workforce, first: Input[], driving: Driving): Promise<void> {
+  const { signal, attended } = driving;
+  const underWay = new Set<string>();
+  const toldToStop = new Set<string>();
+  const finished: { key: string; input: Input }[] = [];
+  let broken: { error: unknown } | undefined;
+  let wake = () => {};
+  const followed = new Map<string, string>();
+  let lookedAt = 0;
+
+  for (let inputs = first; ; inputs = []) {
+    for (const { key, input } of finished.splice(0)) {
+      underWay.delete(key);
+      inputs.push(input);
+    }
+    requireRoom(disksOf(run));
+    run.commit([...inputs, signal?.aborted ? { type: 'stop' } : { type: 'dispatch' }]);
+    await followTips(run, followed);
+
+    for (const effect of effects(run.state)) {
+      const { key } = effect;
+      const folder = effect.mustEnd && !toldToStop.has(key) && folderOf(run, effect);
+      if (folder) stopJob(folder);
+      if (folder) toldToStop.add(key);
+      if (underWay.has(key)) continue;
+      underWay.add(key);
+      carryOut(run, workforce, effect, driving)
+        .then(
+          (input) => finished.push({ key, input }),
+          (error) => (broken = { error }),
+        )
+        .then(() => wake());
+    }
+
+    const isAwaited = !run.state.stopped && attended?.();
+    const isAtRest = underWay.size === 0 && nextWake(run.state) === undefined && !isAwaited;
+    if (!run.state.stopped && (isAtRest || Date.now() - lookedAt > LOOK_OUTSIDE)) {
+      lookedAt = Date.now();
+      finished.push(...factsFromOtherRuns(run).map((input) => ({ key: '', input })));
+    }
+    if (isAtRest && finished.length === 0) break;
+    // Attempts that end at once share a commit, and must not keep timers and signals from being heard.
+    await setImmediate();
+    if (finished.length === 0 && !broken)
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, POLL);
+        wake = () => resolve(clearTimeout(timer));
+      });
+    if (broken) throw broken.error;
+  }
+  if (known(run.state.nodes, ROOT).status !== 'done') return;
+  for (const folder of [run.layout.shared, run.layout.caches]) removeFolder(folder);
+  await removeWorkspaces(run);
+}
+
+function folderOf(run: Run, effect: Effect): string | undefined {
+  if (effect.type === 'publish') return undefined;
+  return effect.type === 'attempt'
+    ? run.layout.attempt(effect.node, effect.node.attempts)
+    : batchFolder(run, effect.tip);
+}
+
+async function carryOut(run: Run, workforce: Workforce, effect: Effect, driving: Driving): Promise<Input> {
+  const input = await inputFrom(run, workforce, effect, driving);
+  workforce.tracer?.ended(effect, input);
+  return input;
+}
+
+async function inputFrom(run: Run, workforce: Workforce, effect: Effect, { acceptsRedStart }: Driving): Promise<Input> {
+  switch (effect.type) {
+    case 'attempt': {
+      const { node } = effect;
+      return {
+        type: 'attemptEnded',
+        id: node.spec.id,
+        attempt: node.attempts,
+        ending: await attemptEnding(run, node, workforce),
+      };
+    }
+    case 'batch': {
+      const { tip, batch } = effect;
+      return {
+        type: 'batchEnded',
+        tip: tip.id,
+        batch: tip.batches,
+        result: await batchResult(run, tip, batch, workforce, acceptsRedStart),
+      };
+    }
+    case 'publish': {
+      const { repository, branch } = run.landing;
+      const problem = await advanceBranch(repository, branch, effect.commit).then(
+        () => undefined,
+        (error: Error) => error.message,
+      );
+      return { type: 'published', commit: effect.commit, problem };
+    }
+  }
+}

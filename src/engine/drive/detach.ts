@@ -1,0 +1,41 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { type Lock, lock } from '../../system/lock.ts';
+import { POLL, type Run } from '../run/index.ts';
+
+/** Longer than anyone but a coordinator holds the lock. */
+const LOCK_PATIENCE = 500;
+
+/** Sees to it that a coordinator drives the run, unless its agent is a function, which only its own program has. */
+export async function goOn(run: Run, cwd?: string): Promise<void> {
+  if (run.record.agents.some(({ agent }) => agent.type === 'function')) return;
+  const charge = await lock(run.layout.lock, LOCK_PATIENCE);
+  if (charge) await detach(run, charge, { watch: run.record.epic !== undefined, cwd });
+}
+
+export const coordinatorLog = ({ layout }: Run): string => join(layout.folder, 'coordinator.log');
+
+/** Hands the run to a coordinator of its own, and returns once that has taken over. It looks for the run in the project of `cwd`. */
+export async function detach(
+  run: Run,
+  charge: Lock,
+  { watch, cwd }: { watch?: boolean; cwd?: string } = {},
+): Promise<void> {
+  run.refresh();
+  const { version } = run;
+  charge.release();
+  const log = openSync(coordinatorLog(run), 'a');
+  const main = fileURLToPath(new URL('../../cli/main.js', import.meta.url));
+  const child = spawn(process.execPath, [main, 'resume', ...(watch ? ['--watch'] : []), '--', run.record.id], {
+    cwd,
+    detached: true,
+    stdio: ['ignore', log, log],
+  });
+  closeSync(log);
+  child.unref();
+  for (; run.version === version && child.exitCode === null && child.signalCode === null; run.refresh())
+    await sleep(POLL);
+}
