@@ -33,7 +33,7 @@ export const TOOLSETS: Toolset[] = [
     programs: { dotnet: ['restore', 'build', 'test', 'format', 'add', 'new'] },
   },
   { files: ['pom.xml'], programs: { mvn: ['compile', 'test', 'verify'] } },
-  { files: ['gradlew'], programs: { '../gradlew': ['build', 'test', 'check'] } },
+  { files: ['gradlew'], programs: { './gradlew': ['build', 'test', 'check'] } },
   { files: ['Gemfile'], programs: { bundle: ['install', 'add', 'exec rspec', 'exec rubocop'] } },
   { files: ['composer.json'], programs: { composer: ['install', 'require'] } },
   { files: ['mix.exs'], programs: { mix: ['deps.get', 'compile', 'test', 'format'] } },
