@@ -7,7 +7,7 @@ import { PlanError, RefusalError } from '../engine/errors.ts';
 import type { Run } from '../engine/run/index.ts';
 import { liveText, type Steered, steerByText } from '../engine/wheel/index.ts';
 import { planFile } from '../engine/wheel/list.ts';
-import { readText } from '../formats/text.ts';
+import { readText } from '../formats/syntax/text.ts';
 import { ask, isAttended } from './ask.ts';
 import { whatNext } from './commands/answering.ts';
 import type { Options } from './options.ts';

@@ -1,21 +1,21 @@
 import { dirname } from 'node:path';
-import { bodiesOf, problemIn } from '../plan/bodies.ts';
 import { shown } from '../plan/fault.ts';
-import { fieldFaults } from '../plan/fields.ts';
 import type { InputValue, Plan, Settings } from '../plan/plan.ts';
 import { PlanError, type Problem } from '../plan/problem.ts';
 import { lineOf, plain, type Source } from '../plan/source.ts';
 import type { Task } from '../plan/task.ts';
-import { planProblems } from '../plan/validate.ts';
+import { bodiesOf, problemIn } from '../plan/validation/bodies.ts';
+import { fieldFaults } from '../plan/validation/fields.ts';
+import { planProblems } from '../plan/validation/index.ts';
 import { detectFormat, jsonBlocks, looksLikeJson } from './detect.ts';
-import type { ForeignFormat, NodeForm } from './foreign.ts';
+import type { ForeignFormat, NodeForm } from './foreign/format.ts';
+import { translatedPlan } from './foreign/translated.ts';
 import { type Draft, includeSubPlans } from './include.ts';
-import { Findings } from './native/findings.ts';
-import { sourceOfObject } from './native/object.ts';
 import { nativePlan, notAPlan } from './native/plan.ts';
 import { fileSettings } from './native/settings.ts';
-import { fileError, readText } from './text.ts';
-import { translatedPlan } from './translated.ts';
+import { Findings } from './syntax/findings.ts';
+import { sourceOfObject } from './syntax/object.ts';
+import { fileError, readText } from './syntax/text.ts';
 
 /** Other tools' formats by name, in the order that they are tried. None is loaded for a native plan. */
 const FOREIGN: Record<string, () => Promise<ForeignFormat>> = {
@@ -95,7 +95,7 @@ async function nativeTask({ id, ...fields }: Record<string, unknown>, cwd: strin
 export async function readValue(file: string, given?: string): Promise<unknown> {
   const text = given?.replace(/^\ufeff/, '') ?? (await readText(file));
   if (text === undefined) throw fileError(file, 'there is no such file; check the path');
-  const { sourceOfYaml } = await import('./native/yaml.ts');
+  const { sourceOfYaml } = await import('./syntax/yaml.ts');
   const findings = new Findings(file);
   const source = sourceOfYaml(text, findings);
   throwAny(findings.problems);
@@ -106,7 +106,7 @@ export async function readValue(file: string, given?: string): Promise<unknown> 
 export async function readSettings(file: string): Promise<Settings> {
   const text = await readText(file);
   if (text === undefined) return {};
-  const { sourceOfYaml } = await import('./native/yaml.ts');
+  const { sourceOfYaml } = await import('./syntax/yaml.ts');
   const findings = new Findings(file);
   const settings = fileSettings(sourceOfYaml(text, findings), findings);
   throwAny([...findings.problems, ...fieldFaults(settings).map((fault) => ({ ...fault, file }))]);
@@ -136,7 +136,7 @@ async function readDraft(reading: Reading): Promise<Draft> {
       const { readChecklist } = await import('./checklist/index.ts');
       return { plan: readChecklist(text, file, reading.ids), problems: [] };
     }
-    const { sourceOfYaml } = await import('./native/yaml.ts');
+    const { sourceOfYaml } = await import('./syntax/yaml.ts');
     const findings = new Findings(file);
     const root = sourceOfYaml(text, findings);
     const other = await formatOf(root);
@@ -154,7 +154,7 @@ async function readDraft(reading: Reading): Promise<Draft> {
 
 /** Nothing, if no format recognises the JSON. */
 async function foreignDraft(json: { text: string; line: number }, reading: Reading): Promise<Draft | undefined> {
-  const { sourceOfJson } = await import('./json.ts');
+  const { sourceOfJson } = await import('./syntax/json.ts');
   const findings = new Findings(reading.file);
   const root = sourceOfJson(json.text, findings, json.line);
   const format = root && (await formatOf(root));

@@ -4,7 +4,7 @@ import { forEach, group, loop, nesting, parallel, planner, race, reduce, tournam
 import { inputs } from './schema/inputs.ts';
 import { settingsSchema } from './schema/settings.ts';
 import { askTask, checkpointTask, gateTask, promptTask, runTask, valueTask } from './schema/tasks.ts';
-import * as v from './values.ts';
+import * as v from './schema/values.ts';
 
 const anyTask: z.ZodType<unknown, TaskDocument> = z
   .lazy(() => z.union([...Object.values(taskSchemas), gateTask]))

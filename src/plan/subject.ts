@@ -1,8 +1,8 @@
 import { type NodeSpec, ROOT, type WorkSpec } from '../core/graph.ts';
 import { known, type Node, type State } from '../core/state.ts';
+import type { JsonSchema } from './answers/returns.ts';
 import type { FullSettings } from './defaults.ts';
 import type { Cache, Settings, Spot, Tier, Tool, Workspace } from './plan.ts';
-import type { JsonSchema } from './returns.ts';
 import type { Aside, Conclusion, Construct, Hold, Planned, Repo, Step, Take } from './task.ts';
 
 /** What a node stands for, with every default filled in. The core carries it unread, and the journal stores it. */

@@ -1,4 +1,4 @@
-import { literal } from '../plan/template.ts';
+import { literal } from '../plan/expressions/template.ts';
 import { type Item, isDone, leaves } from './task-list.ts';
 
 /** Context is repeated in many prompts, and the agent can read the rest in the list. */

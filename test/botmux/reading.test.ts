@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { evaluate } from '../../src/plan/expression.ts';
-import { render } from '../../src/plan/template.ts';
+import { evaluate } from '../../src/plan/expressions/expression.ts';
+import { render } from '../../src/plan/expressions/template.ts';
 import { faultsOf, matching, read } from '../plan/helpers.ts';
 import { after, dagOf, GREEN, goal, loop, returning, when } from './dag.ts';
 

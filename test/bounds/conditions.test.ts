@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { constant } from '../../src/formats/cel.ts';
+import { constant } from '../../src/formats/foreign/cel.ts';
 import { translateCondition } from '../../src/formats/taskflow/conditions.ts';
-import { evaluate } from '../../src/plan/expression.ts';
+import { evaluate } from '../../src/plan/expressions/expression.ts';
 
 const inputs = { n: '12', zero: 0, word: 'ship it', off: ' OFF ', none: null, yes: true, empty: [], list: [1, 2] };
 

@@ -1,8 +1,8 @@
 import { Script } from 'node:vm';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { evaluate } from '../../src/plan/expression.ts';
-import { resultIn, violation } from '../../src/plan/returns.ts';
-import { render } from '../../src/plan/template.ts';
+import { resultIn, violation } from '../../src/plan/answers/returns.ts';
+import { evaluate } from '../../src/plan/expressions/expression.ts';
+import { render } from '../../src/plan/expressions/template.ts';
 import { faultsOf, matching } from '../plan/helpers.ts';
 import { byTask, makeWorld } from '../support/world.ts';
 

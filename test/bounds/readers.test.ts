@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
-import { readGenerated } from '../../src/formats/generated.ts';
+import { readGenerated } from '../../src/formats/generated/index.ts';
 import { planFromText, readPlan, readSettings, readValue } from '../../src/formats/read.ts';
 import { PlanError } from '../../src/plan/problem.ts';
 import { fileWith, scratchFolder } from '../plan/helpers.ts';

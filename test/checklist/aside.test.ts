@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { Proposal } from '../../src/formats/checklist/proposal.ts';
 import { convertPlan } from '../../src/formats/convert.ts';
-import { sourceOfJson } from '../../src/formats/json.ts';
-import { Findings } from '../../src/formats/native/findings.ts';
 import { planFromText } from '../../src/formats/read.ts';
+import { Findings } from '../../src/formats/syntax/findings.ts';
+import { sourceOfJson } from '../../src/formats/syntax/json.ts';
 import { mergeSettings } from '../../src/plan/defaults.ts';
 import { selectionNotes } from '../../src/plan/planning/adjustments.ts';
 import { arrangedPlan } from '../../src/plan/planning/arrange.ts';

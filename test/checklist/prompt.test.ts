@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { render } from '../../src/plan/template.ts';
+import { render } from '../../src/plan/expressions/template.ts';
 import { read } from './read.ts';
 
 const { task } = read(`# Billing

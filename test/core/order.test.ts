@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import { describe, expect, test } from 'vitest';
-import { pathOrder } from '../../src/plan/order.ts';
+import { pathOrder } from '../../src/plan/lowering/order.ts';
 import { overlap } from '../../src/plan/overlap.ts';
 import { overlappingPairs, PATHS, pairsAsWritten, precedence } from './support/naive-order.ts';
 import { seeded } from './support/random.ts';

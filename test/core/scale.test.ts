@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ROOT } from '../../src/core/graph.ts';
-import { pathOrder } from '../../src/plan/order.ts';
+import { pathOrder } from '../../src/plan/lowering/order.ts';
 import { backTo, FAILURE, Scene } from './support/scene.ts';
 import { claiming, needing, work } from './support/specs.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readGenerated } from '../../src/formats/generated.ts';
+import { readGenerated } from '../../src/formats/generated/index.ts';
 import { readPlan } from '../../src/formats/read.ts';
 import { resolveInputs } from '../../src/plan/inputs.ts';
 import { byTask } from '../support/world.ts';

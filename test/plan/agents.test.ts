@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agentProblems } from '../../src/plan/agents.ts';
+import { agentProblems } from '../../src/plan/validation/names.ts';
 import { matching, read } from './helpers.ts';
 
 const PLAN = `name: x

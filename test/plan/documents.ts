@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { literal } from '../../src/plan/template.ts';
+import { literal } from '../../src/plan/expressions/template.ts';
 
 // Valid native plans of every kind, with text that is awkward to print.
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { evaluate, holds } from '../../src/plan/expression.ts';
-import { literal, render } from '../../src/plan/template.ts';
+import { evaluate, holds } from '../../src/plan/expressions/expression.ts';
+import { literal, render } from '../../src/plan/expressions/template.ts';
 
 const done = (output, result = null) => ({ status: 'done', output, result });
 const tasks = new Map([

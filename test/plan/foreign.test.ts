@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readGenerated } from '../../src/formats/generated.ts';
+import { readGenerated } from '../../src/formats/generated/index.ts';
 import { planFromObject } from '../../src/formats/read.ts';
 import { faultsOf, matching, read, scratchFolder, thrownBy } from './helpers.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { planningGuide, readGenerated } from '../../src/formats/generated.ts';
-import { FUNCTIONS } from '../../src/plan/functions.ts';
+import { planningGuide, readGenerated } from '../../src/formats/generated/index.ts';
+import { FUNCTIONS } from '../../src/plan/expressions/functions.ts';
 import { resolveWith } from '../../src/plan/inputs.ts';
 import { matching, thrownBy } from './helpers.ts';
 

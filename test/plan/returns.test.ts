@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { resultIn, violation } from '../../src/plan/returns.ts';
+import { resultIn, violation } from '../../src/plan/answers/returns.ts';
 
 const fence = (text) => `\`\`\`json\n${text}\n\`\`\``;
 

@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { planFromObject, readPlan } from '../../src/formats/read.ts';
-import { agentProblems, poolProblems } from '../../src/plan/agents.ts';
+import { agentProblems, poolProblems } from '../../src/plan/validation/names.ts';
 import { matching, scratchFolder } from './helpers.ts';
 
 const uses = (...files) => `tasks:\n${files.map((file, index) => `  s${index}: { plan: ${file} }\n`).join('')}`;

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { constant } from '../../src/formats/cel.ts';
+import { constant } from '../../src/formats/foreign/cel.ts';
 import { translateCondition } from '../../src/formats/taskflow/conditions.ts';
 import { TTL } from '../../src/formats/taskflow/schema.ts';
-import { TASKFLOW_FUNCTIONS } from '../../src/plan/dialects/taskflow/index.ts';
-import { evaluate } from '../../src/plan/expression.ts';
-import { firstWord, lastMarker } from '../../src/plan/markers.ts';
-import { resultIn } from '../../src/plan/returns.ts';
+import { firstWord, lastMarker } from '../../src/plan/answers/markers.ts';
+import { resultIn } from '../../src/plan/answers/returns.ts';
+import { evaluate } from '../../src/plan/expressions/expression.ts';
+import { TASKFLOW_FUNCTIONS } from '../../src/plan/expressions/taskflow/index.ts';
 
 const call = (name, ...values) => TASKFLOW_FUNCTIONS[`taskflow${name}`].call(...values);
 const done = (output, more = {}) => ({ status: 'done', output, result: null, error: '', agent: 'scout', ...more });

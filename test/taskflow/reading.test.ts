@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readGenerated } from '../../src/formats/generated.ts';
+import { readGenerated } from '../../src/formats/generated/index.ts';
 import { readPlan } from '../../src/formats/read.ts';
 import { writeFiles } from '../support/world.ts';
 import { stage } from './stage.ts';

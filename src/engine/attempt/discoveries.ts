@@ -1,8 +1,8 @@
 import type { Verdict } from '../../core/events.ts';
 import type { Work } from '../../core/state.ts';
+import { firstWord } from '../../plan/answers/markers.ts';
 import { type Command, CommandError } from '../../plan/edits/commands.ts';
 import { Draft } from '../../plan/edits/draft.ts';
-import { firstWord } from '../../plan/markers.ts';
 import { applyCommands } from '../edits/index.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run/index.ts';

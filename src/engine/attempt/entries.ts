@@ -1,9 +1,9 @@
 import { known, type Node } from '../../core/state.ts';
 import { git } from '../../git/git.ts';
 import { competitorIn } from '../../plan/constructs/contest.ts';
-import { factsOf, scopeOf } from '../../plan/scope.ts';
+import { render } from '../../plan/expressions/template.ts';
+import { factsOf, scopeOf } from '../../plan/running/scope.ts';
 import { type Subject, subjectOf } from '../../plan/subject.ts';
-import { render } from '../../plan/template.ts';
 import { groundOf } from '../run/bench.ts';
 import type { Run } from '../run/index.ts';
 import { quote } from './history.ts';

@@ -32,7 +32,7 @@ export function planningLimits(run: Run, node: Node) {
 
 /** The plan in a planner's answer, or all that is wrong with it. */
 export async function planIn(run: Run, node: Node, answer: string): Promise<Plan | string> {
-  const { readGenerated } = await import('../../formats/generated.ts');
+  const { readGenerated } = await import('../../formats/generated/index.ts');
   try {
     return await readGenerated(answer, planningLimits(run, node));
   } catch (error) {

@@ -1,6 +1,6 @@
 import type { Objection } from '../../core/events.ts';
 import { lineage, type Work } from '../../core/state.ts';
-import { factsOf } from '../../plan/scope.ts';
+import { factsOf } from '../../plan/running/scope.ts';
 import type { Prompt } from '../../plan/subject.ts';
 import { readFrom } from '../../system/files.ts';
 import type { Run } from '../run/index.ts';

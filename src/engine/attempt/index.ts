@@ -1,10 +1,10 @@
 import type { Ending, Verdict } from '../../core/events.ts';
 import { extended } from '../../core/extended.ts';
 import type { Work } from '../../core/state.ts';
-import type { Delivery } from '../../plan/delivery.ts';
-import { scopeOf } from '../../plan/scope.ts';
+import { render } from '../../plan/expressions/template.ts';
+import type { Delivery } from '../../plan/running/delivery.ts';
+import { scopeOf } from '../../plan/running/scope.ts';
 import { actionOf, subjectOf } from '../../plan/subject.ts';
-import { render } from '../../plan/template.ts';
 import { readFrom, readJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptJob } from '../../workers/job.ts';

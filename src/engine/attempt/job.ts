@@ -1,9 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import { known, lineage, type Work } from '../../core/state.ts';
-import { scopeOf } from '../../plan/scope.ts';
+import { render } from '../../plan/expressions/template.ts';
+import { scopeOf } from '../../plan/running/scope.ts';
 import { type Action, type Prompt, subjectOf } from '../../plan/subject.ts';
-import { render } from '../../plan/template.ts';
 import type { AttemptJob } from '../../workers/job.ts';
 import { shellLine } from '../../workers/process.ts';
 import { benchOf, groundOf } from '../run/bench.ts';

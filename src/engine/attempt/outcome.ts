@@ -1,4 +1,4 @@
-import { firstWord, lastMarker } from '../../plan/markers.ts';
+import { firstWord, lastMarker } from '../../plan/answers/markers.ts';
 
 export interface Outcome {
   /** `supersedes`: where the task conflicted with another, its own version is right. */

@@ -1,11 +1,11 @@
 import { howToHandOff } from '../../agents/handoff.ts';
 import { known, type Work } from '../../core/state.ts';
-import { HOW_TO_GIVE_A_VERDICT } from '../../plan/conclusion.ts';
+import { HOW_TO_GIVE_A_VERDICT } from '../../plan/answers/conclusion.ts';
 import { REPLANNER } from '../../plan/edits/replanners.ts';
-import { REVIEW } from '../../plan/review.ts';
-import { scopeOf } from '../../plan/scope.ts';
+import { render } from '../../plan/expressions/template.ts';
+import { REVIEW } from '../../plan/lowering/review.ts';
+import { scopeOf } from '../../plan/running/scope.ts';
 import { type Action, type Prompt, subjectOf } from '../../plan/subject.ts';
-import { render } from '../../plan/template.ts';
 import { reviewGuide } from '../review/guide.ts';
 import { groundOf } from '../run/bench.ts';
 import type { Run } from '../run/index.ts';
@@ -57,7 +57,7 @@ async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<
       `## Read first\n${checklist.documents.map((path) => `- ${path}`).join('\n')}`,
     reportsFor(run, node),
     judges && (await entriesFor(run, judges)),
-    plans && (await import('../../formats/generated.ts')).planningGuide(planningLimits(run, node)),
+    plans && (await import('../../formats/generated/index.ts')).planningGuide(planningLimits(run, node)),
     node.spec.id === REVIEW && reviewGuide(run),
     node.spec.id.startsWith(REPLANNER) && replanningGuide(run, node),
     action.returns &&

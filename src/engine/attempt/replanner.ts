@@ -1,9 +1,10 @@
 import type { Verdict } from '../../core/events.ts';
 import type { Work } from '../../core/state.ts';
+import { restrictionProblems } from '../../formats/generated/restrictions.ts';
 import { writtenTask } from '../../formats/native/document.ts';
 import { throwAny } from '../../formats/read.ts';
-import { restrictionProblems } from '../../formats/restrictions.ts';
-import { asReason } from '../../plan/conclusion.ts';
+import { asReason } from '../../plan/answers/conclusion.ts';
+import { resultIn } from '../../plan/answers/returns.ts';
 import { refuseIf } from '../../plan/edits/commands.ts';
 import { Draft } from '../../plan/edits/draft.ts';
 import { nextReplanner, suggestionsIn } from '../../plan/edits/replanners.ts';
@@ -16,7 +17,6 @@ import {
   replansUsed,
 } from '../../plan/edits/replans.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { resultIn } from '../../plan/returns.ts';
 import type { Prompt } from '../../plan/subject.ts';
 import { allTasks, deepTasks, type Task } from '../../plan/task.ts';
 import { applyCommands, asJson, editRun } from '../edits/index.ts';

@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path';
 import { measure, type Omission, type Origin, type Product, type Taken } from '../../agents/products.ts';
 import { known, lineage, type Node, type Work } from '../../core/state.ts';
-import type { Surroundings } from '../../plan/delivery.ts';
-import { sourceOf } from '../../plan/scope.ts';
+import type { Surroundings } from '../../plan/running/delivery.ts';
+import { sourceOf } from '../../plan/running/scope.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import type { Take } from '../../plan/task.ts';
 

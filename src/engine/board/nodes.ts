@@ -1,6 +1,6 @@
 import { ROOT, sourcesOf } from '../../core/graph.ts';
 import { budgetKey, isWork, known, lineage, type Node, type State } from '../../core/state.ts';
-import { REVIEW } from '../../plan/review.ts';
+import { REVIEW } from '../../plan/lowering/review.ts';
 import { closingId, shownStatus, subjectOf } from '../../plan/subject.ts';
 import type { Attempt, BoardNode } from './types.ts';
 

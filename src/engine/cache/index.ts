@@ -3,7 +3,7 @@ import type { Ending } from '../../core/events.ts';
 import { known, lineage, type Node, type Work } from '../../core/state.ts';
 import { commitWithPatch, patchOf } from '../../git/objects.ts';
 import { setRef } from '../../git/repository.ts';
-import type { Delivery } from '../../plan/delivery.ts';
+import type { Delivery } from '../../plan/running/delivery.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
 import { CacheStore } from '../../store/cache.ts';
 import { formatDuration } from '../../system/duration.ts';

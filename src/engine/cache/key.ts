@@ -1,8 +1,8 @@
 import { relative, resolve } from 'node:path';
 import { isWork, lineage, type Node, type Work } from '../../core/state.ts';
-import { scopeOf } from '../../plan/scope.ts';
+import { render } from '../../plan/expressions/template.ts';
+import { scopeOf } from '../../plan/running/scope.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
-import { render } from '../../plan/template.ts';
 import { reportsFor } from '../attempt/handoff.ts';
 import { steered } from '../attempt/steering.ts';
 import { takenBy } from '../attempt/taken.ts';

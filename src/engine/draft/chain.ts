@@ -1,6 +1,6 @@
 import { type Moment, sequence } from '../../core/sequence.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
-import { lower } from '../../plan/lower.ts';
+import { lower } from '../../plan/lowering/index.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { allTasks } from '../../plan/task.ts';
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { NodeForm } from '../../formats/foreign.ts';
+import type { NodeForm } from '../../formats/foreign/format.ts';
 import { progressOf } from '../../plan/constructs/repo.ts';
 import { type Command, refuseIf } from '../../plan/edits/commands.ts';
 import type { Draft } from '../../plan/edits/draft.ts';

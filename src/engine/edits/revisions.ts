@@ -1,9 +1,9 @@
-import type { NodeForm } from '../../formats/foreign.ts';
+import type { NodeForm } from '../../formats/foreign/format.ts';
 import { readReplan } from '../../formats/interlock/replan.ts';
-import { Findings } from '../../formats/native/findings.ts';
-import { sourceOfObject } from '../../formats/native/object.ts';
 import { nodeFormOf, throwAny } from '../../formats/read.ts';
-import { fileError, readText } from '../../formats/text.ts';
+import { Findings } from '../../formats/syntax/findings.ts';
+import { sourceOfObject } from '../../formats/syntax/object.ts';
+import { fileError, readText } from '../../formats/syntax/text.ts';
 import type { Revision } from '../../plan/edits/replans.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
@@ -23,7 +23,7 @@ export async function sectionsIn(
 ): Promise<unknown> {
   const text = given ?? (await readText(file));
   if (text === undefined) throw fileError(file, 'there is no such file; check the path');
-  const { sourceOfYaml } = await import('../../formats/native/yaml.ts');
+  const { sourceOfYaml } = await import('../../formats/syntax/yaml.ts');
   const findings = new Findings(file);
   const root = sourceOfYaml(text, findings);
   throwAny(findings.problems);

@@ -1,11 +1,11 @@
 import { emptyState, known, lineage, type Node, type State } from '../../core/state.ts';
 import { step } from '../../core/step.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
-import type { Surroundings } from '../../plan/delivery.ts';
 import { inputsSoFar } from '../../plan/inputs.ts';
-import { lower, usesWorktrees } from '../../plan/lower.ts';
+import { lower, usesWorktrees } from '../../plan/lowering/index.ts';
 import type { InputValue, Plan } from '../../plan/plan.ts';
 import { selectionNotes } from '../../plan/planning/adjustments.ts';
+import type { Surroundings } from '../../plan/running/delivery.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import type { Aside } from '../../plan/task.ts';
 import { type Estimates, estimatesFrom, secondsOf } from '../../planner/forecast/estimates.ts';

@@ -1,9 +1,9 @@
 import { arrivals } from '../../core/arrivals.ts';
 import type { Node } from '../../core/state.ts';
-import { tickedTasks } from '../../plan/review.ts';
-import { scopeOf } from '../../plan/scope.ts';
+import { render } from '../../plan/expressions/template.ts';
+import { tickedTasks } from '../../plan/lowering/review.ts';
+import { scopeOf } from '../../plan/running/scope.ts';
 import { subjectOf } from '../../plan/subject.ts';
-import { render } from '../../plan/template.ts';
 import { quote } from '../attempt/history.ts';
 import { reportedOutcome } from '../attempt/outcome.ts';
 import { outputOf } from '../run/deliveries.ts';

@@ -1,4 +1,4 @@
-import { whyNoReview } from '../../plan/review.ts';
+import { whyNoReview } from '../../plan/lowering/review.ts';
 import { applyCommands } from '../edits/index.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run/index.ts';

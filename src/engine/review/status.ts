@@ -1,5 +1,5 @@
 import { ROOT } from '../../core/graph.ts';
-import { REVIEW, reviewable, wantsReview, whyNoReview } from '../../plan/review.ts';
+import { REVIEW, reviewable, wantsReview, whyNoReview } from '../../plan/lowering/review.ts';
 import type { Run } from '../run/index.ts';
 import type { TaskStatus } from '../views/types.ts';
 

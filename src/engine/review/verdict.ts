@@ -1,8 +1,8 @@
 import type { Verdict } from '../../core/events.ts';
-import { asReason } from '../../plan/conclusion.ts';
+import { asReason } from '../../plan/answers/conclusion.ts';
+import { resultIn, violation } from '../../plan/answers/returns.ts';
 import { someOf } from '../../plan/lists.ts';
-import { resultIn, violation } from '../../plan/returns.ts';
-import { REVIEW_RESULT, tickedTasks } from '../../plan/review.ts';
+import { REVIEW_RESULT, tickedTasks } from '../../plan/lowering/review.ts';
 import type { Run } from '../run/index.ts';
 import type { Finding, Findings } from './status.ts';
 

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Output } from '../../core/events.ts';
 import type { Node } from '../../core/state.ts';
-import type { Delivery, Surroundings } from '../../plan/delivery.ts';
+import type { Delivery, Surroundings } from '../../plan/running/delivery.ts';
 import { writeWhole } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Layout } from '../project/home.ts';

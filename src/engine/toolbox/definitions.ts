@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { type JsonSchema, parseJson, violation } from '../../plan/returns.ts';
+import { type JsonSchema, parseJson, violation } from '../../plan/answers/returns.ts';
 import { withLock } from '../../system/lock.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import { targetsOf } from '../attempt/verdict.ts';

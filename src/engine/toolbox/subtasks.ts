@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import { literal } from '../../plan/expressions/template.ts';
 import { shown } from '../../plan/fault.ts';
-import { fieldFaults } from '../../plan/fields.ts';
 import { resolveWith } from '../../plan/inputs.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { partsOf } from '../../plan/scope.ts';
+import { partsOf } from '../../plan/running/scope.ts';
 import type { Task } from '../../plan/task.ts';
-import { literal } from '../../plan/template.ts';
+import { fieldFaults } from '../../plan/validation/fields.ts';
 import { planningLimits } from '../attempt/generated.ts';
 import { PlanError, RefusalError } from '../errors.ts';
 import { type Caller, promptOf } from './caller.ts';
@@ -99,7 +99,7 @@ async function taskOf(caller: Caller, item: Item, id: string): Promise<Task> {
 
 async function planOf({ run, node }: Caller, { plan: given, format, agent }: Item): Promise<Plan> {
   const [{ readGenerated }, { generatedFormat, generatedReader }] = await Promise.all([
-    import('../../formats/generated.ts'),
+    import('../../formats/generated/index.ts'),
     import('../../formats/read.ts'),
   ]);
   const written = typeof given === 'string' ? given : JSON.stringify(given, null, 2);

@@ -2,7 +2,7 @@ import type { Event, Objection } from '../../core/events.ts';
 import { ROOT } from '../../core/graph.ts';
 import { isWork, known, type Node } from '../../core/state.ts';
 import { REPLANNER } from '../../plan/edits/replanners.ts';
-import { REVIEW } from '../../plan/review.ts';
+import { REVIEW } from '../../plan/lowering/review.ts';
 import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
 import type { Entry } from '../../store/journal.ts';
 import { formatDuration } from '../../system/duration.ts';

@@ -1,7 +1,6 @@
 import type { NodeSpec } from '../../core/graph.ts';
-import { repoProblems } from '../../plan/checks/outside.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
-import { lower } from '../../plan/lower.ts';
+import { lower } from '../../plan/lowering/index.ts';
 import type { LeftOut, Plan, Tier } from '../../plan/plan.ts';
 import { type Adjustment, adjustmentsOf } from '../../plan/planning/adjustments.ts';
 import { arrangedPlan } from '../../plan/planning/arrange.ts';
@@ -9,6 +8,7 @@ import { isSolo } from '../../plan/planning/lanes.ts';
 import { isRed, LAST, placeOf } from '../../plan/planning/sections.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { type Aside, allTasks, bodyOf, isConstruct, isPlaced, type Task } from '../../plan/task.ts';
+import { repoProblems } from '../../plan/validation/outside.ts';
 import { withLikelyAgent } from '../start/cast.ts';
 import { shapeAdjustments } from './waves.ts';
 

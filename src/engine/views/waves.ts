@@ -1,6 +1,6 @@
 import type { NodeSpec } from '../../core/graph.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
-import { lower } from '../../plan/lower.ts';
+import { lower } from '../../plan/lowering/index.ts';
 import { overlap } from '../../plan/overlap.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { type Adjustment, overall } from '../../plan/planning/adjustments.ts';

@@ -1,6 +1,6 @@
 import { isPassedOver, isStuck, isWork, type Node } from '../../core/state.ts';
 import { convertPlan } from '../../formats/convert.ts';
-import { fileError, readText } from '../../formats/text.ts';
+import { fileError, readText } from '../../formats/syntax/text.ts';
 import { markerOf } from '../../git/marker.ts';
 import type { Command } from '../../plan/edits/commands.ts';
 import { Draft } from '../../plan/edits/draft.ts';

@@ -1,8 +1,8 @@
 import { type NodeSpec, ROOT } from '../../core/graph.ts';
 import { numbered } from '../../core/state.ts';
-import { own } from '../../plan/nodes.ts';
+import { own } from '../../plan/lowering/nodes.ts';
+import { queuedWork } from '../../plan/lowering/work.ts';
 import { LIST, PREFLIGHT, settingsOf } from '../../plan/subject.ts';
-import { queuedWork } from '../../plan/work.ts';
 import type { Run } from '../run/index.ts';
 
 /** A step that only lands, so that the branch gets the new list even if no task lands after the edit. */

@@ -1,6 +1,6 @@
 import { sourceAt } from '../../plan/source.ts';
-import { readFields } from '../fields.ts';
-import type { ForeignFormat } from '../foreign.ts';
+import { readFields } from '../foreign/fields.ts';
+import type { ForeignFormat } from '../foreign/format.ts';
 import { readNodes } from './nodes.ts';
 import { checkNodes } from './rules.ts';
 import { type DagNode, ROOT } from './schema.ts';

@@ -1,7 +1,7 @@
 import { shown } from '../../plan/fault.ts';
 import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
-import { readFields } from '../fields.ts';
-import type { Findings } from '../native/findings.ts';
+import { readFields } from '../foreign/fields.ts';
+import type { Findings } from '../syntax/findings.ts';
 import { ANY_NODE, BODY_GOAL, type Fields, GOAL, LOOP } from './schema.ts';
 
 /** A node as far as it could be read: a field that is at fault is absent, and has been reported. */

@@ -1,5 +1,5 @@
-import { literal } from '../../plan/template.ts';
-import { constant, listOf, member } from '../cel.ts';
+import { literal } from '../../plan/expressions/template.ts';
+import { constant, listOf, member } from '../foreign/cel.ts';
 import { type DagNode, type Goal, type Loop, OPERATORS, type Predicate } from './schema.ts';
 
 type Written = Record<string, unknown>;

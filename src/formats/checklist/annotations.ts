@@ -1,12 +1,12 @@
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { promptTask } from '../../plan/schema/tasks.ts';
+import * as v from '../../plan/schema/values.ts';
 import type { Mapping } from '../../plan/source.ts';
-import * as v from '../../plan/values.ts';
 import { type Annotation, type Item, KINDS } from '../../planner/task-list.ts';
-import { Findings } from '../native/findings.ts';
 import { asLists, readFields } from '../native/mapping.ts';
-import { sourceOfYaml } from '../native/yaml.ts';
+import { Findings } from '../syntax/findings.ts';
+import { sourceOfYaml } from '../syntax/yaml.ts';
 import type { Comment } from './comments.ts';
 import { ASIDES } from './kinds.ts';
 import type { Note } from './notes.ts';

@@ -11,8 +11,8 @@ import {
   takeId,
 } from '../../planner/task-list.ts';
 import { testsFirst } from '../../planner/tests-first.ts';
-import type { Findings } from '../native/findings.ts';
 import { asMapping, present } from '../native/mapping.ts';
+import type { Findings } from '../syntax/findings.ts';
 import { annotationOf } from './annotations.ts';
 import { withComments } from './comments.ts';
 import { drafts } from './drafts.ts';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { Settings } from '../../plan/plan.ts';
 import { type Source, sourceAt } from '../../plan/source.ts';
-import { readFields } from '../fields.ts';
-import type { ForeignFormat } from '../foreign.ts';
+import { readFields } from '../foreign/fields.ts';
+import type { ForeignFormat } from '../foreign/format.ts';
 import { readTasks } from './tasks.ts';
 
 const LONGEST_REASON = 2000;

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { shown } from '../../plan/fault.ts';
 import { plain, type Source, sourceAt } from '../../plan/source.ts';
-import { readFields } from '../fields.ts';
-import type { Findings } from '../native/findings.ts';
-import { sourceOfObject } from '../native/object.ts';
+import { readFields } from '../foreign/fields.ts';
+import type { Findings } from '../syntax/findings.ts';
+import { sourceOfObject } from '../syntax/object.ts';
 import { readTasks } from './tasks.ts';
 
 interface WrittenRevision {

@@ -1,12 +1,12 @@
 import { posix, win32 } from 'node:path';
 import * as z from 'zod';
+import { literal, OPEN } from '../../plan/expressions/template.ts';
 import { shown } from '../../plan/fault.ts';
 import { plain, type Source, sourceAt } from '../../plan/source.ts';
-import { literal, OPEN } from '../../plan/template.ts';
-import { readFields } from '../fields.ts';
-import { idOf } from '../ids.ts';
-import type { Findings } from '../native/findings.ts';
+import { readFields } from '../foreign/fields.ts';
+import { idOf } from '../foreign/ids.ts';
 import { present } from '../native/mapping.ts';
+import type { Findings } from '../syntax/findings.ts';
 
 const text = (error: string) => z.string({ error }).trim().min(1, { error });
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseJson } from '../../plan/returns.ts';
+import { parseJson } from '../../plan/answers/returns.ts';
 import { Markdown } from './markdown.ts';
 
 const MARKER = /^\s*<!-- ap:structured-comment type="epic-run-state" -->/;

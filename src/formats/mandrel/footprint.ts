@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { pathFault } from '../../plan/fields.ts';
-import { parseJson } from '../../plan/returns.ts';
-import { OPEN } from '../../plan/template.ts';
+import { parseJson } from '../../plan/answers/returns.ts';
+import { OPEN } from '../../plan/expressions/template.ts';
+import { pathFault } from '../../plan/validation/fields.ts';
 import { pathsIn } from '../checklist/paths.ts';
 import type { Markdown, Remark } from './markdown.ts';
 

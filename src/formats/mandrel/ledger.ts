@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { parseJson } from '../../plan/returns.ts';
-import { readText } from '../text.ts';
+import { parseJson } from '../../plan/answers/returns.ts';
+import { readText } from '../syntax/text.ts';
 
 const Line = z.object({
   kind: z.literal('emitted'),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { taskSchemas } from '../../plan/schema.ts';
 import type { Mapping } from '../../plan/source.ts';
-import type { Findings } from './findings.ts';
+import type { Findings } from '../syntax/findings.ts';
 import { likelyField, readFields } from './mapping.ts';
 
 export type Kind = keyof typeof taskSchemas;

@@ -3,7 +3,7 @@ import type { AgentDefinition, Settings } from '../../plan/plan.ts';
 import { adapterAgentSchema, commandAgentSchema, settingsSchema } from '../../plan/schema/settings.ts';
 import { planSchema } from '../../plan/schema.ts';
 import { type Mapping, readFrom, type Source, sourceAt } from '../../plan/source.ts';
-import type { Findings } from './findings.ts';
+import type { Findings } from '../syntax/findings.ts';
 import { inheritedOf } from './forms.ts';
 import { asLists, asMapping, readFields } from './mapping.ts';
 

@@ -1,5 +1,5 @@
+import { OPEN } from '../../plan/expressions/template.ts';
 import type { Task } from '../../plan/task.ts';
-import { OPEN } from '../../plan/template.ts';
 
 const LONGEST_TITLE = 100;
 const PLACEHOLDER = /\$\{\{(.*?)(\}\}|$)/g;

@@ -1,4 +1,4 @@
-import { idOf } from '../ids.ts';
+import { idOf } from '../foreign/ids.ts';
 
 export const isCrossRun = (dep: string): boolean => dep.startsWith('run:');
 

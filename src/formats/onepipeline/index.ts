@@ -1,8 +1,8 @@
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { plain, type Source, sourceAt } from '../../plan/source.ts';
-import type { ForeignFormat } from '../foreign.ts';
-import { idOf } from '../ids.ts';
-import type { Findings } from '../native/findings.ts';
+import type { ForeignFormat } from '../foreign/format.ts';
+import { idOf } from '../foreign/ids.ts';
+import type { Findings } from '../syntax/findings.ts';
 import { nodeForm } from './edits.ts';
 import { isCrossRun } from './ids.ts';
 import { nameOf, readNode, readStrictly } from './nodes.ts';

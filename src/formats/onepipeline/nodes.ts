@@ -1,9 +1,9 @@
 import type * as z from 'zod';
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
-import { readFields } from '../fields.ts';
-import { idOf } from '../ids.ts';
-import type { Findings } from '../native/findings.ts';
+import { readFields } from '../foreign/fields.ts';
+import { idOf } from '../foreign/ids.ts';
+import type { Findings } from '../syntax/findings.ts';
 import { factOf, isCrossRun } from './ids.ts';
 import { type Fields, NODE, type PlanNode, STEP, type Step } from './schema.ts';
 

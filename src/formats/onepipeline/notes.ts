@@ -1,6 +1,6 @@
 import { shown } from '../../plan/fault.ts';
 import { someOf } from '../../plan/lists.ts';
-import { idOf } from '../ids.ts';
+import { idOf } from '../foreign/ids.ts';
 import type { PlanNode } from './schema.ts';
 import { awaitedReleases, inOrder, isLifecycle, type RepoOf } from './translate.ts';
 

@@ -1,5 +1,5 @@
-import { literal } from '../../plan/template.ts';
-import { idOf } from '../ids.ts';
+import { literal } from '../../plan/expressions/template.ts';
+import { idOf } from '../foreign/ids.ts';
 import { factOf, isCrossRun } from './ids.ts';
 import type { PlanNode, Step } from './schema.ts';
 

@@ -1,7 +1,7 @@
 import { shown } from '../../plan/fault.ts';
 import type { Mapping } from '../../plan/source.ts';
-import { sourceOfJson } from '../json.ts';
-import type { Findings } from '../native/findings.ts';
+import type { Findings } from '../syntax/findings.ts';
+import { sourceOfJson } from '../syntax/json.ts';
 import { type Entry, Fields, hasStatus, type Standing, type TaskFile } from './entry.ts';
 
 const PROSE = { description: '', design: 'Design', acceptance_criteria: 'Acceptance criteria', notes: 'Notes' };

@@ -1,7 +1,7 @@
 import { shown } from '../../plan/fault.ts';
 import type { Plan, Spot, StatusField } from '../../plan/plan.ts';
 import type { Mapping, Source } from '../../plan/source.ts';
-import type { Findings } from '../native/findings.ts';
+import type { Findings } from '../syntax/findings.ts';
 
 /** A task tracker's file, in no particular format. */
 export interface TaskFile extends Pick<Plan, 'format' | 'settings' | 'inputs'> {

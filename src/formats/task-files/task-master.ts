@@ -2,8 +2,8 @@ import { dirname, join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { shown } from '../../plan/fault.ts';
 import type { Mapping, Source } from '../../plan/source.ts';
-import type { Findings } from '../native/findings.ts';
-import { fileError, readText } from '../text.ts';
+import type { Findings } from '../syntax/findings.ts';
+import { fileError, readText } from '../syntax/text.ts';
 import { type Entry, Fields, hasStatus, type Standing, type TaskFile, textOf } from './entry.ts';
 
 const MASTER = 'master';

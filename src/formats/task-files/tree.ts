@@ -1,8 +1,8 @@
 import { shown } from '../../plan/fault.ts';
 import { takeId } from '../../planner/task-list.ts';
-import { idOf } from '../ids.ts';
-import { type Findings, MOST_DEPTH } from '../native/findings.ts';
-import { fileError } from '../text.ts';
+import { idOf } from '../foreign/ids.ts';
+import { type Findings, MOST_DEPTH } from '../syntax/findings.ts';
+import { fileError } from '../syntax/text.ts';
 import type { Entry } from './entry.ts';
 
 const MOST_NEEDS = 1_000_000;

@@ -1,5 +1,5 @@
 import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
-import { constant, duration, inserted, type Part, template } from '../cel.ts';
+import { constant, duration, inserted, type Part, template } from '../foreign/cel.ts';
 import type { Written } from './frame.ts';
 import { CACHEABLE } from './phase-rules.ts';
 import { folderArgument } from './placeholders.ts';

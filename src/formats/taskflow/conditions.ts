@@ -1,5 +1,5 @@
-import { isTrue } from '../../plan/dialects/taskflow/conditions.ts';
-import { allOf, anyOf, constant, not } from '../cel.ts';
+import { isTrue } from '../../plan/expressions/taskflow/conditions.ts';
+import { allOf, anyOf, constant, not } from '../foreign/cel.ts';
 
 const TOKEN =
   /\s*(?:(?<sign>&&|\|\||[=!<>]=|[<>!()])|\{(?<path>[^}]*)\}|(?<quoted>'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*")|(?<number>-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)|(?<word>[^\s&|!=<>()"'{}]+))/gsy;

@@ -1,4 +1,4 @@
-import { duration, inserted, listOf } from '../cel.ts';
+import { duration, inserted, listOf } from '../foreign/cel.ts';
 import { CALL_DEFAULTS, timeLimit } from './calls.ts';
 import { child } from './children.ts';
 import { callerName, canBlock, Frame, type Heritage, type Shared, type Written } from './frame.ts';

@@ -1,6 +1,6 @@
 import { shown } from '../../plan/fault.ts';
-import { TASK_ID } from '../../plan/values.ts';
-import { member } from '../cel.ts';
+import { TASK_ID } from '../../plan/schema/values.ts';
+import { member } from '../foreign/cel.ts';
 import type { Effort } from './effort.ts';
 import { Graph } from './graph.ts';
 import type { Library } from './library.ts';

@@ -1,4 +1,4 @@
-import { SEPARATOR } from '../../plan/dialects/taskflow/steps.ts';
+import { SEPARATOR } from '../../plan/expressions/taskflow/steps.ts';
 import {
   allOf,
   computed,
@@ -10,7 +10,7 @@ import {
   mapOf,
   not,
   type Part,
-} from '../cel.ts';
+} from '../foreign/cel.ts';
 import { callOf } from './calls.ts';
 import { reworksOf, type Written } from './frame.ts';
 import type { Score } from './schema.ts';

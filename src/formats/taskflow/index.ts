@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
-import { isObject } from '../../plan/dialects/taskflow/json.ts';
-import { parseJson } from '../../plan/returns.ts';
+import { parseJson } from '../../plan/answers/returns.ts';
+import { isObject } from '../../plan/expressions/taskflow/json.ts';
 import { type Source, sourceAt } from '../../plan/source.ts';
-import type { ForeignFormat } from '../foreign.ts';
-import { fileError } from '../text.ts';
+import type { ForeignFormat } from '../foreign/format.ts';
+import { fileError } from '../syntax/text.ts';
 import { type DefOptions, definedFlow, recursionIn } from './children.ts';
 import { Effort, withinLimits } from './effort.ts';
 import { planOf } from './flow.ts';

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parse as parseLeniently } from 'jsonc-parser';
-import { isObject } from '../../plan/dialects/taskflow/json.ts';
-import { readText } from '../text.ts';
+import { isObject } from '../../plan/expressions/taskflow/json.ts';
+import { readText } from '../syntax/text.ts';
 import { BUILT_IN_ROLES, type Role } from './roles.ts';
 import type { Flow } from './schema.ts';
 

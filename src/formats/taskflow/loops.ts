@@ -1,5 +1,5 @@
-import { SEPARATOR } from '../../plan/dialects/taskflow/steps.ts';
-import { anyOf, computed, constant, inserted, type Part } from '../cel.ts';
+import { SEPARATOR } from '../../plan/expressions/taskflow/steps.ts';
+import { anyOf, computed, constant, inserted, type Part } from '../foreign/cel.ts';
 import { callOf } from './calls.ts';
 import type { Written } from './frame.ts';
 import type { Reading, Scope } from './scope.ts';

@@ -1,4 +1,4 @@
-import { allOf, anyOf, listOf } from '../cel.ts';
+import { allOf, anyOf, listOf } from '../foreign/cel.ts';
 import { canBlock, type Frame, type Written } from './frame.ts';
 import type { Phase } from './schema.ts';
 import type { Scope } from './scope.ts';

@@ -1,6 +1,16 @@
-import { listIn } from '../../plan/dialects/taskflow/json.ts';
-import { literal, OPEN } from '../../plan/template.ts';
-import { computed, concatenation, constant, duration, fixedText, inserted, listOf, mapOf, template } from '../cel.ts';
+import { listIn } from '../../plan/expressions/taskflow/json.ts';
+import { literal, OPEN } from '../../plan/expressions/template.ts';
+import {
+  computed,
+  concatenation,
+  constant,
+  duration,
+  fixedText,
+  inserted,
+  listOf,
+  mapOf,
+  template,
+} from '../foreign/cel.ts';
 import { CALL_DEFAULTS, callOf } from './calls.ts';
 import { type Written, width } from './frame.ts';
 import { placeOf } from './places.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { Contract } from '../../plan/dialects/taskflow/contract.ts';
-import { isObject } from '../../plan/dialects/taskflow/json.ts';
-import { flag, oneOf } from '../../plan/values.ts';
+import type { Contract } from '../../plan/expressions/taskflow/contract.ts';
+import { isObject } from '../../plan/expressions/taskflow/json.ts';
+import { flag, oneOf } from '../../plan/schema/values.ts';
 
 // Each `error` finishes the sentence "`field` must be …".
 

@@ -1,6 +1,6 @@
 import { shown } from '../../plan/fault.ts';
 import { INPUT_NAME } from '../../plan/input-types.ts';
-import { allOf, computed, constant, listOf, member, type Part, template } from '../cel.ts';
+import { allOf, computed, constant, listOf, member, type Part, template } from '../foreign/cel.ts';
 import { translateCondition } from './conditions.ts';
 import type { Frame } from './frame.ts';
 import { PLACEHOLDER } from './placeholders.ts';

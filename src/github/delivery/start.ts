@@ -14,7 +14,7 @@ import { fetchBranch, remoteOf } from '../../git/remote.ts';
 import type { Checkout } from '../../git/repository.ts';
 import { someOf } from '../../plan/lists.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { planProblems } from '../../plan/validate.ts';
+import { planProblems } from '../../plan/validation/index.ts';
 import { heldBy } from '../claims.ts';
 import { connect, TOKEN_ADVICE } from '../client.ts';
 import { type Epic, findEpic, refusal } from '../epic.ts';

@@ -7,7 +7,7 @@ import type { Request } from '../../engine/start/create.ts';
 import type { Place } from '../../git/git.ts';
 import { branchesOf, defaultBranchOf, fetchBranch, remoteOf, unpushed } from '../../git/remote.ts';
 import type { Checkout } from '../../git/repository.ts';
-import { usesWorktrees } from '../../plan/lower.ts';
+import { usesWorktrees } from '../../plan/lowering/index.ts';
 import type { Plan, Settings } from '../../plan/plan.ts';
 import { allTasks, type Repo } from '../../plan/task.ts';
 import { connect, explain, httpStatus, inRepo, TOKEN_ADVICE } from '../client.ts';

@@ -1,10 +1,10 @@
 import type { GroupSpec, NodeSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import { known, type Node } from '../../core/state.ts';
-import type { Surroundings } from '../delivery.ts';
-import { checkpoint, own, type Site } from '../nodes.ts';
+import { checkpoint, own, type Site } from '../lowering/nodes.ts';
+import { valueWork } from '../lowering/work.ts';
+import type { Surroundings } from '../running/delivery.ts';
 import { type Errand, JOBS, type Opened, type Position, prefixOf, subjectOf } from '../subject.ts';
-import { valueWork } from '../work.ts';
 import { adding, siteIn } from './policy.ts';
 
 // The children that a task with `repo` is made of.

@@ -1,9 +1,9 @@
 import type { WorkSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import type { Node } from '../../core/state.ts';
-import { asReason, complaint, objection, reshaped } from '../conclusion.ts';
-import type { Delivery, Surroundings } from '../delivery.ts';
-import { factsOf, isDone, resultOf, scopeOf } from '../scope.ts';
+import { asReason, complaint, objection, reshaped } from '../answers/conclusion.ts';
+import type { Delivery, Surroundings } from '../running/delivery.ts';
+import { factsOf, isDone, resultOf, scopeOf } from '../running/scope.ts';
 import { subjectOf } from '../subject.ts';
 
 /** What a group has come to, before its own `expect`, `output`, `result` and `gate` have had their say. */

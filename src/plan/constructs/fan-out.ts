@@ -1,12 +1,12 @@
 import type { NodeSpec } from '../../core/graph.ts';
 import type { Node } from '../../core/state.ts';
-import { sizeOf } from '../checks/growth.ts';
-import type { Delivery, Surroundings } from '../delivery.ts';
-import { evaluate, type Facts, quoted } from '../expression.ts';
-import { lowerTasks } from '../nodes.ts';
-import { factsOf, isDone, scopeOf, valueIn } from '../scope.ts';
+import { evaluate, type Facts, quoted } from '../expressions/expression.ts';
+import { lowerTasks } from '../lowering/nodes.ts';
+import type { Delivery, Surroundings } from '../running/delivery.ts';
+import { factsOf, isDone, scopeOf, valueIn } from '../running/scope.ts';
 import { subjectOf } from '../subject.ts';
 import type { ForEach, Parallel, Reduce } from '../task.ts';
+import { sizeOf } from '../validation/growth.ts';
 import { end, passedOn, standing } from './ending.ts';
 import { adding, instance, type Policy, requireRoomFor, siteIn } from './policy.ts';
 import { inRepo } from './repo.ts';

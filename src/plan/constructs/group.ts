@@ -1,8 +1,8 @@
 import type { WorkSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import type { Node, Tip } from '../../core/state.ts';
-import type { Surroundings } from '../delivery.ts';
-import { reviewToAdd } from '../review.ts';
+import { reviewToAdd } from '../lowering/review.ts';
+import type { Surroundings } from '../running/delivery.ts';
 import { closingId, subjectOf } from '../subject.ts';
 import { end, lastDelivery, standing } from './ending.ts';
 

@@ -1,7 +1,7 @@
 import { drawn, isSettled, type Node, type State, subtree } from '../../core/state.ts';
-import type { Surroundings } from '../delivery.ts';
-import { holds, quoted } from '../expression.ts';
-import { scopeOf } from '../scope.ts';
+import { holds, quoted } from '../expressions/expression.ts';
+import type { Surroundings } from '../running/delivery.ts';
+import { scopeOf } from '../running/scope.ts';
 import { subjectOf } from '../subject.ts';
 import type { GroupTask, Loop } from '../task.ts';
 import { end, passedOn } from './ending.ts';

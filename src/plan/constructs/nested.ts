@@ -1,16 +1,16 @@
 import type { NodeSpec, Patch } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import { isSettled, lineage, type Node, type Work } from '../../core/state.ts';
-import { conclusionOf } from '../common.ts';
-import type { Surroundings } from '../delivery.ts';
+import { literal, render, valueOfTemplate } from '../expressions/template.ts';
 import { resolveWith } from '../inputs.ts';
-import { patchOf } from '../lower.ts';
+import { conclusionOf } from '../lowering/common.ts';
+import { patchOf } from '../lowering/index.ts';
 import type { Plan, Settings } from '../plan.ts';
 import { PlanError } from '../problem.ts';
-import { isDone, scopeOf } from '../scope.ts';
+import type { Surroundings } from '../running/delivery.ts';
+import { isDone, scopeOf } from '../running/scope.ts';
 import { type Action, type Position, type Prompt, subjectOf } from '../subject.ts';
 import type { GroupTask, Parallel, Planned, SubPlan, Task } from '../task.ts';
-import { literal, render, valueOfTemplate } from '../template.ts';
 import { end, passedOn } from './ending.ts';
 import { adding, instance, type Policy, siteIn } from './policy.ts';
 

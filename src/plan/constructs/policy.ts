@@ -1,15 +1,15 @@
 import type { NodeSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import type { Node } from '../../core/state.ts';
-import { MOST_TASKS, TOO_MANY } from '../checks/growth.ts';
 import { type FullSettings, mergeAgents, mergeSettings } from '../defaults.ts';
-import type { Surroundings } from '../delivery.ts';
-import { patchOf } from '../lower.ts';
-import { lowerBody, type Site } from '../nodes.ts';
-import { scopeOf } from '../scope.ts';
+import { render } from '../expressions/template.ts';
+import { patchOf } from '../lowering/index.ts';
+import { lowerBody, type Site } from '../lowering/nodes.ts';
+import type { Surroundings } from '../running/delivery.ts';
+import { scopeOf } from '../running/scope.ts';
 import { type Frame, type Position, prefixOf, type Subject, settingsOf, subjectOf } from '../subject.ts';
 import type { Construct, Task } from '../task.ts';
-import { render } from '../template.ts';
+import { MOST_TASKS, TOO_MANY } from '../validation/growth.ts';
 
 /** It keeps no state of its own: all that it needs to know is in the group's children. */
 export type Policy<Kind extends Construct> = (world: Surroundings, group: Node, task: Kind) => GroupStep | undefined;

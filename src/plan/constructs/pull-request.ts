@@ -1,12 +1,12 @@
 import type { GroupStep } from '../../core/ports.ts';
 import type { Node } from '../../core/state.ts';
-import type { Surroundings } from '../delivery.ts';
-import { lowerTasks, own, type Site } from '../nodes.ts';
-import { parseJson } from '../returns.ts';
+import { parseJson } from '../answers/returns.ts';
+import { literal } from '../expressions/template.ts';
+import { lowerTasks, own, type Site } from '../lowering/nodes.ts';
+import { merging } from '../lowering/work.ts';
+import type { Surroundings } from '../running/delivery.ts';
 import { type Opened, type Published, prefixOf, type Reception, subjectOf } from '../subject.ts';
 import type { Parallel, PromptTask } from '../task.ts';
-import { literal } from '../template.ts';
-import { merging } from '../work.ts';
 import { errand, headOf, siteOn, tipAt } from './branch.ts';
 import { end } from './ending.ts';
 

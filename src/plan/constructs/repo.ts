@@ -1,12 +1,12 @@
 import type { NodeSpec, WorkSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import type { Node } from '../../core/state.ts';
-import type { Surroundings } from '../delivery.ts';
-import { needsPreflight } from '../lower.ts';
-import { landing, lowerTasks, own, type Site } from '../nodes.ts';
+import { needsPreflight } from '../lowering/index.ts';
+import { landing, lowerTasks, own, type Site } from '../lowering/nodes.ts';
+import { queuedWork } from '../lowering/work.ts';
+import type { Surroundings } from '../running/delivery.ts';
 import { type Opened, type Published, prefixOf, subjectOf, TRIAL } from '../subject.ts';
 import type { Parallel, Repo } from '../task.ts';
-import { queuedWork } from '../work.ts';
 import { errand, headOf, tipAt } from './branch.ts';
 import { end, standing } from './ending.ts';
 import { offering } from './group.ts';

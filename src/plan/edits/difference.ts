@@ -1,10 +1,10 @@
 import { type NodeSpec, type Patch, ROOT } from '../../core/graph.ts';
 import { known, lineage, numbered } from '../../core/state.ts';
 import type { FullSettings } from '../defaults.ts';
-import { lower } from '../lower.ts';
-import { own } from '../nodes.ts';
+import { literal } from '../expressions/template.ts';
+import { lower } from '../lowering/index.ts';
+import { own } from '../lowering/nodes.ts';
 import { FINDING, LIST, PREFLIGHT, subjectOf } from '../subject.ts';
-import { literal } from '../template.ts';
 import { refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import type { Excerpt } from './excerpt.ts';

@@ -1,10 +1,10 @@
 import { numbered } from '../../core/state.ts';
-import { conclusionOf } from '../common.ts';
+import { conclusionOf } from '../lowering/common.ts';
 import type { Plan } from '../plan.ts';
 import { isPartial } from '../planning/selection.ts';
 import { FINDING, settingsOf } from '../subject.ts';
 import { allTasks, deepTasks, type Task } from '../task.ts';
-import { planProblems } from '../validate.ts';
+import { planProblems } from '../validation/index.ts';
 import type { Draft } from './draft.ts';
 import { REPLANNER } from './replanners.ts';
 import { arePlain, type Splice, spliceBetween } from './splice.ts';

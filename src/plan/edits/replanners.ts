@@ -1,8 +1,8 @@
 import { type NodeSpec, ROOT } from '../../core/graph.ts';
 import { isSettled, type Node, numbered, type State } from '../../core/state.ts';
 import type { FullSettings } from '../defaults.ts';
-import { own } from '../nodes.ts';
-import { work } from '../work.ts';
+import { own } from '../lowering/nodes.ts';
+import { work } from '../lowering/work.ts';
 import type { Command } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { openTasks } from './replans.ts';

@@ -2,8 +2,8 @@ import type { NodeSpec, Patch } from '../../core/graph.ts';
 import { isOver, known, subtree } from '../../core/state.ts';
 import { siteOn } from '../constructs/branch.ts';
 import { branchOf, tasksOn } from '../constructs/repo.ts';
-import type { Surroundings } from '../delivery.ts';
-import { patchOf } from '../lower.ts';
+import { patchOf } from '../lowering/index.ts';
+import type { Surroundings } from '../running/delivery.ts';
 import { subjectOf } from '../subject.ts';
 import { refuseIf } from './commands.ts';
 

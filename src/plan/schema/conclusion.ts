@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import * as v from '../values.ts';
+import * as v from './values.ts';
 
 const TEST = 'a condition, or a mapping of `pass` and `reason`';
 const test = v.mapping(

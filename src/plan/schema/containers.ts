@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import * as v from '../values.ts';
 import { checkAt } from './settings.ts';
 import { container } from './tasks.ts';
+import * as v from './values.ts';
 
 // The fields that hold tasks are added in ../schema.ts, where the schema refers to itself.
 

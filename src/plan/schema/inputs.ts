@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { INPUT_NAME } from '../input-types.ts';
-import * as v from '../values.ts';
+import * as v from './values.ts';
 
 function input<const Type extends string, Value extends z.ZodType>(type: z.ZodType<Type, Type>, value: Value) {
   const error = 'a list of one or more values';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { LABEL, MOST_LABELS, PRESETS } from '../plan.ts';
-import * as v from '../values.ts';
+import * as v from './values.ts';
 
 export const TOOLS = ['ask', 'notes', 'report', 'spawn'] as const;
 const tool = v.oneOf(...TOOLS);

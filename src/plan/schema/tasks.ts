@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import * as v from '../values.ts';
 import { conclusionSchema, gate } from './conclusion.ts';
 import { agentChoice, instructions, limits, section, sendBacks, workspace } from './settings.ts';
+import * as v from './values.ts';
 
 const need = v.mapping(
   {

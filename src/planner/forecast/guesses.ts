@@ -1,12 +1,12 @@
 import type { GroupStep, Ports } from '../../core/ports.ts';
 import type { Group } from '../../core/state.ts';
 import { adding, siteIn } from '../../plan/constructs/policy.ts';
-import type { Surroundings } from '../../plan/delivery.ts';
-import { own } from '../../plan/nodes.ts';
-import { portsOf } from '../../plan/policies.ts';
+import { own } from '../../plan/lowering/nodes.ts';
+import { work } from '../../plan/lowering/work.ts';
+import type { Surroundings } from '../../plan/running/delivery.ts';
+import { portsOf } from '../../plan/running/ports.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { bodyOf, deepTasks } from '../../plan/task.ts';
-import { work } from '../../plan/work.ts';
 
 const READS_ANSWERS = /\b(tasks|previous|self)\b/;
 

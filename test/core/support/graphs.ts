@@ -1,8 +1,8 @@
 import { type NodeSpec, type Patch, ROOT, type WorkSpec } from '../../../src/core/graph.ts';
 import type { Ports } from '../../../src/core/ports.ts';
 import { mergeSettings } from '../../../src/plan/defaults.ts';
-import { lower, usesWorktrees } from '../../../src/plan/lower.ts';
-import { pathOrder } from '../../../src/plan/order.ts';
+import { lower, usesWorktrees } from '../../../src/plan/lowering/index.ts';
+import { pathOrder } from '../../../src/plan/lowering/order.ts';
 import type { Plan } from '../../../src/plan/plan.ts';
 import type { Task } from '../../../src/plan/task.ts';
 import { PATHS, pairsAsWritten } from './naive-order.ts';

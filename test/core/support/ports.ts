@@ -1,5 +1,5 @@
-import type { Surroundings } from '../../../src/plan/delivery.ts';
-import { portsOf } from '../../../src/plan/policies.ts';
+import type { Surroundings } from '../../../src/plan/running/delivery.ts';
+import { portsOf } from '../../../src/plan/running/ports.ts';
 
 /** Every delivery is kept whole in the journal. */
 export const surroundings = (): Omit<Surroundings, 'state'> => ({

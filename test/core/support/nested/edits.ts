@@ -12,7 +12,7 @@ import { spliced } from '../../../../src/plan/edits/splice.ts';
 import type { Plan } from '../../../../src/plan/plan.ts';
 import { settingsOf, subjectOf } from '../../../../src/plan/subject.ts';
 import { allTasks, type Task } from '../../../../src/plan/task.ts';
-import { planProblems } from '../../../../src/plan/validate.ts';
+import { planProblems } from '../../../../src/plan/validation/index.ts';
 import type { Random } from '../random.ts';
 import { START } from '../specs.ts';
 import { Recount } from './recount.ts';
