@@ -9,6 +9,8 @@ export interface Usage {
   settles?: number;
 }
 
+export const UNKNOWN_COST: Readonly<Usage> = { inputTokens: 0, outputTokens: 0, usd: null };
+
 /** All that is needed to go on with a conversation. It is stored in the journal. */
 export interface Conversation {
   id: string;
@@ -97,6 +99,15 @@ export interface TurnResult {
 
 export type Billing = 'key' | 'subscription' | 'cloud' | 'none' | 'unknown';
 
+/** What a user has told their agent programs about commands. */
+export interface Rule {
+  /** The start of a command, or with `isExact` all of it. In a Claude Code rule it may hold a `*`. */
+  command: string;
+  isExact: boolean;
+  /** False also for one that wants a person to be asked, as nobody is there. */
+  allows: boolean;
+}
+
 /** How to talk to a program that reads its stdin throughout its turn. */
 export interface Dialogue {
   /** What to write for the prompt or a note. `id` is a UUID. */
@@ -135,6 +146,8 @@ export interface Adapter {
     /** Reads what that printed. */
     billing(printed: { stdout: string; stderr: string }, env: NodeJS.ProcessEnv): Billing;
   };
+  /** The user's own, and those of the repository at `root`. */
+  rules?(root: string): Rule[];
   /** What it does not report, or not in full. */
   unreported: ('usd' | 'tokens')[];
   /** Where it keeps its logins and conversations. A folder ends in a slash. */

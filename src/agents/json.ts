@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+
 // A program's events change from version to version, so a value of the wrong shape reads as an empty one.
 
 export type Fields = Record<string, unknown>;
@@ -12,5 +14,14 @@ export function parseFields(json: string): Fields {
     return asFields(JSON.parse(json));
   } catch {
     return {};
+  }
+}
+
+/** So does a file of its settings that cannot be read. */
+export function textOf(file: string): string {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch {
+    return '';
   }
 }

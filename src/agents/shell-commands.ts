@@ -41,3 +41,6 @@ function withoutRedirections(words: string[]): string[] {
   const isTarget = (index: number) => /^(\d*|&)[<>]+$/.test(words[index - 1] ?? '');
   return words.filter((word, index) => !REDIRECTION.test(word) && !isTarget(index));
 }
+
+/** As one word of a shell line. */
+export const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;

@@ -4,6 +4,9 @@ import { oneLine } from './describe.ts';
 /** One refusal may only mean a token that is about to be refreshed; this many in a row do not. */
 export const HOPELESS_RETRIES = 3;
 
+export const CHECK_ACCOUNT = "Check the account's standing and billing, or use another agent.";
+export const CHOOSE_MODEL = 'Name a `model` that this account can use.';
+
 /** A fault that a person must mend: the program's own words, then what to do. */
 export const unusable = (title: string, said: string, remedy: string): Verdict => ({
   type: 'unusable',

@@ -20,6 +20,6 @@ async function optional<Module>(scope: keyof typeof SCOPES, load: () => Promise<
   }
 }
 
-export const loadFleet = () => optional('@temporalio/', () => import('../workers/temporal/fleet.ts'));
-export const loadWorker = () => optional('@temporalio/', () => import('../workers/temporal/worker.ts'));
+export const loadFleet = () => optional('@temporalio/', () => import('../workers/temporal/coordinator/fleet.ts'));
+export const loadWorker = () => optional('@temporalio/', () => import('../workers/temporal/worker/index.ts'));
 export const loadTraces = () => optional('@opentelemetry/', () => import('./drive/traces.ts'));

@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { git, gitList, type Place, runGit } from './git.ts';
-import { addedLines, blobAt, readBlob, withWorkingFiles } from './objects.ts';
+import { addedLines, blobAt, changedFiles, readBlob, withWorkingFiles } from './objects.ts';
+import { newFiles } from './worktree.ts';
 
 /** A merge that git could not finish: `mine` is the task's work, `theirs` the tip, and `left` a tree with the files as git left them. */
 export interface Conflict {
@@ -21,18 +22,9 @@ export interface Unresolved {
 /** Merges a task's work into a worktree that shows the tip. A conflict leaves it in mid-merge, as a person would meet it. */
 export async function mergeWork(worktree: Place, tip: string, work: string): Promise<Conflict | undefined> {
   // Git will not overwrite an untracked file, such as a lock file that setup has made.
-  const added = await gitList(worktree, [
-    'diff-tree',
-    '-r',
-    '-z',
-    '--name-only',
-    '--no-renames',
-    '--diff-filter=A',
-    tip,
-    work,
-  ]);
-  const untracked = new Set(await gitList(worktree, ['ls-files', '-z', '--others', '--exclude-standard']));
-  for (const path of added) if (untracked.has(path)) rmSync(join(worktree.root, path));
+  const untracked = new Set(await newFiles(worktree));
+  for (const path of await changedFiles(worktree, tip, work))
+    if (untracked.has(path)) rmSync(join(worktree.root, path));
 
   const { code } = await runGit(worktree, ['merge', '--no-commit', '--no-ff', '--no-verify-signatures', work], {
     allow: [1],

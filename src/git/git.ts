@@ -82,5 +82,9 @@ export async function gitList(place: Place, args: string[], options?: Options): 
   return (await git(place, args, options)).split('\0').filter(Boolean);
 }
 
+/** Where git keeps this file of its own. */
+export const gitPath = (place: Place, name: string): Promise<string> =>
+  git(place, ['rev-parse', '--path-format=absolute', '--git-path', name]);
+
 /** A path as a pathspec in which no character is special. */
 export const literally = (path: string): string => `:(top,literal)${path}`;

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isFolder, namesIn, readFrom, readJson, removeFolder, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
-import { git, gitList, literally, type Place } from './git.ts';
+import { git, gitList, gitPath, literally, type Place } from './git.ts';
 import { statusEntries } from './repository.ts';
 
 export interface WorktreeSite {
@@ -52,7 +52,7 @@ export async function addWorktree(site: WorktreeSite, commit: string): Promise<P
 
 /** An add that was killed early can leave a record of ours on which every later worktree command fails. */
 async function forgetHalfAdded(repository: Place): Promise<void> {
-  const records = await git(repository, ['rev-parse', '--path-format=absolute', '--git-path', 'worktrees']);
+  const records = await gitPath(repository, 'worktrees');
   for (const name of namesIn(records)) {
     const isOurs = /^(seat|check)-\d+$/.test(name);
     if (isOurs && readFrom(join(records, name, 'commondir'), 0).length === 0)
@@ -115,3 +115,7 @@ export async function untrackedEntries(worktree: Place): Promise<string[]> {
 /** The same in few paths: any folder without tracked files stands for what is in it. */
 export const untrackedPaths = (worktree: Place): Promise<string[]> =>
   gitList(worktree, ['ls-files', '-z', '--others', '--directory']);
+
+/** Those that are not ignored. A repository is listed as its folder. */
+export const newFiles = (worktree: Place): Promise<string[]> =>
+  gitList(worktree, ['ls-files', '-z', '--others', '--exclude-standard']);

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildCandidate, type Candidate } from '../git/candidate.ts';
-import { setRef } from '../git/repository.ts';
+import { setRef } from '../git/refs.ts';
 import { writeWhole } from '../system/files.ts';
 import { takeBench } from './bench.ts';
 import type { BatchJob, BatchReport } from './job.ts';

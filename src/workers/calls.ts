@@ -3,20 +3,18 @@ import { basename, dirname } from 'node:path';
 import type { AgentFunction } from '../agents/function.ts';
 import { type Mask, maskOver, secretsAmong } from '../system/secrets.ts';
 import { activityReader, clipped, type Logged } from './activity.ts';
-import { timedOut } from './attempt.ts';
+import { timedOut } from './attempt/index.ts';
+import { callFunction } from './attempt/turn.ts';
 import { jobFiles } from './folder.ts';
 import type { AgentAction, AttemptJob, AttemptReport, Job } from './job.ts';
+import { isFunction } from './job.ts';
 import { withDeadline } from './process.ts';
 import { HEED_EVERY } from './supervise.ts';
-import { callFunction } from './turn.ts';
 
 type Call = AttemptJob & { action: AgentAction; workspace: { folder: string } };
 
 /** A line of the log that all calls of a run share. */
 type Line = { call: string } & (Logged | { at: number; type: 'prompt'; text: string });
-
-export const isFunction = (job: Job): boolean =>
-  job.type === 'attempt' && 'agent' in job.action && job.action.agent.type === 'function';
 
 /** A function dies with its coordinator. If it has no files to save either, a supervisor could do nothing for it. */
 export const isCall = (job: Job): job is Call =>

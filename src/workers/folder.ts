@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 
 /** The files through which a job outlives whoever started it. */
@@ -52,8 +52,7 @@ export function jobFiles(folder: string) {
 export type JobFiles = ReturnType<typeof jobFiles>;
 
 /** The name of a variable that every process of the job inherits. Jobs inside jobs add theirs to it. */
-export const markerOf = (folder: string): string =>
-  `SLIPWAY_JOB_${createHash('sha256').update(folder).digest('hex').slice(0, 16)}`;
+export const markerOf = (folder: string): string => `SLIPWAY_JOB_${hash('sha256', folder).slice(0, 16)}`;
 
 export function stopJob(folder: string): void {
   mkdirSync(folder, { recursive: true });

@@ -162,3 +162,14 @@ export type Mishap = { type: 'interrupted' } | { type: 'blocked' | 'died'; reaso
 
 export const reportOf = (job: Job, mishap: Mishap): ReportOf<Job> =>
   job.type === 'attempt' ? { verdict: mishap } : mishap;
+
+export const benchIn = (job: Job): Bench | undefined => (job.type === 'batch' ? job.bench : worktreeOf(job));
+
+export const workspaceOf = ({ workspace }: AttemptJob): string =>
+  'folder' in workspace ? workspace.folder : workspace.path;
+
+export const worktreeOf = (job: Job): TaskWorktree | undefined =>
+  job.type === 'attempt' && !('folder' in job.workspace) ? job.workspace : undefined;
+
+export const isFunction = (job: Job): boolean =>
+  job.type === 'attempt' && 'agent' in job.action && job.action.agent.type === 'function';

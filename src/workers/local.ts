@@ -2,10 +2,10 @@ import { existsSync, mkdirSync } from 'node:fs';
 import type { AgentFunction } from '../agents/function.ts';
 import { requireRoom } from '../system/disk.ts';
 import { readFrom, readJson, writeJson } from '../system/files.ts';
-import { isFunction } from './calls.ts';
 import type { Crew } from './crew.ts';
 import { jobFiles } from './folder.ts';
 import type { Job, ReportOf } from './job.ts';
+import { isFunction } from './job.ts';
 import { disksOf, supervise } from './supervise.ts';
 
 const MOST_SUPERVISORS = 5;

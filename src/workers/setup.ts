@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { lstatSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { git, type Place } from '../git/git.ts';
@@ -25,7 +25,7 @@ const BUILD_OUTPUT = /(^|\/)(_?build|dist|gen|generated|lib|out)\/(?!.*(node_mod
 
 const stampFile = (worktree: Place) => join(worktree.gitDir ?? '', 'slipway-setup.json');
 const stampOf = (worktree: Place) => readJson<Stamp>(stampFile(worktree));
-const sha256 = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
+const sha256 = (content: string | Buffer) => hash('sha256', content);
 const statOf = ({ root }: Place, path: string) => lstatSync(join(root, path), { throwIfNoEntry: false });
 
 export const keptProducts = (worktree: Place): string[] => stampOf(worktree)?.kept ?? [];

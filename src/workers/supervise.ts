@@ -5,11 +5,12 @@ import { readJson, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
 import { endProcesses } from '../system/processes.ts';
 import { activityWriter } from './activity.ts';
-import { recoverAttempt, runAttempt } from './attempt.ts';
+import { recoverAttempt, runAttempt } from './attempt/index.ts';
 import { runBatch } from './batch.ts';
-import { benchIn, leaveBerth, maskOf, withBerth } from './berth.ts';
+import { leaveBerth, withBerth } from './berth.ts';
 import { jobFiles, markerOf, mustStop } from './folder.ts';
-import { type AttemptReport, type BatchReport, type Job, type Mishap, reportOf } from './job.ts';
+import { type AttemptReport, type BatchReport, benchIn, type Job, type Mishap, reportOf } from './job.ts';
+import { maskOf } from './mask.ts';
 import type { Shift } from './process.ts';
 
 /** How often a job looks whether it has to stop, in milliseconds. */

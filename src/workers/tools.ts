@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { quoted } from '../agents/shell-commands.ts';
 import { namesIn, readFrom, readJson, writeJson, writeWhole } from '../system/files.ts';
 import { jobFiles } from './folder.ts';
 
@@ -22,8 +23,7 @@ export const TOOL_COMMAND = [process.execPath, fileURLToPath(new URL('../cli/mai
 
 /** One file that starts this very Node and Slipway, whatever is on the agent's PATH. */
 export function writeLauncher(file: string): string {
-  const words = TOOL_COMMAND.map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
-  const script = `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`;
+  const script = `#!/bin/sh\nexec ${TOOL_COMMAND.map(quoted).join(' ')} "$@"\n`;
   // A run may be resumed by another installation.
   if (readFrom(file, 0).toString() !== script) writeWhole(file, script, 0o755);
   return file;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { claude } from '../../src/agents/claude.ts';
+import { claude } from '../../src/agents/claude/index.ts';
 import { replay } from './replay.ts';
 
 const init = { type: 'system', subtype: 'init', session_id: 's1' };

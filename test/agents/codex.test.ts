@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { codex } from '../../src/agents/codex.ts';
+import { codex } from '../../src/agents/codex/index.ts';
 import { replay } from './replay.ts';
 
 const thread = { type: 'thread.started', thread_id: 't1' };

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { claude } from '../../src/agents/claude.ts';
-import { codex } from '../../src/agents/codex.ts';
+import { claude } from '../../src/agents/claude/index.ts';
+import { codex } from '../../src/agents/codex/index.ts';
 import { replay } from './replay.ts';
 
 const conversation = { id: 'c1', counted: { inputTokens: 700, outputTokens: 70, usd: 0.5 } };

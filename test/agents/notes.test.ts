@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
-import { claude } from '../../src/agents/claude.ts';
+import { claude } from '../../src/agents/claude/index.ts';
 import { jobFiles } from '../../src/workers/folder.ts';
 import { Ear, tellAttempt } from '../../src/workers/notes.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { claude } from '../../src/agents/claude.ts';
-import { codex } from '../../src/agents/codex.ts';
+import { claude } from '../../src/agents/claude/index.ts';
+import { codex } from '../../src/agents/codex/index.ts';
 import { startHarness } from './harness.ts';
 import { stage } from './stage.ts';
 

@@ -1,7 +1,7 @@
 import type { Verdict } from '../agent.ts';
 import { oneLine } from '../describe.ts';
 import { asFields, asNumber, asText } from '../json.ts';
-import { unusable } from '../verdicts.ts';
+import { CHECK_ACCOUNT, CHOOSE_MODEL, unusable } from '../verdicts.ts';
 
 /** The protocol's own code for a missing login. */
 const AUTH_REQUIRED = -32_000;
@@ -24,10 +24,9 @@ export function judgeError(error: unknown, title: string, signIn: string): Verdi
   const told = `${asNumber(code) === 500 ? '' : asNumber(code)} ${said}`;
   // The counts and seconds of a rate limit would pass for statuses.
   const words = RATE_LIMIT.test(told) ? told.replace(/\b40\d\b/g, '') : told;
-  if (UNPAID.test(words))
-    return unusable(title, said, "Check the account's standing and billing, or use another agent.");
+  if (UNPAID.test(words)) return unusable(title, said, CHECK_ACCOUNT);
   if (code === AUTH_REQUIRED || REFUSED.test(words)) return unusable(title, said, signIn);
-  if (NO_SUCH_MODEL.test(words)) return unusable(title, said, 'Name a `model` that this account can use.');
+  if (NO_SUCH_MODEL.test(words)) return unusable(title, said, CHOOSE_MODEL);
   const reason = `${title}: ${said}`;
   if (USED_UP.test(words)) return { type: 'unavailable', reason, until: resetIn(said), isLimit: true };
   return TRANSIENT.test(words) ? { type: 'unavailable', reason, until: resetIn(said) } : { type: 'failed', reason };

@@ -16,7 +16,8 @@ import {
   withWorkingFiles,
   writeBlob,
 } from '../../git/objects.ts';
-import { findCheckout, isRebasing, setRef, uncommittedFiles } from '../../git/repository.ts';
+import { setRef } from '../../git/refs.ts';
+import { findCheckout, isRebasing, uncommittedFiles } from '../../git/repository.ts';
 import { isJson } from '../../git/statuses.ts';
 import { nearest } from '../../git/ticks.ts';
 import { RefusalError } from '../errors.ts';

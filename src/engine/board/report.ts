@@ -1,7 +1,7 @@
 import { ROOT } from '../../core/graph.ts';
 import type { Node } from '../../core/state.ts';
 import { masked } from '../../system/secrets.ts';
-import { maskIn } from '../../workers/berth.ts';
+import { maskIn } from '../../workers/mask.ts';
 import type { Run } from '../run/index.ts';
 import { statusOf } from '../views/status.ts';
 import { Chronicle } from './chronicle.ts';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import type { Ending } from '../../core/events.ts';
 import { known, lineage, type Node, type Work } from '../../core/state.ts';
 import { commitWithPatch, patchOf } from '../../git/objects.ts';
-import { setRef } from '../../git/repository.ts';
+import { setRef } from '../../git/refs.ts';
 import type { Delivery } from '../../plan/running/delivery.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
 import { CacheStore } from '../../store/cache.ts';

@@ -6,7 +6,7 @@ import type { Input } from '../../core/events.ts';
 import { ROOT } from '../../core/graph.ts';
 import { nextWake } from '../../core/schedule.ts';
 import { known, type Work } from '../../core/state.ts';
-import { advanceBranch } from '../../git/repository.ts';
+import { advanceBranch } from '../../git/refs.ts';
 import { PREFLIGHT } from '../../plan/subject.ts';
 import { DiskFullError, fullDisk, requireRoom } from '../../system/disk.ts';
 import { removeFolder } from '../../system/files.ts';

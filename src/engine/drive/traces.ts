@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { ROOT_CONTEXT, SpanStatusCode, trace } from '@opentelemetry/api';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
@@ -18,7 +18,7 @@ export interface Tracer {
 /** A run is one trace, however often it is resumed. Its spans go where OpenTelemetry's own variables say. */
 export function tracerFor(run: Run): Tracer {
   const { id, createdAt } = run.record;
-  const digest = createHash('sha256').update(`${run.layout.folder} ${createdAt}`).digest('hex');
+  const digest = hash('sha256', `${run.layout.folder} ${createdAt}`);
   const random = new RandomIdGenerator();
   const provider = new TracerProvider({
     resource: defaultResource()

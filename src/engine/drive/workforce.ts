@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
+import { UNKNOWN_COST } from '../../agents/agent.ts';
 import type { AgentFunction } from '../../agents/function.ts';
 import { effects } from '../../core/effects.ts';
-import { KILLED } from '../../workers/attempt.ts';
+import { KILLED } from '../../workers/attempt/index.ts';
 import { Calls, isCall } from '../../workers/calls.ts';
 import { Crew } from '../../workers/crew.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { AttemptReport, Job, ReportOf } from '../../workers/job.ts';
 import { runJob } from '../../workers/local.ts';
-import type { Fleet } from '../../workers/temporal/fleet.ts';
-import { UNKNOWN_COST } from '../../workers/turn.ts';
+import type { Fleet } from '../../workers/temporal/coordinator/fleet.ts';
 import { canTravel, liaisonFor } from '../machines/dispatch.ts';
 import { openFleet, sweepTransit } from '../machines/fleet.ts';
 import { loadTraces } from '../optional.ts';
@@ -53,7 +53,7 @@ export class Workforce {
       return (isInherited ? LOST : await this.#calls.make(folder, job, agentFunction)) as ReportOf<Kind>;
     }
     if (this.#fleet && canTravel(this.#run, job)) {
-      const { relayJob } = await import('../../workers/temporal/relay.ts');
+      const { relayJob } = await import('../../workers/temporal/coordinator/relay.ts');
       return (await relayJob(
         this.#fleet,
         folder,

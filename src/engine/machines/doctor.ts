@@ -1,7 +1,7 @@
 import { resolveCommit } from '../../git/objects.ts';
 import { pushRef } from '../../git/remote.ts';
 import type { Checkout } from '../../git/repository.ts';
-import type { Fleet } from '../../workers/temporal/fleet.ts';
+import type { Fleet } from '../../workers/temporal/coordinator/fleet.ts';
 import { ROLL, refsOf } from '../../workers/temporal/wire.ts';
 import { loadFleet, loadWorker } from '../optional.ts';
 import type { Examine, Result } from '../project/doctor.ts';

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { sweepRefs } from '../../git/remote.ts';
-import type { Fleet } from '../../workers/temporal/fleet.ts';
+import type { Fleet } from '../../workers/temporal/coordinator/fleet.ts';
 import { type FleetTerms, refsOf } from '../../workers/temporal/wire.ts';
 import { loadFleet } from '../optional.ts';
 import type { Run } from '../run/index.ts';
@@ -14,7 +14,7 @@ export async function openFleet(run: Run, terms: FleetTerms): Promise<Fleet> {
 /** With no coordinator to do it. If Temporal is out of reach, the next one does. */
 export async function recallJobs(run: Run, terms: FleetTerms, folders: string[]): Promise<void> {
   const fleet = await openFleet(run, terms);
-  const { recallJob } = await import('../../workers/temporal/relay.ts');
+  const { recallJob } = await import('../../workers/temporal/coordinator/relay.ts');
   await Promise.allSettled(folders.map((folder) => recallJob(fleet, folder)));
   await fleet.close();
 }

@@ -1,7 +1,7 @@
 import { LABEL, MOST_LABELS } from '../../plan/plan.ts';
 import { inFull } from '../../workers/temporal/persist.ts';
 import type { Offer } from '../../workers/temporal/wire.ts';
-import type { Service } from '../../workers/temporal/worker.ts';
+import type { Service } from '../../workers/temporal/worker/index.ts';
 import { RefusalError } from '../errors.ts';
 import { loadWorker } from '../optional.ts';
 import { findProject, homeFolder } from '../project/home.ts';

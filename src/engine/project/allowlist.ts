@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { Rule } from '../../agents/agent.ts';
+import { userRules } from '../../agents/index.ts';
 import { asFields, asText, parseFields } from '../../agents/json.ts';
-import { type Rule, userRules } from '../../agents/rules.ts';
 import { commandsIn } from '../../agents/shell-commands.ts';
 import { STARTERS, TOOLSETS, type Toolset } from './toolsets.ts';
 

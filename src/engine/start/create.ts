@@ -3,7 +3,7 @@ import { basename, extname, relative, resolve } from 'node:path';
 import { emptyState } from '../../core/state.ts';
 import { step } from '../../core/step.ts';
 import { resolveCommit } from '../../git/objects.ts';
-import { advanceBranch, setRef } from '../../git/repository.ts';
+import { advanceBranch, setRef } from '../../git/refs.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
 import { lower, usesWorktrees } from '../../plan/lowering/index.ts';
 import type { InputValue, Plan } from '../../plan/plan.ts';

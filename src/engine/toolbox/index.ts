@@ -1,8 +1,8 @@
 import { readJson } from '../../system/files.ts';
 import { masked } from '../../system/secrets.ts';
-import { maskOf } from '../../workers/berth.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Job } from '../../workers/job.ts';
+import { maskOf } from '../../workers/mask.ts';
 import { MOST_INLINE, type Sent } from '../../workers/temporal/wire.ts';
 import { callFromAfar } from '../../workers/tools.ts';
 import { RefusalError } from '../errors.ts';

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { lstatSync, mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { Readable } from 'node:stream';
@@ -27,7 +27,7 @@ export interface Route {
 /** So that a wide plan does not open a connection for each task at once. */
 const inTurn = pLimit(4);
 
-export const keyOf = ({ folder }: Ticket): string => createHash('sha256').update(folder).digest('hex').slice(0, 16);
+export const keyOf = ({ folder }: Ticket): string => hash('sha256', folder).slice(0, 16);
 
 /** Where a worker puts what it has done so far, and at last its result. No other job writes there. */
 export const outRef = (ticket: Ticket): string => `${refsOf(ticket.run)}/out/${keyOf(ticket)}`;

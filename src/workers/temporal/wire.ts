@@ -1,4 +1,4 @@
-import type { Job } from '../job.ts';
+import type { Job, Saved } from '../job.ts';
 import type { ToolCall, ToolReply } from '../tools.ts';
 
 // What a coordinator and a worker say to each other. A change that an older one would misread needs another `PREFIX`.
@@ -41,6 +41,12 @@ export interface Parcel {
   /** All commits are in its history. */
   commit?: string;
   ref?: string;
+}
+
+/** The message of a commit that a worker pushes. */
+export interface Waybill {
+  kept?: string;
+  saved?: Saved;
 }
 
 export interface Order extends Ticket {

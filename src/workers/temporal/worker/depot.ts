@@ -1,18 +1,18 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, statSync, utimesSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { git } from '../../git/git.ts';
-import { resolveCommit } from '../../git/objects.ts';
-import { deleteRefs, refsBelow } from '../../git/refs.ts';
-import { fetchAll, pushRef } from '../../git/remote.ts';
-import { lacksIdentity, setRef } from '../../git/repository.ts';
-import { namesIn, readJson, removeFolder, writeJson } from '../../system/files.ts';
-import { tryLock } from '../../system/lock.ts';
-import { jobFiles } from '../folder.ts';
-import { fetch, keyOf, type Route } from './parcel.ts';
-import { type Order, refsOf, type Ticket } from './wire.ts';
+import { git } from '../../../git/git.ts';
+import { resolveCommit } from '../../../git/objects.ts';
+import { deleteRefs, refsBelow, setRef } from '../../../git/refs.ts';
+import { fetchAll, pushRef } from '../../../git/remote.ts';
+import { lacksIdentity } from '../../../git/repository.ts';
+import { namesIn, readJson, removeFolder, writeJson } from '../../../system/files.ts';
+import { tryLock } from '../../../system/lock.ts';
+import { jobFiles } from '../../folder.ts';
+import { fetch, keyOf, type Route } from '../parcel.ts';
+import { type Order, refsOf, type Ticket } from '../wire.ts';
 
 /** How long a run's files stay after its last job, in milliseconds. A coordinator may yet ask for a result. */
 const KEPT_FOR = 24 * 3_600_000;
@@ -55,7 +55,7 @@ export class Depot {
 
   /** The clone of this remote, with the parcel's commits in it. Throws if work could not be pushed from it. */
   cloneWith(url: string, { run, parcel: { commit, ref } }: Order): Promise<Route> {
-    const root = join(this.folder, 'clones', createHash('sha256').update(url).digest('hex').slice(0, 12));
+    const root = join(this.folder, 'clones', hash('sha256', url).slice(0, 12));
     const route = { place: { root, anonymous: true }, remote: 'origin' };
     const { place, remote } = route;
     return this.#inTurn(root, async () => {

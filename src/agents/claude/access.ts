@@ -1,9 +1,7 @@
-import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { TOOL_SERVER, type Turn } from './agent.ts';
-import { asFields, parseFields } from './json.ts';
-import { commandsIn } from './shell-commands.ts';
+import { hash } from 'node:crypto';
+import { TOOL_SERVER, type Turn } from '../agent.ts';
+import { commandsIn, quoted } from '../shell-commands.ts';
+import { repositoryRestrictions } from './rules.ts';
 
 /** Work done in a worktree of the agent's own making would never land. */
 const NEVER = ['EnterWorktree'];
@@ -46,16 +44,6 @@ const rule = (tool: string, pattern: string) => `${tool}(${pattern.replace(/[\\(
 /** Matches all that is in a folder. The pattern is one of .gitignore's, and a second `/` makes it absolute. */
 const pathRule = (tool: 'Read' | 'Edit', folder: string) => rule(tool, `/${folder.replace(/[\\*?[\]]/g, '\\$&')}/**`);
 
-/** What the repository's settings forbid stays forbidden. Only in those files does a leading `/` mean its root. */
-function repositoryRestrictions(cwd: string): string[] {
-  return ['settings.json', 'settings.local.json']
-    .map((name) => join(cwd, '.claude', name))
-    .filter((file) => existsSync(file))
-    .flatMap((file) => asFields(parseFields(readFileSync(file, 'utf8')).permissions).deny)
-    .filter((rule) => typeof rule === 'string')
-    .map((rule) => rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, '$1(./'));
-}
-
 /** Matches the command alone or with more arguments. A `*` inside it is escaped once as a pattern, then as a rule. */
 const bashRule = (command: string) => rule('Bash', `${command.replace(/ \*$/, '').replace(/[\\*]/g, '\\$&')} *`);
 
@@ -73,9 +61,8 @@ if (isGranted || JSON.parse(process.argv[1]).some((line) => asked === line || (a
 
 function approver({ allow, granted = [] }: Turn): string {
   const lines = [...new Set([...allow.map((line) => line.trim()).filter(Boolean), ...allow.flatMap(commandsIn)])];
-  const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
-  const digests = granted.map((line) => createHash('sha256').update(line).digest('hex'));
+  const digests = granted.map((line) => hash('sha256', line));
   return [process.execPath, '--input-type=commonjs', '-e', APPROVER, JSON.stringify(lines), ...digests]
-    .map(quote)
+    .map(quoted)
     .join(' ');
 }

@@ -1,6 +1,6 @@
-import type { Exit, Verdict } from './agent.ts';
-import { asNumber, asText, type Fields } from './json.ts';
-import { cutShort, unusable } from './verdicts.ts';
+import type { Exit, Verdict } from '../agent.ts';
+import { asNumber, asText, type Fields } from '../json.ts';
+import { CHECK_ACCOUNT, CHOOSE_MODEL, cutShort, unusable } from '../verdicts.ts';
 
 const TITLE = 'Claude Code';
 const SIGN_IN = 'Run `claude auth login`, or set ANTHROPIC_API_KEY to a valid key.';
@@ -32,9 +32,9 @@ export function judgeResult(result: Fields, { kind, resetsAt }: Trouble): Verdic
   if (startupFailure) return unusable(TITLE, said, 'Run `claude doctor`.');
   if (kind === 'authentication_failed' || status === 401 || status === 403) return unusable(TITLE, said, SIGN_IN);
   if (kind === 'billing_error' || status === 402 || /disabled/.test(asText(result.api_error))) {
-    return unusable(TITLE, said, "Check the account's standing and billing, or use another agent.");
+    return unusable(TITLE, said, CHECK_ACCOUNT);
   }
-  if (kind === 'model_not_found') return unusable(TITLE, said, 'Name a `model` that this account can use.');
+  if (kind === 'model_not_found') return unusable(TITLE, said, CHOOSE_MODEL);
 
   const until = resetsAt ?? spendLimitEnd(said);
   const transient = kind === 'rate_limit' || kind === 'server_error' || status === 429 || status >= 500;

@@ -1,9 +1,9 @@
-import type { Activity, Dialogue, Exit, Transcript, Turn, TurnResult } from './agent.ts';
-import { ClaudeMeter } from './claude-meter.ts';
-import { judgeExit, judgeResult, refusedKey, type Trouble } from './claude-verdict.ts';
-import { note, say, shortPath } from './describe.ts';
-import { asFields, asList, asNumber, asText, type Fields, parseFields } from './json.ts';
-import { HOPELESS_RETRIES } from './verdicts.ts';
+import type { Activity, Dialogue, Exit, Transcript, Turn, TurnResult } from '../agent.ts';
+import { note, say, shortPath } from '../describe.ts';
+import { asFields, asList, asNumber, asText, type Fields, parseFields } from '../json.ts';
+import { HOPELESS_RETRIES } from '../verdicts.ts';
+import { ClaudeMeter } from './meter.ts';
+import { judgeExit, judgeResult, refusedKey, type Trouble } from './verdict.ts';
 
 /** The inputs that say most about a tool call, best first. */
 const SUBJECTS = ['file_path', 'notebook_path', 'pattern', 'url', 'query', 'skill', 'description', 'subject'];

@@ -1,16 +1,13 @@
 import { once } from 'node:events';
 import { Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
-import { readFrom } from '../../system/files.ts';
-import { Crew } from '../crew.ts';
-import { jobFiles, stopJob } from '../folder.ts';
-import { tellAttempt } from '../notes.ts';
-import { replyTo } from '../tools.ts';
-import { Depot } from './depot.ts';
-import { inFull } from './persist.ts';
-import { settingsFor } from './settings.ts';
-import { Slots } from './slots.ts';
-import { type Host, Stay } from './stay.ts';
+import { readFrom } from '../../../system/files.ts';
+import { Crew } from '../../crew.ts';
+import { jobFiles, stopJob } from '../../folder.ts';
+import { tellAttempt } from '../../notes.ts';
+import { replyTo } from '../../tools.ts';
+import { inFull } from '../persist.ts';
+import { settingsFor } from '../settings.ts';
 import {
   type Activities,
   BEAT,
@@ -22,7 +19,10 @@ import {
   type Outcome,
   queuesFor,
   ROLL,
-} from './wire.ts';
+} from '../wire.ts';
+import { Depot } from './depot.ts';
+import { Slots } from './slots.ts';
+import { type Host, Stay } from './stay.ts';
 
 export interface Service extends Omit<Offer, 'name'>, Pick<Host, 'checkout' | 'say'> {
   address: string;

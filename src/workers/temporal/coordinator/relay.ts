@@ -1,22 +1,22 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { adapters } from '../../agents/index.ts';
-import { readJson, writeJson } from '../../system/files.ts';
-import { withLock } from '../../system/lock.ts';
-import { salvage } from '../attempt.ts';
-import { mergeBatch, needsChecking } from '../batch.ts';
-import { type JobFiles, jobFiles } from '../folder.ts';
-import { type Job, type Mishap, type ReportOf, reportOf } from '../job.ts';
-import { unreadNotes } from '../notes.ts';
+import { adapters } from '../../../agents/index.ts';
+import { readJson, writeJson } from '../../../system/files.ts';
+import { withLock } from '../../../system/lock.ts';
+import { salvage } from '../../attempt/index.ts';
+import { mergeBatch, needsChecking } from '../../batch.ts';
+import { type JobFiles, jobFiles } from '../../folder.ts';
+import { type Job, type Mishap, type ReportOf, reportOf } from '../../job.ts';
+import { unreadNotes } from '../../notes.ts';
+import { HopelessError, inFull, persist } from '../persist.ts';
+import { type Needs, type Order, type Parcel, queueFor, type Ticket } from '../wire.ts';
 import { exchange, type Liaison } from './exchange.ts';
 import type { Fleet } from './fleet.ts';
 import { lastSaved, receive, send } from './freight.ts';
 import { endingOf, handleOf, type Leg, type LegEnding, sight, startLeg, whileWaiting } from './leg.ts';
-import { HopelessError, inFull, persist } from './persist.ts';
 import { Trail } from './trail.ts';
 import { Usher } from './usher.ts';
-import { type Needs, type Order, type Parcel, queueFor, type Ticket } from './wire.ts';
 
 type Report = ReportOf<Job>;
 

@@ -1,7 +1,7 @@
-import { countdown } from '../system/countdown.ts';
-import { formatDuration } from '../system/duration.ts';
-import { pulseOf } from '../system/processes.ts';
-import type { AttemptJob, AttemptReport } from './job.ts';
+import { countdown } from '../../system/countdown.ts';
+import { formatDuration } from '../../system/duration.ts';
+import { pulseOf } from '../../system/processes.ts';
+import type { AttemptJob, AttemptReport } from '../job.ts';
 
 const PULSE_EVERY = 60_000;
 

@@ -2,24 +2,31 @@ import { existsSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSyn
 import { homedir } from 'node:os';
 import { join, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { resolveCommit } from '../../git/objects.ts';
-import { setRef } from '../../git/repository.ts';
-import { DiskFullError } from '../../system/disk.ts';
-import { readFrom, readJson, writeJson, writeWhole } from '../../system/files.ts';
-import { sandboxObstacle } from '../../system/sandbox.ts';
-import { activityWriter } from '../activity.ts';
-import { benchIn } from '../berth.ts';
-import type { Crew } from '../crew.ts';
-import { type JobFiles, jobFiles } from '../folder.ts';
-import { type Job, type ReportOf, reportOf, type Saved } from '../job.ts';
-import { runJob } from '../local.ts';
-import { TOOL_COMMAND, waitingCall, writeLauncher } from '../tools.ts';
-import { workSoFar } from '../workspace.ts';
+import { resolveCommit } from '../../../git/objects.ts';
+import { setRef } from '../../../git/refs.ts';
+import { DiskFullError } from '../../../system/disk.ts';
+import { readFrom, readJson, writeJson, writeWhole } from '../../../system/files.ts';
+import { sandboxObstacle } from '../../../system/sandbox.ts';
+import { activityWriter } from '../../activity.ts';
+import { workSoFar } from '../../attempt/workspace.ts';
+import type { Crew } from '../../crew.ts';
+import { type JobFiles, jobFiles } from '../../folder.ts';
+import { benchIn, type Job, type ReportOf, reportOf, type Saved, worktreeOf } from '../../job.ts';
+import { runJob } from '../../local.ts';
+import { TOOL_COMMAND, waitingCall, writeLauncher } from '../../tools.ts';
+import { archiveOf, keyOf, outRef, pack, push, type Route, renamed, sharedPaths, unpack, wrap } from '../parcel.ts';
+import { HopelessError, inFull } from '../persist.ts';
+import {
+  isCredential,
+  type Order,
+  type Outcome,
+  type Parcel,
+  type Pulse,
+  refsOf,
+  type Sent,
+  type Waybill,
+} from '../wire.ts';
 import type { Depot } from './depot.ts';
-import { type Waybill, worktreeOf } from './freight.ts';
-import { archiveOf, keyOf, outRef, pack, push, type Route, renamed, sharedPaths, unpack, wrap } from './parcel.ts';
-import { HopelessError, inFull } from './persist.ts';
-import { isCredential, type Order, type Outcome, type Parcel, type Pulse, refsOf, type Sent } from './wire.ts';
 
 /** What all jobs of one worker share. */
 export interface Host {

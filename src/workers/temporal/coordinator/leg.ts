@@ -7,8 +7,8 @@ import {
   ApplicationFailure,
   CancelledFailure,
 } from '@temporalio/client';
+import { type Activities, BEAT, deskOf, nameIn, type Order, type Outcome, type Pulse, type Ticket } from '../wire.ts';
 import type { Fleet } from './fleet.ts';
-import { type Activities, BEAT, deskOf, nameIn, type Order, type Outcome, type Pulse, type Ticket } from './wire.ts';
 
 /**
  * One activity of a job. Temporal never retries it, as only the journal may say that an attempt is made again. A job

@@ -1,6 +1,6 @@
-import type { Exit, Verdict } from './agent.ts';
-import { asFields, asText, parseFields } from './json.ts';
-import { cutShort, unusable } from './verdicts.ts';
+import type { Exit, Verdict } from '../agent.ts';
+import { asFields, asText, parseFields } from '../json.ts';
+import { CHECK_ACCOUNT, CHOOSE_MODEL, cutShort, unusable } from '../verdicts.ts';
 
 const TITLE = 'Codex';
 
@@ -11,14 +11,8 @@ const REMEDIES: [RegExp, string][] = [
     'Run `codex login`, or set CODEX_API_KEY to a valid key.',
   ],
   [/Missing environment variable/, "Set it, or change the model provider in Codex's config.toml."],
-  [
-    /status:? 402\b|Quota exceeded|out of credits|spend cap|To use Codex with your|deactivated/i,
-    "Check the account's standing and billing, or use another agent.",
-  ],
-  [
-    /model_not_found|\bmodel\b.* (does not exist|not found|is not supported)/i,
-    'Name a `model` that this account can use.',
-  ],
+  [/status:? 402\b|Quota exceeded|out of credits|spend cap|To use Codex with your|deactivated/i, CHECK_ACCOUNT],
+  [/model_not_found|\bmodel\b.* (does not exist|not found|is not supported)/i, CHOOSE_MODEL],
 ];
 const TRANSIENT =
   /usage limit|rate limit|status:? (408|429|5\d\d)\b|high demand|at capacity|overloaded|Connection failed|stream disconnected|timed out|reading the server response/i;

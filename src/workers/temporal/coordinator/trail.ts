@@ -1,8 +1,8 @@
 import { appendFileSync, statSync } from 'node:fs';
-import { readJson, writeJson } from '../../system/files.ts';
-import { type JobFiles, jobFiles } from '../folder.ts';
-import { unreadNotes } from '../notes.ts';
-import type { ToolReply } from '../tools.ts';
+import { readJson, writeJson } from '../../../system/files.ts';
+import { type JobFiles, jobFiles } from '../../folder.ts';
+import { unreadNotes } from '../../notes.ts';
+import type { ToolReply } from '../../tools.ts';
 import type { Leg } from './leg.ts';
 
 interface Progress {

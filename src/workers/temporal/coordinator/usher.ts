@@ -1,6 +1,6 @@
+import { type Booking, nameIn, ROLL, slotsIn } from '../wire.ts';
 import type { Fleet } from './fleet.ts';
 import { atDesk } from './leg.ts';
-import { type Booking, nameIn, ROLL, slotsIn } from './wire.ts';
 
 /** In milliseconds. A dead worker stays on the roll for minutes, and must not cost the job its place with a live one. */
 const TO_ANSWER = 5000;

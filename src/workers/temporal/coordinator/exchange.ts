@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { unreadNotes } from '../notes.ts';
-import type { ToolCall, ToolReply } from '../tools.ts';
+import { unreadNotes } from '../../notes.ts';
+import type { ToolCall, ToolReply } from '../../tools.ts';
+import { MOST_INLINE, type Pulse, type Ticket } from '../wire.ts';
 import type { Fleet } from './fleet.ts';
 import { atDesk } from './leg.ts';
 import type { Trail } from './trail.ts';
-import { MOST_INLINE, type Pulse, type Ticket } from './wire.ts';
 
 /** What only the engine knows of a job. */
 export interface Liaison {

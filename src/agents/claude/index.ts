@@ -1,10 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type Adapter, TOOL_SERVER, type Turn } from './agent.ts';
+import { type Adapter, TOOL_SERVER, type Turn } from '../agent.ts';
+import { accessArguments } from './access.ts';
 import { claudeBilling } from './billing.ts';
-import { accessArguments } from './claude-access.ts';
-import { ClaudeTranscript } from './claude-transcript.ts';
+import { claudeHome, claudeRules } from './rules.ts';
+import { ClaudeTranscript } from './transcript.ts';
 
 /** Set when Slipway is itself started from Claude Code. An agent that inherits them takes itself for part of that session. */
 const OUTER_SESSION = [
@@ -26,8 +27,9 @@ export const claude: Adapter = {
   program: 'claude',
   install: 'npm install --global @anthropic-ai/claude-code',
   login: { status: ['auth', 'status'], billing: claudeBilling },
+  rules: claudeRules,
   unreported: [],
-  state: () => [`${process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), '.claude')}/`, join(homedir(), '.claude.json')],
+  state: () => [`${claudeHome()}/`, join(homedir(), '.claude.json')],
   keyVariables: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
   hearsNotes: true,
 

@@ -1,8 +1,8 @@
-import type { Usage } from '../agents/agent.ts';
-import { type HandoffTerms, handoffIn, howToHandOff } from '../agents/handoff.ts';
-import { readFrom, writeJson, writeWhole } from '../system/files.ts';
-import type { AgentAction, AttemptReport } from './job.ts';
-import { type Shift, withDeadline } from './process.ts';
+import type { Usage } from '../../agents/agent.ts';
+import { type HandoffTerms, handoffIn, howToHandOff } from '../../agents/handoff.ts';
+import { readFrom, writeJson, writeWhole } from '../../system/files.ts';
+import type { AgentAction, AttemptReport } from '../job.ts';
+import { type Shift, withDeadline } from '../process.ts';
 import { runAgent, type Stage } from './turn.ts';
 
 const LONGEST_SECOND_TURN = 5 * 60_000;

@@ -1,9 +1,9 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
-import type { Activity, TurnResult } from '../agents/agent.ts';
-import { type Contract, protocols } from '../agents/protocol.ts';
-import { writeWhole } from '../system/files.ts';
-import type { AgentAction, AttemptJob, AttemptReport } from './job.ts';
-import type { Shift } from './process.ts';
+import type { Activity, TurnResult } from '../../agents/agent.ts';
+import { type Contract, protocols } from '../../agents/protocol.ts';
+import { writeWhole } from '../../system/files.ts';
+import type { AgentAction, AttemptJob, AttemptReport } from '../job.ts';
+import type { Shift } from '../process.ts';
 import { runAgent, type Stage } from './turn.ts';
 
 const MOST_LOGGED = 16 << 20;

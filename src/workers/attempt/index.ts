@@ -1,16 +1,17 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { AgentFunction } from '../agents/function.ts';
-import { adapters } from '../agents/index.ts';
-import { formatDuration } from '../system/duration.ts';
-import { readJson, writeJson, writeWhole } from '../system/files.ts';
-import { masked } from '../system/secrets.ts';
-import { activityReader } from './activity.ts';
-import { workspaceOf } from './berth.ts';
+import { UNKNOWN_COST } from '../../agents/agent.ts';
+import type { AgentFunction } from '../../agents/function.ts';
+import { adapters } from '../../agents/index.ts';
+import { formatDuration } from '../../system/duration.ts';
+import { readJson, writeJson, writeWhole } from '../../system/files.ts';
+import { masked } from '../../system/secrets.ts';
+import { activityReader } from '../activity.ts';
+import type { AttemptJob, AttemptReport } from '../job.ts';
+import { workspaceOf } from '../job.ts';
+import { Ear } from '../notes.ts';
+import { type Shift, withDeadline } from '../process.ts';
 import { takeHandoff } from './handoff.ts';
-import type { AttemptJob, AttemptReport } from './job.ts';
-import { Ear } from './notes.ts';
-import { type Shift, withDeadline } from './process.ts';
 import { listProducts, prepareProducts } from './products.ts';
 import { openContract, readReport, runWorker } from './protocol.ts';
 import { runAgent, runCommand, type Stage } from './turn.ts';
@@ -147,7 +148,7 @@ export function salvage(
   const usage = { inputTokens, outputTokens, usd: null };
   if (id === undefined) return { usage, conversation: action.conversation };
   const earlier = action.conversation?.id === id ? action.conversation : undefined;
-  const before = earlier?.counted ?? { inputTokens: 0, outputTokens: 0, usd: null };
+  const before = earlier?.counted ?? UNKNOWN_COST;
   const counted = {
     inputTokens: before.inputTokens + inputTokens,
     outputTokens: before.outputTokens + outputTokens,

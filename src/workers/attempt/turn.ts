@@ -1,16 +1,17 @@
 import { mkdirSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import type { Transcript, TurnResult, Usage, Verdict } from '../agents/agent.ts';
-import { commandTranscript } from '../agents/command.ts';
-import type { AgentFunction } from '../agents/function.ts';
-import { adapters } from '../agents/index.ts';
-import type { Ending } from '../agents/protocol.ts';
-import { findProgram } from '../system/programs.ts';
-import { workspaceOf } from './berth.ts';
-import type { AgentAction, AttemptJob } from './job.ts';
-import type { Ear } from './notes.ts';
-import { runProcess, type Shift, shellLine } from './process.ts';
+import type { Transcript, TurnResult, Usage, Verdict } from '../../agents/agent.ts';
+import { UNKNOWN_COST } from '../../agents/agent.ts';
+import { commandTranscript } from '../../agents/command.ts';
+import type { AgentFunction } from '../../agents/function.ts';
+import { adapters } from '../../agents/index.ts';
+import type { Ending } from '../../agents/protocol.ts';
+import { findProgram } from '../../system/programs.ts';
+import type { AgentAction, AttemptJob } from '../job.ts';
+import { workspaceOf } from '../job.ts';
+import type { Ear } from '../notes.ts';
+import { runProcess, type Shift, shellLine } from '../process.ts';
 import type { Watchdog } from './watchdog.ts';
 
 export interface Stage {
@@ -23,8 +24,6 @@ export interface Stage {
   ear?: Ear;
   watchdog?: Watchdog;
 }
-
-export const UNKNOWN_COST = { inputTokens: 0, outputTokens: 0, usd: null };
 
 interface FunctionResult extends TurnResult {
   verdict: Extract<Verdict, { type: 'answered' | 'failed' | 'unusable' }>;

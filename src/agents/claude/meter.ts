@@ -1,5 +1,6 @@
-import type { Usage } from './agent.ts';
-import { asFields, asNumber, type Fields } from './json.ts';
+import type { Usage } from '../agent.ts';
+import { UNKNOWN_COST } from '../agent.ts';
+import { asFields, asNumber, type Fields } from '../json.ts';
 
 const sum = (items: Fields[], ...keys: string[]) =>
   items.flatMap((item) => keys.map((key) => asNumber(item[key]))).reduce((a, b) => a + b, 0);
@@ -16,7 +17,7 @@ export class ClaudeMeter {
   readonly #before: Usage;
   #conversationUsd: number | undefined;
 
-  constructor(counted: Usage = { inputTokens: 0, outputTokens: 0, usd: null }) {
+  constructor(counted: Usage = UNKNOWN_COST) {
     this.#before = counted;
   }
 

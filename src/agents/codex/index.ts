@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type Adapter, TOOL_SERVER, type Turn } from './agent.ts';
+import { type Adapter, TOOL_SERVER, type Turn } from '../agent.ts';
 import { codexBilling } from './billing.ts';
-import { CodexTranscript } from './codex-transcript.ts';
+import { codexHome, codexRules } from './rules.ts';
+import { CodexTranscript } from './transcript.ts';
 
 /** Where package managers and compilers write, under the home folder. Codex ignores those that do not exist. */
 const CACHES = [
@@ -26,8 +27,9 @@ export const codex: Adapter = {
   program: 'codex',
   install: 'npm install --global @openai/codex',
   login: { status: ['login', 'status'], billing: codexBilling },
+  rules: codexRules,
   unreported: ['usd'],
-  state: () => [`${process.env.CODEX_HOME ?? join(homedir(), '.codex')}/`],
+  state: () => [`${codexHome()}/`],
   keyVariables: ['CODEX_API_KEY'],
   hearsNotes: false,
 

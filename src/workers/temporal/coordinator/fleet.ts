@@ -1,7 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
-import { push, type Route } from './parcel.ts';
-import { settingsFor } from './settings.ts';
-import { type FleetTerms, queueFor, refsOf } from './wire.ts';
+import { push, type Route } from '../parcel.ts';
+import { settingsFor } from '../settings.ts';
+import { type FleetTerms, queueFor, refsOf } from '../wire.ts';
 
 const ACTIVITY_QUEUE = 2;
 const PATIENCE = 10_000;

@@ -1,9 +1,9 @@
 import { cpSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { measure, type Product, type Products } from '../agents/products.ts';
-import { isFolder, writeJson } from '../system/files.ts';
-import type { JobFiles } from './folder.ts';
-import type { Production } from './job.ts';
+import { measure, type Product, type Products } from '../../agents/products.ts';
+import { isFolder, writeJson } from '../../system/files.ts';
+import type { JobFiles } from '../folder.ts';
+import type { Production } from '../job.ts';
 
 const MOST_FILES = 10_000;
 const MOST_FAULTS = 10;

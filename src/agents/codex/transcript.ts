@@ -1,10 +1,10 @@
-import type { Activity, Exit, Transcript, Turn, TurnResult, Usage, Verdict } from './agent.ts';
-import { judgeError, judgeExit } from './codex-verdict.ts';
-import { note, say, shortPath } from './describe.ts';
-import { asFields, asList, asNumber, asText, type Fields, parseFields } from './json.ts';
-import { HOPELESS_RETRIES } from './verdicts.ts';
+import type { Activity, Exit, Transcript, Turn, TurnResult, Usage, Verdict } from '../agent.ts';
+import { UNKNOWN_COST } from '../agent.ts';
+import { note, say, shortPath } from '../describe.ts';
+import { asFields, asList, asNumber, asText, type Fields, parseFields } from '../json.ts';
+import { HOPELESS_RETRIES } from '../verdicts.ts';
+import { judgeError, judgeExit } from './verdict.ts';
 
-const NOTHING: Usage = { inputTokens: 0, outputTokens: 0, usd: null };
 const CHANGES: Fields = { add: 'Write', update: 'Edit', delete: 'Delete' };
 /** The sandbox reports nothing itself: these are the words of the commands that it stops. */
 const SANDBOX_SYMPTOM = /read-only file system|operation not permitted|\bEROFS\b|\bEPERM\b|^bwrap:/im;
@@ -75,11 +75,11 @@ export class CodexTranscript implements Transcript {
   /** Given an id that is no UUID, Codex starts a new thread without a word. */
   #countedBefore(): Usage {
     const { conversation } = this.#turn;
-    return conversation && conversation.id === this.#thread ? conversation.counted : NOTHING;
+    return conversation && conversation.id === this.#thread ? conversation.counted : UNKNOWN_COST;
   }
 
   #usage(): Usage {
-    if (!this.#total) return NOTHING;
+    if (!this.#total) return UNKNOWN_COST;
     const before = this.#countedBefore();
     return {
       inputTokens: Math.max(0, this.#total.inputTokens - before.inputTokens),

@@ -1,19 +1,19 @@
 import { cpSync, existsSync, lstatSync, mkdirSync, readlinkSync, renameSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { type Conflict, mergeWork, unresolved } from '../git/conflicts.ts';
-import type { Place } from '../git/git.ts';
-import { commitTree, resolveCommit, treeOf, withFileOf } from '../git/objects.ts';
-import { setRef } from '../git/repository.ts';
-import { restoreShared, type Shared, sharedState } from '../git/shared.ts';
-import { snapshot } from '../git/snapshot.ts';
-import { existingWorktree, protect, release, worktreeAt } from '../git/worktree.ts';
-import { readJson } from '../system/files.ts';
-import { takeBench } from './bench.ts';
-import type { JobFiles } from './folder.ts';
-import type { Saved, TaskWorktree } from './job.ts';
-import type { Shift } from './process.ts';
-import { distrustIfChanged, productTest, setUp } from './setup.ts';
-import { inBrief } from './step.ts';
+import { type Conflict, mergeWork, unresolved } from '../../git/conflicts.ts';
+import type { Place } from '../../git/git.ts';
+import { commitTree, resolveCommit, treeOf, withFileOf } from '../../git/objects.ts';
+import { setRef } from '../../git/refs.ts';
+import { restoreShared, type Shared, sharedState } from '../../git/shared.ts';
+import { snapshot } from '../../git/snapshot.ts';
+import { existingWorktree, protect, release, worktreeAt } from '../../git/worktree.ts';
+import { readJson } from '../../system/files.ts';
+import { takeBench } from '../bench.ts';
+import type { JobFiles } from '../folder.ts';
+import type { Saved, TaskWorktree } from '../job.ts';
+import type { Shift } from '../process.ts';
+import { distrustIfChanged, productTest, setUp } from '../setup.ts';
+import { inBrief } from '../step.ts';
 
 export interface Prepared {
   /** This attempt's, and those that earlier ones have not resolved. */

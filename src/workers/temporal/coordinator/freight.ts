@@ -1,28 +1,21 @@
 import { mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
-import { git } from '../../git/git.ts';
-import { resolveCommit } from '../../git/objects.ts';
-import { ownExcludes, setRef } from '../../git/repository.ts';
-import { readJson, removeFolder, writeJson, writeWhole } from '../../system/files.ts';
-import { jobFiles } from '../folder.ts';
-import type { Job, ReportOf, Saved, TaskWorktree } from '../job.ts';
-import { unreadNotes } from '../notes.ts';
+import { git } from '../../../git/git.ts';
+import { resolveCommit } from '../../../git/objects.ts';
+import { setRef } from '../../../git/refs.ts';
+import { ownExcludes } from '../../../git/repository.ts';
+import { readJson, removeFolder, writeJson, writeWhole } from '../../../system/files.ts';
+import { jobFiles } from '../../folder.ts';
+import type { Job, ReportOf, Saved } from '../../job.ts';
+import { worktreeOf } from '../../job.ts';
+import { unreadNotes } from '../../notes.ts';
+import { archiveOf, commitAt, fetch, isThere, outRef, pack, renamed, sharedPaths, unpack, wrap } from '../parcel.ts';
+import type { Parcel, Sent, Ticket, Waybill } from '../wire.ts';
 import type { Liaison } from './exchange.ts';
 import type { Fleet } from './fleet.ts';
-import { archiveOf, commitAt, fetch, isThere, outRef, pack, renamed, sharedPaths, unpack, wrap } from './parcel.ts';
-import type { Parcel, Sent, Ticket } from './wire.ts';
 
 // What the coordinator sends with a job, and how it takes in what comes back.
-
-/** The message of a commit that a worker pushes. */
-export interface Waybill {
-  kept?: string;
-  saved?: Saved;
-}
-
-export const worktreeOf = (job: Job): TaskWorktree | undefined =>
-  job.type === 'attempt' && !('folder' in job.workspace) ? job.workspace : undefined;
 
 export async function send(
   fleet: Fleet,
