@@ -1,12 +1,12 @@
-import { nearestAmong, remedy, shown } from '../plan/fault.ts';
 import type { Plan } from '../plan/plan.ts';
+import { fileError, throwAny } from '../plan/problem.ts';
 import { plain } from '../plan/source.ts';
 import { allTasks } from '../plan/task.ts';
+import { nearestAmong, remedy, shown } from '../plan/wording.ts';
 import { idOf } from './foreign/ids.ts';
-import { throwAny } from './read.ts';
 import { Findings } from './syntax/findings.ts';
 import { sourceOfJson } from './syntax/json.ts';
-import { fileError, readText } from './syntax/text.ts';
+import { readText } from './syntax/text.ts';
 
 /** A JSON object of seconds, by the id of one of the plan's tasks, or of a part such as `migrate/3`. */
 export async function readDurations(file: string, plan: Plan): Promise<Map<string, number>> {

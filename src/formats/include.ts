@@ -1,12 +1,12 @@
 import { realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { literal, OPEN } from '../plan/expressions/template.ts';
-import { shown } from '../plan/fault.ts';
 import type { Plan, Settings } from '../plan/plan.ts';
 import { PlanError, type Problem } from '../plan/problem.ts';
 import { lineOf } from '../plan/source.ts';
 import { allTasks, type SubPlan } from '../plan/task.ts';
 import { bodiesOf, problemIn, UNREAD } from '../plan/validation/bodies.ts';
+import { shown } from '../plan/wording.ts';
 import { MOST_BYTES, MOST_MEGABYTES } from './syntax/text.ts';
 
 /** The settings that only the outermost plan can give. */

@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
-import { shown } from '../plan/fault.ts';
 import type { InputValue, Plan, Settings } from '../plan/plan.ts';
-import { PlanError, type Problem } from '../plan/problem.ts';
+import { fileError, PlanError, type Problem, throwAny } from '../plan/problem.ts';
 import { lineOf, plain, type Source } from '../plan/source.ts';
 import type { Task } from '../plan/task.ts';
 import { bodiesOf, problemIn } from '../plan/validation/bodies.ts';
 import { fieldFaults } from '../plan/validation/fields.ts';
 import { planProblems } from '../plan/validation/index.ts';
+import { shown } from '../plan/wording.ts';
 import { detectFormat, jsonBlocks, looksLikeJson } from './detect.ts';
 import type { ForeignFormat, NodeForm } from './foreign/format.ts';
 import { translatedPlan } from './foreign/translated.ts';
@@ -15,7 +15,7 @@ import { nativePlan, notAPlan } from './native/plan.ts';
 import { fileSettings } from './native/settings.ts';
 import { Findings } from './syntax/findings.ts';
 import { sourceOfObject } from './syntax/object.ts';
-import { fileError, readText } from './syntax/text.ts';
+import { readText } from './syntax/text.ts';
 
 /** Other tools' formats by name, in the order that they are tried. None is loaded for a native plan. */
 const FOREIGN: Record<string, () => Promise<ForeignFormat>> = {
@@ -205,10 +205,4 @@ export async function formatProblems(plan: Plan): Promise<Problem[]> {
     }
   }
   return problems;
-}
-
-export function throwAny(problems: Problem[]): void {
-  // An alias, a name used twice on a line, or a file used twice finds one fault several times.
-  const distinct = new Map(problems.map((problem) => [`${problem.file}:${problem.line} ${problem.message}`, problem]));
-  if (distinct.size > 0) throw new PlanError([...distinct.values()]);
 }

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { inTime } from './expressions/cost.ts';
 import { OPEN } from './expressions/template.ts';
-import { type Fault, nearestAmong, patternFault, remedy, shown } from './fault.ts';
 import { INPUT_NAME, INPUT_TYPES } from './input-types.ts';
 import type { InputDeclaration, InputValue, Plan } from './plan.ts';
-import { PlanError } from './problem.ts';
+import { type Fault, PlanError } from './problem.ts';
+import { nearestAmong, patternFault, remedy, shown } from './wording.ts';
 
 type Values = Record<string, InputValue>;
 

@@ -6,6 +6,9 @@ export interface Problem {
   line: number;
 }
 
+/** A problem, before it is tied to a file. */
+export type Fault = Omit<Problem, 'file'>;
+
 /** Every fault that was found, in the order of the file. */
 export class PlanError extends Error {
   override readonly name = 'PlanError';
@@ -16,4 +19,15 @@ export class PlanError extends Error {
     super(sorted.map(({ file, line, message }) => `${file}:${line}: ${message}`).join('\n'));
     this.problems = sorted;
   }
+}
+
+/** A fault that ends the reading of a file. */
+export function fileError(file: string, message: string, line = 1): PlanError {
+  return new PlanError([{ file, line, message }]);
+}
+
+export function throwAny(problems: Problem[]): void {
+  // An alias, a name used twice on a line, or a file used twice finds one fault several times.
+  const distinct = new Map(problems.map((problem) => [`${problem.file}:${problem.line} ${problem.message}`, problem]));
+  if (distinct.size > 0) throw new PlanError([...distinct.values()]);
 }

@@ -2,7 +2,6 @@ import type { Verdict } from '../../core/events.ts';
 import type { Work } from '../../core/state.ts';
 import { restrictionProblems } from '../../formats/generated/restrictions.ts';
 import { writtenTask } from '../../formats/native/document.ts';
-import { throwAny } from '../../formats/read.ts';
 import { asReason } from '../../plan/answers/conclusion.ts';
 import { resultIn } from '../../plan/answers/returns.ts';
 import { refuseIf } from '../../plan/edits/commands.ts';
@@ -17,6 +16,7 @@ import {
   replansUsed,
 } from '../../plan/edits/replans.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { throwAny } from '../../plan/problem.ts';
 import type { Prompt } from '../../plan/subject.ts';
 import { allTasks, deepTasks, type Task } from '../../plan/task.ts';
 import { applyCommands, asJson, editRun } from '../edits/index.ts';

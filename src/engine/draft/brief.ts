@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { planFromText } from '../../formats/read.ts';
-import { fileError, readText } from '../../formats/syntax/text.ts';
+import { readText } from '../../formats/syntax/text.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { fileError } from '../../plan/problem.ts';
 import { RefusalError } from '../errors.ts';
 import type { Brief } from './index.ts';
 

@@ -1,12 +1,12 @@
 import type { NodeForm } from '../../formats/foreign/format.ts';
 import { readReplan } from '../../formats/interlock/replan.ts';
-import { nodeFormOf, throwAny } from '../../formats/read.ts';
+import { nodeFormOf } from '../../formats/read.ts';
 import { Findings } from '../../formats/syntax/findings.ts';
 import { sourceOfObject } from '../../formats/syntax/object.ts';
-import { fileError, readText } from '../../formats/syntax/text.ts';
+import { readText } from '../../formats/syntax/text.ts';
 import type { Revision } from '../../plan/edits/replans.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { PlanError } from '../../plan/problem.ts';
+import { fileError, PlanError, throwAny } from '../../plan/problem.ts';
 import { plain, type Source } from '../../plan/source.ts';
 import type { RunRecord } from '../run/record.ts';
 

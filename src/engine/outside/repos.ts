@@ -15,7 +15,7 @@ import type { Plan, Settings } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { type Errand, type Opened, type Published, settingsOf, subjectOf } from '../../plan/subject.ts';
 import { deepTasks, type Repo } from '../../plan/task.ts';
-import { repoProblems } from '../../plan/validation/outside.ts';
+import { repoProblems } from '../../plan/validation/names.ts';
 import { withLock } from '../../system/lock.ts';
 import type { BatchJob, Mishap } from '../../workers/job.ts';
 import { digest } from '../cache/fingerprints.ts';

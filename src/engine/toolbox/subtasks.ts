@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { literal } from '../../plan/expressions/template.ts';
-import { shown } from '../../plan/fault.ts';
 import { resolveWith } from '../../plan/inputs.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { partsOf } from '../../plan/running/scope.ts';
 import type { Task } from '../../plan/task.ts';
 import { fieldFaults } from '../../plan/validation/fields.ts';
+import { shown } from '../../plan/wording.ts';
 import { planningLimits } from '../attempt/generated.ts';
 import { PlanError, RefusalError } from '../errors.ts';
 import { type Caller, promptOf } from './caller.ts';

@@ -8,7 +8,7 @@ import { isSolo } from '../../plan/planning/lanes.ts';
 import { isRed, LAST, placeOf } from '../../plan/planning/sections.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { type Aside, allTasks, bodyOf, isConstruct, isPlaced, type Task } from '../../plan/task.ts';
-import { repoProblems } from '../../plan/validation/outside.ts';
+import { repoProblems } from '../../plan/validation/names.ts';
 import { withLikelyAgent } from '../start/cast.ts';
 import { shapeAdjustments } from './waves.ts';
 

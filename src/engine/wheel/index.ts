@@ -1,12 +1,13 @@
 import { isPassedOver, isStuck, isWork, type Node } from '../../core/state.ts';
 import { convertPlan } from '../../formats/convert.ts';
-import { fileError, readText } from '../../formats/syntax/text.ts';
+import { readText } from '../../formats/syntax/text.ts';
 import { markerOf } from '../../git/marker.ts';
 import type { Command } from '../../plan/edits/commands.ts';
 import { Draft } from '../../plan/edits/draft.ts';
 import { canStartAgain } from '../../plan/edits/effects.ts';
 import { without } from '../../plan/edits/tasks.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { fileError } from '../../plan/problem.ts';
 import { LIST } from '../../plan/subject.ts';
 import { allTasks } from '../../plan/task.ts';
 import { applyCommands } from '../edits/index.ts';

@@ -1,6 +1,6 @@
 import { type NodeSpec, ROOT } from '../../core/graph.ts';
 import { numbered } from '../../core/state.ts';
-import { own } from '../../plan/lowering/nodes.ts';
+import { own } from '../../plan/lowering/common.ts';
 import { queuedWork } from '../../plan/lowering/work.ts';
 import { LIST, PREFLIGHT, settingsOf } from '../../plan/subject.ts';
 import type { Run } from '../run/index.ts';

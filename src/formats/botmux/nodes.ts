@@ -1,5 +1,5 @@
-import { shown } from '../../plan/fault.ts';
 import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 import { readFields } from '../foreign/fields.ts';
 import type { Findings } from '../syntax/findings.ts';
 import { ANY_NODE, BODY_GOAL, type Fields, GOAL, LOOP } from './schema.ts';

@@ -1,7 +1,7 @@
-import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { TaskGraph } from '../../plan/graph.ts';
 import type { Path } from '../../plan/source.ts';
 import type { Task } from '../../plan/task.ts';
+import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import type { Draft } from './nodes.ts';
 import type { Predicate } from './schema.ts';
 

@@ -1,8 +1,8 @@
-import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { promptTask } from '../../plan/schema/tasks.ts';
 import * as v from '../../plan/schema/values.ts';
 import type { Mapping } from '../../plan/source.ts';
+import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import { type Annotation, type Item, KINDS } from '../../planner/task-list.ts';
 import { asLists, readFields } from '../native/mapping.ts';
 import { Findings } from '../syntax/findings.ts';

@@ -1,6 +1,6 @@
-import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { someOf } from '../../plan/lists.ts';
 import type { Mapping, Source as Value } from '../../plan/source.ts';
+import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import {
   type Annotation,
   allItems,

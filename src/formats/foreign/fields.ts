@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import { shown } from '../../plan/fault.ts';
 import { type Path, plain, type Source } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 
 /** Each field is parsed on its own, so that a fault in one leaves the others to be checked. Unknown ones are dropped. */
 export function readFields<Shape extends Record<string, z.ZodType>>(

@@ -1,13 +1,12 @@
 import { literal } from '../../plan/expressions/template.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { PlanError } from '../../plan/problem.ts';
+import { fileError, PlanError, throwAny } from '../../plan/problem.ts';
 import { Proposal } from '../checklist/proposal.ts';
 import { convertPlan } from '../convert.ts';
 import { jsonBlocks } from '../detect.ts';
-import { planFromText, throwAny } from '../read.ts';
+import { planFromText } from '../read.ts';
 import type { Findings } from '../syntax/findings.ts';
 import { sourceOfJson } from '../syntax/json.ts';
-import { fileError } from '../syntax/text.ts';
 import type { List } from './draft.ts';
 
 // A draft is written down and not run, so its planner yields a plan with no tasks, whose output is the text of the file.

@@ -1,13 +1,13 @@
-import { shown } from '../../plan/fault.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { fileError, throwAny } from '../../plan/problem.ts';
 import { deepTasks } from '../../plan/task.ts';
 import { planProblems } from '../../plan/validation/index.ts';
+import { shown } from '../../plan/wording.ts';
 import { fencedBlocks } from '../detect.ts';
 import { translatedPlan } from '../foreign/translated.ts';
 import { nativePlan } from '../native/plan.ts';
-import { formatProblems, generatedReader, throwAny } from '../read.ts';
+import { formatProblems, generatedReader } from '../read.ts';
 import { Findings } from '../syntax/findings.ts';
-import { fileError } from '../syntax/text.ts';
 import { DRAFT, type List } from './draft.ts';
 import {
   FORBIDDEN,

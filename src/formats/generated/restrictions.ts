@@ -1,13 +1,13 @@
 import { FUNCTIONS } from '../../plan/expressions/functions.ts';
-import { type Fault, shown } from '../../plan/fault.ts';
 import type { Plan, Settings, Tool } from '../../plan/plan.ts';
-import type { Problem } from '../../plan/problem.ts';
+import type { Fault, Problem } from '../../plan/problem.ts';
 import { lineOf, type Path } from '../../plan/source.ts';
 import type { Conclusion, Task } from '../../plan/task.ts';
 import { type Body, bodiesOf, isPlanTop, problemIn, problemsIn, UNREAD } from '../../plan/validation/bodies.ts';
 import { formulasOf } from '../../plan/validation/formulas.ts';
 import { poolProblems, unknownAgents } from '../../plan/validation/names.ts';
 import { readingsOf } from '../../plan/validation/syntax.ts';
+import { shown } from '../../plan/wording.ts';
 import { RUN_WIDE } from '../include.ts';
 
 export interface GeneratedLimits {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { shown } from '../../plan/fault.ts';
 import { plain, type Source, sourceAt } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 import { readFields } from '../foreign/fields.ts';
 import type { Findings } from '../syntax/findings.ts';
 import { sourceOfObject } from '../syntax/object.ts';

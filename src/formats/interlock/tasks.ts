@@ -1,8 +1,8 @@
 import { posix, win32 } from 'node:path';
 import * as z from 'zod';
 import { literal, OPEN } from '../../plan/expressions/template.ts';
-import { shown } from '../../plan/fault.ts';
 import { plain, type Source, sourceAt } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 import { readFields } from '../foreign/fields.ts';
 import { idOf } from '../foreign/ids.ts';
 import { present } from '../native/mapping.ts';

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { type Mapping, type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
+import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
 
 const MOST_LISTED = 12;

@@ -1,12 +1,12 @@
-import { nearestAmong, shown } from '../../plan/fault.ts';
 import type { InputDeclaration, Plan } from '../../plan/plan.ts';
 import type { PlanError } from '../../plan/problem.ts';
+import { fileError } from '../../plan/problem.ts';
 import { inputSchemas, untypedInputSchema } from '../../plan/schema/inputs.ts';
 import { planSchema, taskSchemas } from '../../plan/schema.ts';
 import { type Mapping, readFrom, type Source } from '../../plan/source.ts';
 import { UNREAD } from '../../plan/validation/bodies.ts';
+import { nearestAmong, shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
-import { fileError } from '../syntax/text.ts';
 import { conclusionOf } from './forms.ts';
 import { asMapping, present, readFields } from './mapping.ts';
 import { settingsOf } from './settings.ts';

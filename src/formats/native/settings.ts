@@ -1,8 +1,8 @@
-import { shown } from '../../plan/fault.ts';
 import type { AgentDefinition, Settings } from '../../plan/plan.ts';
 import { adapterAgentSchema, commandAgentSchema, settingsSchema } from '../../plan/schema/settings.ts';
 import { planSchema } from '../../plan/schema.ts';
 import { type Mapping, readFrom, type Source, sourceAt } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
 import { inheritedOf } from './forms.ts';
 import { asLists, asMapping, readFields } from './mapping.ts';

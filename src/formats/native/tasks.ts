@@ -1,7 +1,7 @@
-import { shown } from '../../plan/fault.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { type Mapping, readFrom, type Source, sourceAt } from '../../plan/source.ts';
 import type { Need, Task } from '../../plan/task.ts';
+import { shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
 import { type Fields, type Kind, ONE_KIND, taskFields } from './fields.ts';
 import { conclusionOf, inheritedOf, listOrAll, questionOf, takesOf } from './forms.ts';

@@ -1,7 +1,7 @@
-import { shown } from '../../plan/fault.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import type { Task } from '../../plan/task.ts';
+import { shown } from '../../plan/wording.ts';
 import type { NodeForm } from '../foreign/format.ts';
 import { idOf } from '../foreign/ids.ts';
 import { translatedPlan } from '../foreign/translated.ts';

@@ -1,5 +1,5 @@
-import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { plain, type Source, sourceAt } from '../../plan/source.ts';
+import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import type { ForeignFormat } from '../foreign/format.ts';
 import { idOf } from '../foreign/ids.ts';
 import type { Findings } from '../syntax/findings.ts';

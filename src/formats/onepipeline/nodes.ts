@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
+import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import { readFields } from '../foreign/fields.ts';
 import { idOf } from '../foreign/ids.ts';
 import type { Findings } from '../syntax/findings.ts';

@@ -1,5 +1,5 @@
-import { shown } from '../../plan/fault.ts';
 import { someOf } from '../../plan/lists.ts';
+import { shown } from '../../plan/wording.ts';
 import { idOf } from '../foreign/ids.ts';
 import type { PlanNode } from './schema.ts';
 import { awaitedReleases, inOrder, isLifecycle, type RepoOf } from './translate.ts';

@@ -1,8 +1,8 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { shown } from '../../plan/fault.ts';
+import { fileError } from '../../plan/problem.ts';
 import type { Source } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 import { type Findings, MOST_DEPTH, TOO_DEEP, tooMany } from './findings.ts';
-import { fileError } from './text.ts';
 
 const MOST_VALUES = 2_000_000;
 

@@ -1,6 +1,6 @@
+import { fileError } from '../../plan/problem.ts';
 import type { Source } from '../../plan/source.ts';
 import { MOST_DEPTH, TOO_DEEP, tooMany } from './findings.ts';
-import { fileError } from './text.ts';
 
 /** One that is held in several places counts in each. */
 const MOST_VALUES = 5_000_000;

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { PlanError } from '../../plan/problem.ts';
+import { fileError } from '../../plan/problem.ts';
 
 export const MOST_MEGABYTES = 16;
 export const MOST_BYTES = MOST_MEGABYTES * 2 ** 20;
@@ -26,9 +26,4 @@ export async function readText(file: string, { keepsBom = false } = {}): Promise
   }
   if (text.includes('\0')) throw fileError(file, 'this file holds NUL bytes, so it is not text; save it as UTF-8');
   return text;
-}
-
-/** A fault that ends the reading of a file. */
-export function fileError(file: string, message: string, line = 1): PlanError {
-  return new PlanError([{ file, line, message }]);
 }

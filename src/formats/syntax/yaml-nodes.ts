@@ -1,8 +1,8 @@
 import { type Alias, isAlias, isMap, isScalar, isSeq, type Node, type Scalar, type YAMLMap } from 'yaml';
-import { shown } from '../../plan/fault.ts';
+import { fileError } from '../../plan/problem.ts';
 import type { Mapping, Source } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 import { type Findings, MOST_DEPTH, TOO_DEEP } from './findings.ts';
-import { fileError } from './text.ts';
 
 const MOST_ALIASED_VALUES = 500_000;
 const MOST_ALIASED_CHARACTERS = 50_000_000;

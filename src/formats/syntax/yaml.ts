@@ -1,8 +1,7 @@
 import { Composer, CST, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
-import { PlanError } from '../../plan/problem.ts';
+import { fileError, PlanError } from '../../plan/problem.ts';
 import type { Source } from '../../plan/source.ts';
 import { type Findings, MOST_DEPTH, TOO_DEEP, tooMany } from './findings.ts';
-import { fileError } from './text.ts';
 import { Converter } from './yaml-nodes.ts';
 
 const MOST_TOKENS = 5_000_000;

@@ -1,5 +1,5 @@
-import { shown } from '../../plan/fault.ts';
 import type { Mapping } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
 import { sourceOfJson } from '../syntax/json.ts';
 import { type Entry, Fields, hasStatus, type Standing, type TaskFile } from './entry.ts';

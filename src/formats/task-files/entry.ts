@@ -1,6 +1,6 @@
-import { shown } from '../../plan/fault.ts';
 import type { Plan, Spot, StatusField } from '../../plan/plan.ts';
 import type { Mapping, Source } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
 
 /** A task tracker's file, in no particular format. */

@@ -1,10 +1,9 @@
 import { fileUnder, someOf } from '../../plan/lists.ts';
 import type { InputValue, LeftOut, Plan } from '../../plan/plan.ts';
-import { PlanError } from '../../plan/problem.ts';
+import { fileError, PlanError } from '../../plan/problem.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
 import { Findings } from '../syntax/findings.ts';
 import { sourceOfJson } from '../syntax/json.ts';
-import { fileError } from '../syntax/text.ts';
 import { isBeads, readBeads } from './beads.ts';
 import type { TaskFile } from './entry.ts';
 import { readTaskMaster, tagsOf } from './task-master.ts';

@@ -1,9 +1,10 @@
 import { dirname, join } from 'node:path';
 import { parse } from 'jsonc-parser';
-import { shown } from '../../plan/fault.ts';
+import { fileError } from '../../plan/problem.ts';
 import type { Mapping, Source } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
-import { fileError, readText } from '../syntax/text.ts';
+import { readText } from '../syntax/text.ts';
 import { type Entry, Fields, hasStatus, type Standing, type TaskFile, textOf } from './entry.ts';
 
 const MASTER = 'master';

@@ -1,8 +1,8 @@
-import { shown } from '../../plan/fault.ts';
+import { fileError } from '../../plan/problem.ts';
+import { shown } from '../../plan/wording.ts';
 import { takeId } from '../../planner/task-list.ts';
 import { idOf } from '../foreign/ids.ts';
 import { type Findings, MOST_DEPTH } from '../syntax/findings.ts';
-import { fileError } from '../syntax/text.ts';
 import type { Entry } from './entry.ts';
 
 const MOST_NEEDS = 1_000_000;

@@ -1,4 +1,4 @@
-import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
+import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import { constant, duration, inserted, type Part, template } from '../foreign/cel.ts';
 import type { Written } from './frame.ts';
 import { CACHEABLE } from './phase-rules.ts';

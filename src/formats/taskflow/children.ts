@@ -1,10 +1,10 @@
 import { isAbsolute } from 'node:path';
 import { isObject, jsonIn } from '../../plan/expressions/taskflow/json.ts';
 import { literal } from '../../plan/expressions/template.ts';
-import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import { withFaults } from '../../plan/inputs.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
+import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import { computed, constant, fixedText, inserted, type Part, template } from '../foreign/cel.ts';
 import { Findings, MOST_DEPTH, TOO_DEEP } from '../syntax/findings.ts';
 import { sourceOfJson } from '../syntax/json.ts';

@@ -1,4 +1,5 @@
-import { fileError, MOST_BYTES, MOST_MEGABYTES } from '../syntax/text.ts';
+import { fileError } from '../../plan/problem.ts';
+import { MOST_BYTES, MOST_MEGABYTES } from '../syntax/text.ts';
 
 const SPLIT = 'split it into flows that run one after another';
 const EACH_USE = 'counting each use; repeat one with a `map` phase instead';

@@ -1,5 +1,5 @@
-import { shown } from '../../plan/fault.ts';
 import { TASK_ID } from '../../plan/schema/values.ts';
+import { shown } from '../../plan/wording.ts';
 import { member } from '../foreign/cel.ts';
 import type { Effort } from './effort.ts';
 import { Graph } from './graph.ts';

@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
 import { parseJson } from '../../plan/answers/returns.ts';
 import { isObject } from '../../plan/expressions/taskflow/json.ts';
+import { fileError } from '../../plan/problem.ts';
 import { type Source, sourceAt } from '../../plan/source.ts';
 import type { ForeignFormat } from '../foreign/format.ts';
-import { fileError } from '../syntax/text.ts';
 import { type DefOptions, definedFlow, recursionIn } from './children.ts';
 import { Effort, withinLimits } from './effort.ts';
 import { planOf } from './flow.ts';

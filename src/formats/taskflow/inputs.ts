@@ -1,5 +1,5 @@
-import { shown } from '../../plan/fault.ts';
 import { INPUT_NAME } from '../../plan/input-types.ts';
+import { shown } from '../../plan/wording.ts';
 import { CONTEXT_INPUT, type Frame, ROOT_INPUT, type Written } from './frame.ts';
 import { placeholdersOf } from './placeholders.ts';
 import { type Argument, RELATIVE_PATH } from './schema.ts';

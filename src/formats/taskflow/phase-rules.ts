@@ -1,5 +1,5 @@
-import { shown } from '../../plan/fault.ts';
 import type { Path } from '../../plan/source.ts';
+import { shown } from '../../plan/wording.ts';
 import { folderArgument, PLACEHOLDER, WORKSPACES } from './placeholders.ts';
 import type { Flow, Phase, Score } from './schema.ts';
 

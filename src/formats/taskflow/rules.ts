@@ -1,5 +1,5 @@
-import { nearestAmong, remedy, shown } from '../../plan/fault.ts';
 import type { Path } from '../../plan/source.ts';
+import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import type { Graph } from './graph.ts';
 import { type Breach, idleFault, phaseBreaches } from './phase-rules.ts';
 import { placeholdersOf } from './placeholders.ts';

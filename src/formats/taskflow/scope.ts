@@ -1,5 +1,5 @@
-import { shown } from '../../plan/fault.ts';
 import { INPUT_NAME } from '../../plan/input-types.ts';
+import { shown } from '../../plan/wording.ts';
 import { allOf, computed, constant, listOf, member, type Part, template } from '../foreign/cel.ts';
 import { translateCondition } from './conditions.ts';
 import type { Frame } from './frame.ts';

@@ -1,7 +1,8 @@
 import type { GroupSpec, NodeSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import { known, type Node } from '../../core/state.ts';
-import { checkpoint, own, type Site } from '../lowering/nodes.ts';
+import { own, type Site } from '../lowering/common.ts';
+import { checkpoint } from '../lowering/nodes.ts';
 import { valueWork } from '../lowering/work.ts';
 import type { Surroundings } from '../running/delivery.ts';
 import { type Errand, JOBS, type Opened, type Position, prefixOf, subjectOf } from '../subject.ts';

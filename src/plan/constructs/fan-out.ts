@@ -1,6 +1,7 @@
 import type { NodeSpec } from '../../core/graph.ts';
 import type { Node } from '../../core/state.ts';
-import { evaluate, type Facts, quoted } from '../expressions/expression.ts';
+import { evaluate, quoted } from '../expressions/expression.ts';
+import type { Facts } from '../expressions/facts.ts';
 import { lowerTasks } from '../lowering/nodes.ts';
 import type { Delivery, Surroundings } from '../running/delivery.ts';
 import { factsOf, isDone, scopeOf, valueIn } from '../running/scope.ts';

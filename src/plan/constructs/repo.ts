@@ -1,8 +1,9 @@
 import type { NodeSpec, WorkSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import type { Node } from '../../core/state.ts';
+import { own, type Site } from '../lowering/common.ts';
 import { needsPreflight } from '../lowering/index.ts';
-import { landing, lowerTasks, own, type Site } from '../lowering/nodes.ts';
+import { landing, lowerTasks } from '../lowering/nodes.ts';
 import { queuedWork } from '../lowering/work.ts';
 import type { Surroundings } from '../running/delivery.ts';
 import { type Opened, type Published, prefixOf, subjectOf, TRIAL } from '../subject.ts';

@@ -1,9 +1,9 @@
 import type { Act, Edit } from '../../core/events.ts';
 import { isPassedOver, known, type Node, type State, type Status, subtree } from '../../core/state.ts';
-import { nearestAmong, remedy, shown } from '../fault.ts';
 import type { Plan } from '../plan.ts';
 import { type Subject, subjectOf } from '../subject.ts';
 import { allTasks, type Conclusion, type Task } from '../task.ts';
+import { nearestAmong, remedy, shown } from '../wording.ts';
 import { CommandError } from './commands.ts';
 import type { Suggestion } from './replanners.ts';
 import { succeeding, taskWithId } from './splice.ts';

@@ -1,7 +1,7 @@
 import { type NodeSpec, ROOT } from '../../core/graph.ts';
 import { isSettled, type Node, numbered, type State } from '../../core/state.ts';
 import type { FullSettings } from '../defaults.ts';
-import { own } from '../lowering/nodes.ts';
+import { own } from '../lowering/common.ts';
 import { work } from '../lowering/work.ts';
 import type { Command } from './commands.ts';
 import type { Draft } from './draft.ts';

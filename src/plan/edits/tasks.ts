@@ -1,4 +1,4 @@
-import { FACTS } from '../expressions/expression.ts';
+import { FACTS } from '../expressions/facts.ts';
 import { fileUnder } from '../lists.ts';
 import { allTasks, bodyOf, deepTasks, isConstruct, type Need, type Task } from '../task.ts';
 

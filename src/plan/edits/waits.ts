@@ -1,6 +1,6 @@
-import { shown } from '../fault.ts';
 import { subjectOf } from '../subject.ts';
 import { allTasks, type Need, type Task } from '../task.ts';
+import { shown } from '../wording.ts';
 import { type Command, refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { mapTasks } from './tasks.ts';

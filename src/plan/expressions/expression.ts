@@ -1,41 +1,7 @@
 import { type ASTNode, Environment, type ParseResult } from '@marcbachmann/cel-js';
 import { CHARACTERS_AN_ITEM, inTime, meter, requireSize } from './cost.ts';
+import { FACTS, type Facts } from './facts.ts';
 import { FUNCTIONS } from './functions.ts';
-
-/** What an expression can know of a task. */
-export interface Facts {
-  id: string;
-  status: string;
-  output: string;
-  result: unknown;
-  error: string;
-  log: string;
-  timedOut: boolean;
-  rejected: boolean;
-  generation: number;
-  attempt: number;
-  sendBacksMade: number;
-  agent: string;
-  files: unknown[];
-  parts: Facts[];
-}
-
-export const FACTS: (keyof Facts)[] = [
-  'id',
-  'status',
-  'output',
-  'result',
-  'error',
-  'log',
-  'timedOut',
-  'rejected',
-  'generation',
-  'attempt',
-  'sendBacksMade',
-  'agent',
-  'files',
-  'parts',
-];
 
 /** What an expression can see. Only what it names is read. */
 export interface Scope {

@@ -1,8 +1,34 @@
 import type { Choice, Edge, NodeSpec } from '../../core/graph.ts';
+import type { FullSettings } from '../defaults.ts';
 import { literal } from '../expressions/template.ts';
+import type { Position, Subject } from '../subject.ts';
 import { type Aside, type Conclusion, isPlaced, type Need, type Question, type Task } from '../task.ts';
-import type { Site } from './nodes.ts';
-import type { Common } from './work.ts';
+
+/** What every kind of node has. */
+export type Common = Omit<NodeSpec, 'kind' | 'task'> & { task: Subject };
+
+/** `settings.agent` makes Slipway's own repairs, and is absent from a plan that pays no agent. */
+export interface Place extends Position {
+  settings: FullSettings;
+}
+
+/** Where tasks are being lowered. */
+export interface Site extends Place {
+  parent: string;
+  /** Goes before their ids. It is empty for the plan's own tasks. */
+  prefix: string;
+  listAs?: string;
+  /** In a body, fills in titles and paths. */
+  render?(template: string): string;
+}
+
+/** For a node that Slipway adds by itself. */
+export const own = (id: string, parent: string, title: string): Common => ({
+  id,
+  parent,
+  needs: [],
+  task: { title, authored: false },
+});
 
 export function conclusionOf({ expect, output, result, gate }: Conclusion): Conclusion | undefined {
   return (expect ?? output ?? result ?? gate) === undefined ? undefined : { expect, output, result, gate };

@@ -16,8 +16,8 @@ import {
   WORKTREES,
 } from '../subject.ts';
 import { allTasks, bodyOf, isConstruct, type Task } from '../task.ts';
-import { conclusionOf } from './common.ts';
-import { checkpoint, lowerTasks, own, type Site } from './nodes.ts';
+import { conclusionOf, own, type Site } from './common.ts';
+import { checkpoint, lowerTasks } from './nodes.ts';
 import { pathOrder } from './order.ts';
 import { queuedWork } from './work.ts';
 

@@ -5,22 +5,12 @@ import { arranged } from '../planning/arrange.ts';
 import { inRows } from '../planning/turns.ts';
 import { groupPool, type Position, type Subject } from '../subject.ts';
 import { allTasks, type CheckpointTask, type GroupTask, type Task } from '../task.ts';
-import { approvalOf, commonOf, questionOf } from './common.ts';
+import { approvalOf, type Common, commonOf, own, type Place, questionOf, type Site } from './common.ts';
 import { redTasksBefore } from './red.ts';
-import { type Common, merging, type Place, queuedWork, valueWork, work } from './work.ts';
+import { merging, queuedWork, valueWork, work } from './work.ts';
 
 const MEND_THE_CHECK =
   "The project's check fails on the work that has landed so far. Find the cause and mend it. Do not delete, skip or weaken tests.";
-
-/** Where tasks are being lowered. */
-export interface Site extends Place {
-  parent: string;
-  /** Goes before their ids. It is empty for the plan's own tasks. */
-  prefix: string;
-  listAs?: string;
-  /** In a body, fills in titles and paths. */
-  render?(template: string): string;
-}
 
 /** What is known of one plan's or body's tasks together. */
 interface Company {
@@ -60,14 +50,6 @@ function companyOf(tasks: Task[]): Company {
     for (const id of Array.isArray(cancelUnneeded) ? cancelUnneeded : []) expendable.add(id);
   return { redBefore: redTasksBefore(all), expendable, targets: new Set(all.flatMap((task) => task.sendBack ?? [])) };
 }
-
-/** For a node that Slipway adds by itself. */
-export const own = (id: string, parent: string, title: string): Common => ({
-  id,
-  parent,
-  needs: [],
-  task: { title, authored: false },
-});
 
 /** Each task of another run that it waits for is a wait beside it, which the coordinator answers. */
 function lowerTask(task: Task, site: Site, company: Company, id: string): NodeSpec[] {

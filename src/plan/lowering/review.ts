@@ -2,7 +2,7 @@ import { ROOT, type WorkSpec } from '../../core/graph.ts';
 import type { Node, State } from '../../core/state.ts';
 import type { FullSettings } from '../defaults.ts';
 import { settingsOf, subjectOf } from '../subject.ts';
-import { own } from './nodes.ts';
+import { own } from './common.ts';
 import { work } from './work.ts';
 
 // The closing review comes after the final check. Whatever brings that check back brings the review back too.

@@ -1,32 +1,15 @@
 import { extended } from '../../core/extended.ts';
-import type { LandingRules, NodeSpec, WorkSpec } from '../../core/graph.ts';
+import type { LandingRules, WorkSpec } from '../../core/graph.ts';
 import { definitionOf, type FullSettings, isRole } from '../defaults.ts';
 import { laneRules, SOLO_PATH } from '../planning/lanes.ts';
 import { modelFor, OTHER_SECONDS, TIER_SECONDS, USUAL_TIER } from '../planning/tiers.ts';
 import { boxesPerTurn } from '../planning/turns.ts';
-import {
-  type Action,
-  AGENTS,
-  agentPool,
-  JOBS,
-  namedPool,
-  type Position,
-  type Prompt,
-  type Subject,
-  WORKTREES,
-} from '../subject.ts';
+import { type Action, AGENTS, agentPool, JOBS, namedPool, type Prompt, WORKTREES } from '../subject.ts';
 import type { PromptTask, RunTask } from '../task.ts';
+import type { Common, Place } from './common.ts';
 
 /** How often an attempt that was killed is continued. */
 const RESTARTS = 3;
-
-/** What every kind of node has. */
-export type Common = Omit<NodeSpec, 'kind' | 'task'> & { task: Subject };
-
-/** `settings.agent` makes Slipway's own repairs, and is absent from a plan that pays no agent. */
-export interface Place extends Position {
-  settings: FullSettings;
-}
 
 type Details<Task> = Partial<Omit<Task, 'kind'>>;
 type Doing = (Details<PromptTask> & { prompt: string }) | (Details<RunTask> & Pick<RunTask, 'run'>);

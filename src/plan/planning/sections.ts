@@ -1,9 +1,9 @@
-import { shown } from '../fault.ts';
 import { fileUnder, firstToReach } from '../lists.ts';
 import type { Plan, Planning } from '../plan.ts';
 import type { Problem } from '../problem.ts';
 import { allTasks, type Task } from '../task.ts';
 import { bodiesOf, problemIn } from '../validation/bodies.ts';
+import { shown } from '../wording.ts';
 
 /** The place of tests that are not written first. */
 export const LAST = Infinity;

@@ -1,7 +1,7 @@
 import { mapTasks } from '../edits/tasks.ts';
-import { shown } from '../fault.ts';
 import type { Selection } from '../plan.ts';
 import type { Aside, Task } from '../task.ts';
+import { shown } from '../wording.ts';
 import { openLeaves, statedSources } from './aside.ts';
 import { Selectors } from './selectors.ts';
 

@@ -1,6 +1,6 @@
-import { nearestAmong, shown } from '../fault.ts';
 import { fileUnder, someOf } from '../lists.ts';
 import { allTasks, isPlaced, type Task } from '../task.ts';
+import { nearestAmong, shown } from '../wording.ts';
 import { placeOf } from './sections.ts';
 
 /** The tasks that a selector names, done ones too. `byId` says that it is one task's id. */

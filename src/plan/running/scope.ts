@@ -1,6 +1,7 @@
 import { budgetKey, drawn, known, lineage, type Node } from '../../core/state.ts';
 import { parseJson, resultIn } from '../answers/returns.ts';
-import type { Facts, Scope } from '../expressions/expression.ts';
+import type { Scope } from '../expressions/expression.ts';
+import type { Facts } from '../expressions/facts.ts';
 import { type Frame, prefixOf, subjectOf } from '../subject.ts';
 import type { Take } from '../task.ts';
 import type { Delivery, Surroundings } from './delivery.ts';

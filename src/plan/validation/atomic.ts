@@ -1,7 +1,7 @@
-import { shown } from '../fault.ts';
 import type { Problem } from '../problem.ts';
 import { lineOf } from '../source.ts';
 import { deepTasks, type GroupTask, type Task } from '../task.ts';
+import { shown } from '../wording.ts';
 import { type Body, problemIn } from './bodies.ts';
 
 /** Faults at the borders of atomic groups. */

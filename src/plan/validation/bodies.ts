@@ -1,7 +1,7 @@
-import { type Fault, shown } from '../fault.ts';
 import type { Plan } from '../plan.ts';
-import type { Problem } from '../problem.ts';
+import type { Fault, Problem } from '../problem.ts';
 import { allTasks, type Construct, isConstruct, type Task } from '../task.ts';
+import { shown } from '../wording.ts';
 
 /** The format of a sub-plan that is only named so far, by its `file`, or that could not be read. */
 export const UNREAD = 'unread';

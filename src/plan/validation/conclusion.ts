@@ -1,9 +1,10 @@
 import { schemaFault } from '../answers/returns.ts';
-import { type Fault, patternFault } from '../fault.ts';
 import type { Plan } from '../plan.ts';
+import type { Fault } from '../problem.ts';
 import { scorerTests } from '../schema/conclusion.ts';
 import { lineOf } from '../source.ts';
 import type { Scorer, Task } from '../task.ts';
+import { patternFault } from '../wording.ts';
 
 const TESTS = Object.keys(scorerTests) as (keyof Scorer)[];
 

@@ -1,8 +1,9 @@
 import { inspect, VARIABLES } from '../expressions/expression.ts';
-import { type Fault, shown } from '../fault.ts';
 import { withFaults } from '../inputs.ts';
+import type { Fault } from '../problem.ts';
 import { lineOf } from '../source.ts';
 import { allTasks, type Race, type Task, type Tournament } from '../task.ts';
+import { shown } from '../wording.ts';
 import { UNREAD } from './bodies.ts';
 import { MOST_TASKS, sizeOf, TOO_MANY } from './growth.ts';
 

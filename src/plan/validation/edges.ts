@@ -1,8 +1,8 @@
-import { nearestAmong, remedy, shown } from '../fault.ts';
 import { TaskGraph } from '../graph.ts';
 import type { Problem } from '../problem.ts';
 import { lineOf } from '../source.ts';
 import { allTasks, bodyOf, isConstruct, type Task } from '../task.ts';
+import { nearestAmong, remedy, shown } from '../wording.ts';
 import { type Body, isPlanTop, problemIn } from './bodies.ts';
 
 const LONGEST_CYCLE_SHOWN = 40;

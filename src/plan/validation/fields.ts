@@ -1,10 +1,11 @@
 import { posix, win32 } from 'node:path';
 import { type JsonSchema, schemaFault } from '../answers/returns.ts';
 import { OPEN } from '../expressions/template.ts';
-import { type Fault, shown } from '../fault.ts';
 import type { Settings } from '../plan.ts';
+import type { Fault } from '../problem.ts';
 import { lineOf, type Path } from '../source.ts';
 import type { Task } from '../task.ts';
+import { shown } from '../wording.ts';
 
 type Fields = Omit<Settings, 'until'> & {
   id?: string;

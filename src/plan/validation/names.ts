@@ -1,8 +1,8 @@
 import { isRole } from '../defaults.ts';
-import { nearestAmong, remedy, shown } from '../fault.ts';
 import { type Plan, PRESETS, type Settings } from '../plan.ts';
 import type { Problem } from '../problem.ts';
 import { lineOf } from '../source.ts';
+import { nearestAmong, remedy, shown } from '../wording.ts';
 import { type Body, bodiesOf, isPlanTop, problemIn } from './bodies.ts';
 
 /** Agents that are named and not defined. `settings` are the flags, the plan's and `slipway.yaml`'s, merged. */
@@ -58,6 +58,21 @@ export function poolProblems(plan: Plan, settings: Settings): Problem[] {
         return problemIn(body, task, `it uses unknown pool ${shown(name)}; ${hint}`, lineOf(task, ['uses', index]));
       }),
     ),
+  );
+}
+
+/** Repositories that are named, and that the merged `settings` give no path. */
+export function repoProblems(plan: Plan, { repos = {} }: Settings): Problem[] {
+  const nearest = nearestAmong(Object.keys(repos));
+  return bodiesOf(plan).flatMap((body) =>
+    body.tasks.flatMap((task) => {
+      const name = task.kind === 'parallel' ? task.repo?.name : undefined;
+      if (name === undefined || Object.hasOwn(repos, name)) return [];
+      const likely = nearest(name);
+      const remedy = `say where its clone is in slipway.yaml: \`repos: { ${JSON.stringify(name)}: PATH }\``;
+      const message = `the repository ${shown(name)} has no path${likely ? ` (${shown(likely)} has)` : ''}; ${remedy}`;
+      return problemIn(body, task, message, lineOf(task, ['repo']));
+    }),
   );
 }
 

@@ -1,6 +1,7 @@
-import { type Fault, nearestAmong, remedy, shown } from '../fault.ts';
+import type { Fault } from '../problem.ts';
 import { lineOf, type Path } from '../source.ts';
 import type { Question, Task } from '../task.ts';
+import { nearestAmong, remedy, shown } from '../wording.ts';
 
 /** Faults of a task's fields that are sound alone, and do not go together. */
 export function* optionFaults(task: Task): Generator<Fault> {

@@ -1,9 +1,9 @@
-import { type Fault, nearestAmong, shown } from '../fault.ts';
-import type { Plan, Settings } from '../plan.ts';
-import type { Problem } from '../problem.ts';
+import type { Settings } from '../plan.ts';
+import type { Fault } from '../problem.ts';
 import { lineOf } from '../source.ts';
 import { deepTasks, type Task } from '../task.ts';
-import { type Body, bodiesOf, isPlanTop, problemIn } from './bodies.ts';
+import { shown } from '../wording.ts';
+import { type Body, isPlanTop } from './bodies.ts';
 
 /** Faults in what reaches outside the run: to other runs, and to other repositories. */
 export function* outsideFaults(task: Task, body: Body): Generator<Fault> {
@@ -28,19 +28,4 @@ export function* outsideFaults(task: Task, body: Body): Generator<Fault> {
     if (cache)
       yield fault('repo', `work in another repository is never cached; remove \`cache\` from ${shown(inner.id)}`);
   }
-}
-
-/** Repositories that are named, and that the merged `settings` give no path. */
-export function repoProblems(plan: Plan, { repos = {} }: Settings): Problem[] {
-  const nearest = nearestAmong(Object.keys(repos));
-  return bodiesOf(plan).flatMap((body) =>
-    body.tasks.flatMap((task) => {
-      const name = task.kind === 'parallel' ? task.repo?.name : undefined;
-      if (name === undefined || Object.hasOwn(repos, name)) return [];
-      const likely = nearest(name);
-      const remedy = `say where its clone is in slipway.yaml: \`repos: { ${JSON.stringify(name)}: PATH }\``;
-      const message = `the repository ${shown(name)} has no path${likely ? ` (${shown(likely)} has)` : ''}; ${remedy}`;
-      return problemIn(body, task, message, lineOf(task, ['repo']));
-    }),
-  );
 }

@@ -1,9 +1,10 @@
-import { FACTS, type Reference } from '../expressions/expression.ts';
-import { nearestAmong, remedy, shown } from '../fault.ts';
+import type { Reference } from '../expressions/expression.ts';
+import { FACTS } from '../expressions/facts.ts';
 import type { TaskGraph } from '../graph.ts';
 import type { Problem } from '../problem.ts';
 import { lineOf, type Path } from '../source.ts';
 import type { Take, Task } from '../task.ts';
+import { nearestAmong, remedy, shown } from '../wording.ts';
 import { type Body, isPlanTop, problemIn } from './bodies.ts';
 import { formulasOf } from './formulas.ts';
 import { findPrevious, findTask, type Report, Sight, type Vantage } from './sight.ts';

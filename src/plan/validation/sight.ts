@@ -1,6 +1,6 @@
-import { nearestAmong, remedy, shown } from '../fault.ts';
 import type { TaskGraph } from '../graph.ts';
 import type { Task } from '../task.ts';
+import { nearestAmong, remedy, shown } from '../wording.ts';
 import { type Body, isPlanTop } from './bodies.ts';
 import { isVariableName } from './constructs.ts';
 import { holdersIn } from './edges.ts';

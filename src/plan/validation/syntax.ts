@@ -1,6 +1,6 @@
 import { inspect, quoted, type Reference, VARIABLES } from '../expressions/expression.ts';
 import { literal, OPEN, placeholders } from '../expressions/template.ts';
-import { nearestAmong, shown } from '../fault.ts';
+import { nearestAmong, shown } from '../wording.ts';
 import type { Formula } from './formulas.ts';
 
 /** One expression of a formula, at `offset` in its text. */

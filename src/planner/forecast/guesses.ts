@@ -1,7 +1,7 @@
 import type { GroupStep, Ports } from '../../core/ports.ts';
 import type { Group } from '../../core/state.ts';
 import { adding, siteIn } from '../../plan/constructs/policy.ts';
-import { own } from '../../plan/lowering/nodes.ts';
+import { own } from '../../plan/lowering/common.ts';
 import { work } from '../../plan/lowering/work.ts';
 import type { Surroundings } from '../../plan/running/delivery.ts';
 import { portsOf } from '../../plan/running/ports.ts';

@@ -1,4 +1,4 @@
-import type { Facts } from '../expression.ts';
+import type { Facts } from '../facts.ts';
 import { jsonIn } from './json.ts';
 
 export const SEPARATOR = '\n\n---\n\n';

@@ -1,8 +1,6 @@
 import { distance } from 'fastest-levenshtein';
-import type { Problem } from './problem.ts';
 
-/** A problem, before it is tied to a file. */
-export type Fault = Omit<Problem, 'file'>;
+// How messages name things.
 
 // A plan with thousands of wrong names among thousands of ids gets hints for the first ones only.
 const MOST_COMPARISONS = 2_000_000;
