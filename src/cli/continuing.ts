@@ -3,7 +3,7 @@ import { RefusalError } from '../engine/errors.ts';
 import type { Project } from '../engine/project/home.ts';
 import { Run } from '../engine/run/index.ts';
 import { earlierRun, isRunOf, latestRun, requireSameSelection } from '../engine/start/earlier.ts';
-import { steerByFile } from '../engine/wheel/index.ts';
+import { steerByFile } from '../engine/text-edits/file.ts';
 import type { Plan, Selection } from '../plan/plan.ts';
 import { ask, isAttended } from './ask.ts';
 import { describeSteered } from './print/steered.ts';

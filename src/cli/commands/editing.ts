@@ -1,5 +1,6 @@
 import { text as textOf } from 'node:stream/consumers';
-import { type Edited, editRun, fieldsFromWords } from '../../engine/edits/index.ts';
+import { type Edited, editRun } from '../../engine/edits/index.ts';
+import { fieldsFromWords } from '../../engine/edits/nodes.ts';
 import { livePlan } from '../../engine/edits/plans.ts';
 import { sectionsIn } from '../../engine/edits/revisions.ts';
 import { RefusalError } from '../../engine/errors.ts';

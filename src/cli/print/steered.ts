@@ -1,5 +1,5 @@
+import type { Steered } from '../../engine/text-edits/steer.ts';
 import type { News } from '../../engine/views/news.ts';
-import type { Steered } from '../../engine/wheel/index.ts';
 import { indent } from './terminal.ts';
 
 export function describeSteered({ run, state, changes, stops, notes }: Steered): string {

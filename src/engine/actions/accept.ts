@@ -22,7 +22,7 @@ import { isJson } from '../../git/statuses.ts';
 import { nearest } from '../../git/ticks.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run/index.ts';
-import { listVersions } from '../wheel/readings.ts';
+import { listVersions } from '../text-edits/readings.ts';
 
 export interface Accepted {
   run: string;

@@ -3,7 +3,7 @@ import { lineage, type Work } from '../../core/state.ts';
 import type { Place } from '../../git/git.ts';
 import { changedFiles, commitTree, entryAt, resolveCommit, treeOf, withBlobs } from '../../git/objects.ts';
 import { setRef } from '../../git/refs.ts';
-import { DEMANDS } from '../../plan/edits/effects.ts';
+import { DEMANDS } from '../../plan/edits/demands.ts';
 import { someOf } from '../../plan/lists.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import { digest } from '../cache/fingerprints.ts';

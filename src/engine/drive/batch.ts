@@ -15,7 +15,7 @@ import { benchOf, groundOf } from '../run/bench.ts';
 import { outputOf } from '../run/deliveries.ts';
 import type { Run } from '../run/index.ts';
 import { sandboxOf } from '../run/sandbox.ts';
-import { listedBoxes } from '../wheel/boxes.ts';
+import { listedBoxes } from '../text-edits/boxes.ts';
 import type { Workforce } from './workforce.ts';
 
 const MOST_FILES_NAMED = 20;

@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { NodeForm } from '../../formats/foreign/format.ts';
+import { nodeFormOf } from '../../formats/read.ts';
 import { progressOf } from '../../plan/constructs/repo.ts';
 import { type Command, refuseIf } from '../../plan/edits/commands.ts';
 import type { Draft } from '../../plan/edits/draft.ts';
 import { replanCommands } from '../../plan/edits/replans.ts';
+import { literal } from '../../plan/expressions/template.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Task } from '../../plan/task.ts';
+import type { Run } from '../run/index.ts';
 import type { WrittenCommand } from './envelope.ts';
 import { revisionsOf } from './revisions.ts';
 
@@ -77,4 +80,16 @@ async function amended(old: Task, fields: object | null | undefined, form: NodeF
     ...Object.entries(old).filter(isSame),
     ...Object.entries(task).filter((one) => !isSame(one)),
   ]) as Task;
+}
+
+/** For nodes as they are written, which may hold Maps. */
+export const asJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, (_, part) => (part instanceof Map ? Object.fromEntries(part) : part), indent);
+
+/** A prompt and needs, as the fields of a node in the run's own format. */
+export async function fieldsFromWords({ record }: Run, prompt?: string, needs?: string[]): Promise<object> {
+  const { fromWords } = await nodeFormOf(record.format, record.cwd);
+  return (
+    fromWords?.(prompt, needs) ?? { ...(prompt !== undefined && { prompt: literal(prompt) }), ...(needs && { needs }) }
+  );
 }

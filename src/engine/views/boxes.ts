@@ -2,8 +2,8 @@ import { asideOfAll, openLeaves } from '../../plan/planning/aside.ts';
 import { settingsOf, subjectOf } from '../../plan/subject.ts';
 import { type Aside, allTasks, type Step, type Task } from '../../plan/task.ts';
 import type { Run } from '../run/index.ts';
-import { boxesOf } from '../wheel/boxes.ts';
-import { listedPlan } from '../wheel/readings.ts';
+import { boxesOf } from '../text-edits/boxes.ts';
+import { listedPlan } from '../text-edits/readings.ts';
 import type { AsideStatus, BoxCounts, RunStatus, TaskStatus } from './types.ts';
 
 type Fate = Exclude<keyof BoxCounts, 'total'>;

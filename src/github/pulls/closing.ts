@@ -1,6 +1,6 @@
 import type { Run } from '../../engine/run/index.ts';
+import { lastReading } from '../../engine/text-edits/readings.ts';
 import type { TaskStatus } from '../../engine/views/types.ts';
-import { lastReading } from '../../engine/wheel/readings.ts';
 import { shortName } from '../../formats/mandrel/references.ts';
 
 /** The stories among these tasks, and with `isWhole` the epic too if none is left, as they are written in `home`. */

@@ -4,7 +4,7 @@ import type { Plan } from '../plan.ts';
 import { type Subject, subjectOf } from '../subject.ts';
 import { allTasks, type Conclusion, type Task } from '../task.ts';
 import { nearestAmong, remedy, shown } from '../wording.ts';
-import { CommandError } from './commands.ts';
+import { type Command, CommandError } from './commands.ts';
 import type { Suggestion } from './replanners.ts';
 import { succeeding, taskWithId } from './splice.ts';
 import { mapTasks } from './tasks.ts';
@@ -131,4 +131,16 @@ export class Draft {
     if (task) this.replace({ ...task, ...words });
     else this.told.set(id, { ...this.told.get(id), ...words });
   }
+}
+
+/** Checks a command against the draft, carries it out there, and says in a line what it does. */
+export type Effect<Op extends Command['op']> = (
+  draft: Draft,
+  command: Extract<Command, { op: Op }>,
+  by: Author,
+) => string;
+
+export interface Author {
+  name: string;
+  now: number;
 }

@@ -1,7 +1,8 @@
 import { type Node, numbered } from '../../core/state.ts';
 import { FINDING } from '../subject.ts';
-import type { Draft } from './draft.ts';
-import { reach } from './tasks.ts';
+import { refuseIf } from './commands.ts';
+import type { Draft, Effect } from './draft.ts';
+import { listed, reach } from './tasks.ts';
 
 /** Those that wait for an answer, or were answered with a no. */
 export const openFindings = ({ state }: Pick<Draft, 'state'>): Node[] =>
@@ -16,3 +17,24 @@ export function heldBy(draft: Draft, about: string | undefined): { held: string[
   const waitsForAll = (id: string) => ['all', 'settled'].includes(String(draft.find(id)?.join ?? 'all'));
   return { held: unstarted.filter(waitsForAll), free: unstarted.filter((id) => !waitsForAll(id)) };
 }
+
+export const finding: Effect<'finding'> = (draft, { message, blocking, id }) => {
+  refuseIf(message.trim() === '', 'the message is blank');
+  if (id !== undefined) draft.standing(id);
+  if (!blocking) return 'The finding is raised.';
+  const about = id?.split('/')[0];
+  const { held, free } = heldBy(draft, about);
+  draft.findings.push({ message, about });
+  const unheld =
+    free.length > 0 ? ` It cannot hold ${listed(free)}, which may start early; \`slipway cancel\` can.` : '';
+  return `The finding waits for an answer${held.length > 0 ? `, and holds ${listed(held)}` : ''}.${unheld}`;
+};
+
+export const verdict: Effect<'verdict'> = (draft, { text }) => {
+  const open = openFindings(draft);
+  for (const node of open) {
+    draft.see(node);
+    draft.acts.push({ type: 'attest', id: node.spec.id, lands: false, output: { text } });
+  }
+  return open.length > 0 ? 'The verdict releases what the findings held.' : 'The verdict is recorded.';
+};

@@ -3,9 +3,9 @@ import { isSettled, type Node, numbered, type State } from '../../core/state.ts'
 import type { FullSettings } from '../defaults.ts';
 import { own } from '../lowering/common.ts';
 import { work } from '../lowering/work.ts';
-import type { Command } from './commands.ts';
-import type { Draft } from './draft.ts';
-import { openTasks } from './replans.ts';
+import { type Command, refuseIf } from './commands.ts';
+import type { Draft, Effect } from './draft.ts';
+import { openTasks, replansAllowed, replansUsed } from './replans.ts';
 
 // A replanner is the step in which an agent weighs other agents' suggestions to plan anew.
 
@@ -22,7 +22,7 @@ export const suggestionsIn = ({ edits }: State): Suggestion[] =>
   edits.flatMap(({ commands }) => commands).filter((command): command is Suggestion => command.op === 'suggest');
 
 /** The one that has yet to start, if any. It takes all the suggestions until then. */
-export const waitingReplanner = (state: State): Node | undefined =>
+const waitingReplanner = (state: State): Node | undefined =>
   replanners(state).find((node) => node.attempts === 0 && !isSettled(node));
 
 export const nextReplanner = (state: State): string =>
@@ -58,3 +58,22 @@ export function withReplanners(draft: Draft, specs: Map<string, NodeSpec>, setti
   const stays = (id: string) => !draft.dropped.has(id) && !held.has(id) && (specs.has(id) || id.startsWith(REPLANNER));
   return all.map((spec) => ({ ...spec, after: [...new Set(spec.after)].filter(stays) }));
 }
+
+export const replan: Effect<'replan'> = (draft) => {
+  const { state } = draft;
+  const [used, allowed] = [replansUsed(state) + ++draft.replans, replansAllowed(state)];
+  const moot = used >= allowed && waitingReplanner(state);
+  if (moot) {
+    draft.see(moot);
+    draft.acts.push({ type: 'attest', id: moot.spec.id, lands: false });
+  }
+  return `This is replan ${used} of ${allowed}.`;
+};
+
+export const suggest: Effect<'suggest'> = (draft, suggestion) => {
+  refuseIf(openTasks(draft).length === 0, 'every section has started');
+  const waiting = waitingReplanner(draft.state);
+  if (waiting) draft.see(waiting);
+  draft.suggestion = suggestion;
+  return `${suggestion.to} weighs the suggestion.`;
+};

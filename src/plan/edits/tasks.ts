@@ -86,3 +86,5 @@ export function repointed(tasks: Task[], from: string, to: string): Task[] {
     };
   });
 }
+
+export const listed = (ids: Iterable<string>): string => [...ids].join(', ');

@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ROOT } from '../../core/graph.ts';
 import { known } from '../../core/state.ts';
 import type { Run } from '../run/index.ts';
-import { type Steered, steerByFile } from './index.ts';
+import { steerByFile } from './file.ts';
 import { planFile } from './list.ts';
+import type { Steered } from './steer.ts';
 
 const LOOK = 100;
 /** How long a file has to lie still before it counts as saved, in milliseconds. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { difference } from '../../src/engine/wheel/difference.ts';
-import { matchBoxes } from '../../src/engine/wheel/match.ts';
+import { difference } from '../../src/engine/text-edits/difference.ts';
+import { matchBoxes } from '../../src/engine/text-edits/match.ts';
 import { readChecklist } from '../../src/formats/checklist/index.ts';
 import { planFromText } from '../../src/formats/read.ts';
 import { mergeLists } from '../../src/git/ticks.ts';

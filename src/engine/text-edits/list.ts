@@ -8,8 +8,9 @@ import { RefusalError } from '../errors.ts';
 import type { Run } from '../run/index.ts';
 import { boxesOf } from './boxes.ts';
 import type { Stage } from './difference.ts';
-import { matchBoxes } from './match.ts';
-import type { Reading } from './readings.ts';
+import { isAuthored, matchBoxes } from './match.ts';
+import { lastReading, type Reading } from './readings.ts';
+import { type Change, differenceOf, stagesIn } from './steer.ts';
 import { saysSame } from './words.ts';
 
 export const planFile = ({ record }: Run): string => resolve(record.cwd, record.plan);
@@ -31,7 +32,7 @@ export async function readAs(run: Run, text: string, isList: boolean, ids?: Map<
 }
 
 /** Reads a new text of the run's checklist, with each box that the run knows under the id that it has there. */
-export async function readList(
+async function readList(
   run: Run,
   text: string,
   last: Reading,
@@ -72,4 +73,37 @@ export async function readList(
     plan: await readAs(run, plain, true, final),
     labels: [...final].flatMap(([label, id]) => (label === id ? [] : [[id, label]])),
   };
+}
+
+export const isListed = (run: Run): boolean => run.record.landing?.checklist !== undefined;
+
+/** Git may have changed the line ends of a list's first text. */
+export const isSame = (a: string, b: string) => a.replaceAll('\r\n', '\n') === b.replaceAll('\r\n', '\n');
+
+export async function listChange(run: Run, live: Plan, before: string, after: string): Promise<Change> {
+  // By itself first, so that a fault is at the line where the user has it.
+  await readAs(run, after, true);
+  const last = await lastReading(run, 'list');
+  const { merge } = markerOf(statusFieldOf(run));
+  const text = merge(Buffer.from(before), Buffer.from(after), Buffer.from(last.text)).toString();
+  const list = await readList(run, text, last, live, stagesIn(run, live));
+  if (isSame(list.text, last.text)) return { commands: [], left: [], readings: {} };
+  // Read anew, so that what an earlier release made of the same text does not count as a change to it.
+  const base = await readAs(run, last.text, true, new Map(last.labels?.map(([id, label]) => [label, id])));
+  const { commands, left } = differenceOf(run, base, list.plan, live);
+  return { commands, left, remarks: [...renamings(last, list), ...warnings(last, list)], readings: { list } };
+}
+
+function renamings(last: Reading, { labels = [] }: Reading): string[] {
+  const earlier = new Map(last.labels);
+  const pairs = labels.filter(([id, label]) => isAuthored(label) && earlier.get(id) !== label);
+  const named = pairs.map(([id, label]) => `${label} is ${id}`).join(', ');
+  return named ? [`A task keeps its id in a run, and no id is used twice. So the list's ${named}.`] : [];
+}
+
+/** What the reader finds doubtful, if it did not before. */
+function warnings(last: Reading, list: Reading): string[] {
+  const gist = (note: string) => note.replace(/^Line \d+: /, '');
+  const told = new Set(last.plan.notes.map(gist));
+  return list.plan.notes.filter((note) => !told.has(gist(note)));
 }

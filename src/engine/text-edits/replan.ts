@@ -7,9 +7,12 @@ import { RefusalError } from '../errors.ts';
 import type { Run } from '../run/index.ts';
 import type { Difference } from './difference.ts';
 import { changedFields } from './fields.ts';
+import { listChange } from './list.ts';
+import { lastReading } from './readings.ts';
+import { type Steered, type Steering, steer } from './steer.ts';
 
 /** The difference of a checklist as a replan: it has to stay within unstarted sections. `mostTasks` is for an agent's. */
-export function asReplan(run: Run, live: Plan, { commands, left }: Difference, mostTasks?: number): Command[] {
+function asReplan(run: Run, live: Plan, { commands, left }: Difference, mostTasks?: number): Command[] {
   const draft = new Draft(run.state, live);
   const started = startedUnder(draft);
   const touched = commands.flatMap((command) => touchedBy(draft, command)).filter((task) => !isPlaced(task));
@@ -38,4 +41,17 @@ function touchedBy(draft: Draft, command: Command): Task[] {
   const both = [draft.task(command.task.id), command.task];
   const [old, task] = both.map((one) => ({ ...one, needs: one.needs.filter(({ inferred }) => !inferred) }));
   return old && task && changedFields(old, task).length > 0 ? both : [];
+}
+
+/** Applies a revised checklist as a replan. `revise` is given the run's own copy of the list. */
+export function replanList(
+  run: Run,
+  revise: (list: string) => string,
+  { mostTasks, ...how }: Steering & { mostTasks?: number },
+): Promise<Steered> {
+  return steer(run, how, async (live) => {
+    const { text } = await lastReading(run, 'list');
+    const change = await listChange(run, live, text, revise(text));
+    return { ...change, commands: asReplan(run, live, change, mostTasks) };
+  });
 }

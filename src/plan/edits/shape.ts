@@ -1,0 +1,91 @@
+import { isDeepStrictEqual } from 'node:util';
+import { arrivals } from '../../core/arrivals.ts';
+import { type Node, subtree } from '../../core/state.ts';
+import { conclusionOf } from '../lowering/common.ts';
+import { isPartial } from '../planning/selection.ts';
+import { settingsOf } from '../subject.ts';
+import { allTasks, type Task } from '../task.ts';
+import { shown } from '../wording.ts';
+import { refuseIf } from './commands.ts';
+import type { Draft, Effect } from './draft.ts';
+import { inserted, listed, mapTasks, reach, reading, repointed, without } from './tasks.ts';
+
+// The commands that change which tasks there are, and what they need.
+
+export function requireNew(draft: Draft, task: Task, except?: Set<string>): void {
+  for (const { id } of allTasks([task]))
+    refuseIf(draft.find(id) && !except?.has(id), `there is a task ${shown(id)} already`);
+}
+
+/** What ties a task to its checkbox, which a new definition keeps. */
+export const placeOf = ({ line, box, steps, section }: Task) => (box || steps ? { line, box, steps, section } : {});
+
+/** A new box is selected like the others. Anything else that an edit brings into a partial run is meant to run. */
+function asWanted({ state }: Draft, task: Task): Task {
+  if (!isPartial(settingsOf(state)) || task.box || task.steps || task.section) return task;
+  return mapTasks([task], (one) => ({ ...one, wanted: true }))[0] ?? task;
+}
+
+export const add: Effect<'add'> = (draft, { task: given, group, before }) => {
+  const task = asWanted(draft, given);
+  requireNew(draft, task);
+  const holder = group === undefined ? undefined : draft.task(group);
+  refuseIf(holder && holder.kind !== 'group', `${group} is no plain group, so it cannot take a task`);
+  if (holder?.kind === 'group') draft.replace({ ...holder, tasks: inserted(holder.tasks, task, before) });
+  else draft.tasks = inserted(draft.plan.tasks, task, before);
+  return `${task.id} is added${group ? ` to ${group}` : ''}${task.needs.length > 0 ? `, after ${listed(task.needs.map(({ id }) => id))}` : ''}.`;
+};
+
+export const drop: Effect<'drop'> = (draft, { id, dependents }) => {
+  const ids = reach(draft.plan.tasks, draft.task(id), dependents === 'drop');
+  draft.tasks = without(draft.plan.tasks, ids);
+  // Work on the tip of a group that goes too has not landed.
+  const hasLanded = (node: Node) => arrivals(node).some(({ tip }) => !ids.has(tip.split('/')[0] ?? tip));
+  const landed = [...ids].filter((one) => [draft.node(one) ?? []].flat().flatMap(subtree).some(hasLanded));
+  draft.forget(ids);
+  const stays = landed.length > 0 ? ` The work of ${listed(landed)} has landed, and stays.` : '';
+  const orphans = CONCLUSION.filter((field) => {
+    const written = draft.plan[field] ?? null;
+    return [...ids].some((one) => !isDeepStrictEqual(reading(written, one, ''), reading(written, '\0', '')));
+  });
+  draft.conclusion = Object.fromEntries(orphans.map((field) => [field, undefined]));
+  const cleared =
+    orphans.length > 0 ? ` The plan's own ${listed(orphans)} read from there, and no longer applies.` : '';
+  return `${listed(ids)} ${ids.size === 1 ? 'is' : 'are'} dropped.${stays}${cleared}`;
+};
+
+export const CONCLUSION = ['expect', 'output', 'result', 'gate'] as const;
+
+export const reparent: Effect<'reparent'> = (draft, { id, deps, task = draft.task(id) }) => {
+  const { isStarted, status } = draft.standing(id);
+  refuseIf(isStarted, `${id} has started (it is ${status}), so what it needs is settled`);
+  const needs = Array.from(new Set(deps), (source) => task.needs.find((need) => need.id === source) ?? { id: source });
+  draft.replace({ ...task, needs });
+  return `${id} now needs ${listed([...deps, ...(task.waitsFor ?? [])]) || 'nothing'}.`;
+};
+
+export const retry: Effect<'retry'> = (draft, { id, task }) => {
+  const old = draft.task(id);
+  const { status, isStarted } = draft.standing(id);
+  const isReplaceable =
+    ['running', 'failed', 'blocked', 'cancelled'].includes(status) || (status === 'parked' && isStarted);
+  refuseIf(!isReplaceable, `only a running, failed, blocked or cancelled task can be replaced, and ${id} is ${status}`);
+  const ids = reach(draft.plan.tasks, old, false);
+  refuseIf(task.id === id, `there is a task ${shown(id)} already; give the replacement an id of its own`);
+  requireNew(draft, task, ids);
+  const { needs, waitsFor } = task.needs.length > 0 || task.waitsFor ? task : old;
+  const { sectionNumber, test } = task.sectionNumber === undefined ? old : task;
+  const replacement = { sectionNumber, test, ...asWanted(draft, task), ...placeOf(old), needs, waitsFor };
+  refuseIf(
+    replacement.needs.some((need) => need.id === id),
+    `${task.id} cannot need the task that it replaces`,
+  );
+  draft.tasks = repointed(
+    mapTasks(draft.plan.tasks, (one) => (one.id === id ? replacement : one)),
+    id,
+    task.id,
+  );
+  draft.conclusion = reading(conclusionOf(draft.plan) ?? {}, id, task.id);
+  draft.forget(ids);
+  return `${task.id} replaces ${id}.`;
+};

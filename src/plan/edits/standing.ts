@@ -1,0 +1,79 @@
+import { isStuck, isWork, soleWaiter, subtree } from '../../core/state.ts';
+import { subjectOf } from '../subject.ts';
+import { refuseIf } from './commands.ts';
+import type { Draft, Effect } from './draft.ts';
+import { placeOf } from './shape.ts';
+
+// The commands that change how a task stands, and leave it as it is written.
+
+function refuseHeld(draft: Draft, id: string): void {
+  const hold = draft.standing(id).status === 'parked' && draft.find(id)?.hold;
+  if (hold) refuseIf(true, `${id} ${hold.reason}`);
+}
+
+export const cancel: Effect<'cancel'> = (draft, { id }, by) => {
+  const { status } = draft.standing(id);
+  refuseHeld(draft, id);
+  refuseIf(status === 'parked', `${id} is parked already`);
+  refuseIf(
+    !['pending', 'ready', 'running'].includes(status),
+    `only an unstarted or running task can be cancelled, and ${id} is ${status}`,
+  );
+  const node = draft.node(id);
+  const isStopping = node && subtree(node).some((one) => isWork(one) && draft.state.attempting.has(one));
+  draft.tell(id, { parked: true });
+  draft.acts.push({ type: 'park', id, reason: `the ${by.name} cancelled ${id}` });
+  draft.become(id, { status: 'parked', isStarted: true, isStopping });
+  return `${id} is parked, and holds what needs it until it is requeued.`;
+};
+
+export const requeue: Effect<'requeue'> = (draft, { id, task }) => {
+  const { status, isStopping } = draft.standing(id);
+  refuseHeld(draft, id);
+  refuseIf(status !== 'parked', `only a parked task can be requeued, and ${id} is ${status}`);
+  refuseIf(
+    isStopping,
+    `the last attempt of ${id} is still stopping; try again in a moment, or run \`slipway resume\` if nothing drives the run`,
+  );
+  const group = draft.node(id)?.parent;
+  refuseIf(group?.status === 'parked', `${id} is parked with its group; requeue that`);
+  if (task) draft.replace({ ...task, ...placeOf(draft.task(id)) });
+  draft.tell(id, { parked: undefined });
+  draft.acts.push({ type: 'requeue', id });
+  draft.become(id, { status: 'pending', isStarted: false });
+  return `${id} is requeued${task ? ', as amended' : ''}.`;
+};
+
+export const attest: Effect<'attest'> = (draft, { ref, early }) => {
+  draft.standing(ref);
+  // A group that waits for one person goes on with its other tasks.
+  const named = draft.node(ref);
+  const id = (named && !early && soleWaiter(named)?.spec.id) || ref;
+  const { status, isAttested } = draft.standing(id);
+  const node = draft.node(id);
+  refuseIf(isAttested, `${id} has been attested already`);
+  const aside = node?.spec.aside && subjectOf(node.spec).aside;
+  const isOpen =
+    ['waiting', 'failed', 'blocked'].includes(status) ||
+    (status !== 'done' && (aside ? early || aside.kind === 'yours' : early && status !== 'skipped'));
+  const stuck = node && subtree(node).find(isStuck);
+  const hint = stuck ? `; ${stuck.spec.id} in it is ${stuck.status}` : '';
+  refuseIf(!isOpen, `only a waiting, failed or blocked task can be attested, and ${id} is ${status}${hint}`);
+  refuseIf(node?.outcome === 'done' || node?.isExcused, `the run has gone on without ${id}`);
+  refuseIf(draft.find(id)?.kind === 'checkpoint', `${id} is a checkpoint, which only the check can pass`);
+  const yes = node?.about === 'approval' && !node.choice?.approvers && !early ? node.choice?.approving?.[0] : undefined;
+  if (status === 'waiting' && yes !== undefined) {
+    draft.acts.push({ type: 'approve', id, text: yes });
+    draft.become(id, { status: 'pending', isStarted: true, isAttested: true });
+    return `${id} may start, on your word.`;
+  }
+  refuseIf(status === 'waiting' && node?.choice && !aside, `${id} has options or approvers; use \`slipway answer\``);
+  const hasTicks =
+    node?.spec.kind === 'work' && node.spec.landing !== undefined && subjectOf(node.spec).ticks !== undefined;
+  // The groups around one that was set aside may have ended, so its tick comes with the list.
+  const lands = hasTicks && (!aside || status === 'waiting');
+  draft.hasTicks ||= hasTicks && !lands;
+  draft.acts.push({ type: 'attest', id, lands, output: status === 'waiting' ? { text: 'approved' } : undefined });
+  draft.become(id, { status: 'done', isStarted: true, isAttested: true });
+  return `${id} is done, on your word.${node?.work && !node.landedAs ? ' Its own work does not land, and stays on its ref.' : ''}`;
+};
