@@ -14,6 +14,7 @@ const anyPlan: z.ZodType<unknown, PlanDocument> = z.lazy(() => planSchema);
 const task = (description: string) => anyTask.describe(description);
 const tasks = (description: string, minProperties = 1) =>
   z.record(z.string().regex(v.TASK_ID), anyTask).meta({ description, minProperties });
+const body = task('The task for each `item`, or in a `reduce` for each batch of `items`.');
 
 /** Each kind of task, under the field that makes it one. */
 export const taskSchemas = {
@@ -23,8 +24,8 @@ export const taskSchemas = {
   value: valueTask,
   tasks: group.extend({ tasks: tasks("The group's tasks, by id.") }),
   checkpoint: checkpointTask,
-  forEach: forEach.extend({ do: task('The task for each item. It can read `item` and `index`.') }),
-  reduce: reduce.extend({ do: task('The task for each batch. It can read `items`, `level` and `index`.') }),
+  forEach: forEach.extend({ do: body }),
+  reduce: reduce.extend({ do: body }),
   parallel: parallel.extend({ parallel: tasks('Branches, by ids of their own.') }),
   loop: loop.extend({ loop: tasks('The tasks of a round, by id. They can read `round` and `previous.ID`.') }),
   race: race.extend({ race: tasks('Competitors, by id. The first to be done wins.', 2) }),

@@ -25,17 +25,17 @@ const question = {
 const APPROVAL = 'a question, or a mapping with `ask`';
 
 const common = v.fields({
-  title: v.text.describe('One line that names the task. By default, the first line of what it does.'),
+  title: v.text.describe('One line that names the task. By default the first line of its `prompt`, `run` or `ask`, or else its id.'),
   needs: v
     .oneOrMore(z.union([v.text, need], { error: NEED }), 'an id, or a list of ids')
-    .meta({ id: 'needs', description: 'The ids of the tasks that must be done first.' }),
+    .meta({ id: 'needs', description: 'The tasks that must be done first. One that fails leaves this one pending, until it is retried.' }),
   section: section.describe('Tasks of a lower section go first.'),
   test: v.flag.describe('It writes tests, so it goes after all sections, unless it is `red`.'),
   waitsFor: v.texts.describe('Tasks of other runs that must be done first, each as RUN#TASK.'),
   join: z
     .union([v.oneOf('all', 'any', 'settled'), quorum], { error: JOIN })
     .meta({ id: 'join', description: 'How many of its needs it waits for. By default all.' }),
-  cancelUnneeded: v.textsOrAll.describe('When it starts, these unfinished tasks are cancelled if nothing needs them.'),
+  cancelUnneeded: v.textsOrAll.describe('When it starts, unfinished tasks before it that nothing else needs are cancelled: all, or these.'),
   if: v.text.describe('A bare CEL expression. When it is false the task is skipped, with the tasks that need it.'),
   optional: v.flag.describe('Its failure holds nothing up.'),
   approval: z
@@ -45,7 +45,7 @@ const common = v.fields({
   sendBacks,
   parked: v.flag.describe('It is held back until `slipway requeue`.'),
   amendment: v.text.describe('A ruling that is added to its prompt, and overrides it.'),
-  context: v.text.describe('A note for its next attempt alone.'),
+  context: v.text.describe('Something to know, for its next attempt alone.'),
 });
 
 const concluded = common.extend(conclusionSchema.shape);
@@ -67,7 +67,7 @@ const work = v.fields({
   ...concluded.shape,
   paths: v.texts.describe('Files, folders or globs that it changes. Tasks whose paths overlap do not run together.'),
   workspace,
-  folder: v.text.describe('The folder to start in, relative to the workspace. It may hold `${{ }}`.'),
+  folder: v.text.describe('The folder to start in, relative to the workspace. It has to exist, unless it is under `run.temp` or `run.data`. It may hold `${{ }}`.'),
   readonly: v.flag.describe('Nothing that it changes lands.'),
   scratch: v.flag.describe('It may edit its worktree, and nothing lands.'),
   red: v.flag.describe('It writes tests that cannot pass until later tasks have landed.'),
@@ -83,24 +83,24 @@ const work = v.fields({
 });
 
 export const promptTask = work.extend({
-  prompt: v.text.describe('What an agent is asked to do. It may hold `${{ }}`.'),
+  prompt: v.text.describe("What an agent is asked to do. It may hold `${{ }}`. Its answer is the task's output."),
   ...v.fields({
     ...agentChoice,
     instructions,
     afterSpawn: v
       .oneOf('continue', 'finish')
-      .describe('When its sub-tasks have ended, the agent goes on, or its answer stands.'),
+      .describe('When its sub-tasks have ended, the agent goes on (the default), or its answer stands.'),
     protocol: v.oneOf('botmux').describe('The worker contract that its agent is held to.'),
   }).shape,
 });
 
 export const runTask = work.extend({
-  run: v.command.describe('A shell line, or a list of a program and its arguments. Only the list may hold `${{ }}`.'),
+  run: v.command.describe("A shell line, or a list of a program and its arguments, which runs with no shell and may hold `${{ }}`. Its stdout, without trailing newlines, is the task's output."),
   stdin: v.textOrEmpty.describe('What the command reads. It may hold `${{ }}`.').optional(),
 });
 
 export const valueTask = concluded.extend({
-  value: v.textOrEmpty.describe('Text that is its output, with no process. It may hold `${{ }}`.'),
+  value: v.textOrEmpty.describe('Text that is its output, with no process. It may hold `${{ }}`. A task with only a `gate` has an empty one.'),
 });
 
 /** Short for one whose `value` is empty. */
@@ -110,7 +110,7 @@ export const askTask = common.extend({
   ...question,
   onReject: v
     .oneOf('fail', 'continue')
-    .describe('With `continue`, a rejection is an answer like any other.')
+    .describe('A rejection fails the task (the default), or is an answer like any other.')
     .optional(),
 });
 
