@@ -3,7 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 /** The field that makes a task one of its kind. */
-const KINDS = 'prompt run ask value tasks checkpoint forEach reduce parallel loop race tournament plan planner'.split(' ');
+const KINDS = 'prompt run ask value tasks checkpoint forEach reduce parallel loop race tournament plan planner'.split(
+  ' ',
+);
 
 /** Where the manual says more. */
 const TOPICS = {
@@ -70,7 +72,8 @@ export function reference(plan) {
     const forms = formsOf(schema);
     if (forms.some(({ pattern }) => pattern?.includes('h|ms|m|s'))) return 'a duration';
     // YAML reads some text as a number or a boolean, so these two follow the string of a field for text.
-    const isSpelling = (index) => [1, 2].some((back) => forms[index - back]?.type === 'string' && forms[index - back + 1].type === 'number');
+    const isSpelling = (index) =>
+      [1, 2].some((back) => forms[index - back]?.type === 'string' && forms[index - back + 1].type === 'number');
     const words = forms.flatMap((form, index) => {
       if (form.enum ?? 'const' in form) return (form.enum ?? [form.const]).map(code);
       if (isSpelling(index)) return [];
@@ -91,16 +94,26 @@ export function reference(plan) {
   function inner(path, schema) {
     if (isTask(schema) || path.endsWith('.tiers')) return [];
     return formsOf(schema).flatMap(({ properties = {}, additionalProperties, items }) => [
-      ...Object.entries(properties).flatMap(([name, field]) => [[`${path}.${name}`, field], ...inner(`${path}.${name}`, field)]),
+      ...Object.entries(properties).flatMap(([name, field]) => [
+        [`${path}.${name}`, field],
+        ...inner(`${path}.${name}`, field),
+      ]),
       ...(additionalProperties ? inner(`${path}.NAME`, additionalProperties) : []),
       ...(items ? inner(path, items) : []),
     ]);
   }
 
   const table = (heads, rows) => [`| ${heads.join(' | ')} |`, `|${'---|'.repeat(heads.length)}`, ...rows].join('\n');
-  const plain = (entries) => table(['Field', 'Takes', 'Meaning'], entries.map((entry) => row(...entry)));
+  const plain = (entries) =>
+    table(
+      ['Field', 'Takes', 'Meaning'],
+      entries.map((entry) => row(...entry)),
+    );
 
-  const kinds = KINDS.map((kind) => [kind, formsOf(plan.$defs.task).find(({ required }) => required.includes(kind)).properties]);
+  const kinds = KINDS.map((kind) => [
+    kind,
+    formsOf(plan.$defs.task).find(({ required }) => required.includes(kind)).properties,
+  ]);
   const fields = new Map(kinds.flatMap(([, properties]) => Object.entries(properties)));
   const kindsWith = (name) => kinds.flatMap(([kind, properties]) => (name in properties ? kind : []));
   const where = (name) => {

@@ -49,7 +49,9 @@ export const loop = containerWith({
   until: v.text.describe('A bare CEL expression. The loop ends after a round in which it is true.'),
   rounds: v.count(1).describe('The most rounds. By default 5.'),
   converge: v.flag.describe("It also ends when a round's output is that of the round before."),
-  atLimit: v.oneOf('block', 'done', 'fail').describe('What it does after its last round. By default `block`, or `done` with neither `until` nor `converge`.'),
+  atLimit: v
+    .oneOf('block', 'done', 'fail')
+    .describe('What it does after its last round. By default `block`, or `done` with neither `until` nor `converge`.'),
 });
 
 export const race = containerWith({

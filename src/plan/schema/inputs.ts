@@ -8,7 +8,9 @@ function input<const Type extends string, Value extends z.ZodType>(type: z.ZodTy
     type: type.describe('`any` takes any JSON value. A `boolean` is given as `true` or `false`.'),
     description: v.text.describe('What the input is for.').optional(),
     default: value.describe('Its value when none is given. An input without one is required.').optional(),
-    required: v.flag.describe('With `false`, an input without a default may be left out. Test for it with `has(inputs.NAME)`.').optional(),
+    required: v.flag
+      .describe('With `false`, an input without a default may be left out. Test for it with `has(inputs.NAME)`.')
+      .optional(),
     enum: z.array(value, { error }).min(1).describe('The values allowed.').optional(),
   });
 }
@@ -17,7 +19,9 @@ const range = v.fields({
   minimum: v.inputValues.number.describe('The least value allowed.'),
   maximum: v.inputValues.number.describe('The greatest value allowed.'),
 }).shape;
-const pattern = v.fields({ pattern: v.textOrEmpty.describe('A JavaScript regular expression that the text has to match somewhere.') }).shape;
+const pattern = v.fields({
+  pattern: v.textOrEmpty.describe('A JavaScript regular expression that the text has to match somewhere.'),
+}).shape;
 
 export const inputSchemas = {
   string: input(z.literal('string'), v.inputValues.string).extend(pattern),

@@ -25,17 +25,22 @@ const question = {
 const APPROVAL = 'a question, or a mapping with `ask`';
 
 const common = v.fields({
-  title: v.text.describe('One line that names the task. By default the first line of its `prompt`, `run` or `ask`, or else its id.'),
-  needs: v
-    .oneOrMore(z.union([v.text, need], { error: NEED }), 'an id, or a list of ids')
-    .meta({ id: 'needs', description: 'The tasks that must be done first. One that fails leaves this one pending, until it is retried.' }),
+  title: v.text.describe(
+    'One line that names the task. By default the first line of its `prompt`, `run` or `ask`, or else its id.',
+  ),
+  needs: v.oneOrMore(z.union([v.text, need], { error: NEED }), 'an id, or a list of ids').meta({
+    id: 'needs',
+    description: 'The tasks that must be done first. One that fails leaves this one pending, until it is retried.',
+  }),
   section: section.describe('Tasks of a lower section go first.'),
   test: v.flag.describe('It writes tests, so it goes after all sections, unless it is `red`.'),
   waitsFor: v.texts.describe('Tasks of other runs that must be done first, each as RUN#TASK.'),
   join: z
     .union([v.oneOf('all', 'any', 'settled'), quorum], { error: JOIN })
     .meta({ id: 'join', description: 'How many of its needs it waits for. By default all.' }),
-  cancelUnneeded: v.textsOrAll.describe('When it starts, unfinished tasks before it that nothing else needs are cancelled: all, or these.'),
+  cancelUnneeded: v.textsOrAll.describe(
+    'When it starts, unfinished tasks before it that nothing else needs are cancelled: all, or these.',
+  ),
   if: v.text.describe('A bare CEL expression. When it is false the task is skipped, with the tasks that need it.'),
   optional: v.flag.describe('Its failure holds nothing up.'),
   approval: z
@@ -67,7 +72,9 @@ const work = v.fields({
   ...concluded.shape,
   paths: v.texts.describe('Files, folders or globs that it changes. Tasks whose paths overlap do not run together.'),
   workspace,
-  folder: v.text.describe('The folder to start in, relative to the workspace. It has to exist, unless it is under `run.temp` or `run.data`. It may hold `${{ }}`.'),
+  folder: v.text.describe(
+    'The folder to start in, relative to the workspace. It has to exist, unless it is under `run.temp` or `run.data`. It may hold `${{ }}`.',
+  ),
   readonly: v.flag.describe('Nothing that it changes lands.'),
   scratch: v.flag.describe('It may edit its worktree, and nothing lands.'),
   red: v.flag.describe('It writes tests that cannot pass until later tasks have landed.'),
@@ -95,12 +102,16 @@ export const promptTask = work.extend({
 });
 
 export const runTask = work.extend({
-  run: v.command.describe("A shell line, or a list of a program and its arguments, which runs with no shell and may hold `${{ }}`. Its stdout, without trailing newlines, is the task's output."),
+  run: v.command.describe(
+    "A shell line, or a list of a program and its arguments, which runs with no shell and may hold `${{ }}`. Its stdout, without trailing newlines, is the task's output.",
+  ),
   stdin: v.textOrEmpty.describe('What the command reads. It may hold `${{ }}`.').optional(),
 });
 
 export const valueTask = concluded.extend({
-  value: v.textOrEmpty.describe('Text that is its output, with no process. It may hold `${{ }}`. A task with only a `gate` has an empty one.'),
+  value: v.textOrEmpty.describe(
+    'Text that is its output, with no process. It may hold `${{ }}`. A task with only a `gate` has an empty one.',
+  ),
 });
 
 /** Short for one whose `value` is empty. */
