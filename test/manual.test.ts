@@ -64,7 +64,7 @@ const KINDS = [
       ),
   ],
   ['yaml', /^tasks:/m, async (text) => expect(await faultsOf(text)).toEqual([])],
-  ['markdown', /\[ \]/, async (text) => expect((await read(text)).format).toBe('checklist')],
+  ['markdown', /\[ \]/, async (text) => expect((await read(text)).checklist).toBeDefined()],
   ['json', /^\{ "tasks"/, async (text) => expect((await read(text)).format).toBe('interlock')],
   [
     'json',
