@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { neverStarted } from '../engine/actions/clean.ts';
 import { RefusalError } from '../engine/errors.ts';
-import { noteSighting } from '../engine/outside/github.ts';
-import { pullRequestOf } from '../engine/outside/pull-request.ts';
+import { noteSighting, pullRequestOf } from '../engine/outside/github.ts';
 import type { Run } from '../engine/run/index.ts';
 import type { News } from '../engine/views/news.ts';
 import { restingStatus, statusOf } from '../engine/views/status.ts';

@@ -12,7 +12,7 @@ import { inheritNotes } from '../../workers/notes.ts';
 import { recall } from '../cache/index.ts';
 import { examined, repairOf } from '../cheats/repairs.ts';
 import type { Workforce } from '../drive/workforce.ts';
-import { runErrand } from '../outside/repos.ts';
+import { runErrand } from '../outside/repos/errands.ts';
 import type { Run } from '../run/index.ts';
 import { withTools } from '../toolbox/equip.ts';
 import { jobFor } from './job.ts';

@@ -10,7 +10,8 @@ import type { BatchJob } from '../../workers/job.ts';
 import { inBrief } from '../../workers/step.ts';
 import { reportedOutcome } from '../attempt/outcome.ts';
 import { landingWith } from '../attempt/riders.ts';
-import { defused, usesGitHub } from '../outside/pull-request.ts';
+import { usesGitHub } from '../outside/github.ts';
+import { defused } from '../outside/precautions.ts';
 import { benchOf, groundOf } from '../run/bench.ts';
 import { outputOf } from '../run/deliveries.ts';
 import type { Run } from '../run/index.ts';
@@ -123,7 +124,7 @@ const unfinished = (node: Node): string[] =>
 
 function messageOf(run: Run, node: Work, riders: Rider[]): string {
   const { id, landing } = node.spec;
-  const harmless = (words: string) => (usesGitHub(run.record) ? defused(words) : words);
+  const harmless = (words: string) => (usesGitHub(run) ? defused(words) : words);
   const title = harmless(subjectOf(node.spec).title);
   const whole = node.parent && subjectOf(node.parent.spec).opened ? node.parent : node;
   const name = landing?.upFront && !landing.checkpoint && whole.spec.parent !== ROOT ? whole.spec.parent : id;

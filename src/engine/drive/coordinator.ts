@@ -15,7 +15,7 @@ import { jobFiles, stopJob } from '../../workers/folder.ts';
 import { neverStarted, removeWorkspaces } from '../actions/clean.ts';
 import { attemptEnding } from '../attempt/index.ts';
 import { RefusalError } from '../errors.ts';
-import { followTips } from '../outside/repos.ts';
+import { followTips } from '../outside/repos/publish.ts';
 import { factsFromOtherRuns } from '../outside/runs.ts';
 import { noteBilling } from '../run/billing.ts';
 import { POLL, type Run } from '../run/index.ts';

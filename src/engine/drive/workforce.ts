@@ -12,7 +12,7 @@ import type { Fleet } from '../../workers/temporal/coordinator/fleet.ts';
 import { canTravel, liaisonFor } from '../machines/dispatch.ts';
 import { openFleet, sweepTransit } from '../machines/fleet.ts';
 import { loadTraces } from '../optional.ts';
-import { environmentOf } from '../outside/pull-request.ts';
+import { environmentOf } from '../outside/precautions.ts';
 import type { Run } from '../run/index.ts';
 import type { Tracer } from './traces.ts';
 

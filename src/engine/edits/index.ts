@@ -6,7 +6,7 @@ import type { Command } from '../../plan/edits/commands.ts';
 import { openFindings } from '../../plan/edits/findings.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { RefusalError } from '../errors.ts';
-import { environmentOf } from '../outside/pull-request.ts';
+import { environmentOf } from '../outside/precautions.ts';
 import type { Run } from '../run/index.ts';
 import { readEnvelope } from './envelope.ts';
 import { listNode } from './list-node.ts';

@@ -12,7 +12,7 @@ import { selectionFaults } from '../../plan/planning/selection.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { settingsOf } from '../../plan/subject.ts';
 import { planProblems } from '../../plan/validation/index.ts';
-import { reposOf, requireRepos } from '../outside/repos.ts';
+import { reposOf, requireRepos } from '../outside/repos/index.ts';
 import { vet } from '../project/settings.ts';
 import type { Run } from '../run/index.ts';
 import { castAgents } from '../start/cast.ts';

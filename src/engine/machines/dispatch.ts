@@ -6,7 +6,7 @@ import { jobFiles } from '../../workers/folder.ts';
 import type { Job } from '../../workers/job.ts';
 import { benchIn, isFunction } from '../../workers/job.ts';
 import type { Liaison } from '../../workers/temporal/coordinator/exchange.ts';
-import { withheldBy } from '../outside/pull-request.ts';
+import { withheldBy } from '../outside/precautions.ts';
 import type { Run } from '../run/index.ts';
 import { callerOf, toolsOf } from '../toolbox/caller.ts';
 

@@ -1,9 +1,14 @@
 import { join } from 'node:path';
 import { readJson, writeJson } from '../../system/files.ts';
 import type { Run } from '../run/index.ts';
-import type { TaskPullRequest } from '../views/types.ts';
+import type { PullRequestStatus, RunStatus, TaskPullRequest } from '../views/types.ts';
 
-/** What the last look at GitHub found, for the views. It can be found out again, so it is kept beside the journal. */
+// What a run knows of GitHub. It can be found out again, so it is kept beside the journal.
+
+export const usesGitHub = ({ record }: Run): boolean =>
+  Boolean(record.pullRequest ?? record.taskPullRequests ?? record.epic);
+
+/** What the last look at GitHub found, for the views. */
 export interface Sighting {
   /** Why the run and GitHub may disagree. */
   problem?: string;
@@ -14,12 +19,35 @@ export interface Sighting {
   pulls?: Record<string, TaskPullRequest>;
 }
 
-const fileOf = ({ layout }: Run) => join(layout.folder, 'github.json');
+const sightingFile = ({ layout }: Run) => join(layout.folder, 'github.json');
 
-export const sightingOf = (run: Run): Sighting => readJson(fileOf(run)) ?? {};
+export const sightingOf = (run: Run): Sighting => readJson(sightingFile(run)) ?? {};
 
 export function noteSighting(run: Run, news: Sighting): void {
   const before = sightingOf(run);
   const after = { ...before, ...news, pulls: { ...before.pulls, ...news.pulls } };
-  if (JSON.stringify(after) !== JSON.stringify(before)) writeJson(fileOf(run), after);
+  if (JSON.stringify(after) !== JSON.stringify(before)) writeJson(sightingFile(run), after);
+}
+
+/** The run's own pull request, as GitHub last took it. */
+interface Noted extends Omit<PullRequestStatus, 'upToDate'> {
+  shows?: Standing;
+}
+type Standing = Pick<RunStatus, 'status' | 'tip'>;
+
+const pullRequestFile = (run: Run) => join(run.layout.folder, 'pull-request.json');
+const notedOf = (run: Run): Noted => readJson(pullRequestFile(run)) ?? { number: null, url: null };
+
+export function pullRequestOf(run: Run, now: Standing): PullRequestStatus | undefined {
+  if (!run.record.pullRequest) return undefined;
+  const { shows, ...noted } = notedOf(run);
+  return { ...noted, upToDate: shows?.status === now.status && shows.tip === now.tip };
+}
+
+export const notePublished = (run: Run, pull: Omit<Noted, 'shows'>, { status, tip }: Standing): void =>
+  writeJson(pullRequestFile(run), { ...pull, shows: { status, tip } } satisfies Noted);
+
+export function noteUnpublished(run: Run, problem: string): void {
+  const { number, url } = notedOf(run);
+  writeJson(pullRequestFile(run), { number, url, problem } satisfies Noted);
 }

@@ -6,7 +6,7 @@ import { finished } from 'node:stream/promises';
 import { formatDuration } from '../../system/duration.ts';
 import { readJson, writeJson } from '../../system/files.ts';
 import { lock } from '../../system/lock.ts';
-import { environmentOf } from '../outside/pull-request.ts';
+import { environmentOf } from '../outside/precautions.ts';
 import { deservesAttention, historyReader, type RunEvent } from './history.ts';
 import type { Run } from './index.ts';
 

@@ -18,7 +18,7 @@ import { discard, neverStarted } from '../actions/clean.ts';
 import { RefusalError } from '../errors.ts';
 import { type FleetWish, fleetTermsFor } from '../machines/terms.ts';
 import { loadTraces } from '../optional.ts';
-import { requireRepos } from '../outside/repos.ts';
+import { requireRepos } from '../outside/repos/index.ts';
 import { layoutOf, type Project, slug } from '../project/home.ts';
 import { vet } from '../project/settings.ts';
 import { obviousCommands } from '../project/tooling.ts';

@@ -1,5 +1,5 @@
 import { RefusalError } from '../../engine/errors.ts';
-import { defaultBranch, repoNamed, requireRepos } from '../../engine/outside/repos.ts';
+import { defaultBranch, repoNamed, requireRepos } from '../../engine/outside/repos/index.ts';
 import type { Project } from '../../engine/project/home.ts';
 import { settingsFor } from '../../engine/project/settings.ts';
 import type { Destination } from '../../engine/run/record.ts';

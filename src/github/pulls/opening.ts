@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { defused } from '../../engine/outside/pull-request.ts';
+import { defused } from '../../engine/outside/precautions.ts';
 import type { Destination } from '../../engine/run/record.ts';
 import type { Place } from '../../git/git.ts';
 import { branchesOf, push } from '../../git/remote.ts';

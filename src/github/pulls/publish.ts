@@ -1,4 +1,4 @@
-import { notePublished, noteUnpublished } from '../../engine/outside/pull-request.ts';
+import { notePublished, noteUnpublished } from '../../engine/outside/github.ts';
 import type { Run } from '../../engine/run/index.ts';
 import type { Destination } from '../../engine/run/record.ts';
 import { statusOf } from '../../engine/views/status.ts';
