@@ -1,5 +1,5 @@
 import type { Event, Input, Refusal } from './events.ts';
-import { sendBack } from './generations.ts';
+import { sendBack } from './send-backs.ts';
 import { isWork, type Node, type State } from './state.ts';
 
 /** What a person's word does to a node that waits for it. */
@@ -39,10 +39,10 @@ const optionMeant = (options: string[], text: string): string | undefined =>
 function rejection(state: State, node: Node, reason: string, by: string | undefined): Event[] {
   const { spec, about } = node;
   const { id } = spec;
-  if (about || spec.kind !== 'wait') return [{ type: 'settled', id, status: 'failed', reason, rejected: true }];
+  const failed: Event = { type: 'settled', id, status: 'failed', reason, rejected: true };
+  if (about || spec.kind !== 'wait') return [failed];
   const answered: Event = { type: 'answered', id, text: reason, by };
   if (spec.sendBack) return [answered, ...sendBack(state, node, { to: spec.sendBack.to, reason })];
-  return spec.takesRejection
-    ? [answered, { type: 'settled', id, status: 'done', output: { text: reason }, rejected: true }]
-    : [answered, { type: 'settled', id, status: 'failed', reason, rejected: true }];
+  if (!spec.takesRejection) return [answered, failed];
+  return [answered, { type: 'settled', id, status: 'done', output: { text: reason }, rejected: true }];
 }

@@ -1,4 +1,3 @@
-import { recordLanding } from './arrivals.ts';
 import type { Ending, Event, Usage } from './events.ts';
 import { enterLane, leaveLane } from './lanes.ts';
 import { applyPatch } from './patch.ts';
@@ -16,6 +15,7 @@ import {
   wantedPools,
 } from './state.ts';
 import { releaseHold, setStatus, startOver } from './status.ts';
+import { applyToTip, joinLandingQueue, openTip } from './tips.ts';
 
 /** The only function that changes a state, live and in replay. `at` is the time of the event's transaction. */
 export function apply(state: State, event: Event, at: number): void {
@@ -83,15 +83,12 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
     case 'woke':
       setStatus(state, node, 'pending');
       break;
-    case 'queued': {
+    case 'queued':
       node.startedAt ??= at;
       node.offered = true;
       setStatus(state, node, 'running');
-      const tip = known(state.tips, work.spec.tip);
-      tip.queue.add(work);
-      state.busyTips.add(tip);
+      joinLandingQueue(state, work);
       break;
-    }
     case 'objected':
       node.objection = event.objection;
       node.offered = false;
@@ -149,39 +146,6 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       budget[event.type] += event.amount;
       state.budgets.set(key, budget);
     }
-  }
-}
-
-function applyToTip(state: State, event: Extract<Event, { tip: string }>, at: number): void {
-  const tip = known(state.tips, event.tip);
-  switch (event.type) {
-    case 'batched':
-      tip.batch = { members: event.ids.map((id) => known(state.nodes, id) as Work), checked: event.checked, at };
-      tip.batches++;
-      break;
-    case 'unbatched':
-      tip.batch = undefined;
-      tip.suspects = event.suspects;
-      if (tip.queue.size === 0) state.busyTips.delete(tip);
-      break;
-    case 'landed':
-      tip.head = event.head;
-      if (event.flaky) state.flakes.push({ ids: event.merged.map(({ id }) => id), log: event.flaky });
-      for (const { id, commit, with: leader } of event.merged) {
-        const node = known(state.nodes, id) as Work;
-        node.doneWith = leader;
-        node.startedAt ??= leader === undefined ? undefined : known(state.nodes, leader).startedAt;
-        const { red, checkpoint } = node.spec.landing ?? {};
-        recordLanding(state, node, { by: id, tip: tip.id, commit, memo: node.isAttested ? undefined : node.memo });
-        tip.unproven.add(id);
-        if (red) tip.red.add(id);
-        for (const covered of checkpoint?.covers ?? []) tip.red.delete(covered);
-      }
-      if (event.passed) {
-        tip.green = event.head;
-        tip.red.clear();
-        tip.unproven.clear();
-      }
   }
 }
 
@@ -255,15 +219,4 @@ function addUsage(spend: Spend, usage: Usage): void {
   if (usage.usd === null) spend.unpriced++;
   else spend.usd += usage.usd;
   spend.unpriced -= usage.settles ?? 0;
-}
-
-function openTip(state: State, { spec: { id, tip } }: Group): void {
-  if (!tip) return;
-  const { head, green, red } =
-    'tip' in tip.start ? known(state.tips, tip.start.tip) : { head: tip.start.commit, green: undefined, red: [] };
-  const { checkAt } = tip;
-  // A later generation goes on counting batches, and the last one may still be ending.
-  const earlier = state.tips.get(id) ?? { id, checkAt, queue: new Set<Work>(), batches: 0 };
-  const fresh = { start: head, head, green, red: new Set(red), unproven: new Set<string>(), landings: [], suspects: 0 };
-  state.tips.set(id, Object.assign(earlier, fresh));
 }

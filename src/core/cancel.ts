@@ -1,6 +1,5 @@
 import type { Event } from './events.ts';
-import { ROOT } from './graph.ts';
-import { type Group, isOver, isStuck, known, type Node, type State, subtree } from './state.ts';
+import { isOver, isStuck, type Node, needsOf, rootOf, type State, subtree } from './state.ts';
 
 /** Ends all in a node that is not over. An attempt or a batch under way is recalled, and its work never lands. */
 export function cancel(node: Node, reason: string): Event[] {
@@ -14,19 +13,15 @@ export function dismissal({ spec: { id }, status }: Node, reason: string): Event
   return status === 'failed' ? { type: 'excused', id } : { type: 'settled', id, status: 'cancelled', reason };
 }
 
-/** The expendable sources of a node that has left `pending`, if no dependent is left that could need them. */
-export function unneededSources(state: State, { spec }: Node): Node[] {
-  return spec.needs
-    .map((edge) => known(state.nodes, edge.from))
-    .filter((source) => source.spec.expendable && !isOver(source) && isUnneeded(source));
-}
-
-/** With `failFast: needed`, those of a node and its sources that are stuck, and that their dependents have left behind. */
-export function unneededFailures(state: State, node: Node): Node[] {
-  if ((known(state.nodes, ROOT) as Group).spec.failFast !== 'needed') return [];
-  return [node, ...node.spec.needs.map((edge) => known(state.nodes, edge.from))].filter(
-    (one) => isStuck(one) && one.dependents.length > 0 && !isWanted(one),
-  );
+/**
+ * What the run can do without, now that a node has left `pending`: its expendable sources, if no dependent is left that could
+ * need them. With `failFast: needed`, also those of it and its sources that are stuck, and that their dependents have left behind.
+ */
+export function unneeded(state: State, node: Node): Node[] {
+  const sources = needsOf(state, node);
+  const spent = sources.filter((source) => source.spec.expendable && !isOver(source) && isUnneeded(source));
+  if (rootOf(state).spec.failFast !== 'needed') return spent;
+  return [...spent, ...[node, ...sources].filter((one) => isStuck(one) && one.dependents.length > 0 && !isWanted(one))];
 }
 
 function isUnneeded(source: Node): boolean {

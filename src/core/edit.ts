@@ -1,9 +1,21 @@
 import { cancel } from './cancel.ts';
 import type { Act, Edit, Event, Refusal } from './events.ts';
-import { isSealed, refill, reviveSkipped } from './generations.ts';
+import { isSealed, reviveSkipped } from './generations.ts';
 import { type NodeSpec, ROOT } from './graph.ts';
 import { reopen } from './retry.ts';
-import { isOver, isStuck, isWork, known, lineage, type Node, type State, subtree } from './state.ts';
+import { refill } from './setbacks.ts';
+import {
+  closingSteps,
+  groupsAround,
+  isOver,
+  isStuck,
+  isWork,
+  known,
+  lineage,
+  type Node,
+  type State,
+  subtree,
+} from './state.ts';
 import { patchFault } from './validate.ts';
 
 /** The edit was worked out from a state that is gone. Its author works it out again. */
@@ -17,11 +29,10 @@ export function edit(state: State, change: Edit): Iterable<Event> | Refusal {
     return node?.status === status && node.attempts === attempts;
   });
   if (base !== state.edits.length || !isAsSeen) return { refused: OUT_OF_DATE };
-  const sealed = groupsOf(state, patch.nodes).find(
-    (group) => group.spec.id !== ROOT && (isSealed(group) || group.outcome === 'skipped'),
-  );
+  const hosts = groupsOf(state, patch.nodes);
+  const sealed = hosts.find((group) => group.spec.id !== ROOT && (isSealed(group) || group.outcome === 'skipped'));
   const fault = sealed ? `${sealed.spec.id} has ended, and can take no more tasks` : patchFault(state, patch, true);
-  return fault ? { refused: fault } : eventsOf(state, change);
+  return fault ? { refused: fault } : eventsOf(state, change, hosts);
 }
 
 /** The existing groups around new nodes. */
@@ -31,7 +42,7 @@ function groupsOf(state: State, specs: NodeSpec[]): Node[] {
   return [...new Set(parents.flatMap(lineage))];
 }
 
-function* eventsOf(state: State, { patch, acts, record }: Edit): Generator<Event> {
+function* eventsOf(state: State, { patch, acts, record }: Edit, hosts: Node[]): Generator<Event> {
   const nodeOf = (id: string) => known(state.nodes, id);
   const { nodes, changed = [], dropped = [] } = patch;
   const waitsOtherwise = ({ id, needs, join, if: condition, aside }: NodeSpec) => {
@@ -50,8 +61,7 @@ function* eventsOf(state: State, { patch, acts, record }: Edit): Generator<Event
   });
 
   // The final check has to come after whatever is new.
-  const root = nodeOf(ROOT);
-  const closing = nodes.length + revived.length > 0 ? root.children.filter(({ isAdded }) => isAdded) : [];
+  const closing = nodes.length + revived.length > 0 ? closingSteps(state) : [];
   const gone = [...dropped.map(nodeOf), ...closing];
   yield { type: 'edited', ...record };
   // One that comes back, as the final check does, has its budgets anew.
@@ -62,8 +72,8 @@ function* eventsOf(state: State, { patch, acts, record }: Edit): Generator<Event
     yield { type: 'reopened', id: node.spec.id };
   }
   const goingOn = new Set([
-    ...groupsOf(state, nodes).filter((group) => group.wasOpened && group.status === 'done'),
-    ...[...groupsOf(state, nodes), ...[...gone, ...rewired].flatMap((node) => lineage(node).slice(1))].filter(
+    ...hosts.filter((group) => group.wasOpened && group.status === 'done'),
+    ...[...hosts, ...[...gone, ...rewired].flatMap(groupsAround)].filter(
       (group) => group.wasOpened && isStuck(group) && !isOver(group),
     ),
   ]);

@@ -1,10 +1,10 @@
 import { ROOT } from './graph.ts';
-import type { State, Tip, Work } from './state.ts';
+import type { Batch, State, Tip, Work } from './state.ts';
 
 /** `key` is an effect's identity: carrying one out twice is the same as once. One that `mustEnd` is asked to stop. */
 export type Effect = { key: string; mustEnd?: boolean } & (
   | { type: 'attempt'; node: Work }
-  | { type: 'batch'; tip: Tip; batch: NonNullable<Tip['batch']> }
+  | { type: 'batch'; tip: Tip; batch: Batch }
   | { type: 'publish'; commit: string }
 );
 

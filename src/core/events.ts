@@ -105,7 +105,6 @@ export type Event =
   | { type: 'unpaused'; pool: string }
   | { type: 'capped'; pool: string; caps: Amounts }
   | { type: 'batched'; tip: string; ids: string[]; checked: boolean }
-  /** `suspects`: how many at the head of the queue still hold the cause of a red check. */
   | { type: 'unbatched'; tip: string; suspects: number }
   | { type: 'landed'; tip: string; head: string; passed: boolean; merged: Merged[]; flaky?: string }
   | { type: 'published'; commit: string; problem?: string }

@@ -1,19 +1,14 @@
-import { block } from './block.ts';
 import { cancel, dismissal } from './cancel.ts';
 import type { Event } from './events.ts';
-import { sendBack } from './generations.ts';
 import type { Question } from './graph.ts';
 import type { Context, GroupStep } from './ports.ts';
 import { prospect } from './readiness.ts';
-import { type Group, known, type Node, type State } from './state.ts';
+import { sendBack } from './send-backs.ts';
+import { block, fail } from './setbacks.ts';
+import { type Group, known, type Node, needsOf, type State } from './state.ts';
 import { patchFault } from './validate.ts';
 
-const failure = ({ spec: { id } }: Node, error: unknown): Event => ({
-  type: 'settled',
-  id,
-  status: 'failed',
-  reason: (error as Error).message,
-});
+const failure = (node: Node, error: unknown): Event => fail(node, (error as Error).message);
 
 const clipped = (text: string): string => (text.length > 120 ? `${text.slice(0, 119)}…` : text);
 
@@ -43,9 +38,10 @@ export function admit({ state, ports }: Context, node: Node): Event {
   return { type: spec.kind === 'group' ? 'opened' : node.offered ? 'queued' : 'ready', id };
 }
 
-function whySkipped(state: State, { spec, parent }: Node): string {
+function whySkipped(state: State, node: Node): string {
+  const { spec, parent } = node;
   if (parent && parent.status !== 'running') return `${spec.parent} was ${parent.status}`;
-  const cause = spec.needs.map((edge) => known(state.nodes, edge.from)).find(({ outcome }) => outcome === 'skipped');
+  const cause = needsOf(state, node).find(({ outcome }) => outcome === 'skipped');
   return cause ? `${cause.spec.id} was ${cause.status}` : 'the condition on one of its needs is false';
 }
 
@@ -78,7 +74,7 @@ function eventsOf(state: State, group: Node, step: GroupStep): Event[] {
     case 'done':
       return [{ type: 'settled', id, status: 'done', output }];
     case 'failed':
-      return [{ type: 'settled', id, status: 'failed', reason: step.reason, output }];
+      return [fail(group, step.reason, output)];
     case 'blocked':
       return [block(group, step.reason, output, step.wants)];
     case 'sentBack':

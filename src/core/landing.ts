@@ -1,7 +1,7 @@
-import { block } from './block.ts';
 import type { BatchResult, Event, Merged, Rider } from './events.ts';
-import { afterObjection, spend } from './outcomes.ts';
-import { canSpend, known, type State, type Tip, type Work } from './state.ts';
+import { afterObjection } from './outcomes.ts';
+import { block, spend } from './setbacks.ts';
+import { type Batch, canSpend, known, type State, type Tip, type Work } from './state.ts';
 
 const LARGEST_BATCH = 32;
 
@@ -34,7 +34,7 @@ function isChecked(tip: Tip, { spec: { landing } }: Work): boolean {
   return !covers || covers.filter((id) => tip.red.has(id)).length === tip.red.size;
 }
 
-export function afterBatch(state: State, tip: Tip, batch: NonNullable<Tip['batch']>, result: BatchResult): Event[] {
+export function afterBatch(state: State, tip: Tip, batch: Batch, result: BatchResult): Event[] {
   const { members, checked } = batch;
   const unbatch = (suspects: number): Event => ({ type: 'unbatched', tip: tip.id, suspects });
   if (batch.isRecalled) return [unbatch(0)];

@@ -1,6 +1,6 @@
 import type { Event } from './events.ts';
-import { type LaneRules, ROOT, type WorkSpec } from './graph.ts';
-import { type Group, known, type State, type Work } from './state.ts';
+import type { LaneRules, WorkSpec } from './graph.ts';
+import { known, rootOf, type State, type Work } from './state.ts';
 
 /** One agent's conversation, which goes on from task to task. It forms at run time, so no task ever waits for one. */
 export interface Lane {
@@ -25,7 +25,7 @@ export function laneFor(state: State, node: Work): Pick<Start, 'lane' | 'retires
   // One that began outside any lane has a conversation of its own to go on with.
   const takesLane = rules && (node.attempts === 0 || node.lane);
   const lane = takesLane ? (ownLane(node, rules) ?? warmest(state, node, rules)) : undefined;
-  const pool = (known(state.nodes, ROOT) as Group).spec.agentPool;
+  const pool = rootOf(state).spec.agentPool;
   const others = [...state.warm].filter((other) => other !== lane);
   const { limit, holders } = pool && claim.pools.includes(pool) ? known(state.pools, pool) : NO_LIMIT;
   const surplus = lane && state.warm.has(lane) ? 0 : others.length + holders.size + 1 - limit;

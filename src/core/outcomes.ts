@@ -1,8 +1,7 @@
-import { block } from './block.ts';
 import type { Ending, Event, Objection } from './events.ts';
-import { sendBack } from './generations.ts';
-import type { BudgetName } from './graph.ts';
 import type { Context } from './ports.ts';
+import { sendBack } from './send-backs.ts';
+import { block, fail, spend } from './setbacks.ts';
 import { canSpend, drawn, known, type State, type Work } from './state.ts';
 import { patchFault } from './validate.ts';
 
@@ -23,17 +22,9 @@ export function afterAttempt({ state, now }: Context, node: Work, ending: Ending
     }
     case 'objected':
       return afterObjection(state, node, ending.objection);
-    case 'failed': {
-      const { reason, output, final } = ending;
-      if (final || !canSpend(state, node, 'retries'))
-        return [{ type: 'settled', id, status: 'failed', reason, output }];
-      const { backoff, backoffFactor = 2 } = node.spec;
-      const wait = Math.min(
-        backoff * backoffFactor ** Math.min(drawn(state, node, 'retries'), 30),
-        Math.max(backoff, LONGEST_BACKOFF),
-      );
-      return [spend(node, 'retries'), { type: 'postponed', id, until: now + Math.round(wait) }];
-    }
+    case 'failed':
+      if (ending.final || !canSpend(state, node, 'retries')) return [fail(node, ending.reason, ending.output)];
+      return [spend(node, 'retries'), { type: 'postponed', id, until: now + backoffOf(state, node) }];
     case 'sentBack': {
       const { to, reason, reasons, output } = ending;
       return sendBack(state, node, { to, reason, output, ...(reasons && { reasons }) });
@@ -43,7 +34,7 @@ export function afterAttempt({ state, now }: Context, node: Work, ending: Ending
     case 'delegated': {
       const patch = { ...ending.patch, by: id };
       const fault = patchFault(state, patch);
-      if (fault) return [{ type: 'settled', id, status: 'failed', reason: fault }];
+      if (fault) return [fail(node, fault)];
       return [
         { type: 'delegated', id },
         { type: 'patched', patch },
@@ -51,7 +42,7 @@ export function afterAttempt({ state, now }: Context, node: Work, ending: Ending
     }
     case 'died':
       if (canSpend(state, node, 'restarts')) return [spend(node, 'restarts'), { type: 'ready', id }];
-      return [{ type: 'settled', id, status: 'failed', reason: ending.reason }];
+      return [fail(node, ending.reason)];
     case 'blocked':
       return [block(node, ending.reason, ending.output)];
     case 'interrupted':
@@ -74,12 +65,11 @@ export function afterObjection(state: State, node: Work, objection: Objection): 
   return [objected, block(node, `${tried}${objection.reason}`)];
 }
 
-export const spend = (node: Work, budget: BudgetName): Event => ({
-  type: 'spent',
-  id: node.spec.id,
-  budget,
-  amount: 1,
-});
+function backoffOf(state: State, node: Work): number {
+  const { backoff, backoffFactor = 2 } = node.spec;
+  const grown = backoff * backoffFactor ** Math.min(drawn(state, node, 'retries'), 30);
+  return Math.round(Math.min(grown, Math.max(backoff, LONGEST_BACKOFF)));
+}
 
 function pause(state: State, ending: Extract<Ending, { pool: string }>, now: number): Event[] {
   const { pool, reason } = ending;

@@ -2,7 +2,7 @@ import type { NodeSpec, Patch } from './graph.ts';
 import { emptyTally } from './join.ts';
 import { refresh } from './readiness.ts';
 import { type Moment, sequence } from './sequence.ts';
-import { known, type Node, noSpend, type State, type Status, subtree } from './state.ts';
+import { known, type Node, needsOf, noSpend, type State, type Status, subtree } from './state.ts';
 import { startOver } from './status.ts';
 
 export function applyPatch(state: State, { nodes: specs, pools = [], by, changed = [], dropped = [] }: Patch): void {
@@ -116,27 +116,26 @@ function drop(state: State, node: Node): void {
 function bringBack(state: State, node: Node, spec: NodeSpec): void {
   if (node.parent) node.parent.motions[node.motion]--;
   startOver(node, undefined);
-  const fresh = {
-    isDropped: undefined,
-    isRetired: undefined,
-    isAdded: undefined,
-    earlier: undefined,
-    feedback: undefined,
-  };
-  Object.assign(node, {
-    ...fresh,
-    spec,
-    status: firstStatus(spec),
-    reason: undefined,
-    offered: undefined,
-    work: undefined,
-    memo: undefined,
-    lane: undefined,
-  });
+  for (const field of GONE_WITH_DROP) node[field] = undefined;
+  node.spec = spec;
+  node.status = firstStatus(spec);
   node.isDisowned = node.isRecalled;
   offerUpFront(node);
   state.stuck.delete(node);
 }
+
+const GONE_WITH_DROP = [
+  'isDropped',
+  'isRetired',
+  'isAdded',
+  'earlier',
+  'feedback',
+  'reason',
+  'offered',
+  'work',
+  'memo',
+  'lane',
+] as const;
 
 function respecify(state: State, node: Node, spec: NodeSpec): void {
   const { parent, spec: before } = node;
@@ -172,8 +171,8 @@ function leave(node: Node): void {
 }
 
 function disconnect(state: State, node: Node): void {
-  const { needs, after = [] } = node.spec;
-  for (const { dependents } of needs.map(({ from }) => known(state.nodes, from))) {
+  const { after = [] } = node.spec;
+  for (const { dependents } of needsOf(state, node)) {
     dependents.splice(
       dependents.findIndex((edge) => edge.node === node),
       1,

@@ -1,6 +1,8 @@
 import type { Event, Refusal } from './events.ts';
-import { carryOut, refill, revive, spentAllowances } from './generations.ts';
-import { isOver, isPassedOver, isStuck, lineage, type Node, type State, subtree } from './state.ts';
+import { revive } from './generations.ts';
+import { redo, spentAllowances } from './send-backs.ts';
+import { refill } from './setbacks.ts';
+import { groupsAround, isOver, isPassedOver, isStuck, type Node, type State, subtree } from './state.ts';
 
 /** Another try for a node, or for what is stuck in a group. */
 export function retry(state: State, node: Node): Event[] | Refusal {
@@ -24,10 +26,7 @@ export function extend(state: State, node: Node, amount: number): Event[] | Refu
   const grants = spentAllowances(state, node, wants.request).map(
     (owner): Event => ({ type: 'granted', ...owner, budget: 'sendBacks', amount }),
   );
-  return [
-    ...grants,
-    ...(spec.sendBack?.asksAgain ? reopen(state, node, [node]) : carryOut(state, node, wants.request)),
-  ];
+  return [...grants, ...(spec.sendBack?.asksAgain ? reopen(state, node, [node]) : redo(state, node, wants.request))];
 }
 
 const needsRounds = ({ wants }: Node): boolean => wants?.allowance === 'rounds';
@@ -39,7 +38,7 @@ function passedOver(node: Node): Refusal {
 
 /** With the groups around `node` that had given up. */
 export function reopen(state: State, node: Node, nodes: Node[]): Event[] {
-  const around = lineage(node).filter((group) => group !== node && group.wasOpened && isStuck(group));
+  const around = groupsAround(node).filter((group) => group.wasOpened && isStuck(group));
   const reopened = [...around.reverse(), ...nodes];
   const ids = new Set(reopened.map(({ spec }) => spec.id));
   const revived = revive(state, reopened).filter((event) => !(event.type === 'reopened' && ids.has(event.id)));

@@ -1,6 +1,17 @@
 import type { Landing } from './arrivals.ts';
 import type { EditRecord, Ending, Feedback, Objection, Output, Settled, Want } from './events.ts';
-import type { Allowance, Amounts, BudgetName, Choice, Claim, GroupSpec, Measure, NodeSpec, WorkSpec } from './graph.ts';
+import {
+  type Allowance,
+  type Amounts,
+  type BudgetName,
+  type Choice,
+  type Claim,
+  type GroupSpec,
+  type Measure,
+  type NodeSpec,
+  ROOT,
+  type WorkSpec,
+} from './graph.ts';
 import { Heap } from './heap.ts';
 import type { Outcome, Tally } from './join.ts';
 import type { Lane } from './lanes.ts';
@@ -121,6 +132,8 @@ export function lineage(node: Node): Node[] {
   return line;
 }
 
+export const groupsAround = (node: Node): Node[] => lineage(node).slice(1);
+
 /** The node and all that is in it, each group before its children. */
 export function subtree(node: Node): Node[] {
   const nodes = [node];
@@ -173,10 +186,18 @@ export interface Tip {
   readonly unproven: Set<string>;
   readonly landings: Landing[];
   readonly queue: Set<Work>;
-  /** It is recalled with any of its members, and nothing of it lands. */
-  batch?: { members: Work[]; checked: boolean; at: number; isRecalled?: boolean };
+  batch?: Batch;
   batches: number;
+  /** How many at the head of the queue still hold the cause of a red check. */
   suspects: number;
+}
+
+export interface Batch {
+  members: Work[];
+  checked: boolean;
+  at: number;
+  /** It is recalled with any of its members, and nothing of it lands. */
+  isRecalled?: boolean;
 }
 
 export interface State {
@@ -245,6 +266,13 @@ export function known<T>(map: ReadonlyMap<string, T>, key: string | undefined): 
   if (value === undefined) throw new Error(`Broken invariant: nothing is named ${key}`);
   return value;
 }
+
+export const rootOf = ({ nodes }: State): Group => known(nodes, ROOT) as Group;
+
+/** What the root has added to the plan's tasks, such as the final check. */
+export const closingSteps = (state: State): Node[] => rootOf(state).children.filter(({ isAdded }) => isAdded);
+
+export const needsOf = ({ nodes }: State, { spec }: Node): Node[] => spec.needs.map(({ from }) => known(nodes, from));
 
 /** The nodes whose ids are `prefix` and a number. They count from 1, so nothing has to be searched. */
 export function numbered({ nodes }: State, prefix: string): Node[] {

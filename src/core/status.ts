@@ -2,6 +2,7 @@ import type { Feedback } from './events.ts';
 import { Heap } from './heap.ts';
 import { refresh } from './readiness.ts';
 import { isWork, type Node, outranks, type State, type Status, type Work, wantedPools } from './state.ts';
+import { leaveLandingQueue } from './tips.ts';
 
 /** The one place that sets a status, and keeps the indexes true to it. */
 export function setStatus(state: State, node: Node, status: Status, reason?: string): void {
@@ -40,13 +41,6 @@ function readyQueue(state: State, node: Work): Heap<Work> {
   const queue = state.ready.get(key) ?? new Heap<Work>(outranks);
   state.ready.set(key, queue);
   return queue;
-}
-
-function leaveLandingQueue(state: State, node: Work): void {
-  const tip = state.tips.get(node.spec.tip ?? '');
-  if (!tip?.queue.delete(node)) return;
-  if (tip.batch?.members.includes(node)) tip.batch.isRecalled = true;
-  if (tip.queue.size === 0 && !tip.batch) state.busyTips.delete(tip);
 }
 
 export function releaseHold(state: State, node: Work): void {

@@ -1,5 +1,5 @@
 import { apply } from './apply.ts';
-import { cancel, unneededFailures, unneededSources } from './cancel.ts';
+import { cancel, unneeded } from './cancel.ts';
 import { decide } from './decide.ts';
 import type { Event, Input, Refusal } from './events.ts';
 import { admit, consult, testEdgesFrom, testEdgesTo } from './follow.ts';
@@ -60,8 +60,7 @@ export function step(context: Context, input: Input): Event[] | Refusal {
     }
     for (const node of state.due) record(admit(context, node));
     for (const node of drain(moved)) {
-      for (const source of [...unneededSources(state, node), ...unneededFailures(state, node)])
-        cancel(source, 'nothing needs it any more').forEach(record);
+      for (const source of unneeded(state, node)) cancel(source, 'nothing needs it any more').forEach(record);
     }
     for (let group = toConsult.first; group && recorded === events.length; group = toConsult.first) {
       toConsult.delete(group);

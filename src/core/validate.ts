@@ -1,6 +1,6 @@
 import { type NodeSpec, type Patch, ROOT, sourcesOf } from './graph.ts';
 import { sequence } from './sequence.ts';
-import { isOver, known, lineage, type Node, type State } from './state.ts';
+import { isOver, known, lineage, type Node, rootOf, type State } from './state.ts';
 
 type Lookup = (id: string | undefined) => NodeSpec | undefined;
 
@@ -8,8 +8,8 @@ type Lookup = (id: string | undefined) => NodeSpec | undefined;
 export function patchFault(state: State, patch: Patch, isEdit = false): string | undefined {
   const { nodes: fresh, changed = [], pools = [], by } = patch;
   const dropped = new Set(patch.dropped);
-  const standing = (id: string) =>
-    dropped.has(id) || state.nodes.get(id)?.isDropped ? undefined : state.nodes.get(id);
+  const live = (id: string) => (state.nodes.get(id)?.isDropped ? undefined : state.nodes.get(id));
+  const standing = (id: string) => (dropped.has(id) ? undefined : live(id));
   const newPools = new Set<string>();
   const isPool = (name: string) => state.pools.has(name) || newPools.has(name);
   for (const { name, limit } of pools) {
@@ -24,16 +24,14 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
     added.set(spec.id, spec);
   }
 
-  const stranger = [...changed.map(({ id }) => id), ...dropped].find(
-    (id) => !state.nodes.has(id) || state.nodes.get(id)?.isDropped,
-  );
+  const stranger = [...changed.map(({ id }) => id), ...dropped].find((id) => !live(id));
   if (stranger !== undefined) return `${stranger} is not in the run`;
   for (const spec of changed) added.set(spec.id, spec);
 
   const specOf: Lookup = (id = '') => added.get(id) ?? standing(id)?.spec;
   // An edit may take away what any node relies on, and reopens the groups that it adds to.
   const stays = (node: Node) => lineage(node).every(({ spec, isRetired }) => !isRetired && !dropped.has(spec.id));
-  const affected = !isEdit ? [] : rewires(state, patch) ? [...state.nodes.values()] : [known(state.nodes, ROOT)];
+  const affected = !isEdit ? [] : rewires(state, patch) ? [...state.nodes.values()] : [rootOf(state)];
   const untouched = affected.filter((node) => !added.has(node.spec.id) && stays(node));
   const nodes = [...added.values(), ...untouched.map(({ spec }) => spec)];
   for (const spec of nodes) {

@@ -1,5 +1,6 @@
 import type { Ending, Event } from '../../../src/core/events.ts';
 import type { Amounts, NodeSpec, WorkSpec } from '../../../src/core/graph.ts';
+import type { Join } from '../../../src/core/join.ts';
 import { sharePaths } from './naive-order.ts';
 
 export interface Entry {
@@ -136,14 +137,7 @@ export class Model {
       const outcome = this.outcome(this.get(edge.from));
       return outcome === 'done' && edge.if === 'false' ? 'skipped' : outcome;
     });
-    if (join === 'settled') return outcomes.includes('stuck') ? 'stuck' : outcomes.includes('open') ? 'wait' : 'go';
-    const enough = (...counting: string[]) => {
-      const count = outcomes.filter((outcome) => counting.includes(outcome)).length;
-      return count === outcomes.length || (join !== 'all' && count >= (join === 'any' ? 1 : join.quorum));
-    };
-    if (enough('done')) return 'go';
-    if (enough('done', 'open')) return 'wait';
-    return enough('done', 'open', 'stuck', 'failed') ? 'stuck' : 'skip';
+    return naiveJoin(join, outcomes);
   }
 
   /** Something that it is ordered after, directly or not, can still move. */
@@ -204,4 +198,16 @@ export function naiveRanks(specs: NodeSpec[]): Map<string, number> {
   };
   specs.forEach(fromStart);
   return ranks;
+}
+
+/** What a join makes of its sources' outcomes, by counting them each time. */
+export function naiveJoin(join: Join, outcomes: string[]): string {
+  if (join === 'settled') return outcomes.includes('stuck') ? 'stuck' : outcomes.includes('open') ? 'wait' : 'go';
+  const enough = (...counting: string[]) => {
+    const count = outcomes.filter((outcome) => counting.includes(outcome)).length;
+    return count === outcomes.length || (join !== 'all' && count >= (join === 'any' ? 1 : join.quorum));
+  };
+  if (enough('done')) return 'go';
+  if (enough('done', 'open')) return 'wait';
+  return enough('done', 'open', 'stuck', 'failed') ? 'stuck' : 'skip';
 }

@@ -1,5 +1,6 @@
 import { deepEqual, equal, ok } from 'node:assert/strict';
 import { known, lineage, type Node, type State } from '../../../../src/core/state.ts';
+import { naiveJoin } from '../model.ts';
 
 /** Answers questions about one moment from the statuses alone, with none of the core's counts. */
 export class Recount {
@@ -37,22 +38,9 @@ export class Recount {
   prospect(node: Node): string {
     const { parent } = node;
     if (parent && this.isOver(parent)) return 'skip';
-    const own = this.#join(node);
+    const own = naiveJoin(node.spec.join ?? 'all', this.#sources(node));
     if (!parent || parent.status === 'running') return own;
     return own === 'stuck' || this.outcome(parent) !== 'open' ? 'stuck' : 'wait';
-  }
-
-  #join(node: Node): string {
-    const { join = 'all' } = node.spec;
-    const outcomes = this.#sources(node);
-    if (join === 'settled') return outcomes.includes('stuck') ? 'stuck' : outcomes.includes('open') ? 'wait' : 'go';
-    const enough = (...counting: string[]) => {
-      const count = outcomes.filter((outcome) => counting.includes(outcome)).length;
-      return count === outcomes.length || (join !== 'all' && count >= (join === 'any' ? 1 : join.quorum));
-    };
-    if (enough('done')) return 'go';
-    if (enough('done', 'open')) return 'wait';
-    return enough('done', 'open', 'stuck', 'failed') ? 'stuck' : 'skip';
   }
 
   isHeld({ spec }: Node): boolean {
