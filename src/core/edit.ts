@@ -2,12 +2,13 @@ import { cancel } from './cancel.ts';
 import type { Act, Edit, Event, Refusal } from './events.ts';
 import { isSealed, reviveSkipped } from './generations.ts';
 import { type NodeSpec, ROOT } from './graph.ts';
-import { reopen } from './retry.ts';
+import { reopen, tryAgain } from './retry.ts';
 import { refill } from './setbacks.ts';
 import {
   closingSteps,
   groupsAround,
   isOver,
+  isPassedOver,
   isStuck,
   isWork,
   known,
@@ -107,6 +108,14 @@ function* carryOut(state: State, node: Node, act: Act): Generator<Event> {
       if (node.status !== 'waiting') yield* reopen(state, node, [node]);
       yield { type: 'attested', id };
       yield act.lands ? { type: 'queued', id } : { type: 'settled', id, status: 'done', output: act.output };
+      break;
+    case 'retry':
+      if (isStuck(node) && !isPassedOver(node)) yield* tryAgain(state, node);
+      break;
+    case 'dismiss':
+      if (isPassedOver(node)) break;
+      yield* reopen(state, node, []);
+      yield* cancel(node, act.reason);
       break;
     case 'approve':
       yield { type: 'answered', id, text: act.text };

@@ -3,8 +3,8 @@ import type { Allowance, Amounts, BudgetName, Patch, Question } from './graph.ts
 /** What can happen to a run from outside. */
 export type Input =
   | { type: 'patch'; patch: Patch }
-  /** Start whatever can start. Only a coordinator that will carry the work out sends it. */
-  | { type: 'dispatch' }
+  /** Start whatever can start. Only a coordinator that will carry the work out sends it, and may want at `most` so many attempts. */
+  | { type: 'dispatch'; most?: number }
   | { type: 'attemptEnded'; id: string; attempt: number; ending: Ending }
   | { type: 'batchEnded'; tip: string; batch: number; result: BatchResult }
   | { type: 'published'; commit: string; problem?: string }
@@ -33,6 +33,10 @@ export type Act = { id: string } & (
   | { type: 'requeue' | 'interrupt' }
   /** A group that is done asks its policy again. */
   | { type: 'reopen' }
+  /** Another try, if it is stuck. It reads otherwise now, so even a loop that has used its rounds may go on. */
+  | { type: 'retry' }
+  /** Its group goes on without it. */
+  | { type: 'dismiss'; reason: string }
   /** Says yes to its approval, so that it starts. */
   | { type: 'approve'; text: string }
   /** `lands`: it goes through the landing queue, without its work. */

@@ -12,7 +12,7 @@ export interface Patch {
   dropped?: string[];
   /** The node that adds these as its children. They last for one generation of it. */
   by?: string;
-  /** The limits of the counted pools that it introduces. */
+  /** The limits of the counted pools that it introduces. An edit may give one that exists a new limit. */
   pools?: { name: string; limit: number; caps?: Amounts }[];
 }
 

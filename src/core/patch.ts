@@ -7,13 +7,16 @@ import { startOver } from './status.ts';
 
 export function applyPatch(state: State, { nodes: specs, pools = [], by, changed = [], dropped = [] }: Patch): void {
   for (const { name, limit, caps } of pools) {
-    state.pools.set(name, {
-      limit,
-      holders: new Set(),
-      caps: { ...caps },
-      used: { usd: 0, tokens: 0, calls: 0 },
-      strikes: 0,
-    });
+    const pool = state.pools.get(name);
+    if (pool) pool.limit = limit;
+    else
+      state.pools.set(name, {
+        limit,
+        holders: new Set(),
+        caps: { ...caps },
+        used: { usd: 0, tokens: 0, calls: 0 },
+        strikes: 0,
+      });
   }
   const formerParents = specs.flatMap(({ id }) => state.nodes.get(id)?.parent ?? []);
   for (const id of dropped) drop(state, known(state.nodes, id));

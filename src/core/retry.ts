@@ -10,7 +10,13 @@ export function retry(state: State, node: Node): Event[] | Refusal {
   if (!isStuck(node)) return { refused: `Only a failed or blocked task can be retried, and ${id} is ${node.status}.` };
   if (isPassedOver(node)) return passedOver(node);
   if (needsRounds(node)) return { refused: `${id} has used its rounds, so it takes a grant, not a retry.` };
-  const stuck = subtree(node).filter((one) => isStuck(one) && !isPassedOver(one) && !needsRounds(one));
+  return tryAgain(state, node);
+}
+
+export function tryAgain(state: State, node: Node): Event[] {
+  const stuck = subtree(node).filter(
+    (one) => one === node || (isStuck(one) && !isPassedOver(one) && !needsRounds(one)),
+  );
   return [...stuck.flatMap((one) => refill(state, one)), ...reopen(state, node, stuck)];
 }
 

@@ -8,7 +8,7 @@ import type { Context, Ports } from './ports.ts';
 import { isWork, known, type Node, outranks, type Pool, type State, type Work, wantedPools } from './state.ts';
 
 /** The next thing to wake or start, if there is one. */
-export function dispatch({ state, ports, now }: Context): Event[] {
+export function dispatch({ state, ports, now }: Context, most = Infinity): Event[] {
   if (state.stopped) return [];
   const sleeper = state.sleepers.first;
   if (sleeper?.wakeAt !== undefined && sleeper.wakeAt <= now) return [{ type: 'woke', id: sleeper.spec.id }];
@@ -16,7 +16,7 @@ export function dispatch({ state, ports, now }: Context): Event[] {
     if (pause?.until !== undefined && pause.until <= now) return [{ type: 'unpaused', pool }];
   }
   for (const tip of state.busyTips) if (!tip.batch) return nextBatch(tip);
-  const node = nextToStart(state, ports);
+  const node = state.attempting.size < most && nextToStart(state, ports);
   if (!node) return [];
   // A lane is the first agent's conversation, which is of no use to another.
   const fallback = fallsBack(state, node) || undefined;

@@ -162,7 +162,7 @@ export interface Spend {
 export const noSpend = (): Spend => ({ inputTokens: 0, outputTokens: 0, usd: 0, unpriced: 0 });
 
 export interface Pool {
-  readonly limit: number;
+  limit: number;
   readonly holders: Set<Work>;
   /** Nothing more starts in the pool once it has used this much. */
   readonly caps: Amounts;

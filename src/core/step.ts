@@ -66,7 +66,7 @@ export function step(context: Context, input: Input): Event[] | Refusal {
       toConsult.delete(group);
       consult(context, group).forEach(record);
     }
-    if (input.type === 'dispatch' && recorded === events.length) dispatch(context).forEach(record);
+    if (input.type === 'dispatch' && recorded === events.length) dispatch(context, input.most).forEach(record);
   }
   return events;
 }

@@ -13,7 +13,7 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
   const newPools = new Set<string>();
   const isPool = (name: string) => state.pools.has(name) || newPools.has(name);
   for (const { name, limit } of pools) {
-    if (isPool(name)) return `the pool ${name} is defined twice`;
+    if (isPool(name) && !isEdit) return `the pool ${name} is defined twice`;
     if (!(limit >= 1)) return `the pool ${name} has no room`;
     newPools.add(name);
   }
