@@ -1,7 +1,7 @@
 import type { Ending, Verdict } from '../../core/events.ts';
-import { extended } from '../../core/extended.ts';
 import type { Work } from '../../core/state.ts';
 import { render } from '../../plan/expressions/template.ts';
+import { extended } from '../../plan/extended.ts';
 import type { Delivery } from '../../plan/running/delivery.ts';
 import { scopeOf } from '../../plan/running/scope.ts';
 import { actionOf, subjectOf } from '../../plan/subject.ts';

@@ -1,6 +1,6 @@
-import { extended } from '../../core/extended.ts';
 import type { LandingRules, NodeSpec, WorkSpec } from '../../core/graph.ts';
 import { literal } from '../expressions/template.ts';
+import { extended } from '../extended.ts';
 import { arranged } from '../planning/arrange.ts';
 import { inRows } from '../planning/turns.ts';
 import { groupPool, type Position, type Subject } from '../subject.ts';

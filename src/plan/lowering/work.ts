@@ -1,6 +1,6 @@
-import { extended } from '../../core/extended.ts';
 import type { LandingRules, WorkSpec } from '../../core/graph.ts';
 import { definitionOf, type FullSettings, isRole } from '../defaults.ts';
+import { extended } from '../extended.ts';
 import { laneRules, SOLO_PATH } from '../planning/lanes.ts';
 import { modelFor, OTHER_SECONDS, TIER_SECONDS, USUAL_TIER } from '../planning/tiers.ts';
 import { boxesPerTurn } from '../planning/turns.ts';
