@@ -22,6 +22,20 @@ export interface Word {
   replan?: string;
 }
 
+/** Whether a packet's evidence lies in what its task changed. It is shown, and decides nothing. */
+export interface Audit {
+  verdict: 'confirmed' | 'unconfirmed' | 'not-audited';
+  /** `observed`: the task's own diff. `reported`: it has none, so the files that its agent named. */
+  source: 'observed' | 'reported' | null;
+  reason: string;
+  unmatched: string[];
+  /** Whether all evidence lies in the files that its agent named. Null without either. */
+  reportedMatch: boolean | null;
+}
+
+/** A task's packet with its audit, or why it was refused. */
+export type Handoff = { packet: Packet; audit: Audit; filesChanged?: string[] } | { refused: string };
+
 export interface HandoffTerms {
   /** The task's id, and any other that its prompt may call it by. */
   ids: string[];

@@ -1,7 +1,7 @@
-import { neverStarted } from '../engine/actions/clean.ts';
 import { findProject, type Project } from '../engine/project/home.ts';
 import { offersReview } from '../engine/review/status.ts';
 import { Run } from '../engine/run/index.ts';
+import { neverStarted } from '../engine/run/standing.ts';
 import { statusOf } from '../engine/views/status.ts';
 import type { RunStatus } from '../engine/views/types.ts';
 import { ownReason } from '../engine/views/why.ts';

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { neverStarted } from '../engine/actions/clean.ts';
 import { RefusalError } from '../engine/errors.ts';
 import { noteSighting, pullRequestOf } from '../engine/outside/github.ts';
 import type { Run } from '../engine/run/index.ts';
+import { neverStarted, restingStatus } from '../engine/run/standing.ts';
 import type { News } from '../engine/views/news.ts';
-import { restingStatus, statusOf } from '../engine/views/status.ts';
+import { statusOf } from '../engine/views/status.ts';
 import { connect, explain, type GitHub, TOKEN_ADVICE } from './client.ts';
 import { ClaimError, Delivery } from './delivery/index.ts';
 import { remember } from './delivery/memory.ts';

@@ -9,12 +9,12 @@ import { git } from '../../git/git.ts';
 import { isAncestor, resolveCommit } from '../../git/objects.ts';
 import { deleteRefs, refsBelow } from '../../git/refs.ts';
 import { removeWorktree } from '../../git/worktree.ts';
-import { PREFLIGHT } from '../../plan/subject.ts';
 import { removeFolder } from '../../system/files.ts';
 import { tryLock } from '../../system/lock.ts';
 import { sweepTransit } from '../machines/fleet.ts';
 import { benchOf, groundOf, otherGroundOf } from '../run/bench.ts';
 import type { Run } from '../run/index.ts';
+import { neverStarted } from '../run/standing.ts';
 
 export interface Cleaned {
   run: string;
@@ -43,9 +43,6 @@ export async function removeWorkspaces(run: Run): Promise<number> {
   }
   return removed;
 }
-
-/** Its setup or check could not run, so it holds no work. */
-export const neverStarted = ({ state }: Run): boolean => state.nodes.get(PREFLIGHT)?.status === 'blocked';
 
 /** Removes a run that never started, whole. The caller holds its lock, whose file therefore stays. */
 export async function discard(run: Run): Promise<undefined> {

@@ -1,15 +1,5 @@
 import { posix } from 'node:path';
-
-/** Whether a packet's evidence lies in what its task changed. It is shown, and decides nothing. */
-export interface Audit {
-  verdict: 'confirmed' | 'unconfirmed' | 'not-audited';
-  /** `observed`: the task's own diff. `reported`: it has none, so the files that its agent named. */
-  source: 'observed' | 'reported' | null;
-  reason: string;
-  unmatched: string[];
-  /** Whether all evidence lies in the files that its agent named. Null without either. */
-  reportedMatch: boolean | null;
-}
+import type { Audit } from '../../agents/handoff.ts';
 
 const canonical = (path: string): string => posix.normalize(path.trim().replaceAll('\\', '/')).replace(/\/$/, '');
 

@@ -1,16 +1,13 @@
-import type { Packet } from '../../agents/handoff.ts';
+import type { Audit, Handoff, Packet } from '../../agents/handoff.ts';
 import { isWork, known, lineage, type Node, subtree, type Work } from '../../core/state.ts';
 import { changedFiles } from '../../git/objects.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
 import type { AttemptReport } from '../../workers/job.ts';
 import { groundOf } from '../run/bench.ts';
 import type { Run } from '../run/index.ts';
-import { type Audit, audit } from './audit.ts';
+import { audit } from './audit.ts';
 import type { Equipment } from './equipment.ts';
 import { quote } from './history.ts';
-
-/** A task's packet with its audit, or why it was refused. */
-export type Handoff = { packet: Packet; audit: Audit; filesChanged?: string[] } | { refused: string };
 
 const LONGEST_REPORT = 2000;
 const MOST_REPORTS = 20;

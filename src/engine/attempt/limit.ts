@@ -1,5 +1,4 @@
 import type { Verdict } from '../../core/events.ts';
-import type { State } from '../../core/state.ts';
 import type { AttemptReport } from '../../workers/job.ts';
 import type { Run } from '../run/index.ts';
 
@@ -17,7 +16,3 @@ export function poolTrouble({ record }: Run, trouble: Trouble, pool: string): Ve
     : 'for which no reset time was given';
   return { type: 'unusable', pool, stops: true, reason: `the run stops at the usage limit, ${reset}. ${reason}` };
 }
-
-export const isStoppedAtLimit = ({ stopped, nodes }: State): boolean =>
-  stopped &&
-  [...nodes.values()].some(({ status, ending }) => status === 'ready' && ending?.type === 'unusable' && ending.stops);

@@ -4,9 +4,9 @@ import { ROOT } from '../../core/graph.ts';
 import { emptyState, isPassedOver, known, lineage, type Node, type State } from '../../core/state.ts';
 import { awaitedBy, subjectOf } from '../../plan/subject.ts';
 import { budgetProblem } from '../views/budget.ts';
-import { restingStatus } from '../views/status.ts';
 import { isNotional } from './billing.ts';
 import type { Run } from './index.ts';
+import { type Rest, restingStatus } from './standing.ts';
 
 type Happening =
   | { type: 'started'; task: string; attempt: number }
@@ -20,7 +20,7 @@ type Happening =
   | { type: 'paused'; text: string; until: string }
   | { type: 'unusable' | 'spent'; text: string }
   | { type: 'driven' | 'stopped' }
-  | { type: 'rested'; status: NonNullable<ReturnType<typeof restingStatus>>; text?: string };
+  | { type: 'rested'; status: Rest; text?: string };
 
 /** A line of `slipway events`. Unlike the journal's own events, these are a public interface. */
 export type RunEvent = { seq: number; time: string; run: string } & Happening;

@@ -1,6 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { closest } from 'fastest-levenshtein';
 import { apply } from '../../core/apply.ts';
 import type { Event, Input } from '../../core/events.ts';
 import { ROOT } from '../../core/graph.ts';
@@ -10,7 +9,6 @@ import { step } from '../../core/step.ts';
 import { DRAFT } from '../../formats/generated/draft.ts';
 import type { Surroundings } from '../../plan/running/delivery.ts';
 import { portsOf } from '../../plan/running/ports.ts';
-import { type Subject, subjectOf } from '../../plan/subject.ts';
 import { type Entry, Journal, type Reply, UnreadableError } from '../../store/journal.ts';
 import { isLocked, lock } from '../../system/lock.ts';
 import { jobFiles, stopJob } from '../../workers/folder.ts';
@@ -18,6 +16,7 @@ import { RefusalError } from '../errors.ts';
 import { recallJobs } from '../machines/fleet.ts';
 import { type Layout, layoutOf, type Project, runIds, slug } from '../project/home.ts';
 import { surroundingsOf } from './deliveries.ts';
+import { taskNamed, whatWasMeant } from './names.ts';
 import { Notifier } from './notify.ts';
 import type { LandingRecord, RunRecord } from './record.ts';
 
@@ -168,16 +167,13 @@ export class Run {
     }
   }
 
-  /** The task with this id, or the one that is listed under it, or has a step with it. */
-  task(id: string): Node {
-    const { nodes } = this.state;
-    const isMeant = ({ listedAs, steps }: Subject) => listedAs === id || steps?.some((part) => part.id === id);
-    const node = nodes.get(id) ?? [...nodes.values()].findLast(({ spec }) => isMeant(subjectOf(spec)));
+  /** The task that a person means by this name. */
+  task(name: string): Node {
+    const node = taskNamed(this.state, name);
     if (node) return node;
-    if (existsSync(join(dirname(this.layout.folder), slug(id), 'journal.db'))) {
-      throw new RefusalError(`${id} is a run, not a task. Name it with --run ${id}.`);
-    }
-    throw new RefusalError(`Run ${this.record.id} has no task ${id}. Did you mean ${closest(id, [...nodes.keys()])}?`);
+    if (existsSync(join(dirname(this.layout.folder), slug(name), 'journal.db')))
+      throw new RefusalError(`${name} is a run, not a task. Name it with --run ${name}.`);
+    throw new RefusalError(`Run ${this.record.id} has no task ${name}. ${whatWasMeant(this.state, name)}`);
   }
 
   /** Those that it began with, and those that edits have brought in. */

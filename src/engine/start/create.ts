@@ -14,7 +14,7 @@ import { deepTasks } from '../../plan/task.ts';
 import { Journal } from '../../store/journal.ts';
 import { type Lock, tryLock } from '../../system/lock.ts';
 import type { Agent } from '../../workers/job.ts';
-import { discard, neverStarted } from '../actions/clean.ts';
+import { discard } from '../actions/clean.ts';
 import { RefusalError } from '../errors.ts';
 import { type FleetWish, fleetTermsFor } from '../machines/terms.ts';
 import { loadTraces } from '../optional.ts';
@@ -26,6 +26,7 @@ import { surroundingsOf } from '../run/deliveries.ts';
 import { ifReadable, Run } from '../run/index.ts';
 import type { RunRecord } from '../run/record.ts';
 import { sandboxFor } from '../run/sandbox.ts';
+import { neverStarted } from '../run/standing.ts';
 import { budgetBlindSpots, castAgents } from './cast.ts';
 import { layGroundwork } from './groundwork.ts';
 

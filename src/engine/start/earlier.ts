@@ -2,10 +2,10 @@ import { resolve } from 'node:path';
 import type { Plan, Selection } from '../../plan/plan.ts';
 import { settingsOf } from '../../plan/subject.ts';
 import { allTasks } from '../../plan/task.ts';
-import { neverStarted } from '../actions/clean.ts';
 import { RefusalError } from '../errors.ts';
 import type { Project } from '../project/home.ts';
 import { ifReadable, Run } from '../run/index.ts';
+import { neverStarted } from '../run/standing.ts';
 import { statusOf } from '../views/status.ts';
 
 /** The latest run of this plan file, if it got as far as its first task. */

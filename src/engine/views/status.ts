@@ -1,8 +1,7 @@
 import { arrivals } from '../../core/arrivals.ts';
-import { effects, unpublished } from '../../core/effects.ts';
+import { effects } from '../../core/effects.ts';
 import { ROOT } from '../../core/graph.ts';
-import type { Ports } from '../../core/ports.ts';
-import { canMove, haltedBy } from '../../core/schedule.ts';
+import { haltedBy } from '../../core/schedule.ts';
 import {
   budgetKey,
   type Group,
@@ -20,7 +19,6 @@ import {
 import { replansUsed } from '../../plan/edits/replans.ts';
 import { awaitedBy, holdOn, type Published, shownStatus, subjectOf } from '../../plan/subject.ts';
 import { handoffOf } from '../attempt/handoff.ts';
-import { isStoppedAtLimit } from '../attempt/limit.ts';
 import { memoOf } from '../attempt/memo.ts';
 import { reportedOutcome } from '../attempt/outcome.ts';
 import { repairFlagsOf } from '../cheats/repairs.ts';
@@ -29,6 +27,7 @@ import { reviewOf } from '../review/status.ts';
 import { isNotional } from '../run/billing.ts';
 import { outputOf } from '../run/deliveries.ts';
 import type { Run } from '../run/index.ts';
+import { restingStatus } from '../run/standing.ts';
 import { accountOf } from './boxes.ts';
 import { budgetOf, budgetProblem } from './budget.ts';
 import type { RunStatus, TaskStatus, UsageStatus } from './types.ts';
@@ -147,24 +146,6 @@ function spendsWithParts(nodes: Node[]): Map<Node, Spend> {
     spends.set(owner, total);
   }
   return spends;
-}
-
-/** Undefined while the run can move. */
-export function restingStatus(
-  state: State,
-  ports: Ports,
-): Exclude<RunStatus['status'], 'running' | 'stopped'> | undefined {
-  if (canMove(state, ports) || unpublished(state) || isStoppedAtLimit(state)) return undefined;
-  const { status } = known(state.nodes, ROOT);
-  if (status === 'done') return state.published?.problem ? 'blocked' : 'done';
-  if (status === 'blocked' || status === 'failed') return status;
-  // What a contest can do without is not why the run stands still.
-  const matters = (node: Node) =>
-    !isPassedOver(node) && !(isStuck(node) && lineage(node).some(({ spec }) => spec.spare));
-  const has = (wanted: Status) =>
-    [...state.nodes.values()].some((node) => shownStatus(node) === wanted && matters(node));
-  if (has('waiting') && !haltedBy(state)) return 'waiting';
-  return has('failed') ? 'failed' : has('parked') && !has('blocked') ? 'waiting' : 'blocked';
 }
 
 /** The core is through with a group whose tasks were set aside, but its work is not done. */

@@ -1,4 +1,4 @@
-import type { Handoff } from '../attempt/handoff.ts';
+import type { Handoff } from '../../agents/handoff.ts';
 import type { RepairFlag } from '../cheats/repairs.ts';
 import type { ReviewStatus } from '../review/status.ts';
 

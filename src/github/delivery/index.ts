@@ -2,7 +2,7 @@ import { RefusalError } from '../../engine/errors.ts';
 import { noteSighting } from '../../engine/outside/github.ts';
 import type { Run } from '../../engine/run/index.ts';
 import type { EpicRecord } from '../../engine/run/record.ts';
-import { restingStatus } from '../../engine/views/status.ts';
+import { restingStatus } from '../../engine/run/standing.ts';
 import { inFlightOf, type Ledger, readLedger } from '../../formats/mandrel/ledger.ts';
 import { type Claim, claimsOn, heldBy } from '../claims.ts';
 import type { GitHub } from '../client.ts';

@@ -1,11 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { ROOT } from '../../core/graph.ts';
-import { neverStarted } from '../../engine/actions/clean.ts';
 import { RefusalError } from '../../engine/errors.ts';
 import type { Project } from '../../engine/project/home.ts';
 import { Run } from '../../engine/run/index.ts';
 import type { EpicRecord } from '../../engine/run/record.ts';
-import { restingStatus } from '../../engine/views/status.ts';
+import { neverStarted, restingStatus } from '../../engine/run/standing.ts';
 import { inFlightOf, readLedger } from '../../formats/mandrel/ledger.ts';
 import type { IssueName } from '../../formats/mandrel/references.ts';
 import { isAncestor } from '../../git/objects.ts';

@@ -1,9 +1,9 @@
 import { isPassedOver, isStuck, subtree } from '../../core/state.ts';
-import { neverStarted } from '../../engine/actions/clean.ts';
 import { asksPerson } from '../../engine/actions/people.ts';
 import { sightingOf } from '../../engine/outside/github.ts';
 import type { Run } from '../../engine/run/index.ts';
 import type { EpicRecord } from '../../engine/run/record.ts';
+import { neverStarted } from '../../engine/run/standing.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import type { RunStatus, TaskStatus } from '../../engine/views/types.ts';
 import { LABELS } from '../../formats/mandrel/labels.ts';

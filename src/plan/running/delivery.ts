@@ -1,7 +1,7 @@
+import type { Handoff } from '../../agents/handoff.ts';
 import type { Product } from '../../agents/products.ts';
 import type { Output } from '../../core/events.ts';
 import type { Node, State } from '../../core/state.ts';
-import type { Handoff } from '../../engine/attempt/handoff.ts';
 import type { Plan } from '../plan.ts';
 
 /** All that a task hands on. */
