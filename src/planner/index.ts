@@ -5,8 +5,7 @@ import { Order } from './order.ts';
 import { promptFor } from './prompt.ts';
 import { statedNeeds } from './stated.ts';
 import { allItems, type Item, inheritedAnnotations, isDone, leaves, runs, type Section, takeId } from './task-list.ts';
-import { testsFirst } from './tests-first.ts';
-import { testsLast } from './tests-last.ts';
+import { testsFirst, testsLast } from './tests.ts';
 
 /** The items of one top-level section. */
 interface Phase {

@@ -4,7 +4,7 @@ import type { FullSettings } from '../plan/defaults.ts';
 import type { Plan } from '../plan/plan.ts';
 import { arrangedPlan } from '../plan/planning/arrange.ts';
 import { isRed, LAST, nameOfPlace, placeOf, sectionsOf } from '../plan/planning/sections.ts';
-import { USUAL_TIER } from '../plan/planning/tiers.ts';
+import { tierOf } from '../plan/planning/tiers.ts';
 import { allTasks, isPlaced, type Task } from '../plan/task.ts';
 import type { Entry, Wave } from './waves.ts';
 
@@ -26,7 +26,7 @@ export function layered(
       kind: isTests ? 'tests' : open.some(isRed) ? 'red' : 'work',
       tasks: open.map((task) => ({
         id: task.id,
-        tier: (task.kind === 'prompt' && (task.tier ?? settings.tier)) || USUAL_TIER,
+        tier: tierOf(task, settings),
         paths: 'paths' in task ? task.paths : [],
         section: name,
         layer: layers.get(task.id) ?? 0,

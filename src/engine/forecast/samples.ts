@@ -1,4 +1,4 @@
-import { type Sample, samplesIn } from '../../planner/forecast/estimates.ts';
+import { type Sample, samplesIn } from '../../planner/forecast/samples.ts';
 import type { Project } from '../project/home.ts';
 import { ifReadable, Run } from '../run/index.ts';
 

@@ -1,9 +1,10 @@
 import { apply } from '../../core/apply.ts';
 import type { Ports } from '../../core/ports.ts';
 import { emptyState, type Node } from '../../core/state.ts';
-import { estimatesFrom, type Sample, samplesIn, secondsOf } from '../../planner/forecast/estimates.ts';
+import { estimatesFrom, secondsOf } from '../../planner/forecast/estimates.ts';
 import { guessingPorts } from '../../planner/forecast/guesses.ts';
 import { endOf, play, type Span } from '../../planner/forecast/play.ts';
+import { type Sample, samplesIn } from '../../planner/forecast/samples.ts';
 import type { Project } from '../project/home.ts';
 import type { Run } from '../run/index.ts';
 import { samplesOf } from './samples.ts';

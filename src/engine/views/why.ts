@@ -4,7 +4,7 @@ import { holdsItself } from '../../core/readiness.ts';
 import { closedPool, haltedBy, pathHolder } from '../../core/schedule.ts';
 import { isStuck, isWork, known, type Node, type Work } from '../../core/state.ts';
 import { REPLANNER } from '../../plan/edits/replanners.ts';
-import { IN_ORDER } from '../../plan/planning/arrange.ts';
+import { IN_ORDER } from '../../plan/planning/checkpoints.ts';
 import { SOLO_PATH } from '../../plan/planning/lanes.ts';
 import { AGENTS, holdOn, JOBS, shownStatus, subjectOf, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';

@@ -10,7 +10,7 @@ import {
   type Kind,
   takeId,
 } from '../../planner/task-list.ts';
-import { testsFirst } from '../../planner/tests-first.ts';
+import { testsFirst } from '../../planner/tests.ts';
 import { asMapping, present } from '../native/mapping.ts';
 import type { Findings } from '../syntax/findings.ts';
 import { annotationOf } from './annotations.ts';

@@ -1,10 +1,14 @@
 import { definitionOf, type FullSettings } from '../defaults.ts';
 import { type AgentChoice, type AgentDefinition, isPreset, type Tier } from '../plan.ts';
+import type { Task } from '../task.ts';
 
 export const TIERS = [1, 2, 3, 4, 5] as const;
 
 /** What a task without a tier counts as, where no model hangs on it. */
 export const USUAL_TIER = 3;
+
+export const tierOf = (task: Task, settings: FullSettings): Tier =>
+  (task.kind === 'prompt' && (task.tier ?? settings.tier)) || USUAL_TIER;
 
 /** How long a task of each tier takes, in seconds, until a repository's own runs say better. */
 export const TIER_SECONDS: Record<Tier, number> = { 1: 60, 2: 120, 3: 240, 4: 420, 5: 700 };

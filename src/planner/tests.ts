@@ -1,4 +1,5 @@
-import { type Item, leaves, type Section } from './task-list.ts';
+import type { StatedNeeds } from './stated.ts';
+import { type Item, isDone, leaves, type Section } from './task-list.ts';
 
 const ABOUT_TESTS = /^(?:\S+ ){0,2}(?:tests\b|test[- ]first)|^(?:テスト|测试)/i;
 const WRITTEN_FIRST = /\b(?:first|tdd|fail|failing)\b/i;
@@ -43,4 +44,12 @@ function leadsItsParent(all: Item[], index: number, depth: number): boolean {
   while (isTest(all[before])) before--;
   while (isTest(all[after])) after++;
   return !isSibling(all[before]) && isSibling(all[after]);
+}
+
+/** The leaves that go after all other work: those marked as tests, unless they are written first or other work needs them. */
+export function testsLast(stated: StatedNeeds, isTest: (leaf: Item) => boolean): Set<Item> {
+  const all = [...stated.keys()];
+  const inPlace = new Set(all.filter((leaf) => !isTest(leaf) || isDone(leaf)));
+  for (const leaf of inPlace) for (const needed of stated.get(leaf)?.keys() ?? []) inPlace.add(needed);
+  return new Set(all.filter((leaf) => !inPlace.has(leaf)));
 }
