@@ -11,18 +11,25 @@ export function afterAnswer(
   const { id } = node.spec;
   const { options, approving, approvers } = node.choice ?? {};
   const { by, generation = node.generation } = input;
-  if (node.status !== 'waiting') return { refused: `${id} is not waiting for an answer: it is ${node.status}.` };
+  if (node.status !== 'waiting') {
+    return { refused: `${id} is not waiting for an answer: it is ${node.status}. \`slipway inbox\` shows what is.` };
+  }
   if (generation !== node.generation) {
-    return { refused: `That question of ${id} is out of date: the work before it has been done again since.` };
+    return {
+      refused: `That question of ${id} is out of date: the work before it has been done again since. \`slipway inbox\` shows the new one.`,
+    };
   }
   if (approvers?.length && !approvers.includes(by ?? '')) {
-    return { refused: `Only ${approvers.join(' or ')} can answer ${id}, and you are ${by ?? 'not named'}.` };
+    return {
+      refused: `Only ${approvers.join(' or ')} can answer ${id}, and you are ${by ?? 'not named'}. Leave it to them, or give your name with --as.`,
+    };
   }
   if (input.type === 'reject') return rejection(state, node, input.reason, by);
 
   const text = options ? optionMeant(options, input.text) : input.text;
   if (text === undefined) return { refused: `${id} takes one of these answers: ${options?.join(', ')}.` };
-  if (node.about === 'work' && text.trim() === '') return { refused: `The answer to ${id} is blank.` };
+  if (node.about === 'work' && text.trim() === '')
+    return { refused: `The answer to ${id} is blank. Its agent goes on from your words, so give some.` };
   if (approving && !approving.includes(text)) return rejection(state, node, `rejected: ${text}`, by);
   const answered: Event = { type: 'answered', id, text, by };
   if (node.about) return [answered];

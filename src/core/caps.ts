@@ -30,7 +30,10 @@ export function grant(state: State, name: string, amounts: Amounts): Event[] | R
   const caps: Amounts = {};
   for (const measure of measuresOf(amounts)) {
     const [cap, amount] = [pool?.caps[measure], amounts[measure] ?? 0];
-    if (!pool || cap === undefined) return { refused: `The run has no budget in ${measure}.` };
+    if (!pool || cap === undefined)
+      return {
+        refused: `The run has no budget in ${measure}, so there is none to raise. \`slipway status\` says what it waits for.`,
+      };
     if (!(amount > 0 && amount < Infinity)) return { refused: `A grant of ${measure} must be a number above zero.` };
     caps[measure] = Math.max(cap, pool.used[measure]) + amount;
   }

@@ -38,7 +38,9 @@ export function decide(context: Context, input: Input): Iterable<Event> | Refusa
     }
     default: {
       const node = state.nodes.get(input.id);
-      return node ? decideForNode(context, node, input) : { refused: `There is no task ${input.id}.` };
+      return node
+        ? decideForNode(context, node, input)
+        : { refused: `There is no task ${input.id}. \`slipway status\` lists them.` };
     }
   }
 }

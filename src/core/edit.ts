@@ -32,7 +32,9 @@ export function edit(state: State, change: Edit): Iterable<Event> | Refusal {
   if (base !== state.edits.length || !isAsSeen) return { refused: OUT_OF_DATE };
   const hosts = groupsOf(state, patch.nodes);
   const sealed = hosts.find((group) => group.spec.id !== ROOT && (isSealed(group) || group.outcome === 'skipped'));
-  const fault = sealed ? `${sealed.spec.id} has ended, and can take no more tasks` : patchFault(state, patch, true);
+  const fault = sealed
+    ? `${sealed.spec.id} has ended, and can take no more tasks; add them outside it`
+    : patchFault(state, patch, true);
   return fault ? { refused: fault } : eventsOf(state, change, hosts);
 }
 

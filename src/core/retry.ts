@@ -2,14 +2,25 @@ import type { Event, Refusal } from './events.ts';
 import { revive } from './generations.ts';
 import { redo, spentAllowances } from './send-backs.ts';
 import { refill } from './setbacks.ts';
-import { groupsAround, isOver, isPassedOver, isStuck, type Node, type State, subtree } from './state.ts';
+import { groupsAround, isOver, isPassedOver, isStuck, type Node, type State, type Status, subtree } from './state.ts';
+
+const INSTEAD_OF_RETRY: Partial<Record<Status, string>> = {
+  running: 'To replace it now, give `slipway retry` the new task with --as.',
+  waiting: '`slipway why` says what it waits for.',
+  parked: '`slipway requeue` lets it go on.',
+  done: 'To change its work, add a task with `slipway add`.',
+};
 
 /** Another try for a node, or for what is stuck in a group. */
 export function retry(state: State, node: Node): Event[] | Refusal {
   const { id } = node.spec;
-  if (!isStuck(node)) return { refused: `Only a failed or blocked task can be retried, and ${id} is ${node.status}.` };
+  if (!isStuck(node)) {
+    const instead = INSTEAD_OF_RETRY[node.status] ?? '`slipway why` says what keeps it from running.';
+    return { refused: `Only a failed or blocked task can be retried, and ${id} is ${node.status}. ${instead}` };
+  }
   if (isPassedOver(node)) return passedOver(node);
-  if (needsRounds(node)) return { refused: `${id} has used its rounds, so it takes a grant, not a retry.` };
+  if (needsRounds(node))
+    return { refused: `${id} has used its rounds, so a retry cannot help. Give it more with \`slipway grant\`.` };
   return tryAgain(state, node);
 }
 
@@ -23,7 +34,8 @@ export function tryAgain(state: State, node: Node): Event[] {
 /** More rounds for a loop, or more send-backs. It goes on from where it stopped. */
 export function extend(state: State, node: Node, amount: number): Event[] | Refusal {
   const { wants, spec } = node;
-  if (!wants) return { refused: `${spec.id} is not waiting for more rounds or send-backs.` };
+  if (!wants)
+    return { refused: `${spec.id} is not waiting for more rounds or send-backs. \`slipway inbox\` shows what is.` };
   if (isPassedOver(node)) return passedOver(node);
   if (!(Number.isSafeInteger(amount) && amount > 0)) return { refused: 'A grant must be a whole number above zero.' };
   if (wants.allowance === 'rounds') {
@@ -39,7 +51,8 @@ const needsRounds = ({ wants }: Node): boolean => wants?.allowance === 'rounds';
 
 function passedOver(node: Node): Refusal {
   const { id, parent } = node.spec;
-  return { refused: isOver(node) ? `The run has gone on without ${id}.` : `${id} is in ${parent}, which has ended.` };
+  const why = isOver(node) ? `The run has gone on without ${id}.` : `${id} is in ${parent}, which has ended.`;
+  return { refused: `${why} If its work is still wanted, add a task with \`slipway add\`.` };
 }
 
 /** With the groups around `node` that had given up. */

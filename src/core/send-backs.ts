@@ -8,7 +8,10 @@ import { closingSteps, drawn, groupsAround, known, type Node, rootOf, type State
 export function sendBack(state: State, sender: Node, request: SendBack): Event[] {
   const { id, sendBack: rules } = sender.spec;
   const stranger = request.to.find((target) => !rules?.closes && !rules?.to.includes(target));
-  if (stranger !== undefined) return [block(sender, `it may not send work back to ${stranger}`, request.output)];
+  if (stranger !== undefined)
+    return [
+      block(sender, `it may not send work back to ${stranger}, which its \`sendBack\` does not name`, request.output),
+    ];
   const [spent] = spentAllowances(state, sender, request);
   if (!spent) return redo(state, sender, request);
   const whose = spent.id === id ? `its send-backs${spent.to ? ` to ${spent.to}` : ''}` : "the run's send-backs";

@@ -4,6 +4,9 @@ import { isOver, known, lineage, type Node, rootOf, type State } from './state.t
 
 type Lookup = (id: string | undefined) => NodeSpec | undefined;
 
+/** For what no plan can say, so that only a mistake in lowering leads to it. */
+const ours = (fault: string): string => `${fault}; this is a fault in Slipway, so please report it with the plan`;
+
 /** Why the patch cannot be applied, if it cannot. */
 export function patchFault(state: State, patch: Patch, isEdit = false): string | undefined {
   const { nodes: fresh, changed = [], pools = [], by } = patch;
@@ -13,19 +16,19 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
   const newPools = new Set<string>();
   const isPool = (name: string) => state.pools.has(name) || newPools.has(name);
   for (const { name, limit } of pools) {
-    if (isPool(name) && !isEdit) return `the pool ${name} is defined twice`;
-    if (!(limit >= 1)) return `the pool ${name} has no room`;
+    if (isPool(name) && !isEdit) return ours(`the pool ${name} is defined twice`);
+    if (!(limit >= 1)) return ours(`the pool ${name} has no room`);
     newPools.add(name);
   }
 
   const added = new Map<string, NodeSpec>();
   for (const spec of fresh) {
-    if (standing(spec.id) || added.has(spec.id)) return `${spec.id} is defined twice`;
+    if (standing(spec.id) || added.has(spec.id)) return `${spec.id} is defined twice; give one of them another id`;
     added.set(spec.id, spec);
   }
 
   const stranger = [...changed.map(({ id }) => id), ...dropped].find((id) => !live(id));
-  if (stranger !== undefined) return `${stranger} is not in the run`;
+  if (stranger !== undefined) return `${stranger} is not in the run; \`slipway status\` lists what is`;
   for (const spec of changed) added.set(spec.id, spec);
 
   const specOf: Lookup = (id = '') => added.get(id) ?? standing(id)?.spec;
@@ -37,26 +40,27 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
   for (const spec of nodes) {
     const { id, parent } = spec;
     const isDelegated = (parent === by || isEdit) && specOf(parent)?.kind === 'work';
-    if (id !== ROOT && specOf(parent)?.kind !== 'group' && !isDelegated) return `${id} is in no group`;
+    if (id !== ROOT && specOf(parent)?.kind !== 'group' && !isDelegated) return ours(`${id} is in no group`);
     const group = state.nodes.get(parent ?? '');
-    if (group && isOver(group) && !isEdit) return `${id} is in ${parent}, which has ended`;
+    if (group && isOver(group) && !isEdit) return `${id} is in ${parent}, which has ended; add it outside that`;
     const source = sourcesOf(spec).find((name) => !specOf(name));
-    if (source !== undefined) return `${id} needs ${source}, which does not exist`;
+    if (source !== undefined) return `${id} needs ${source}, which does not exist; remove that need`;
     const target = spec.sendBack?.to.find((name) => !specOf(name));
-    if (target !== undefined) return `${id} sends back to ${target}, which does not exist`;
+    if (target !== undefined)
+      return `${id} sends back to ${target}, which does not exist; take that out of its \`sendBack\``;
     const claimed = spec.kind === 'work' ? [...spec.claim.pools, ...(spec.fallback?.pools ?? []), spec.claim.seat] : [];
     const pool = claimed.find((name) => name !== undefined && !isPool(name));
-    if (pool !== undefined) return `${id} claims the pool ${pool}, which does not exist`;
+    if (pool !== undefined) return ours(`${id} claims the pool ${pool}, which does not exist`);
   }
 
   const ending = new Set<NodeSpec>();
   for (const { spec, isStart } of sequence(isEdit ? nodes : withUpstream(state, nodes))) if (!isStart) ending.add(spec);
   const endless = nodes.filter((spec) => !ending.has(spec));
   const caught = endless.find((spec) => spec.kind !== 'group') ?? endless[0];
-  if (caught) return `${caught.id} is on a cycle, or behind one`;
+  if (caught) return `${caught.id} is on a cycle, or behind one; remove one of the needs that lead to it`;
 
   const adrift = nodes.find((spec) => lacksTip(spec, specOf));
-  return adrift && `${adrift.id} has no tip`;
+  return adrift && ours(`${adrift.id} has no tip`);
 }
 
 /** Whether an edit can make a node that it leaves alone wait for something else. New nodes in the root cannot. */

@@ -61,7 +61,7 @@ describe('a source that nobody needs any more', () => {
     const scene = new Scene([work('a'), work('b', expendable), work('c', firstOf('a', 'b'))]);
     scene.end('b', FAILURE);
     expect(scene.end('a')).toEqual(['done a', 'excused b', 'started c']);
-    expect(scene.retry('b')).toEqual(['refused: The run has gone on without b.']);
+    expect(scene.retry('b')).toEqual([expect.stringMatching(/gone on without b\..*slipway add/)]);
     expect(scene.end('c')).toEqual(['done c', `done ${ROOT}`]);
   });
 

@@ -35,7 +35,7 @@ describe('a loop', () => {
   test('blocks at its cap, and a grant adds rounds', async () => {
     const scene = await sceneOf({ loop: { a: job }, until: 'tasks.a.output == "ok"', rounds: 1 });
     expect(scene.end('t/1/a').at(-1)).toMatch(/^blocked t: after 1 round/);
-    expect(scene.retry('t')).toEqual(['refused: t has used its rounds, so it takes a grant, not a retry.']);
+    expect(scene.retry('t')).toEqual([expect.stringMatching(/t has used its rounds.*slipway grant/)]);
     expect(starts(scene.send({ type: 'extend', id: 't', amount: 2 }))).toEqual(['t/2/a']);
     expect(scene.end('t/2/a', saying('ok'))).toEqual(['done t/2/a', 'done t/2', 'done t', FINISHED]);
   });
@@ -87,7 +87,7 @@ describe('a tournament', () => {
     const scene = await sceneOf({ tournament: { a: job, b: job } }, inWorktrees);
     scene.end('t/b', FAILURE);
     expect(finish(scene, 'a').at(-1)).toBe('check t/(land)');
-    expect(scene.retry('t/b')).toEqual(['refused: The run has gone on without t/b.']);
+    expect(scene.retry('t/b')).toEqual([expect.stringContaining('The run has gone on without t/b.')]);
   });
 
   test('retries only its judge when that has failed', async () => {

@@ -111,7 +111,9 @@ describe('a send-back', () => {
 describe('an approval', () => {
   test('takes one of its options from one of its approvers, and holds through a retry', () => {
     const scene = new Scene([work('a', { approval })]);
-    expect(scene.send(says('a', 'yes', { by: 'eve' }))).toEqual(['refused: Only ada can answer a, and you are eve.']);
+    expect(scene.send(says('a', 'yes', { by: 'eve' }))).toEqual([
+      expect.stringMatching(/Only ada can answer a, and you are eve.*--as/),
+    ]);
     expect(scene.send(says('a', 'maybe'))).toEqual(['refused: a takes one of these answers: yes, no.']);
     expect(scene.send(says('a', 'YES'))).toEqual(['started a']);
     scene.end('a', FAILURE);

@@ -112,15 +112,17 @@ describe('the validator', () => {
     ],
   ] as const)('refuses %s', ([, nodes, fault]) => {
     const scene = new Scene([...before, ...more]);
-    expect(scene.send({ type: 'patch', patch: { nodes: [...nodes] } })).toEqual([`refused: ${fault}`]);
+    expect(scene.send({ type: 'patch', patch: { nodes: [...nodes] } })).toEqual([
+      expect.stringContaining(`refused: ${fault}; `),
+    ]);
     expect(scene.state.nodes.size).toBe(7);
   });
 
   test('refuses a pool that exists, or has no room', () => {
     const withPool = (name, limit) =>
       new Scene([work('a')]).send({ type: 'patch', patch: { nodes: [], pools: [{ name, limit }] } });
-    expect(withPool('jobs', 2)).toEqual(['refused: the pool jobs is defined twice']);
-    expect(withPool('gpu', 0)).toEqual(['refused: the pool gpu has no room']);
+    expect(withPool('jobs', 2)).toEqual([expect.stringContaining('the pool jobs is defined twice')]);
+    expect(withPool('gpu', 0)).toEqual([expect.stringContaining('the pool gpu has no room')]);
   });
 
   test("lets two groups need each other's children", () => {

@@ -1,7 +1,7 @@
 import type { FullSettings } from '../defaults.ts';
 import { someOf } from '../lists.ts';
 import type { Plan } from '../plan.ts';
-import { type Aside, isPlaced, type PromptTask, type Task } from '../task.ts';
+import { type Aside, isPlaced, type PromptTask } from '../task.ts';
 import { arrangedPlan } from './arrange.ts';
 import { openLeaves } from './aside.ts';
 import { isSolo, MOST_FOR_SOLO, openPrompts } from './lanes.ts';
@@ -56,12 +56,13 @@ export function adjustmentsOf(plan: Plan, given: FullSettings): Adjustment[] {
       'red',
       redSection !== undefined &&
         (redFault
-          ? `Warning: section ${redSection} is not taken as the red section, because ${redFault}.`
+          ? `Warning: section ${redSection} is not taken as the red section, because ${redFault}. Give --red-section the first section, with its tests marked \`test\`.`
           : `Section ${redSection} is red: its tests are written first, and may fail until their code has landed.`),
     ),
     ...overall(
       'jobs',
-      jobsAsked !== undefined && `Warning: jobs is cut from ${jobsAsked} to ${jobs}, which is \`maxJobs\`.`,
+      jobsAsked !== undefined &&
+        `Warning: jobs is cut from ${jobsAsked} to ${jobs}, which is \`maxJobs\`. Raise that to allow more.`,
     ),
     ...(model === undefined
       ? [
@@ -84,57 +85,37 @@ export function adjustmentsOf(plan: Plan, given: FullSettings): Adjustment[] {
   ];
 }
 
+const ASIDES: [text: string, fits: (aside: Aside) => boolean | undefined][] = [
+  ['Yours to do', ({ kind, awaited }) => kind === 'yours' && !awaited],
+  ['Yours to do, and the run will wait for you, as other tasks need them', ({ awaited }) => awaited],
+  ['Not work, so neither run nor ticked', ({ kind }) => kind === 'not work'],
+  ['Optional, and left out without --optional', ({ optional }) => optional],
+  ['Left out', ({ kind, optional, follows }) => kind === 'left out' && !optional && !follows],
+  ['Left out, as they need what is', ({ follows }) => follows],
+];
+
 /** Those about what runs and what does not. */
 export function selectionNotes(plan: Plan, given: FullSettings, tasks = arrangedPlan(plan, given)): Adjustment[] {
+  const leaves = tasks.flatMap(openLeaves);
   return [
-    ...aboutAside(tasks.flatMap(openLeaves)),
+    ...ASIDES.flatMap(([text, fits]) =>
+      about(
+        'aside',
+        leaves.filter(({ aside }) => aside && fits(aside)),
+        text,
+      ),
+    ),
     ...about('brought', selected(plan.tasks, given).brought, 'These come in too, as what --only names needs them'),
     ...about(
       'red',
       given.check === false ? [] : strandedTests(tasks),
-      'Warning: the run may not get to a green check. These tests are written first, and code that comes after them is left out or yours',
+      'Warning: the run may not get to a green check, as the code for some tests that are written first is left out or yours. Bring that code in, or --skip the tests',
     ),
     ...overall(
       'pause',
       given.pause === true &&
         !tasks.some((task) => isPlaced(task) && !task.done && !task.aside) &&
         'Warning: the run has no checkpoint between sections, so --pause never asks. Use --until to stop at a section.',
-    ),
-  ];
-}
-
-function aboutAside(leaves: Task[]): Adjustment[] {
-  const those = (fits: (aside: Aside) => boolean | undefined) => leaves.filter(({ aside }) => aside && fits(aside));
-  return [
-    ...about(
-      'aside',
-      those(({ kind, awaited }) => kind === 'yours' && !awaited),
-      'Yours to do',
-    ),
-    ...about(
-      'aside',
-      those(({ awaited }) => awaited),
-      'Yours to do, and the run will wait for you, as other tasks need them',
-    ),
-    ...about(
-      'aside',
-      those(({ kind }) => kind === 'not work'),
-      'Not work, so neither run nor ticked',
-    ),
-    ...about(
-      'aside',
-      those(({ optional }) => optional),
-      'Optional, and left out without --optional',
-    ),
-    ...about(
-      'aside',
-      those(({ kind, optional, follows }) => kind === 'left out' && !optional && !follows),
-      'Left out',
-    ),
-    ...about(
-      'aside',
-      those(({ follows }) => follows),
-      'Left out, as they need what is',
     ),
   ];
 }

@@ -57,7 +57,8 @@ export class Selectors {
       const [from, to] = [name.slice(0, index), name.slice(index + dash.length)].map((end) => this.withId(end.trim()));
       if (!from || !to) continue;
       const tasks = this.all.slice(this.all.indexOf(from), this.all.indexOf(to) + 1);
-      if (tasks.length === 0) return { tasks, fault: `runs backwards, as ${to.id} comes before ${from.id}` };
+      if (tasks.length === 0)
+        return { tasks, fault: `runs backwards, as ${to.id} comes before ${from.id}; write ${to.id}${dash}${from.id}` };
       // A container that the range ends in is not all inside it.
       return { tasks: tasks.filter((task) => task === to || task.kind !== 'group') };
     }
