@@ -1,8 +1,7 @@
-import { RefusalError } from '../../engine/errors.ts';
+import { fileError, RefusalError } from '../../engine/errors.ts';
 import type { Run } from '../../engine/run/index.ts';
 import { replanList } from '../../engine/text-edits/replan.ts';
 import { readText } from '../../formats/syntax/text.ts';
-import { fileError } from '../../plan/problem.ts';
 import { inFile } from '../editor.ts';
 import type { Options } from '../options.ts';
 import { describeSteered } from '../print/steered.ts';
