@@ -16,6 +16,7 @@ import { type Lock, tryLock } from '../../system/lock.ts';
 import type { Agent } from '../../workers/job.ts';
 import { discard } from '../actions/clean.ts';
 import { RefusalError } from '../errors.ts';
+import { stayingNotes } from '../machines/staying.ts';
 import { type FleetWish, fleetTermsFor } from '../machines/terms.ts';
 import { loadTraces } from '../optional.ts';
 import { requireRepos } from '../outside/repos/index.ts';
@@ -49,9 +50,6 @@ export interface Request {
   /** Replaces the agent of every prompt. */
   standIn?: Agent;
 }
-
-const STAYS_HERE =
-  'Warning: tasks with `workspace: here` stay on this machine. Those with `worktree` or `temp` go to workers.';
 
 /** Stores a new run, and hands it over with its lock held. Nothing has started yet. */
 export async function createRun(project: Project, request: Request): Promise<{ run: Run; charge: Lock }> {
@@ -92,7 +90,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
     const layout = layoutOf(project, id);
     const landing = groundwork && { ...groundwork, branch: branchOf(id) };
     const temporal = request.temporal && (await fleetTermsFor(request.temporal, groundwork, notes));
-    if (temporal && settings.workspace === 'here') notes.push(STAYS_HERE);
+    if (temporal) notes.push(...stayingNotes(plan, settings));
     const { jobs, check } = settings;
     const now = Date.now();
     const record: RunRecord = {
