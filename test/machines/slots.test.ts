@@ -1,5 +1,13 @@
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { join } from 'node:path';
+import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { stopJob } from '../../src/workers/folder.ts';
+import { Fleet } from '../../src/workers/temporal/coordinator/fleet.ts';
+import { atDesk } from '../../src/workers/temporal/coordinator/leg.ts';
+import { relayJob } from '../../src/workers/temporal/coordinator/relay.ts';
+import { Usher } from '../../src/workers/temporal/coordinator/usher.ts';
+import { queueFor, ROLL } from '../../src/workers/temporal/wire.ts';
 import { startMachines } from '../support/machines.mjs';
+import { makeWorld } from '../support/world.ts';
 import { EVENTUALLY, stage } from './stage.ts';
 
 const machines = await startMachines();
@@ -87,4 +95,58 @@ test('a heavy task leaves its line for a worker that has room, and frees what wa
   expect([heavy.env.HOME, small.env.HOME]).toEqual([idle.home, busy.home]);
   await Promise.all([long, heavy, small].map((agent) => agent.finish()));
   expect([(await run.ended).code, (await otherRun.ended).code]).toEqual([0, 0]);
+});
+
+describe('the usher', () => {
+  /** A coordinator's means, for jobs that take two slots. */
+  function coordinator(label) {
+    const terms = { address: machines.address, namespace: 'default', nonce: label, timeout: 30_000 };
+    const fleet = new Fleet(terms, makeWorld({}, { git: false }).root);
+    onTestFinished(() => fleet.close());
+    const bookingOf = (folder) => ({ run: label, folder, queue: queueFor({ labels: [label] }), slots: 2 });
+    return { fleet, bookingOf };
+  }
+  const isOnRoll = (fleet, { name }) =>
+    expect.poll(async () => (await fleet.roster(ROLL)).join(), EVENTUALLY).toContain(name);
+
+  test('waits only once for a dead worker that is still on the roll, and sees it return', async () => {
+    const { fleet, bookingOf } = coordinator('roll');
+    const dead = await machines.startWorker({ flags: ['--label', 'roll'], bare: true });
+    await isOnRoll(fleet, dead);
+    await dead.kill();
+    const look = () => new Usher(fleet, bookingOf('job')).look();
+    expect(await look()).toEqual({ isServed: false });
+
+    // Asked before the look, and with less patience.
+    const hurried = { client: fleet.client, terms: { ...fleet.terms, timeout: 4000 } };
+    const unanswered = atDesk(hurried, dead.name, 'room', bookingOf('job'), false).catch(() => 'it waited');
+    expect(await Promise.race([look(), unanswered])).toEqual({ isServed: false });
+
+    const { kill } = await machines.startWorker({ flags: ['--label', 'roll'], bare: true, home: dead.home });
+    onTestFinished(() => kill('SIGTERM'));
+    await expect.poll(look, EVENTUALLY).toEqual({ desk: dead.name, isServed: true });
+  });
+
+  test('gives up the place of a job that is stopped just as its worker declines it', async () => {
+    const { fleet, bookingOf } = coordinator('declined');
+    const { name } = await hire('--slots 2 --label declined');
+    const folder = join(fleet.root, 'job');
+    const room = (job, isInLine) => atDesk(fleet, name, 'room', bookingOf(job), isInLine);
+    const { activity } = fleet.client;
+    const start = activity.start.bind(activity);
+    vi.spyOn(activity, 'start').mockImplementation(async (type, options) => {
+      if (type !== 'work') return start(type, options);
+      // Another job gets ahead of it.
+      await room('job', false);
+      await room('other', true);
+      await room('job', true);
+      stopJob(folder);
+      return start(type, options);
+    });
+
+    const action = { argv: ['true'] };
+    const job = { type: 'attempt', task: 'a', action, env: {}, labels: ['declined'], slots: 2, workspace: { folder } };
+    const report = await relayJob(fleet, folder, job, { brings: [], commits: [], tools: [], withheld: [] });
+    expect([report.verdict, await room('other', false)]).toEqual([{ type: 'interrupted' }, 2]);
+  });
 });

@@ -10,6 +10,8 @@ const PATIENCE = 10_000;
 export class Fleet {
   readonly client: Client;
   isClosed = false;
+  /** The workers that left the latest request for room unanswered. */
+  readonly silent = new Set<string>();
   readonly #published = new Map<string, Promise<void>>();
 
   constructor(

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { adapters } from '../../../agents/index.ts';
 import { readJson, writeJson } from '../../../system/files.ts';
 import { withLock } from '../../../system/lock.ts';
 import { salvage } from '../../attempt/index.ts';
@@ -10,11 +9,12 @@ import { type JobFiles, jobFiles } from '../../folder.ts';
 import { type Job, type Mishap, type ReportOf, reportOf } from '../../job.ts';
 import { unreadNotes } from '../../notes.ts';
 import { HopelessError, inFull, persist } from '../persist.ts';
-import { type Needs, type Order, type Parcel, queueFor, type Ticket } from '../wire.ts';
+import { type Order, type Parcel, queueFor, type Ticket } from '../wire.ts';
 import { exchange, type Liaison } from './exchange.ts';
 import type { Fleet } from './fleet.ts';
 import { lastSaved, receive, send } from './freight.ts';
 import { endingOf, handleOf, type Leg, type LegEnding, sight, startLeg, whileWaiting } from './leg.ts';
+import { needsOf, waitingFor } from './needs.ts';
 import { Trail } from './trail.ts';
 import { Usher } from './usher.ts';
 
@@ -47,14 +47,6 @@ const ticketOf = ({ terms, root }: Fleet, folder: string): Ticket => ({
   run: terms.nonce,
   folder: relative(root, folder),
 });
-
-/** An agent with a program of the user's own is sent to any worker with its labels. */
-function needsOf(job: Job): Needs {
-  const agent = job.type === 'attempt' && 'agent' in job.action ? job.action.agent : undefined;
-  const isPreset = agent?.type === 'adapter' && agent.program === adapters[agent.use].program;
-  const slots = job.type === 'attempt' ? job.slots : undefined;
-  return { agent: isPreset ? agent.use : undefined, labels: job.labels, slots, isCheck: job.type === 'batch' };
-}
 
 class Relay {
   readonly #files: JobFiles;
@@ -90,7 +82,7 @@ class Relay {
     } catch (error) {
       if (error instanceof HopelessError) return this.#abandon({ type: 'blocked', reason: error.message });
       if (!this.#isStopped) throw error;
-      if (this.#leg.number === 0) return reportOf(job, { type: 'interrupted' });
+      if (this.#leg.number === 0) return this.#abandon({ type: 'interrupted' });
       throw new Error(
         `A job on another machine could not be recalled, and may still be at work: ${inFull(error)}\nOnce that is mended, slipway stop ends it, and slipway resume takes it up.`,
       );
@@ -137,15 +129,17 @@ class Relay {
 
   /** The worker that has room for the job, or none once it is stopped. */
   async #findRoom(usher: Usher): Promise<string | undefined> {
-    const needs = needsOf(this.#job);
     while (!this.#isStopped) {
       const { desk, isServed } = await this.#persist(() => usher.look());
       if (desk) return desk;
-      this.#trail.notice(waiting(needs, isServed), !isServed);
+      this.#noticeWait(isServed);
       await sleep(A_WHILE);
     }
-    await usher.leave();
     return undefined;
+  }
+
+  #noticeWait(isServed: boolean): void {
+    this.#trail.notice(waitingFor(needsOf(this.#job), this.fleet.terms.address, isServed), !isServed);
   }
 
   /** They wait here until a worker has begun. */
@@ -179,7 +173,7 @@ class Relay {
   }
 
   async #follow(): Promise<LegEnding> {
-    const [{ fleet, liaison }, leg, needs] = [this, this.#leg, needsOf(this.#job)];
+    const [{ fleet, liaison }, leg] = [this, this.#leg];
     const handle = handleOf(fleet, this.#ticket, leg);
     let isCancelled = false;
     let isOverdueAt = leg.desk ? Infinity : Date.now() + A_WHILE;
@@ -195,8 +189,7 @@ class Relay {
         return exchange({ fleet, worker, ticket: this.#ticket, trail: this.#trail, liaison }, pulse);
       this.#takeNotes();
       if (worker || Date.now() < isOverdueAt) return;
-      const isServed = (await fleet.roster(queueFor(needs))).length > 0;
-      this.#trail.notice(waiting(needs, isServed), !isServed);
+      this.#noticeWait((await fleet.roster(queueFor(needsOf(this.#job)))).length > 0);
       isOverdueAt = Infinity;
     };
     const ending = await whileWaiting(
@@ -220,6 +213,7 @@ class Relay {
   async #abandon(verdict: Mishap): Promise<Report> {
     const job = this.#job;
     const { worker, isRejoin } = this.#leg;
+    await this.#usher?.leave();
     if (job.type === 'batch' || !(worker || isRejoin)) return reportOf(job, verdict);
     const saved = await this.#persist(() => lastSaved(this.fleet, this.#ticket, job));
     const { usage, conversation } = salvage({ files: this.#files }, job);
@@ -246,11 +240,4 @@ class Relay {
       return true;
     });
   }
-}
-
-function waiting({ agent, labels = [], slots = 1 }: Needs, isServed: boolean): string {
-  const wanted = [...(agent ? [`the agent ${agent}`] : []), ...labels.map((label) => `the label ${label}`)];
-  if (slots > 1) wanted.push(`at least ${slots} slots`);
-  const such = wanted.length > 0 ? ` with ${wanted.join(' and ')}` : '';
-  return `It waits for a free worker${such}${isServed ? '' : ', and none has asked for work lately'}.`;
 }

@@ -64,9 +64,20 @@ export class Usher {
     return offers.flat().sort((one, other) => other.room - one.room);
   }
 
-  #ask(worker: string, isInLine: boolean): Promise<number | null> {
-    const { client, terms } = this.fleet;
+  /** One that was silent is still asked, so that its return is seen, but is not waited for. */
+  async #ask(worker: string, isInLine: boolean): Promise<number | null> {
+    const { client, terms, silent } = this.fleet;
     const hurried = { client, terms: { ...terms, timeout: TO_ANSWER } };
-    return atDesk(hurried, worker, 'room', this.booking, isInLine).catch(() => null);
+    const answer = atDesk(hurried, worker, 'room', this.booking, isInLine).then(
+      (room) => {
+        silent.delete(worker);
+        return room;
+      },
+      () => {
+        silent.add(worker);
+        return null;
+      },
+    );
+    return silent.has(worker) ? null : answer;
   }
 }
