@@ -6,8 +6,7 @@ import { activityReader, clipped, type Logged } from './activity.ts';
 import { timedOut } from './attempt/index.ts';
 import { callFunction } from './attempt/turn.ts';
 import { jobFiles } from './folder.ts';
-import type { AgentAction, AttemptJob, AttemptReport, Job } from './job.ts';
-import { isFunction } from './job.ts';
+import { type AgentAction, type AttemptJob, type AttemptReport, isFunction, type Job } from './job.ts';
 import { withDeadline } from './process.ts';
 import { HEED_EVERY } from './supervise.ts';
 

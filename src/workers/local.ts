@@ -4,8 +4,7 @@ import { requireRoom } from '../system/disk.ts';
 import { readFrom, readJson, writeJson } from '../system/files.ts';
 import type { Crew } from './crew.ts';
 import { jobFiles } from './folder.ts';
-import type { Job, ReportOf } from './job.ts';
-import { isFunction } from './job.ts';
+import { isFunction, type Job, type ReportOf } from './job.ts';
 import { disksOf, supervise } from './supervise.ts';
 
 const MOST_SUPERVISORS = 5;

@@ -1,5 +1,4 @@
-import type { Usage } from '../agent.ts';
-import { UNKNOWN_COST } from '../agent.ts';
+import { UNKNOWN_COST, type Usage } from '../agent.ts';
 import { asFields, asNumber, type Fields } from '../json.ts';
 
 const sum = (items: Fields[], ...keys: string[]) =>

@@ -1,5 +1,13 @@
-import type { Activity, Exit, Transcript, Turn, TurnResult, Usage, Verdict } from '../agent.ts';
-import { UNKNOWN_COST } from '../agent.ts';
+import {
+  type Activity,
+  type Exit,
+  type Transcript,
+  type Turn,
+  type TurnResult,
+  UNKNOWN_COST,
+  type Usage,
+  type Verdict,
+} from '../agent.ts';
 import { note, say, shortPath } from '../describe.ts';
 import { asFields, asList, asNumber, asText, type Fields, parseFields } from '../json.ts';
 import { HOPELESS_RETRIES } from '../verdicts.ts';

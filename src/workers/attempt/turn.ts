@@ -1,15 +1,13 @@
 import { mkdirSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import type { Transcript, TurnResult, Usage, Verdict } from '../../agents/agent.ts';
-import { UNKNOWN_COST } from '../../agents/agent.ts';
+import { type Transcript, type TurnResult, UNKNOWN_COST, type Usage, type Verdict } from '../../agents/agent.ts';
 import { commandTranscript } from '../../agents/command.ts';
 import type { AgentFunction } from '../../agents/function.ts';
 import { adapters } from '../../agents/index.ts';
 import type { Ending } from '../../agents/protocol.ts';
 import { findProgram } from '../../system/programs.ts';
-import type { AgentAction, AttemptJob } from '../job.ts';
-import { workspaceOf } from '../job.ts';
+import { type AgentAction, type AttemptJob, workspaceOf } from '../job.ts';
 import type { Ear } from '../notes.ts';
 import { runProcess, type Shift, shellLine } from '../process.ts';
 import type { Watchdog } from './watchdog.ts';
