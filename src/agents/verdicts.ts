@@ -1,4 +1,4 @@
-import type { Exit, Verdict } from './agent.ts';
+import type { Adapter, Exit, Verdict } from './agent.ts';
 import { oneLine } from './describe.ts';
 
 /** One refusal may only mean a token that is about to be refreshed; this many in a row do not. */
@@ -12,6 +12,9 @@ export const unusable = (title: string, said: string, remedy: string): Verdict =
   type: 'unusable',
   reason: `${title} says "${oneLine(said)}". ${remedy}`,
 });
+
+export const notFound = ({ title, program: usual, install }: Adapter, program: string): string =>
+  `${title} (${program}) was not found. ${program === usual ? `Install it with: ${install}` : "Install it, or correct the agent's `program`."}`;
 
 /** The verdict on a program that ended without its final event. */
 export function cutShort(title: string, exit: Exit, began: boolean): Verdict {

@@ -95,7 +95,10 @@ async function tickInTree(
   status?: StatusField,
 ): Promise<string> {
   const blob = await blobAt(place, tree, file);
-  if (!blob) throw new Error(`${file} is missing from the run's tip, so nothing can be marked as done in it.`);
+  if (!blob)
+    throw new Error(
+      `${file} is missing from the run's tip, so nothing can be marked as done in it. Run the plan again from the run's branch.`,
+    );
   const content = markerOf(status).mark(await readBlob(place, blob), spots);
   return withBlobs(place, tree, [[file, await writeBlob(place, content, blob.mode)]]);
 }

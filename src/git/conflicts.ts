@@ -32,7 +32,10 @@ export async function mergeWork(worktree: Place, tip: string, work: string): Pro
   const unmerged = await gitList(worktree, ['ls-files', '-z', '--unmerged']);
   const files = [...new Set(unmerged.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
   if (files.length > 0) return { files, mine: work, theirs: tip, left: await withWorkingFiles(worktree, tip, files) };
-  if (code !== 0) throw new Error(`git could not merge the task's earlier work, ${work}, with the tip.`);
+  if (code !== 0)
+    throw new Error(
+      `git could not merge the task's earlier work, ${work}, with the tip. To do without that work, replace the task with \`slipway retry --as\`.`,
+    );
   await git(worktree, ['merge', '--quit']);
   return undefined;
 }

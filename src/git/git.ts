@@ -1,4 +1,5 @@
-import { execFile } from 'node:child_process';
+import { type ExecFileException, execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 
 /** Where, and as whom, git commands run. Plain data, so that it can travel in a job. */
 export interface Place {
@@ -64,13 +65,19 @@ export function runGit(place: Place, args: string[], options: Options = {}): Pro
       (error, stdout, stderr) => {
         const code = error ? error.code : 0;
         if (typeof code === 'number' && (code === 0 || options.allow?.includes(code))) resolve({ code, stdout });
-        else if (error?.killed) reject(new Error(`git ${args[0]} did not end in time, in ${place.root}.`));
-        else reject(new Error(`git ${args[0]} failed in ${place.root}: ${stderr.toString().trim() || error?.message}`));
+        else reject(new Error(faultOf(`git ${args[0]}`, place.root, error as ExecFileException, stderr)));
       },
     );
     // A command that exits without reading has its say through the exit status.
     child.stdin?.on('error', () => {}).end(options.input);
   });
+}
+
+function faultOf(command: string, root: string, { code, killed, message }: ExecFileException, stderr: Buffer): string {
+  if (killed) return `${command} did not end in time, in ${root}. Try it there: it may be asking for a passphrase.`;
+  if (code !== 'ENOENT') return `${command} failed in ${root}: ${stderr.toString().trim() || message}`;
+  // Node says the same of a missing program and of a missing folder.
+  return existsSync(root) ? 'git was not found. Install git 2.38 or later.' : `${root} is gone. Put it back.`;
 }
 
 export async function git(place: Place, args: string[], options?: Options): Promise<string> {

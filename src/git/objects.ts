@@ -53,7 +53,10 @@ export async function mergeTrees(
   );
   const [tree, ...conflicts] = stdout.toString().split('\0').filter(Boolean);
   // Exit 1 also means a bad name, and some conflicts between renamed folders name no file.
-  if (!tree) throw new Error(`git could not merge ${theirs} into ${ours}: one of them is missing from the repository.`);
+  if (!tree)
+    throw new Error(
+      `git could not merge ${theirs} into ${ours}: one of them is missing from the repository. Restore it, or run the plan again from the run's branch.`,
+    );
   return { tree, conflicts: code === 1 && conflicts.length === 0 ? ['.'] : conflicts };
 }
 

@@ -31,7 +31,10 @@ export async function refuseSubmoduleWork(worktree: Place): Promise<void> {
       !files.includes('.git') ||
       (await git({ root }, ['status', '--porcelain'])) !== '' ||
       (await git({ root }, ['rev-list', '-1', 'HEAD', '--not', '--remotes', '--tags'])) !== '';
-    if (hasWork) throw new Error(`it changed the submodule ${path}, and only changes to this repository can land`);
+    if (hasWork)
+      throw new Error(
+        `it changed the submodule ${path}, and only changes to this repository can land; a submodule needs a run of its own`,
+      );
   }
 }
 

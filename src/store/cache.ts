@@ -26,7 +26,7 @@ export class CacheStore<Entry> {
     const { user_version: version } = this.#database.prepare('PRAGMA user_version').get();
     if (version > FORMAT_VERSION) {
       this.close();
-      throw new Error(`${file} was written by a newer release of Slipway.`);
+      throw new Error(`${file} was written by a newer release of Slipway. Upgrade, or delete it.`);
     }
     if (version < FORMAT_VERSION) this.#database.exec(TABLES);
   }

@@ -7,13 +7,14 @@ import { findProgram } from './programs.ts';
 const PATIENCE = 20_000;
 const IS_MAC = process.platform === 'darwin';
 const TOOL = IS_MAC ? '/usr/bin/sandbox-exec' : 'bwrap';
+const MISSING = `${TOOL} was not found.${IS_MAC ? '' : ' Install the package bubblewrap.'}`;
 
 /** The command that runs `argv` with nothing writable but these files and folders, as far as they exist. */
 export function confined(argv: string[], writable: string[]): string[] {
   const paths = [...new Set(writable.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
   // Found here, so that a task's own PATH cannot put another program in its place.
   const tool = findProgram(TOOL);
-  if (!tool) throw new Error(`the sandbox needs ${TOOL}, which was not found`);
+  if (!tool) throw new Error(`it asks for a sandbox. ${MISSING}`);
   return [tool, ...(IS_MAC ? seatbelt(paths) : bubblewrap(paths)), ...argv];
 }
 
@@ -33,7 +34,7 @@ function seatbelt(paths: string[]): string[] {
 
 /** Why writes cannot be confined on this machine, found by trying. */
 export async function sandboxObstacle(): Promise<string | undefined> {
-  if (!findProgram(TOOL)) return `${TOOL} was not found.${IS_MAC ? '' : ' Install the package bubblewrap.'}`;
+  if (!findProgram(TOOL)) return MISSING;
   const outside = mkdtempSync(join(tmpdir(), 'slipway-sandbox-'));
   const inside = join(outside, 'inside');
   mkdirSync(inside);

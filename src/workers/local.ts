@@ -22,7 +22,9 @@ export async function runJob<Kind extends Job>(
   for (let supervisors = 0; !existsSync(files.report); supervisors++) {
     requireRoom(disksOf(folder, job));
     if (supervisors === MOST_SUPERVISORS)
-      throw new Error(`The supervisor of ${folder} keeps dying. ${readFrom(files.crash, -2000)}`);
+      throw new Error(
+        `The supervisor of ${folder} keeps dying. Mend the cause, which may be a lack of memory, and then: slipway resume\n${readFrom(files.crash, -2000)}`.trim(),
+      );
     await (isFunction(job) ? supervise(folder, agentFunction) : crew.supervise(folder, env, supervisors > 0));
   }
   return readJson(files.report) as ReportOf<Kind>;

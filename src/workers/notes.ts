@@ -107,7 +107,7 @@ export class Ear {
   #send(names: string[], prompt?: string): void {
     if (!this.#agent) return;
     const notes = names.map((name) => readFileSync(join(this.#shift.files.notes, name), 'utf8'));
-    for (const note of notes) this.#shift.log({ type: 'notice', text: `Note to the agent: ${note}` });
+    for (const note of notes) this.#shift.log({ type: 'notice', text: `Context for the agent: ${note}` });
     const text = [prompt ?? [], notes.map(introduced), prompt === undefined ? GO_ON : []].flat().join('\n\n');
     const id = randomUUID();
     this.#unread.set(id, names);
@@ -115,7 +115,7 @@ export class Ear {
   }
 }
 
-const introduced = (note: string): string => `A note from whoever steers this run:\n\n${note}`;
+const introduced = (note: string): string => `Context from whoever steers this run:\n\n${note}`;
 
 /** A note that comes during the agent's last words gets a reply of its own, which then is the task's answer. */
 const GO_ON =

@@ -64,5 +64,5 @@ async function recover(shift: Shift, job: Job): Promise<AttemptReport | BatchRep
   leaveBerth(shift.files);
   return job.type === 'attempt'
     ? recoverAttempt(shift, job)
-    : { type: 'died', reason: 'its check was killed, again and again' };
+    : { type: 'died', reason: 'its check was killed, again and again; see whether memory runs short' };
 }

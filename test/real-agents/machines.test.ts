@@ -37,7 +37,7 @@ test.runIf(TEMPORAL)(
     const release = await began;
     expect((await world.slipway('context', 'paint', 'NOTE')).stdout).toContain('in its current turn');
     const log = async () => (await world.slipway('logs', 'paint')).stdout;
-    await expect.poll(log, { timeout: 120_000 }).toContain('Note to the agent');
+    await expect.poll(log, { timeout: 120_000 }).toContain('Context for the agent');
     release();
     expect(byTask((await run.ended).json, 'question')).toEqual({ paint: 'Which colour?' });
 

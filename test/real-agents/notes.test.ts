@@ -52,7 +52,7 @@ test('a note during the setup joins the prompt, one during the last words is ans
   expect(json.usage).toMatchObject({ inputTokens: 300, outputTokens: 60, usd: expect.any(Number) });
   expect(await tell('NOTE_C')).toBe(false);
   expect((await world.slipway('logs', 'paint')).stdout).toMatch(
-    /Note to the agent: NOTE_A.*Note to the agent: \/NOTE_B/s,
+    /Context for the agent: NOTE_A.*Context for the agent: \/NOTE_B/s,
   );
 });
 

@@ -5,7 +5,7 @@ import type { Fleet } from '../../workers/temporal/coordinator/fleet.ts';
 import { ROLL, refsOf } from '../../workers/temporal/wire.ts';
 import { loadFleet, loadWorker } from '../optional.ts';
 import type { Examine, Result } from '../project/doctor.ts';
-import { type FleetWish, noWorker, remoteFor, unusable } from './terms.ts';
+import { type FleetWish, flawOfServer, noWorker, remoteFor } from './terms.ts';
 
 const NONCE = 'doctor';
 
@@ -45,16 +45,8 @@ async function packages(): Promise<Result> {
 }
 
 async function server(fleet: Fleet): Promise<Result> {
-  const { address, namespace } = fleet.terms;
-  const takesJobs = await fleet.takesJobs().catch((error) => {
-    throw new Error(
-      `${unusable(address, error)}\nFor one that is running, check TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS.`,
-    );
-  });
-  const where = `${address}, namespace ${namespace}`;
-  return takesJobs
-    ? ['ok', where]
-    : ['problem', `${where}, has no standalone activities. Use Temporal 1.31 or later, and turn them on.`];
+  const flaw = await flawOfServer(fleet);
+  return flaw ? ['problem', flaw] : ['ok', `${fleet.terms.address}, namespace ${fleet.terms.namespace}`];
 }
 
 async function workers(fleet: Fleet): Promise<Result> {

@@ -6,6 +6,7 @@ import { RefusalError } from '../errors.ts';
 import { loadWorker } from '../optional.ts';
 import { findProject, homeFolder } from '../project/home.ts';
 import { installedAgents } from '../start/cast.ts';
+import { TO_REACH } from './terms.ts';
 
 type Wish = Pick<Service, 'address' | 'slots' | 'labels' | 'signal' | 'say'> & { agents?: string[] };
 
@@ -27,6 +28,6 @@ export async function serveAsWorker({ agents: asked, ...wish }: Wish): Promise<O
   const { cwd, checkout } = await findProject(process.cwd());
   const agents = [...new Set(asked ?? installed)];
   return serve({ ...wish, labels, agents, home: homeFolder(), checkout: checkout?.root ?? cwd }).catch((error) => {
-    throw new Error(`The worker cannot use Temporal at ${wish.address}: ${inFull(error)}`);
+    throw new Error(`The worker cannot use Temporal at ${wish.address}: ${inFull(error)}\n${TO_REACH}`);
   });
 }

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { git } from '../../git/git.ts';
 import { remoteOf, urlOf } from '../../git/remote.ts';
 import { type Checkout, largeFiles } from '../../git/repository.ts';
+import type { Fleet } from '../../workers/temporal/coordinator/fleet.ts';
 import { inFull } from '../../workers/temporal/persist.ts';
 import type { FleetTerms } from '../../workers/temporal/wire.ts';
 import { RefusalError } from '../errors.ts';
@@ -18,11 +19,22 @@ export interface FleetWish {
 
 const USUAL_TIMEOUT = 30_000;
 
-export const unusable = (address: string, error: unknown): string =>
-  `Temporal cannot be used at ${address}: ${inFull(error)}\nTo try it out, start one with: temporal server start-dev`;
+export const TO_REACH =
+  'To try it out, start one with: temporal server start-dev\nFor one that is running, check TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS.';
 
 export const noWorker = (address: string): string =>
   `no worker has asked for work lately. Start one with: slipway worker --temporal ${address}`;
+
+/** Why the server may take no job. One that cannot be asked is refused. */
+export async function flawOfServer(fleet: Fleet): Promise<string | undefined> {
+  const { address, namespace } = fleet.terms;
+  const takesJobs = await fleet.takesJobs().catch((error) => {
+    throw new RefusalError(`Temporal cannot be used at ${address}: ${inFull(error)}\n${TO_REACH}`);
+  });
+  return takesJobs
+    ? undefined
+    : `${address}, namespace ${namespace}, has no standalone activities. Use Temporal 1.31 or later, and turn them on.`;
+}
 
 /** Tries Temporal and the remote, so that what would fail for every job is refused at once. */
 export async function fleetTermsFor(
@@ -35,14 +47,14 @@ export async function fleetTermsFor(
   const terms = { address, namespace: namespaceAt(address), nonce: randomBytes(8).toString('hex'), timeout, remote };
   const fleet = new Fleet(terms, '');
   try {
-    const workers = await fleet.roster().catch((error) => {
-      throw new RefusalError(unusable(address, error));
-    });
+    const flaw = await flawOfServer(fleet);
+    if (flaw) notes.push(`Warning: ${flaw}`);
+    const workers = await fleet.roster();
     notes.push(workers.length > 0 ? `Workers: ${workers.join('; ')}` : `Warning: ${noWorker(address)}`);
     if (!ground || !remote) return terms;
     await fleet.publish({ place: ground.repository, remote: remote.name }, ground.first).catch((error: Error) => {
       throw new RefusalError(
-        `The workers get the code from the remote ${remote.name}, which does not take it.\n${error.message}`,
+        `The workers get the code from the remote ${remote.name}, which does not take it. Mend its URL or your credentials, or name another with --remote.\n${error.message}`,
       );
     });
     notes.push(`The code and all work on it pass through the remote ${remote.name}, under refs/slipway-transit/.`);

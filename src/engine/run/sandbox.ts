@@ -20,14 +20,19 @@ export async function sandboxFor(
 ): Promise<RunRecord['sandbox']> {
   if (!sandbox) return undefined;
   if (standIn?.type === 'function')
-    throw new RefusalError('A function runs in your own process, so `sandbox` cannot confine it.');
+    throw new RefusalError(
+      'A function runs in your own process, so `sandbox` cannot confine it. Leave that out, or use an agent program.',
+    );
   await requireSandbox();
   return { writable: writable.map((path) => fullPath(project, path)) };
 }
 
 export async function requireSandbox(): Promise<void> {
   const obstacle = await sandboxObstacle();
-  if (obstacle) throw new RefusalError(`The run asks for a sandbox, and cannot have one. ${obstacle}`);
+  if (obstacle)
+    throw new RefusalError(
+      `The run asks for a sandbox, and cannot have one. ${obstacle}\nMend that, or start a run without \`sandbox\`.`,
+    );
 }
 
 export function sandboxOf({ record, layout }: Run): Sandbox | undefined {

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Adapter } from '../../agents/agent.ts';
 import { type AdapterName, adapters } from '../../agents/index.ts';
+import { notFound } from '../../agents/verdicts.ts';
 import { definitionOf, type FullSettings, isRole } from '../../plan/defaults.ts';
 import { isPreset, type Plan, PRESETS } from '../../plan/plan.ts';
 import { deepTasks, type PromptTask, type Task } from '../../plan/task.ts';
@@ -119,7 +120,6 @@ function define(name: string, settings: FullSettings, cwd: string): RunRecord['a
 }
 
 export function requireAdapter(name: AdapterName, program = adapters[name].program): Adapter {
-  const { title, install } = adapters[name];
   if (findProgram(program)) return adapters[name];
-  throw new RefusalError(`${title} (${program}) was not found. ${install && `Install it with: ${install}`}`.trim());
+  throw new RefusalError(notFound(adapters[name], program));
 }

@@ -77,7 +77,12 @@ async function act(shift: Shift, job: AttemptJob, { notes }: Prepared, means: Me
   const { action, timeout, subfolder = '.' } = job;
   const cwd = cwdOf(job);
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
-    return { verdict: { type: 'failed', reason: `its folder ${subfolder} does not exist` } };
+    return {
+      verdict: {
+        type: 'failed',
+        reason: `its folder ${subfolder} does not exist; correct that, or have an earlier task make it`,
+      },
+    };
   }
   const prompt = 'argv' in action ? '' : [action.prompt, ...notes].join('\n\n');
   const contract = await openContract(job, prompt);

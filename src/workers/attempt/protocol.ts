@@ -12,7 +12,7 @@ const MOST_LOGGED = 16 << 20;
 export async function openContract({ protocol, action }: AttemptJob, prompt: string): Promise<Contract | undefined> {
   if (!protocol || 'argv' in action) return undefined;
   const open = await protocols[protocol.name]?.();
-  if (!open) throw new Error(`this version of Slipway has no protocol named ${protocol.name}`);
+  if (!open) throw new Error(`this version of Slipway has no protocol named ${protocol.name}; upgrade it`);
   return open({ ...protocol.assignment, prompt, instructions: action.instructions });
 }
 

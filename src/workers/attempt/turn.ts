@@ -6,6 +6,7 @@ import { commandTranscript } from '../../agents/command.ts';
 import type { AgentFunction } from '../../agents/function.ts';
 import { adapters } from '../../agents/index.ts';
 import type { Ending } from '../../agents/protocol.ts';
+import { notFound } from '../../agents/verdicts.ts';
 import { findProgram } from '../../system/programs.ts';
 import { type AgentAction, type AttemptJob, workspaceOf } from '../job.ts';
 import type { Ear } from '../notes.ts';
@@ -55,10 +56,7 @@ export async function runAgent(stage: Stage, { agent, ...request }: AgentAction)
   }
 
   const adapter = adapters[agent.use];
-  if (!findProgram(agent.program))
-    return unusable(
-      `${adapter.title} was not found. ${adapter.install && `Install it with: ${adapter.install}`}`.trim(),
-    );
+  if (!findProgram(agent.program)) return unusable(notFound(adapter, agent.program));
   // Claude Code would run a prompt that starts with a slash as one of its own commands.
   const prompt = request.prompt.replace(/^\s*\//, 'Task: /');
   const isConfined = stage.job.sandbox !== undefined;

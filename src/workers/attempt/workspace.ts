@@ -148,6 +148,6 @@ function rescue({ files, isDiskFull }: Shift, { path }: TaskWorktree, cause: Err
     renameSync(path, refuge);
   }
   throw new Error(
-    `its work could not be committed (${cause.message})${existsSync(refuge) ? `. The files are in ${refuge}` : ''}`,
+    `its work could not be committed (${cause.message})${existsSync(refuge) ? `. Copy out what you need, as a retry starts without it. The files are in ${refuge}` : ''}`,
   );
 }

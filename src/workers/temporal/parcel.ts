@@ -66,7 +66,9 @@ export async function pack(root: string, paths: string[], route?: Route): Promis
     size += chunk.length;
     if (size > (route ? MOST_MEGABYTES << 20 : MOST_INLINE)) {
       const most = route ? `${MOST_MEGABYTES} MB` : '1 MB in a run with no branch';
-      throw new HopelessError(`its files are too large to travel between machines: packed, the most is ${most}`);
+      throw new HopelessError(
+        `its files are too large to travel between machines: packed, the most is ${most}. Have it leave less, or give it \`workspace: here\``,
+      );
     }
   }
   return Buffer.concat(chunks);
@@ -105,7 +107,9 @@ export const commitAt = async ({ place, remote }: Route, ref: string): Promise<s
 
 export async function fetch(route: Route, ref: string): Promise<void> {
   await inTurn(() => fetchRef(route.place, route.remote, ref)).catch(async (error) => {
-    throw (await commitAt(route, ref)) ? error : new HopelessError(`${ref} has been deleted from the git remote`);
+    throw (await commitAt(route, ref))
+      ? error
+      : new HopelessError(`${ref} has been deleted from the git remote; leave such refs alone while a run lasts`);
   });
 }
 
