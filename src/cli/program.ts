@@ -114,6 +114,7 @@ planCommand('run <plan>', 'run a checklist, a plan file, or the GitHub epic OWNE
   .action(async (plan, options) => (await running()).run(plan, options));
 command('resume [run]', 'go on with a run, with the settings that it started with')
   .option('--retry', 'also give each failed or blocked task another attempt')
+  .option('--pr', 'from now on, push its branch and open or update a pull request, as `run --pr` does')
   .option('--detach', 'leave the run going in the background')
   .option('--watch', 'apply the plan file as it is now, and each save of it; for an epic, stay until it is done')
   .action(async (run, options) => (await running()).resume(run, options));

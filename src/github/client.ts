@@ -22,6 +22,8 @@ export interface GitHub {
 
 export const TOKEN_ADVICE = 'Set GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`.';
 
+const ACCESS_ADVICE = "Check the token's access: a run has to write issues and pull requests.";
+
 /** Takes the place of the plugin's queues, which keep writes a second or more apart. */
 const AT_ONCE = { key: () => ({ schedule: async () => {} }) };
 
@@ -112,6 +114,10 @@ export function explain(error: unknown): string {
   const words = message
     .replace(/ - https?:\S+$/, '')
     .replace(/\s+/g, ' ')
-    .slice(0, 300);
-  return response ? `GitHub answered ${status}: ${words}` : `GitHub cannot be reached: ${words}`;
+    .slice(0, 300)
+    .replace(/\.$/, '');
+  if (!response) return `GitHub cannot be reached: ${words}. Check the network, and GITHUB_API_URL if you have set it.`;
+  const isLimited = isOutage(error) || /rate limit/i.test(words);
+  const remedy = isLimited ? ' Try again later.' : status === 403 || status === 404 ? ` ${ACCESS_ADVICE}` : '';
+  return `GitHub answered ${status}: ${words}.${remedy}`;
 }

@@ -32,7 +32,9 @@ export const failing =
 
 export async function findEpic(issues: Issues, name: IssueName): Promise<Issue> {
   const epic = await issues.get(name).catch(failing('checkpoint-read'));
-  const doubt = issues.github.hasToken ? 'the token cannot read it.' : `it is private. ${TOKEN_ADVICE}`;
+  const doubt = issues.github.hasToken
+    ? "the token cannot read it. Check the name, and the token's access."
+    : `it is private. ${TOKEN_ADVICE}`;
   if (!epic) throw refusal('invalid-input', `There is no issue ${keyOf(name)}, or ${doubt}`);
   if (epic.isPullRequest) throw refusal('invalid-input', `${keyOf(name)} is a pull request. Name the epic's issue.`);
   return epic;
@@ -54,7 +56,7 @@ export async function readEpic(issues: Issues, name: IssueName, lens = (issue: I
   }
   if (epic.stories.length + epic.elsewhere.length === 0)
     epic.warnings.push(
-      `${keyOf(epic)} has no stories: no sub-issue, no \`- [ ] #12\` line, and none names it as parent.`,
+      `${keyOf(epic)} has no stories: no sub-issue, no \`- [ ] #12\` line, and none names it as parent. Name the epic, or add its stories.`,
     );
   return epic;
 }
@@ -81,7 +83,10 @@ async function membersOf(issues: Issues, issue: Issue, { repo, number, checkpoin
   const find = (where: string) => async (name: IssueName) => {
     const found = await issues.get(name);
     if (found) return found;
-    throw refusal('story-fetch', `${where} lists ${shortName(name, repo)}, which does not exist or cannot be read.`);
+    throw refusal(
+      'story-fetch',
+      `${where} lists ${shortName(name, repo)}, which does not exist or cannot be read. Correct that entry, or take it out.`,
+    );
   };
   const subIssues = await issues.subIssues(issue);
   const checklist = checklistOf(new Markdown(issue.body, `#${number}`), repo);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RefusalError } from '../engine/errors.ts';
-import { noteSighting, pullRequestOf } from '../engine/outside/github.ts';
+import { hasPullRequest, noteSighting, pullRequestOf } from '../engine/outside/github.ts';
 import type { Run } from '../engine/run/index.ts';
 import { neverStarted, restingStatus } from '../engine/run/standing.ts';
 import type { News } from '../engine/views/news.ts';
@@ -115,9 +115,8 @@ export class Follower {
     await this.#proposals.follow(round);
     await this.#delivery?.steer(round);
     this.#prepared();
-    const { pullRequest } = run.record;
-    if (pullRequest && restingStatus(run.state, run.ports) && !pullRequestOf(run, statusOf(run))?.upToDate)
-      await publish(run, pullRequest, this.github.warn);
+    if (hasPullRequest(run) && restingStatus(run.state, run.ports) && !pullRequestOf(run, statusOf(run))?.upToDate)
+      await publish(run, this.github.warn);
     await this.#delivery?.report(round);
     return undefined;
   }

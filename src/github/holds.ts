@@ -9,7 +9,8 @@ export interface Hold {
 
 /** What keeps a story from starting, whatever room there is. */
 export function holdOf(story: Story, { repo, checkpoint }: Epic, isRunning: boolean): Hold | undefined {
-  if (story.stage === 'blocked') return { kind: 'blocked', reason: 'is labelled agent::blocked' };
+  if (story.stage === 'blocked')
+    return { kind: 'blocked', reason: 'is labelled agent::blocked. To let it go on, take that label off' };
   if (isRunning) return { kind: 'running', reason: 'is being worked on' };
   if (checkpoint?.failed.includes(story.number))
     return { kind: 'failed', reason: 'has failed. To try again, set its status in the checkpoint to "pending"' };
@@ -17,7 +18,11 @@ export function holdOf(story: Story, { repo, checkpoint }: Epic, isRunning: bool
   const needing = (state: Dependency['state']) =>
     story.needs.flatMap((need) => (need.state === state ? shortName(need, repo) : [])).join(', ');
   const [missing, dropped, open] = [needing('missing'), needing('dropped'), needing('open')];
-  if (missing) return { kind: 'stranded', reason: `needs ${missing}, which does not exist or cannot be read` };
+  if (missing)
+    return {
+      kind: 'stranded',
+      reason: `needs ${missing}, which does not exist or cannot be read. Correct or remove that dependency`,
+    };
   if (dropped)
     return {
       kind: 'stranded',

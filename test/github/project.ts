@@ -4,6 +4,7 @@ import { makeWorld } from '../support/world.ts';
 import { fakeGitHub, REPO } from './fake.ts';
 
 export const EPIC = `${REPO}#100`;
+export const BRANCH = 'slipway/epic-100';
 const URL = `git@github.test:${REPO}.git`;
 
 /** Gives the world's checkout an `origin` with a GitHub address, which leads to the bare repository. */

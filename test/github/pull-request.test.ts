@@ -48,6 +48,22 @@ test('without --pr, nothing is pushed or asked, and tasks keep the token', async
   expect(world.show(json.branch, 'a')).toBe(`${TOKEN}\n`);
 });
 
+test('--pr can be added to a run that is done, once, and its base is not a branch that you have moved to', async () => {
+  const { world, github, headOf } = await project();
+  await world.slipway('run', 'plan.yaml');
+  world.env.GITHUB_TOKEN = '';
+  expect(await world.slipway('resume', '--pr')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('needs a GitHub token'),
+  });
+  world.env.GITHUB_TOKEN = TOKEN;
+  world.sh('git switch -qc other && git commit -qm Other --allow-empty && git push -qu origin other');
+  expect((await world.slipway('resume', '--pr')).stdout).toContain(`Pull request: ${ADDRESS}`);
+  expect([github.pulls, headOf(BRANCH)]).toMatchObject([[{ base: 'main' }], world.git('rev-parse', BRANCH)]);
+  expect((await world.slipway('resume', '--json')).json.pullRequest.upToDate).toBe(true);
+  expect(github.writes()).toEqual([OPENING]);
+});
+
 test('an unfinished run says so, and its end updates the same pull request around what people wrote', async () => {
   const { world, github, headOf, run } = await project({ 'plan.yaml': ASKING });
   expect((await run()).code).toBe(3);
@@ -133,7 +149,7 @@ test("someone's commits on the remote branch are never overwritten, and can be m
   expect(json.pullRequest).toMatchObject({
     url: ADDRESS,
     upToDate: false,
-    problem: expect.stringContaining('rejected'),
+    problem: expect.stringMatching(/merge them into slipway\/billing.*rejected/s),
   });
 
   const checked = world.git('rev-parse', '--short=12', BRANCH);

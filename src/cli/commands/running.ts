@@ -2,7 +2,7 @@ import { isYes, retryAll } from '../../engine/actions/people.ts';
 import * as coordinator from '../../engine/drive/coordinator.ts';
 import { detach } from '../../engine/drive/detach.ts';
 import { RefusalError } from '../../engine/errors.ts';
-import { sightingOf } from '../../engine/outside/github.ts';
+import { hasPullRequest, sightingOf } from '../../engine/outside/github.ts';
 import { findProject, type Project } from '../../engine/project/home.ts';
 import { planFor, settingsFor, vet } from '../../engine/project/settings.ts';
 import type { Run } from '../../engine/run/index.ts';
@@ -41,6 +41,7 @@ interface DriveOptions extends Options {
   detach?: boolean;
   watch?: boolean;
   yes?: boolean;
+  pr?: boolean;
 }
 
 export interface RunOptions extends PlanOptions, DriveOptions {
@@ -49,7 +50,6 @@ export interface RunOptions extends PlanOptions, DriveOptions {
   nodeValidator?: string;
   nodeValidatorTimeout?: number;
   continue?: boolean;
-  pr?: boolean;
   remote?: string;
   workerTimeout?: number;
   trace?: boolean;
@@ -101,6 +101,7 @@ async function begin({ run, charge }: { run: Run; charge: Lock }, options: RunOp
 
 export async function resume(id: string | undefined, options: DriveOptions & { retry?: boolean }): Promise<void> {
   const run = await openRun(id);
+  if ((await gainsPullRequest(run, options)) && run.isDriven) return showGoingOn(statusOf(run), options);
   // Before anything starts to the old text. If the file is refused, the watch says why.
   const steered =
     options.watch &&
@@ -121,6 +122,12 @@ export async function stop(id: string | undefined, options: Options): Promise<vo
   await reportRun(run, options, 'summary');
 }
 
+async function gainsPullRequest(run: Run, { pr }: DriveOptions): Promise<boolean> {
+  if (!pr || !(await (await import('../../github/pulls/destination.ts')).addPullRequest(run, warn))) return false;
+  say(`Run ${run.record.id} gets a pull request when it comes to rest.`);
+  return true;
+}
+
 async function goOn(run: Run, options: RunOptions): Promise<void> {
   const { id } = run.record;
   const flags = {
@@ -128,7 +135,7 @@ async function goOn(run: Run, options: RunOptions): Promise<void> {
     agentCommand: options.agentCommand,
     input: options.input,
     validator: options.nodeValidator,
-    pr: (run.record.pullRequest ?? run.record.taskPullRequests) ? undefined : (options.pr ?? options.prEach),
+    prEach: run.record.taskPullRequests ? undefined : options.prEach,
     verify: run.record.epic?.verify ? undefined : options.verify,
   };
   if (Object.values(flags).some((value) => value !== undefined) || options.cache === false)
@@ -137,6 +144,7 @@ async function goOn(run: Run, options: RunOptions): Promise<void> {
   const steered = await steerByFile(run, { isMeant: true });
   say(plain(describeSteered(steered)));
   if (!run.isDriven) return resume(id, options);
+  await gainsPullRequest(run, options);
   if (options.watch) say(`Warning: another process drives run ${id}, so --watch has no effect here.`);
   showGoingOn(statusOf(run), options);
 }
@@ -209,10 +217,9 @@ async function drive(run: Run, charge: Lock, options: DriveOptions): Promise<voi
   say('');
   const now = options.detach ? statusOf(run) : undefined;
   if (now?.status === 'running') return showGoingOn(now, options);
-  const destination = run.record.pullRequest;
   // An epic's follower has published it already.
-  if (destination && !options.detach && !run.record.epic)
-    await (await import('../../github/pulls/publish.ts')).publish(run, destination, warn);
+  if (hasPullRequest(run) && !options.detach && !run.record.epic)
+    await (await import('../../github/pulls/publish.ts')).publish(run, warn);
   const { status, pullRequest } = await reportRun(run, options, 'summary');
   const { problem } = sightingOf(run);
   const isDone = status === 'done' && !pullRequest?.problem && !problem;

@@ -78,5 +78,6 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
     hasLanded &&
       !report.pullRequest &&
       !isRunning && [`accept${id}`, `bring ${status === 'done' ? 'it' : 'what has landed'} onto your own branch`],
+    hasLanded && !report.pullRequest && report.epic && [`resume${id} --pr`, 'or have it end in a pull request'],
   ];
 }

@@ -1,12 +1,13 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson, writeJson } from '../../system/files.ts';
 import type { Run } from '../run/index.ts';
 import type { PullRequestStatus, RunStatus, TaskPullRequest } from '../views/types.ts';
 
-// What a run knows of GitHub. It can be found out again, so it is kept beside the journal.
+// What a run knows of GitHub. The core needs none of it, so it is kept beside the journal.
 
-export const usesGitHub = ({ record }: Run): boolean =>
-  Boolean(record.pullRequest ?? record.taskPullRequests ?? record.epic);
+export const usesGitHub = (run: Run): boolean =>
+  Boolean(run.record.taskPullRequests ?? run.record.epic) || hasPullRequest(run);
 
 /** What the last look at GitHub found, for the views. */
 export interface Sighting {
@@ -38,8 +39,14 @@ type Standing = Pick<RunStatus, 'status' | 'tip'>;
 const pullRequestFile = (run: Run) => join(run.layout.folder, 'pull-request.json');
 const notedOf = (run: Run): Noted => readJson(pullRequestFile(run)) ?? { number: null, url: null };
 
+/** Whether one was asked for, at the start or since. */
+export const hasPullRequest = (run: Run): boolean =>
+  Boolean(run.record.pullRequest) || existsSync(pullRequestFile(run));
+
+export const noteWanted = (run: Run): void => writeJson(pullRequestFile(run), notedOf(run));
+
 export function pullRequestOf(run: Run, now: Standing): PullRequestStatus | undefined {
-  if (!run.record.pullRequest) return undefined;
+  if (!hasPullRequest(run)) return undefined;
   const { shows, ...noted } = notedOf(run);
   return { ...noted, upToDate: shows?.status === now.status && shows.tip === now.tip };
 }

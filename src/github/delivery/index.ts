@@ -119,7 +119,7 @@ export class Delivery {
       if (!(await issues.isTrusted(record.repo, posted))) {
         await remove(issues, record.repo, posted);
         throw new ClaimError(
-          `The token's owner has no write access to ${record.repo}, so it cannot deliver an epic there.`,
+          `The token's owner has no write access to ${record.repo}, so it cannot deliver an epic there. Use the token of someone who has.`,
         );
       }
       claims = await claimsOn(issues, record);

@@ -34,7 +34,10 @@ export function planOf(epic: Epic, { record, root, inFlight }: Circumstances): P
   function holdOn(story: Story): Hold | undefined {
     const cycle = cycles.get(story);
     if (cycle)
-      return { status: 'blocked', reason: `is on a cycle: ${numbered([...cycle, ...cycle.slice(0, 1)], ' needs ')}` };
+      return {
+        status: 'blocked',
+        reason: `is on a cycle: ${numbered([...cycle, ...cycle.slice(0, 1)], ' needs ')}. Remove one of those dependencies`,
+      };
     const outside = story.needs.filter((need) => !isInside(need));
     const hold = holdOf({ ...story, needs: outside }, epic, running.includes(story));
     if (hold?.kind === 'running') return { status: 'waiting', reason: `${hold.reason} by someone else` };
@@ -88,7 +91,10 @@ export function planOf(epic: Epic, { record, root, inFlight }: Circumstances): P
   };
 }
 
-const UNREADABLE: Hold = { status: 'blocked', reason: 'has a text that is too long or nested too deep to read' };
+const UNREADABLE: Hold = {
+  status: 'blocked',
+  reason: 'has a text that is too long or nested too deep to read. Shorten it',
+};
 
 const awaiting = (name: IssueName): Task => ({
   kind: 'value',

@@ -54,7 +54,7 @@ export async function prepare(
   const inFlight = inFlightOf(await readLedger(root, number, warn));
   const plan = planOf(epic, { record, root, inFlight });
   if (plan.tasks.length === 0)
-    throw refusal('invalid-input', epic.warnings.at(-1) ?? `${plan.file} has no story to do.`);
+    throw refusal('invalid-input', epic.warnings.at(-1) ?? `${plan.file} has no story to do. Reopen one, or add one.`);
   throwAny(planProblems(plan));
   return { epic, plan, record, memory };
 }
@@ -121,7 +121,9 @@ async function upstreamOf(
   if (!remote) throw new Error('This checkout has no git remote. Add one with `git remote add origin URL`.');
   const repo = repoAt(remote.url);
   if (repo?.toLowerCase() !== epic.repo)
-    warn(`the epic is in ${epic.repo}, and this checkout is of ${repo ?? 'another repository'}.`);
+    warn(
+      `the epic is in ${epic.repo}, and this checkout is of ${repo ?? 'another repository'}. Its stories are done here, and labelled there. If that is a mistake, run it in a checkout of ${epic.repo}.`,
+    );
   const branch = await baseOn(checkout, remote.name, remote.branch);
   if (!(await isAncestor(checkout, await fetchBranch(checkout, remote.name, branch), 'HEAD')))
     warn(

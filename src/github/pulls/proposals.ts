@@ -13,7 +13,7 @@ import type { Round } from '../round.ts';
 import { checksOn } from './checks.ts';
 import { issuesClosedBy } from './closing.ts';
 import { describeTask } from './description.ts';
-import { repoAt } from './destination.ts';
+import { requireRepoAt } from './destination.ts';
 import { bringUpToDate } from './opening.ts';
 
 /** Checks show up a little after a push. For this many polls, having none does not count as passing. */
@@ -85,8 +85,7 @@ export class Proposals {
     const { run, github } = this;
     const { branch, base, remote = '' } = opened;
     const { repository, check = null } = opened.ground as Ground;
-    const repo = repoAt(await urlOf(repository, remote));
-    if (!repo) throw new Error(`The address of the remote ${remote} of ${opened.name} does not end in OWNER/REPO.`);
+    const repo = requireRepoAt(remote, await urlOf(repository, remote));
     const owner = (node.parent as Node).spec;
     const status = statusOf(run);
     const task = status.tasks.find(({ id }) => id === owner.id) as TaskStatus;
