@@ -3,6 +3,8 @@ export function fileUnder<Key, Value>(index: Map<Key, Value[]>, key: Key, value:
   if (!index.get(key)?.push(value)) index.set(key, [value]);
 }
 
+export const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
+
 /** The first names, and how many more there are. */
 export const someOf = (names: string[], most: number): string =>
   names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');

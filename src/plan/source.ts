@@ -36,6 +36,15 @@ export function sourceAt(source: Source, path: Path): Source {
   }, source);
 }
 
+export const hasAny = (source: Source, fields: string[]): boolean =>
+  source.kind === 'mapping' && fields.some((field) => source.entries.has(field));
+
+/** None, if the field is absent or no list. */
+export function itemsAt(source: Source, field: string): Source[] {
+  const list = source.kind === 'mapping' ? source.entries.get(field) : undefined;
+  return list?.kind === 'list' ? list.items : [];
+}
+
 /** The value alone, without its lines. */
 export function plain(source: Source): unknown {
   if (source.kind === 'scalar') return source.value;
@@ -66,8 +75,8 @@ export function lineOf(owner: object, path: Path = [], offset?: number): number 
   return (source.line ?? 1) + (within ? source.text.slice(0, offset).split('\n').length : 0);
 }
 
-/** Whether the author gave a field, which may otherwise hold a default. */
-export function isWritten(owner: object, field: string): boolean {
+/** What the author wrote for a field, which may otherwise hold a default. */
+export function writtenFor(owner: object, field: string): Source | undefined {
   const root = sources.get(owner);
-  return root?.kind === 'mapping' && root.entries.has(field);
+  return root?.kind === 'mapping' ? root.entries.get(field) : undefined;
 }

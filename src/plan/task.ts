@@ -31,7 +31,7 @@ interface Common {
   parked?: boolean;
   /** It is parked for as long as the plan's source says so, and no command lifts that. */
   hold?: Hold;
-  /** A ruling that goes into its prompts, and a note that goes into the next. `contextAt` is when that was given. */
+  /** A ruling that goes into its prompts, and context that goes into the next. `contextAt` is when that was given. */
   amendment?: string;
   context?: string;
   contextAt?: number;
@@ -331,6 +331,9 @@ export interface Planned extends Nesting {
   formatOptions?: Record<string, unknown>;
   maxTasks?: number;
 }
+
+/** Of a title that Slipway makes from a task's text. */
+export const LONGEST_TITLE = 100;
 
 export const isPlaced = (task: Task): task is CheckpointTask & { inferred: true } =>
   task.kind === 'checkpoint' && task.inferred === true;

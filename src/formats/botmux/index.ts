@@ -14,9 +14,7 @@ export const botmux: ForeignFormat = {
     root.kind === 'mapping' && (root.entries.has('runId') || (root.entries.has('nodes') && !root.entries.has('tasks'))),
 
   async translate(root, findings) {
-    const { runId, nodes } = readFields(root, ROOT, (path, message) =>
-      findings.report('', sourceAt(root, path), message),
-    );
+    const { runId, nodes } = readFields(root, ROOT, findings.about('', root));
     const drafts = nodes ? readNodes(sourceAt(root, ['nodes']), findings) : [];
     checkNodes(drafts);
     if (runId === undefined || findings.problems.length > 0) return undefined;

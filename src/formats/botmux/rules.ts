@@ -1,7 +1,7 @@
 import { TaskGraph } from '../../plan/graph.ts';
 import type { Path } from '../../plan/source.ts';
 import type { Task } from '../../plan/task.ts';
-import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
+import { aboutCycle, nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import type { Draft } from './nodes.ts';
 import type { Predicate } from './schema.ts';
 
@@ -114,9 +114,8 @@ function checkOrder(byId: Map<string, Draft>, find: Find): void {
   }
   const graph = new TaskGraph([...tasks.values()], tasks);
   for (const cycle of graph.cycles()) {
-    const [first = '', ...rest] = cycle.map(({ id }) => id);
-    const way = [first, ...(rest.length > 10 ? [...rest.slice(0, 10), '…'] : rest), first].join(' -> ');
-    byId.get(first)?.report(['depends'], `it is in a cycle, ${way}; remove one of these edges`);
+    const ids = cycle.map(({ id }) => id);
+    byId.get(ids[0] ?? '')?.report(['depends'], aboutCycle(ids));
   }
   const revisits = [...byId].flatMap(([id, node]) =>
     (node.revisitTo ?? []).flatMap((target, index) => {
@@ -126,6 +125,9 @@ function checkOrder(byId: Map<string, Draft>, find: Find): void {
     }),
   );
   for (const { other, node, path } of graph.unordered(revisits)) {
-    node.report(path, `it can revisit only a node that it depends on, directly or not, and ${shown(other.id)} is none`);
+    node.report(
+      path,
+      `it can revisit only a node that it depends on, directly or not; add ${shown(other.id)} to \`depends\`, or remove it here`,
+    );
   }
 }

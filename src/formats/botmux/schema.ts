@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { mapping, oneOf } from '../../plan/schema/values.ts';
+import { type Fields, filled } from '../foreign/fields.ts';
 
 // The shape of each field of dag.json. Each `error` finishes the sentence "`field` must be …".
 
-const text = z.string({ error: 'text that is not blank' }).regex(/\S/);
 const isDistinct = (items: unknown[]) => new Set(items).size === items.length;
 
 function distinct(item: z.ZodString, error: string, least = 0, most = Number.POSITIVE_INFINITY) {
@@ -18,14 +19,13 @@ export const OPERATORS = { equals: '==', notEquals: '!=', gt: '>', gte: '>=', lt
 const operand = z.union([z.string(), z.number(), z.boolean()], { error: 'text, a number, true or false' }).optional();
 const bound = z.number({ error: 'a number' }).optional();
 const PREDICATE = `an object with \`path\` and exactly one of ${Object.keys(OPERATORS).join(', ')}`;
-const predicate = z
-  .strictObject(
-    {
-      path: z.string({ error: '"result.KEY", with a KEY of letters, digits, "_" and "-"' }).regex(/^result\.[\w-]+$/),
-      ...{ equals: operand, notEquals: operand, gt: bound, gte: bound, lt: bound, lte: bound },
-    },
-    { error: PREDICATE },
-  )
+const predicate = mapping(
+  {
+    path: z.string({ error: '"result.KEY", with a KEY of letters, digits, "_" and "-"' }).regex(/^result\.[\w-]+$/),
+    ...{ equals: operand, notEquals: operand, gt: bound, gte: bound, lt: bound, lte: bound },
+  },
+  PREDICATE,
+)
   .refine((fields) => Object.keys(fields).length === 2, { error: PREDICATE })
   .transform(({ path, ...test }) => {
     const [operator, value] = Object.entries(test)[0] as [keyof typeof OPERATORS, string | number | boolean];
@@ -34,69 +34,67 @@ const predicate = z
 
 const edge = z.preprocess(
   (item) => (typeof item === 'string' ? { from: item } : item),
-  z.strictObject({ from: reference, when: predicate.optional() }, { error: 'an id, or { "from": ID, "when": … }' }),
+  mapping({ from: reference, when: predicate.optional() }, 'an id, or { "from": ID, "when": … }'),
 );
 
 const SELECTOR = 'an object with exactly one of `name` and `path`';
-const selector = z
-  .strictObject({ name: text.optional(), path: text.optional() }, { error: SELECTOR })
-  .refine((fields) => Object.keys(fields).length === 1, { error: SELECTOR });
-const input = z.strictObject({ from: reference, select: selector.optional() }, { error: '{ "from": ID }' });
+const selector = mapping({ name: filled.optional(), path: filled.optional() }, SELECTOR).refine(
+  (fields) => Object.keys(fields).length === 1,
+  { error: SELECTOR },
+);
+const input = mapping({ from: reference, select: selector.optional() }, '{ "from": ID }');
 
-const triggerRule = z.union([z.enum(['all_success', 'one_success']), z.strictObject({ quorum: z.int() })], {
-  error: '"all_success", "one_success" or { "quorum": N }',
-});
+const triggerRule = z.union(
+  [z.enum(['all_success', 'one_success']), mapping({ quorum: z.int({ error: 'a whole number' }) }, 'an object')],
+  {
+    error: '"all_success", "one_success" or { "quorum": N }',
+  },
+);
 
 const option = z.string({ error: 'text that is not blank, of up to 32 characters' }).regex(/\S/).max(32);
 const humanGate = z.object(
   {
-    prompt: text,
+    prompt: filled,
     options: distinct(option, 'a list of 1 to 8 different texts', 1, 8).default(['approve', 'reject']),
     approveOptions: distinct(option, 'a list of one or more different options', 1).optional(),
-    approvers: distinct(text, 'a list of different names').default([]),
+    approvers: distinct(filled, 'a list of different names').default([]),
   },
   { error: 'an object with a `prompt`' },
 );
 
-const TYPES = ['string', 'number', 'boolean', 'array', 'object'] as const;
 const enumValue = z.string({ error: 'text of 1 to 64 characters' }).min(1).max(64);
-const property = z
-  .strictObject(
-    {
-      type: z.enum(TYPES, { error: `one of ${TYPES.join(', ')}` }),
-      enum: distinct(enumValue, 'a list of 1 to 16 different texts', 1, 16).optional(),
-    },
-    { error: 'an object with a `type`' },
-  )
-  .refine((fields) => !fields.enum || fields.type === 'string', {
-    error: '"string" to have an `enum`',
-    path: ['type'],
-  });
+const property = mapping(
+  {
+    type: oneOf('string', 'number', 'boolean', 'array', 'object'),
+    enum: distinct(enumValue, 'a list of 1 to 16 different texts', 1, 16).optional(),
+  },
+  'an object with a `type`',
+).refine((fields) => !fields.enum || fields.type === 'string', {
+  error: '"string" to have an `enum`',
+  path: ['type'],
+});
 
 const PROPERTIES = 'an object with 1 to 32 properties';
-const resultSchema = z
-  .strictObject(
-    {
-      type: z.literal('object', { error: '"object"' }),
-      properties: z
-        .record(z.string(), property, { error: PROPERTIES })
-        .refine((all) => Object.keys(all).length >= 1 && Object.keys(all).length <= 32, { error: PROPERTIES }),
-      required: distinct(z.string({ error: "a property's name" }), 'a list of different names').optional(),
-    },
-    { error: 'an object with `type` and `properties`' },
-  )
-  .refine((schema) => Buffer.byteLength(JSON.stringify(schema)) <= 4096, { error: 'at most 4096 bytes of JSON' });
+const resultSchema = mapping(
+  {
+    type: z.literal('object', { error: '"object"' }),
+    properties: z
+      .record(z.string(), property, { error: PROPERTIES })
+      .refine((all) => Object.keys(all).length >= 1 && Object.keys(all).length <= 32, { error: PROPERTIES }),
+    required: distinct(z.string({ error: "a property's name" }), 'a list of different names').optional(),
+  },
+  'an object with `type` and `properties`',
+).refine((schema) => Buffer.byteLength(JSON.stringify(schema)) <= 4096, { error: 'at most 4096 bytes of JSON' });
 
 const OVERRIDE = 'an object with one or more of model, permissionMode and systemPromptAppend';
-const override = z
-  .strictObject(
-    {
-      model: z.string({ error: 'text that is not blank, of up to 64 characters' }).trim().min(1).max(64),
-      permissionMode: z.enum(['inherit', 'restricted'], { error: '"inherit" or "restricted"' }),
-      systemPromptAppend: text.refine((value) => Buffer.byteLength(value) <= 8000, { error: 'at most 8000 bytes' }),
-    },
-    { error: OVERRIDE },
-  )
+const override = mapping(
+  {
+    model: z.string({ error: 'text that is not blank, of up to 64 characters' }).trim().min(1).max(64),
+    permissionMode: z.enum(['inherit', 'restricted'], { error: '"inherit" or "restricted"' }),
+    systemPromptAppend: filled.refine((value) => Buffer.byteLength(value) <= 8000, { error: 'at most 8000 bytes' }),
+  },
+  OVERRIDE,
+)
   .partial()
   .refine((fields) => Object.keys(fields).length > 0, { error: OVERRIDE });
 
@@ -108,7 +106,7 @@ export const ROOT = { runId: id, nodes };
 export const ANY_NODE = {
   id,
   type: z.enum(['goal', 'loop'], { error: '"goal" or "loop"' }),
-  bot: text.optional().catch(undefined),
+  bot: filled.optional().catch(undefined),
   depends: z.array(edge, { error: 'a list of edges' }).default([]),
   inputs: z.array(input, { error: 'a list of { "from": ID }' }).default([]),
   triggerRule: triggerRule.optional(),
@@ -116,7 +114,7 @@ export const ANY_NODE = {
 
 export const GOAL = {
   ...ANY_NODE,
-  goal: text,
+  goal: filled,
   timeoutSec: z.number({ error: 'a number of seconds above 0, at most 14400' }).positive().max(14_400).optional(),
   humanGate: humanGate.nullish(),
   resultSchema: resultSchema.nullish(),
@@ -152,8 +150,6 @@ export const LOOP = {
   override: absent('on a loop (set it on the nodes of its body)'),
   humanGate: nullOrAbsent('on a loop (put the gate on a node before it)'),
 };
-
-export type Fields<Shape extends Record<string, z.ZodType>> = { [Name in keyof Shape]: z.output<Shape[Name]> };
 
 export type Predicate = z.output<typeof predicate>;
 export type Goal = Fields<typeof GOAL> & { type: 'goal' };

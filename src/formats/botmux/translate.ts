@@ -1,8 +1,9 @@
 import { literal } from '../../plan/expressions/template.ts';
+import { unlessEmpty } from '../../plan/lists.ts';
 import { constant, listOf, member } from '../foreign/cel.ts';
+import { inNeededOrder } from '../foreign/order.ts';
+import type { Written } from '../native/document.ts';
 import { type DagNode, type Goal, type Loop, OPERATORS, type Predicate } from './schema.ts';
-
-type Written = Record<string, unknown>;
 
 /** The native plan that runs as botmux would run these nodes. */
 export function translateDag(runId: string, nodes: DagNode[]): Written {
@@ -50,22 +51,8 @@ export function translateDag(runId: string, nodes: DagNode[]): Written {
 
 /** Topological, with ties going to the smaller id. */
 function inStartOrder<Node extends DagNode>(nodes: Node[]): Node[] {
-  const dependents = new Map(nodes.map(({ id }) => [id, [] as { node: Node; unmet: number }[]]));
-  for (const node of nodes) {
-    const waiting = { node, unmet: node.depends.length };
-    for (const { from } of node.depends) dependents.get(from)?.push(waiting);
-  }
-  const ordered: Node[] = [];
-  // The smallest id is last.
-  const ready = nodes.filter(({ depends }) => depends.length === 0).sort((a, b) => (a.id < b.id ? 1 : -1));
-  for (let next = ready.pop(); next; next = ready.pop()) {
-    ordered.push(next);
-    for (const waiting of dependents.get(next.id) ?? []) {
-      if (--waiting.unmet === 0)
-        ready.splice(ready.findLastIndex(({ id }) => id > waiting.node.id) + 1, 0, waiting.node);
-    }
-  }
-  return ordered;
+  const byId = nodes.toSorted((a, b) => (a.id < b.id ? -1 : 1));
+  return inNeededOrder(byId, ({ depends }) => depends.map(({ from }) => from));
 }
 
 /** How many active edges start the node. */
@@ -147,5 +134,3 @@ function someSinkRuns(ordered: DagNode[]): Written | undefined {
 function condition(source: string, { key, operator, value }: Predicate): string {
   return `${member(`${member('tasks', source)}.result`, key)} ${OPERATORS[operator]} ${constant(value)}`;
 }
-
-const unlessEmpty = <Item>(items: Item[]) => (items.length > 0 ? items : undefined);

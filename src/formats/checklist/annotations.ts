@@ -1,4 +1,4 @@
-import { PlanError } from '../../plan/problem.ts';
+import { PlanError, throwAny } from '../../plan/problem.ts';
 import { promptTask } from '../../plan/schema/tasks.ts';
 import * as v from '../../plan/schema/values.ts';
 import type { Mapping } from '../../plan/source.ts';
@@ -72,7 +72,7 @@ export function annotate(items: Item[], source: Source, find: (id: string, write
       else report(item, `needs unknown task ${shown(id)}; ${remedy(nearest(id), 'use an id that the list has')}`);
     }
   }
-  if (findings.problems.length > 0) throw new PlanError(findings.problems);
+  throwAny(findings.problems);
   return notes;
 }
 

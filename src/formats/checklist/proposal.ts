@@ -1,4 +1,4 @@
-import { someOf } from '../../plan/lists.ts';
+import { someOf, unlessEmpty } from '../../plan/lists.ts';
 import type { Mapping, Source as Value } from '../../plan/source.ts';
 import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import {
@@ -47,7 +47,7 @@ export class Proposal {
   /** The open tasks and containers, as the agent is shown them. */
   survey(): object[] {
     const red = testsFirst(this.items);
-    const ids = (items: Item[]) => (items.length > 0 ? items.map(({ id }) => id) : undefined);
+    const ids = (items: Item[]) => unlessEmpty(items.map(({ id }) => id));
     return [...this.byId.values()]
       .filter((item) => !isDone(item))
       .map((item) => ({

@@ -91,15 +91,3 @@ export function anyOf(conditions: string[]): string {
 export function not(condition: string): string {
   return condition === 'true' ? 'false' : condition === 'false' ? 'true' : `!(${condition})`;
 }
-
-export const duration = (milliseconds: number) => {
-  const whole = Math.ceil(milliseconds);
-  const [size, unit] = UNITS.find(([size]) => whole >= size && whole % size === 0) ?? [1, 'ms'];
-  return `${whole / size}${unit}`;
-};
-
-const UNITS = [
-  [3_600_000, 'h'],
-  [60_000, 'm'],
-  [1000, 's'],
-] as const;

@@ -3,6 +3,7 @@ import type { Command } from '../../plan/edits/commands.ts';
 import type { Plan, Settings } from '../../plan/plan.ts';
 import type { Source } from '../../plan/source.ts';
 import type { Task } from '../../plan/task.ts';
+import type { Written } from '../native/document.ts';
 import type { Findings } from '../syntax/findings.ts';
 
 /** Another tool's JSON format. It has no runtime: its files are translated to the native form, and read as that. */
@@ -22,22 +23,20 @@ export interface ForeignFormat {
   nodes?: NodeForm;
 }
 
-type WrittenNode = Record<string, unknown>;
-
 /** How the nodes of an edit are written. */
 export interface NodeForm {
   /** Throws a PlanError. What it needs is checked later, with the whole plan. */
-  read(node: WrittenNode, live: Plan): Promise<Task>;
+  read(node: Written, live: Plan): Promise<Task>;
   /** With its present needs. */
-  write(task: Task): WrittenNode;
+  write(task: Task): Written;
   /** The task's id, for an id as the format writes it. */
   idOf?(id: string, live: Plan): string;
   /** What a replacement takes over from the task that it replaces. */
-  inherit?(node: WrittenNode, old: Task, progress?: Progress): WrittenNode;
+  inherit?(node: Written, old: Task, progress?: Progress): Written;
   /** The fields that give a node these deps, where they are more than the ids of tasks. */
-  reparented?(task: Task, deps: string[]): WrittenNode | undefined;
+  reparented?(task: Task, deps: string[]): Written | undefined;
   /** The fields of a node for a prompt and needs that are given on the command line. */
-  fromWords?(prompt: string | undefined, needs: string[] | undefined): WrittenNode;
+  fromWords?(prompt: string | undefined, needs: string[] | undefined): Written;
   /** What the user should know about a task that it has read. */
   notes?(task: Task, live: Plan): string[];
   /** An agent that the run does not know is a role, and no fault. */
@@ -48,7 +47,7 @@ export interface NodeForm {
 
 export interface Translation {
   /** A native plan as it would be written. A Map keeps ids such as `2` and `1` in their order. */
-  document: Record<string, unknown>;
+  document: Written;
   defaults?: Settings;
   /** The line of each top-level task in the original. */
   lines: Map<string, number>;

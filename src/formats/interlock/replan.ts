@@ -18,7 +18,11 @@ const REVISION = { section: whole, group: whole, tasks: z.array(z.unknown(), { e
 /** A list of `{ section, tasks }`, whose tasks are classified or native ones. `group` is interlock's word for a section. */
 export function readReplan(root: Source, findings: Findings): WrittenRevision[] {
   if (root.kind !== 'list' || root.items.length === 0) {
-    findings.report('', root, 'a replan is a list of one or more { section, tasks }');
+    findings.report(
+      '',
+      root,
+      'a replan is a list of one or more { section, tasks }; write it as [{ section: 2, tasks: [...] }]',
+    );
     return [];
   }
   const [sections, ids] = [new Set<number>(), new Set<string>()];
@@ -26,7 +30,7 @@ export function readReplan(root: Source, findings: Findings): WrittenRevision[] 
     const report = (at: Source, message: string) => findings.report(`revision ${index + 1}`, at, message);
     const fields = source.kind === 'mapping' ? source.entries : new Map<string, Source>();
     if (fields.has('section') === fields.has('group')) {
-      report(source, 'it takes either `section` or `group`, and `tasks`');
+      report(source, 'give it either `section` or `group`, and `tasks`');
       return [];
     }
     const { group, section = group } = readFields(source, REVISION, (path, message) =>
@@ -40,7 +44,11 @@ export function readReplan(root: Source, findings: Findings): WrittenRevision[] 
     const nodes = tasks.items.flatMap((task, place) => {
       const { id, section: own = section, ...rest } = nodeOf(task, place, section, findings) ?? {};
       if (typeof id !== 'string') return [];
-      if (own !== section) report(task, `${shown(id)} is listed in section ${section}, and says that it is in another`);
+      if (own !== section)
+        report(
+          task,
+          `${shown(id)} is listed in section ${section}, and says that it is in another; move it, or remove its own \`section\``,
+        );
       if (ids.has(id)) report(task, `${shown(id)} is listed twice; rename one`);
       ids.add(id);
       return { node: { id, section, ...rest }, line: task.line };

@@ -1,9 +1,10 @@
 import { posix, win32 } from 'node:path';
 import * as z from 'zod';
 import { literal, OPEN } from '../../plan/expressions/template.ts';
+import { flag } from '../../plan/schema/values.ts';
 import { plain, type Source, sourceAt } from '../../plan/source.ts';
 import { shown } from '../../plan/wording.ts';
-import { readFields } from '../foreign/fields.ts';
+import { noteMisspelt, readFields } from '../foreign/fields.ts';
 import { idOf } from '../foreign/ids.ts';
 import { present } from '../native/mapping.ts';
 import type { Findings } from '../syntax/findings.ts';
@@ -16,7 +17,7 @@ const TASK = {
   description: text('text that is not blank'),
   tier: z.literal([1, 2, 3, 4, 5], { error: 'a whole number from 1 to 5' }),
   model: z.enum(['haiku', 'sonnet', 'opus'], { error: 'haiku, sonnet or opus' }),
-  isTestTask: z.boolean({ error: 'true or false' }),
+  isTestTask: flag,
   paths: z.array(z.string({ error: 'text' }).trim(), { error: 'a list of paths' }).nullish(),
   dependsOn: z.array(text("a task's id"), { error: 'a list of ids' }).nullish(),
 };
@@ -32,7 +33,8 @@ export function readTasks(sources: Source[], findings: Findings, firstIndex = 0)
       findings.report(subject, source, 'a task must be an object with an `id`, a `group` and a `description`');
       continue;
     }
-    const task = readFields(source, TASK, (path, message) => findings.report(subject, sourceAt(source, path), message));
+    const task = readFields(source, TASK, findings.about(subject, source));
+    noteMisspelt(source, Object.keys(TASK), findings);
     if (task.id === undefined) continue;
     const id = idOf(task.id);
     if (tasks.has(id)) {

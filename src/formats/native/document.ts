@@ -1,3 +1,5 @@
+import { duration } from '../../plan/duration.ts';
+import { unlessEmpty } from '../../plan/lists.ts';
 import type { Limits, Plan } from '../../plan/plan.ts';
 import type { Conclusion, Question, Task } from '../../plan/task.ts';
 import { present } from './mapping.ts';
@@ -5,7 +7,8 @@ import { defaultTitle } from './title.ts';
 
 // The way back from a Plan to what would be written, with each field in its shortest form.
 
-type Written = Record<string, unknown>;
+/** A task or a plan, as it would be written. */
+export type Written = Record<string, unknown>;
 
 export function documentOf(plan: Plan, isInner = false): Written {
   const { name, checkTimeout, ...settings } = { ...plan.defaults, ...plan.settings };
@@ -16,7 +19,7 @@ export function documentOf(plan: Plan, isInner = false): Written {
     name,
     ...settings,
     ...limitsOf(settings),
-    checkTimeout: duration(checkTimeout),
+    checkTimeout: timeOf(checkTimeout),
     ...(plan.checklist && { workspace: 'worktree' }),
     inputs: inputs.length > 0 ? new Map(inputs) : undefined,
     moreInputs: plan.moreInputs,
@@ -60,7 +63,7 @@ function taskOf(task: Task, isBody: boolean): Written {
   const first = {
     title: (task.title !== defaultTitle(task, isBody) && task.title) || undefined,
     section: task.sectionNumber,
-    needs: needs.length > 0 ? needs : undefined,
+    needs: unlessEmpty(needs),
     join: task.join,
     if: task.if,
     approval: task.approval && shortQuestion(task.approval),
@@ -71,7 +74,7 @@ function taskOf(task: Task, isBody: boolean): Written {
   const others = Object.entries(task).filter(([field]) => !(UNWRITTEN.has(field) || field in first || field in last));
   const work = (task.kind === 'prompt' || task.kind === 'run') && {
     ...limitsOf(task),
-    paths: task.paths.length > 0 ? task.paths : undefined,
+    paths: unlessEmpty(task.paths),
     takes: task.takes?.map((take) => (Object.keys(take).length === 1 ? take.from : take)),
   };
   return present({ ...first, ...Object.fromEntries(others), ...work, ...last });
@@ -122,21 +125,11 @@ function conclusionOf({ expect, output, result, gate }: Conclusion): Written {
 
 function limitsOf({ backoff, timeout, idleTimeout, cache }: Limits): Written {
   return {
-    backoff: duration(backoff),
-    timeout: duration(timeout),
-    idleTimeout: duration(idleTimeout),
-    cache: cache && (Object.keys(cache).length === 0 || present({ ...cache, ttl: duration(cache.ttl) })),
+    backoff: timeOf(backoff),
+    timeout: timeOf(timeout),
+    idleTimeout: timeOf(idleTimeout),
+    cache: cache && (Object.keys(cache).length === 0 || present({ ...cache, ttl: timeOf(cache.ttl) })),
   };
 }
 
-function duration(milliseconds: number | undefined): string | undefined {
-  if (milliseconds === undefined) return undefined;
-  const amounts = {
-    h: milliseconds / 3_600_000,
-    m: (milliseconds / 60_000) % 60,
-    s: (milliseconds / 1000) % 60,
-    ms: milliseconds % 1000,
-  };
-  const parts = Object.entries(amounts).map(([unit, amount]) => (amount >= 1 ? `${Math.floor(amount)}${unit}` : ''));
-  return parts.join('') || '0s';
-}
+const timeOf = (milliseconds?: number) => (milliseconds === undefined ? undefined : duration(milliseconds));

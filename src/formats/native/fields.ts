@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { taskSchemas } from '../../plan/schema.ts';
 import type { Mapping } from '../../plan/source.ts';
 import type { Findings } from '../syntax/findings.ts';
-import { likelyField, readFields } from './mapping.ts';
+import { likelyField } from '../syntax/issues.ts';
+import { readFields } from './mapping.ts';
 
 export type Kind = keyof typeof taskSchemas;
 

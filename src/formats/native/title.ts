@@ -1,7 +1,6 @@
 import { OPEN } from '../../plan/expressions/template.ts';
-import type { Task } from '../../plan/task.ts';
+import { LONGEST_TITLE, type Task } from '../../plan/task.ts';
 
-const LONGEST_TITLE = 100;
 const PLACEHOLDER = /\$\{\{(.*?)(\}\}|$)/g;
 const VARIABLE = /^\s*(?!(tasks|previous|self)\b)[A-Za-z_][\w.]*\s*$/;
 

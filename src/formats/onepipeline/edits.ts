@@ -1,5 +1,5 @@
 import type { Plan } from '../../plan/plan.ts';
-import { PlanError } from '../../plan/problem.ts';
+import { PlanError, throwAny } from '../../plan/problem.ts';
 import type { Task } from '../../plan/task.ts';
 import { shown } from '../../plan/wording.ts';
 import type { NodeForm } from '../foreign/format.ts';
@@ -36,7 +36,7 @@ export const nodeForm: NodeForm = {
       findings,
       false,
     );
-    if (findings.problems.length > 0) throw new PlanError(findings.problems);
+    throwAny(findings.problems);
     return tasks[0] as Task;
   },
 

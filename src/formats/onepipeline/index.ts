@@ -1,4 +1,4 @@
-import { plain, type Source, sourceAt } from '../../plan/source.ts';
+import { hasAny, itemsAt, plain, type Source, sourceAt } from '../../plan/source.ts';
 import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import type { ForeignFormat } from '../foreign/format.ts';
 import { idOf } from '../foreign/ids.ts';
@@ -19,14 +19,15 @@ export const onepipeline: ForeignFormat = {
   nodes: nodeForm,
 
   recognises(root) {
-    if (root.kind !== 'mapping' || ['nodes', 'phases', 'chain'].some((key) => root.entries.has(key))) return false;
-    const isNode = (node: Source) => node.kind === 'mapping' && TELLING.some((key) => node.entries.has(key));
-    return root.entries.has('schema_version') || nodesIn(root).some(isNode);
+    if (root.kind !== 'mapping' || hasAny(root, ['nodes', 'phases', 'chain'])) return false;
+    // With a `prompt` or a `run`, it is a native task in a list.
+    const isNode = (node: Source) => hasAny(node, TELLING) && !hasAny(node, ['prompt', 'run']);
+    return root.entries.has('schema_version') || itemsAt(root, 'tasks').some(isNode);
   },
 
   async translate(root, findings) {
-    const plan = readStrictly(root, PLAN, (path, message) => findings.report('', sourceAt(root, path), message));
-    const sources = nodesIn(root);
+    const plan = readStrictly(root, PLAN, findings.about('', root));
+    const sources = itemsAt(root, 'tasks');
     const nodes = sources.flatMap(
       (source, index) => readNode(source, nameOf(source, index), findings, plan?.schema_version) ?? [],
     );
@@ -54,11 +55,6 @@ export const onepipeline: ForeignFormat = {
   },
 };
 
-function nodesIn(root: Source): Source[] {
-  const tasks = sourceAt(root, ['tasks']);
-  return tasks.kind === 'list' ? tasks.items : [];
-}
-
 /** Of faulty nodes too, so that one fault does not bring others. Cycles are found in the translation. */
 function checkIds(sources: Source[], findings: Findings): void {
   const first = new Map<string, Source>();
@@ -78,8 +74,7 @@ function checkIds(sources: Source[], findings: Findings): void {
   }
   const nearest = nearestAmong([...written]);
   for (const [index, source] of sources.entries()) {
-    const deps = sourceAt(source, ['deps']);
-    for (const item of deps.kind === 'list' && deps !== source ? deps.items : []) {
+    for (const item of itemsAt(source, 'deps')) {
       const dep = plain(item);
       if (typeof dep !== 'string' || isCrossRun(dep) || written.has(dep)) continue;
       const hint = remedy(nearest(dep), 'add it, or name another');

@@ -1,13 +1,11 @@
-import type * as z from 'zod';
-import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
+import { plain, type Source, sourceAt } from '../../plan/source.ts';
 import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
-import { readFields } from '../foreign/fields.ts';
+import { type Fields, readFields, type Shape } from '../foreign/fields.ts';
 import { idOf } from '../foreign/ids.ts';
-import type { Findings } from '../syntax/findings.ts';
+import type { Findings, Report } from '../syntax/findings.ts';
+import { unknownField } from '../syntax/issues.ts';
 import { factOf, isCrossRun } from './ids.ts';
-import { type Fields, NODE, type PlanNode, STEP, type Step } from './schema.ts';
-
-type Report = (path: Path, message: string) => void;
+import { NODE, type PlanNode, STEP, type Step } from './schema.ts';
 
 const RETIRED = new Map([
   ['done_when', 'state the criteria in `task`, under "## Acceptance criteria"'],
@@ -16,11 +14,7 @@ const RETIRED = new Map([
 const LONGEST_TITLE = 120;
 
 /** All the fields, or nothing if one is at fault or unknown. */
-export function readStrictly<Shape extends Record<string, z.ZodType>>(
-  source: Source,
-  shape: Shape,
-  report: Report,
-): Fields<Shape> | undefined {
+export function readStrictly<Of extends Shape>(source: Source, shape: Of, report: Report): Fields<Of> | undefined {
   if (source.kind !== 'mapping') return void report([], 'it must be an object with an `id`');
   let isSound = true;
   const noting: Report = (path, message) => {
@@ -29,11 +23,10 @@ export function readStrictly<Shape extends Record<string, z.ZodType>>(
   };
   for (const key of source.entries.keys()) {
     if (RETIRED.has(key)) noting([key], `\`${key}\` is retired; ${RETIRED.get(key)}`);
-    else if (!Object.hasOwn(shape, key))
-      noting([key], `unknown field ${shown(key)}; ${remedy(nearestAmong(Object.keys(shape))(key), 'remove it')}`);
+    else if (!Object.hasOwn(shape, key)) noting([key], unknownField(key, Object.keys(shape)));
   }
   const fields = readFields(source, shape, noting);
-  return isSound ? (fields as Fields<Shape>) : undefined;
+  return isSound ? (fields as Fields<Of>) : undefined;
 }
 
 export function nameOf(source: Source, otherwise: number): string {
@@ -44,17 +37,13 @@ export function nameOf(source: Source, otherwise: number): string {
 /** Checks all that needs no other node. `version` is the plan's, and absent for a node in an edit. */
 export function readNode(source: Source, name: string, findings: Findings, version?: number): PlanNode | undefined {
   const before = findings.problems.length;
-  const reporter =
-    (subject: string, at: Source): Report =>
-    (path, message) =>
-      findings.report(subject, sourceAt(at, path), message);
-  const report = reporter(`node ${name}`, source);
+  const report = findings.about(`node ${name}`, source);
   const fields = readStrictly(source, NODE, report);
   if (!fields) return undefined;
 
   const read = fields.steps?.map((_, index) => {
     const at = sourceAt(source, ['steps', index]);
-    const reportStep = reporter(`step ${nameOf(at, index)} of node ${name}`, at);
+    const reportStep = findings.about(`step ${nameOf(at, index)} of node ${name}`, at);
     const step = readStrictly(at, STEP, reportStep);
     if (step) checkShape(step, 'step', reportStep);
     return step;

@@ -1,4 +1,4 @@
-import { someOf } from '../../plan/lists.ts';
+import { fileUnder, someOf } from '../../plan/lists.ts';
 import { shown } from '../../plan/wording.ts';
 import { idOf } from '../foreign/ids.ts';
 import type { PlanNode } from './schema.ts';
@@ -22,13 +22,7 @@ const MOST_NAMED = 5;
 /** What Slipway does otherwise than these nodes ask. Nodes with the same remark share a line. */
 export function notesOn(nodes: PlanNode[], repoOf: RepoOf): string[] {
   const named = new Map<string, string[]>();
-  for (const node of nodes) {
-    for (const remark of remarks(node, repoOf)) {
-      const ids = named.get(remark) ?? [];
-      ids.push(shown(node.id));
-      named.set(remark, ids);
-    }
-  }
+  for (const node of nodes) for (const remark of remarks(node, repoOf)) fileUnder(named, remark, shown(node.id));
   return Array.from(
     named,
     ([remark, ids]) => `${ids.length > 1 ? 'Nodes' : 'Node'} ${someOf(ids, MOST_NAMED)}: ${remark}.`,
@@ -39,7 +33,8 @@ function* remarks(node: PlanNode, repoOf: RepoOf): Generator<string> {
   const { steps = [], resume, merge_policy: policy } = node;
   const all = [node, ...steps];
   for (const { id } of all) if (idOf(id) !== id) yield `the id ${shown(id)} is ${idOf(id)} here`;
-  if (all.some((one) => one.executor !== undefined)) yield '`executor` has no effect, as all work runs on this machine';
+  if (all.some((one) => one.executor !== undefined))
+    yield '`executor` has no effect, as Slipway decides where work runs';
   if (all.some((one) => one.agent_graph !== undefined))
     yield '`agent_graph` is not read; give the persona a program or instructions under `agents` in slipway.yaml';
   if (node.expects_no_diff && (node.context ?? node.amendment) !== undefined)

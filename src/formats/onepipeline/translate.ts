@@ -1,9 +1,12 @@
 import { literal } from '../../plan/expressions/template.ts';
+import { unlessEmpty } from '../../plan/lists.ts';
+import { LONGEST_TITLE } from '../../plan/task.ts';
+import { clipped } from '../../plan/wording.ts';
 import { idOf } from '../foreign/ids.ts';
+import { inNeededOrder } from '../foreign/order.ts';
+import type { Written } from '../native/document.ts';
 import { factOf, isCrossRun } from './ids.ts';
 import type { PlanNode, Step } from './schema.ts';
-
-type Written = Record<string, unknown>;
 
 /** The repository of the node with this id, if it has one. */
 export type RepoOf = (id: string) => string | undefined;
@@ -14,8 +17,6 @@ const PULL_REQUESTS = {
   'change-auto': 'auto',
   'change-direct': 'direct',
 };
-const LONGEST_TITLE = 100;
-const unlessEmpty = <Item>(items: Item[]) => (items.length > 0 ? items : undefined);
 
 export const isLifecycle = (node: PlanNode): boolean => node.repo !== undefined && !node.expects_no_diff;
 
@@ -50,10 +51,7 @@ export function awaitedReleases(node: PlanNode, repoOf: RepoOf): string[] {
 /** Tasks tend to open with a heading such as "## What". */
 function headline({ id, task = '' }: Step): string {
   const line = task.split(/[\r\n]/).find((one) => one.trim() !== '' && !/^\s*#/.test(one));
-  const characters = [...(line ?? id).trim()];
-  return characters.length > LONGEST_TITLE
-    ? `${characters.slice(0, LONGEST_TITLE - 1).join('')}…`
-    : characters.join('');
+  return clipped((line ?? id).trim(), LONGEST_TITLE);
 }
 
 function work({ kind, expects_no_diff, task = '', persona, max_turns }: Step): Written {
@@ -105,15 +103,6 @@ function lifecycle(node: PlanNode, title: string): Written {
 
 /** In list order as far as their deps allow. Nothing, if they have a cycle. */
 export function inOrder(steps: Step[]): Step[] | undefined {
-  const ordered = new Map<string, Step>();
-  const left = new Set(steps);
-  const next = () => {
-    for (const step of left) if (step.deps.every((dep) => ordered.has(dep))) return step;
-    return undefined;
-  };
-  for (let step = next(); step; step = next()) {
-    left.delete(step);
-    ordered.set(step.id, step);
-  }
-  return left.size === 0 ? [...ordered.values()] : undefined;
+  const ordered = inNeededOrder(steps, ({ deps }) => deps);
+  return ordered.length === steps.length ? ordered : undefined;
 }

@@ -24,7 +24,7 @@ export function sourceOfJson(text: string, findings: Findings, firstLine = 1): S
     if (parent?.kind === 'list') parent.items.push(source);
     if (parent?.kind !== 'mapping') return source;
     if (parent.entries.has(key.name))
-      findings.notes.push(`Line ${key.line}: ${shown(key.name)} is given twice, and this one counts.`);
+      findings.note(key.line, `${shown(key.name)} is given twice, and this one counts.`);
     parent.entries.set(key.name, source);
     return source;
   };

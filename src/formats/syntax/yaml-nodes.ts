@@ -44,7 +44,7 @@ export class Converter {
     const text = source ?? String(value);
     if (type === 'PLAIN' && typeof value === 'string' && /^\w/.test(comment ?? '') && this.#openAliases === 0) {
       const cut = shown(`#${comment?.split('\n')[0]}`);
-      this.#findings.notes.push(`Line ${line}: YAML takes ${cut} for a comment. If it is not one, ${QUOTE_IT}.`);
+      this.#findings.note(line, `YAML takes ${cut} for a comment. If it is not one, ${QUOTE_IT}.`);
     }
     // A commit id such as 12e4567 reads as an infinite number.
     const typed = value === null || typeof value === 'boolean' || Number.isFinite(value);

@@ -2,6 +2,7 @@ import type { Plan, Spot, StatusField } from '../../plan/plan.ts';
 import type { Mapping, Source } from '../../plan/source.ts';
 import { shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
+import { described } from '../syntax/issues.ts';
 
 /** A task tracker's file, in no particular format. */
 export interface TaskFile extends Pick<Plan, 'format' | 'settings' | 'inputs'> {
@@ -46,7 +47,8 @@ export class Fields {
   text(name: string): string | undefined {
     const value = this.#get(name);
     const text = value && textOf(value);
-    if (value && text === undefined) this.#findings.report('', value, `\`${name}\` must be text`);
+    if (value && text === undefined)
+      this.#findings.report('', value, `\`${name}\` must be text, but it is ${described(value)}`);
     return text || undefined;
   }
 
@@ -59,7 +61,8 @@ export class Fields {
 
   list(name: string): Source[] {
     const value = this.#get(name);
-    if (value && value.kind !== 'list') this.#findings.report('', value, `\`${name}\` must be a list`);
+    if (value && value.kind !== 'list')
+      this.#findings.report('', value, `\`${name}\` must be a list, but it is ${described(value)}`);
     return value?.kind === 'list' ? value.items : [];
   }
 

@@ -1,7 +1,8 @@
 import { fileUnder, someOf } from '../../plan/lists.ts';
 import type { InputValue, LeftOut, Plan } from '../../plan/plan.ts';
-import { fileError, PlanError } from '../../plan/problem.ts';
+import { fileError, throwAny } from '../../plan/problem.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
+import { shown } from '../../plan/wording.ts';
 import { Findings } from '../syntax/findings.ts';
 import { sourceOfJson } from '../syntax/json.ts';
 import { isBeads, readBeads } from './beads.ts';
@@ -27,11 +28,15 @@ export async function readTaskFile(text: string, { file, inputs, ids }: Reading)
   if (!read) return undefined;
   const { entries, status, ...head } = read;
   const all = link(entries, ids ?? new Map(), findings);
-  if (findings.problems.length > 0) throw new PlanError(findings.problems);
+  throwAny(findings.problems);
 
   const [tasks, leftOut] = [tasksOf(all), leftOutOf(all)];
   const notes = [...findings.notes, ...aboutLeftOut(leftOut), ...aboutFinishedParents(tasks)];
-  if (tasks.length === 0) throw fileError(file, ['there is no task to run.', ...notes].join(' '));
+  if (tasks.length === 0)
+    throw fileError(
+      file,
+      [`there is no task to run; add one, or give one the status ${shown(status.open)}.`, ...notes].join(' '),
+    );
   const priorities = new Set(all.flatMap(({ standing, priority }) => (standing.is === 'open' ? priority : [])));
   return {
     ...head,
@@ -47,7 +52,7 @@ async function entriesIn(text: string, tag: unknown, findings: Findings): Promis
   if (isBeads(text)) return readBeads(text, findings);
   const root = sourceOfJson(text, findings);
   const tags = root && tagsOf(root);
-  if (tags && findings.problems.length > 0) throw new PlanError(findings.problems);
+  if (tags) throwAny(findings.problems);
   return tags && readTaskMaster(tags, tag, findings);
 }
 

@@ -2,7 +2,9 @@ import { dirname, join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { fileError } from '../../plan/problem.ts';
 import type { Mapping, Source } from '../../plan/source.ts';
+import { hasAny } from '../../plan/source.ts';
 import { shown } from '../../plan/wording.ts';
+import { noteMisspelt } from '../foreign/fields.ts';
 import type { Findings } from '../syntax/findings.ts';
 import { readText } from '../syntax/text.ts';
 import { type Entry, Fields, hasStatus, type Standing, type TaskFile, textOf } from './entry.ts';
@@ -23,12 +25,10 @@ interface Tag {
 /** The tags of Task Master's tasks.json, if this is one. A file from before there were tags is `master`. */
 export function tagsOf(root: Source): Map<string, Tag> | undefined {
   if (root.kind !== 'mapping') return undefined;
-  const has = (task: Source, fields: string[]) =>
-    task.kind === 'mapping' && fields.some((one) => task.entries.has(one));
-  const isTask = (task: Source) => has(task, ['title']) && !has(task, OTHERS_FIELDS);
+  const isTask = (task: Source) => hasAny(task, ['title']) && !hasAny(task, OTHERS_FIELDS);
   const legacy = root.entries.get('tasks');
   if (legacy) {
-    const isOurs = legacy.kind === 'list' && legacy.items.some((task) => isTask(task) && has(task, OWN_FIELDS));
+    const isOurs = legacy.kind === 'list' && legacy.items.some((task) => isTask(task) && hasAny(task, OWN_FIELDS));
     return isOurs ? new Map([[MASTER, { tasks: legacy.items, path: ['tasks'] }]]) : undefined;
   }
   const tags = new Map<string, Tag>();
@@ -98,6 +98,7 @@ function entryOf(source: Mapping, spot: Entry['spot'], findings: Findings, paren
   const fields = new Fields(source, findings);
   const [id, title = ''] = [fields.required('id'), fields.required('title')];
   if (id === undefined) return undefined;
+  noteMisspelt(source, ['dependencies'], findings);
   const priority = PRIORITIES.indexOf(fields.text('priority')?.toLowerCase() ?? '');
   return {
     id: parent && !id.includes('.') ? `${parent.id}.${id}` : id,

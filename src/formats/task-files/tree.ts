@@ -24,7 +24,7 @@ export function link(entries: Entry[], ids: Map<string, string>, findings: Findi
     const own = takeId(idOf(entry.id), taken);
     const linked: Linked = { ...entry, id: ids.get(own) ?? own, needs: [], ancestors: [], children: [] };
     if (byId.has(entry.id))
-      findings.notes.push(`Line ${entry.line}: The id ${idOf(entry.id)} is used twice, so this task is ${linked.id}.`);
+      findings.note(entry.line, `The id ${idOf(entry.id)} is used twice, so this task is ${linked.id}.`);
     else byId.set(entry.id, linked);
     return { entry, linked };
   });
@@ -52,9 +52,7 @@ export function link(entries: Entry[], ids: Map<string, string>, findings: Findi
       const isKin = on && (on === linked || linked.ancestors.includes(on) || on.ancestors.includes(linked));
       if (on && !isKin) linked.needs.push({ on, line });
       if (!on && linked.standing.is === 'open')
-        findings.notes.push(
-          `Line ${line}: ${linked.id} needs ${shown(id)}, which is not in the file, so it does not wait.`,
-        );
+        findings.note(line, `${linked.id} needs ${shown(id)}, which is not in the file, so it does not wait.`);
     }
   }
   const all = pairs.map(({ linked }) => linked).sort((a, b) => a.priority - b.priority);

@@ -1,6 +1,7 @@
+import { duration, LONGEST_TIMER, MILLISECONDS } from '../../plan/duration.ts';
 import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
-import { constant, duration, inserted, type Part, template } from '../foreign/cel.ts';
-import type { Written } from './frame.ts';
+import { constant, inserted, type Part, template } from '../foreign/cel.ts';
+import type { Written } from '../native/document.ts';
 import { CACHEABLE } from './phase-rules.ts';
 import { folderArgument } from './placeholders.ts';
 import { contextOf, placeOf } from './places.ts';
@@ -11,7 +12,6 @@ import type { Scope } from './scope.ts';
 /** What a plan sets for all its calls. Only a transient failure uses these retries. */
 export const CALL_DEFAULTS = { retries: 3, backoff: 2000, idleTimeout: 300_000 };
 
-const LONGEST_TIMER = 576 * 3_600_000;
 export const timeLimit = (milliseconds?: number) => milliseconds && duration(Math.min(milliseconds, LONGEST_TIMER));
 
 interface Call {
@@ -83,7 +83,7 @@ function retriesOf({ frame, phase }: Scope): Written {
   };
 }
 
-const MILLISECONDS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const TTL_UNITS: Record<string, number> = { ...MILLISECONDS, d: 86_400_000 };
 
 export function cacheOf(scope: Scope): Written | undefined {
   const { frame, phase } = scope;
@@ -95,7 +95,7 @@ export function cacheOf(scope: Scope): Written | undefined {
   if (reach !== 'cross-run' && (reach || !frame.flow.incremental)) return inherited;
   const [, amount, unit = ''] = TTL.exec(ttl ?? '') ?? [];
   return {
-    ttl: amount && duration(Number(amount) * (MILLISECONDS[unit.toLowerCase()] ?? 1)),
+    ttl: amount && duration(Number(amount) * (TTL_UNITS[unit.toLowerCase()] ?? 1)),
     // Even none says that the phases before it count by what they were asked.
     fingerprint: (fingerprint ?? []).map((entry) => entry.replace(/^glob!:/, 'glob:')),
   };

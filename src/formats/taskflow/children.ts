@@ -6,11 +6,12 @@ import type { Plan } from '../../plan/plan.ts';
 import { PlanError } from '../../plan/problem.ts';
 import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import { computed, constant, fixedText, inserted, type Part, template } from '../foreign/cel.ts';
+import type { Written } from '../native/document.ts';
 import { Findings, MOST_DEPTH, TOO_DEEP } from '../syntax/findings.ts';
 import { sourceOfJson } from '../syntax/json.ts';
 import { sourceOfObject } from '../syntax/object.ts';
 import { cacheOf, declareEveryRole } from './calls.ts';
-import { CONTEXT_INPUT, callerName, type Heritage, ROOT_INPUT, type Written } from './frame.ts';
+import { CONTEXT_INPUT, callerName, type Heritage, ROOT_INPUT } from './frame.ts';
 import { unstructured } from './phases.ts';
 import { folderArgument, PLACEHOLDER } from './placeholders.ts';
 import { contextOf, folderOf, isInWorktree } from './places.ts';
@@ -130,8 +131,10 @@ export function definedFlow(def: unknown, { name, mostPhases, depth }: DefOption
   const findings = new Findings('(def)');
   const value = typeof def === 'string' ? jsonIn(def) : def;
   const fields = Array.isArray(value) ? { phases: value } : value;
-  if (depth > GENERATED.depth) findings.report('', {}, `generated flows nest at most ${GENERATED.depth} deep`);
-  if (!isObject(fields)) findings.report('', {}, 'it holds neither a flow nor a list of phases, as JSON');
+  if (depth > GENERATED.depth)
+    findings.report('', {}, `generated flows nest at most ${GENERATED.depth} deep; write the phases out`);
+  if (!isObject(fields))
+    findings.report('', {}, 'it holds neither a flow nor a list of phases; give one of them, as JSON');
   const source = isObject(fields) && sourceOfObject({ name, ...fields }, findings.file);
   return checked(source ? validFlow(source, findings, mostPhases) : undefined, findings);
 }

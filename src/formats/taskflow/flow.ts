@@ -1,7 +1,9 @@
-import { duration, inserted, listOf } from '../foreign/cel.ts';
+import { duration } from '../../plan/duration.ts';
+import { inserted, listOf } from '../foreign/cel.ts';
+import type { Written } from '../native/document.ts';
 import { CALL_DEFAULTS, timeLimit } from './calls.ts';
 import { child } from './children.ts';
-import { callerName, canBlock, Frame, type Heritage, type Shared, type Written } from './frame.ts';
+import { callerName, canBlock, Frame, type Heritage, type Shared } from './frame.ts';
 import { gate } from './gates.ts';
 import { inputsOf } from './inputs.ts';
 import { loop } from './loops.ts';

@@ -1,13 +1,11 @@
 import { TASK_ID } from '../../plan/schema/values.ts';
 import { shown } from '../../plan/wording.ts';
 import { member } from '../foreign/cel.ts';
+import type { Written } from '../native/document.ts';
 import type { Effort } from './effort.ts';
 import { Graph } from './graph.ts';
 import type { Library } from './library.ts';
 import type { Flow, Phase } from './schema.ts';
-
-/** A task or a plan, as it would be written. */
-export type Written = Record<string, unknown>;
 
 /** What a flow has from the flows around it. It is plain JSON, as a generated flow gets it during the run. */
 export interface Heritage {

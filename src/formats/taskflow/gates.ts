@@ -1,4 +1,6 @@
 import { SEPARATOR } from '../../plan/expressions/taskflow/steps.ts';
+import { unlessEmpty } from '../../plan/lists.ts';
+import { patternFault } from '../../plan/wording.ts';
 import {
   allOf,
   computed,
@@ -11,8 +13,9 @@ import {
   not,
   type Part,
 } from '../foreign/cel.ts';
+import type { Written } from '../native/document.ts';
 import { callOf } from './calls.ts';
-import { reworksOf, type Written } from './frame.ts';
+import { reworksOf } from './frame.ts';
 import type { Score } from './schema.ts';
 import type { Scope } from './scope.ts';
 
@@ -99,7 +102,7 @@ function scored(
   const body: Record<string, Written> = {};
   const tests = scorers.map((scorer, index) => {
     if (scorer.type === 'regex') {
-      const matched = isPattern(scorer.pattern) ? `self.output.matches(${constant(scorer.pattern)})` : 'null';
+      const matched = patternFault(scorer.pattern) ? 'null' : `self.output.matches(${constant(scorer.pattern)})`;
       return mapOf({ ...constants(scorer), matched });
     }
     if (scorer.type !== 'code-compiles') return constant(scorer);
@@ -111,7 +114,7 @@ function scored(
   const compilers = Object.keys(body);
   const spec = mapOf({ scorers: listOf(tests), ...constants(rules), judge: judge && 'true' });
   body.gate_scores = {
-    needs: compilers.length > 0 ? compilers : undefined,
+    needs: unlessEmpty(compilers),
     if: unlessHeld,
     value: scope.template(target),
     result: `taskflowScore(${resolves === 'true' ? 'self.output' : `${resolves} ? dyn(self.output) : null`}, ${spec})`,
@@ -126,12 +129,4 @@ function scored(
   const decision = `taskflowDecide(tasks.gate_scores.result, ${call ? 'tasks.gate_call' : 'null'})`;
   const checksHeld = unlessHeld ? `tasks.gate_scores.status == "skipped" ? ${constant(CHECKS_HELD)} : ` : '';
   return { parallel: body, output: inserted(`${checksHeld}${decision}.output`), result: `${decision}.json` };
-}
-
-function isPattern(pattern: string): boolean {
-  try {
-    return Boolean(new RegExp(pattern));
-  } catch {
-    return false;
-  }
 }

@@ -1,13 +1,15 @@
 import { homedir } from 'node:os';
 import { parseJson } from '../../plan/answers/returns.ts';
+import { MOST_SEND_BACKS } from '../../plan/defaults.ts';
 import { isObject } from '../../plan/expressions/taskflow/json.ts';
 import { fileError } from '../../plan/problem.ts';
-import { type Source, sourceAt } from '../../plan/source.ts';
+import { hasAny, itemsAt, type Source, sourceAt } from '../../plan/source.ts';
 import type { ForeignFormat } from '../foreign/format.ts';
+import type { Written } from '../native/document.ts';
 import { type DefOptions, definedFlow, recursionIn } from './children.ts';
 import { Effort, withinLimits } from './effort.ts';
 import { planOf } from './flow.ts';
-import type { Heritage, Shared, Written } from './frame.ts';
+import type { Heritage, Shared } from './frame.ts';
 import { nearest, readLibrary } from './library.ts';
 import { modelChoice } from './roles.ts';
 import { GENERATED } from './rules.ts';
@@ -15,19 +17,12 @@ import type { Flow } from './schema.ts';
 import { expandShorthand } from './shorthand.ts';
 import { validFlow } from './validate.ts';
 
-const NATIVE_SEND_BACKS = 20;
-
 export const taskflow: ForeignFormat = {
   name: 'taskflow',
 
   recognises(root) {
-    if (root.kind !== 'mapping') return false;
-    const tasks = root.entries.get('tasks');
-    const isStep = (step: Source) => (step.kind === 'mapping' ? step.entries.has('task') : step.kind === 'scalar');
-    return (
-      ['phases', 'chain', 'task'].some((key) => root.entries.has(key)) ||
-      (tasks?.kind === 'list' && tasks.items.some(isStep))
-    );
+    const isStep = (step: Source) => step.kind === 'scalar' || hasAny(step, ['task']);
+    return hasAny(root, ['phases', 'chain', 'task']) || itemsAt(root, 'tasks').some(isStep);
   },
 
   async translate(written, findings, cwd) {
@@ -102,7 +97,7 @@ function budgetOf({ budget: { maxUSD, maxTokens } = {} }: Flow, { sendBacks }: S
   const caps = {
     usd: maxUSD === 0 ? 0.000001 : maxUSD,
     tokens: maxTokens === undefined ? undefined : Math.min(Math.floor(maxTokens) + 1, Number.MAX_SAFE_INTEGER),
-    sendBacks: sendBacks > NATIVE_SEND_BACKS ? sendBacks : undefined,
+    sendBacks: sendBacks > MOST_SEND_BACKS ? sendBacks : undefined,
   };
   return Object.values(caps).some((cap) => cap !== undefined) ? caps : undefined;
 }

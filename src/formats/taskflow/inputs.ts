@@ -1,6 +1,7 @@
 import { INPUT_NAME } from '../../plan/input-types.ts';
 import { shown } from '../../plan/wording.ts';
-import { CONTEXT_INPUT, type Frame, ROOT_INPUT, type Written } from './frame.ts';
+import type { Written } from '../native/document.ts';
+import { CONTEXT_INPUT, type Frame, ROOT_INPUT } from './frame.ts';
 import { placeholdersOf } from './placeholders.ts';
 import { type Argument, RELATIVE_PATH } from './schema.ts';
 

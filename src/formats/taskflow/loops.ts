@@ -1,7 +1,7 @@
 import { SEPARATOR } from '../../plan/expressions/taskflow/steps.ts';
 import { anyOf, computed, constant, inserted, type Part } from '../foreign/cel.ts';
+import type { Written } from '../native/document.ts';
 import { callOf } from './calls.ts';
-import type { Written } from './frame.ts';
 import type { Reading, Scope } from './scope.ts';
 
 const CALL = 'tasks.loop_call';

@@ -1,5 +1,7 @@
+import { unlessEmpty } from '../../plan/lists.ts';
 import { allOf, anyOf, listOf } from '../foreign/cel.ts';
-import { canBlock, type Frame, type Written } from './frame.ts';
+import type { Written } from '../native/document.ts';
+import { canBlock, type Frame } from './frame.ts';
 import type { Phase } from './schema.ts';
 import type { Scope } from './scope.ts';
 
@@ -32,7 +34,7 @@ export function orderOf(scope: Scope, after?: Phase): Written {
   const written = (need: Phase) =>
     hasRework && !read.has(need) ? { task: frame.id(need), redo: false } : frame.id(need);
   return {
-    needs: all.length > 0 ? all.map(written) : undefined,
+    needs: unlessEmpty(all.map(written)),
     join: isPlain ? undefined : 'settled',
     if: condition === 'true' ? undefined : condition,
     optional: phase.optional || undefined,

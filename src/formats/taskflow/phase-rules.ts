@@ -89,7 +89,7 @@ function* kindBreaches(phase: Phase): Generator<Breach> {
     yield ['branches', `a ${type} needs two or more \`branches\`; add some`];
   }
   if (type === 'flow' && Boolean(phase.use) === 'def' in phase) {
-    yield ['use', 'a flow phase takes exactly one of `use` and `def`'];
+    yield ['use', 'give a flow phase exactly one of `use` and `def`'];
   }
   if (type === 'expand' && !('def' in phase)) yield ['def', '`def` is missing; every expand phase needs it'];
   if (type === 'script') {

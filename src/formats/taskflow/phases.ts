@@ -1,18 +1,10 @@
+import { duration } from '../../plan/duration.ts';
 import { listIn } from '../../plan/expressions/taskflow/json.ts';
 import { literal, OPEN } from '../../plan/expressions/template.ts';
-import {
-  computed,
-  concatenation,
-  constant,
-  duration,
-  fixedText,
-  inserted,
-  listOf,
-  mapOf,
-  template,
-} from '../foreign/cel.ts';
+import { computed, concatenation, constant, fixedText, inserted, listOf, mapOf, template } from '../foreign/cel.ts';
+import type { Written } from '../native/document.ts';
 import { CALL_DEFAULTS, callOf } from './calls.ts';
-import { type Written, width } from './frame.ts';
+import { width } from './frame.ts';
 import { placeOf } from './places.ts';
 import { GENERATED } from './rules.ts';
 import type { Phase } from './schema.ts';

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { isAbsolute, join } from 'node:path';
 import { computed, concatenation, constant, listOf, member, type Part, template } from '../foreign/cel.ts';
-import { CONTEXT_INPUT, ROOT_INPUT, type Written } from './frame.ts';
+import type { Written } from '../native/document.ts';
+import { CONTEXT_INPUT, ROOT_INPUT } from './frame.ts';
 import { folderArgument, WORKSPACES } from './placeholders.ts';
 import type { Scope } from './scope.ts';
 

@@ -1,5 +1,5 @@
 import type { Path } from '../../plan/source.ts';
-import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
+import { aboutCycle, nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import type { Graph } from './graph.ts';
 import { type Breach, idleFault, phaseBreaches } from './phase-rules.ts';
 import { placeholdersOf } from './placeholders.ts';
@@ -40,16 +40,13 @@ export function* flowFindings(flow: Flow, graph: Graph): Generator<Finding> {
     yield* breaches.map((breach) => inPhase(index, breach));
   }
   const cycle = cycleIn(flow, graph);
-  if (cycle[0]) {
-    const names = [...cycle, cycle[0]].map(({ id }) => shown(id)).join(' -> ');
-    yield inPhase(flow.phases.indexOf(cycle[0]), ['dependsOn', `it depends on itself (${names}); remove one link`]);
-  }
+  if (cycle[0]) yield inPhase(flow.phases.indexOf(cycle[0]), ['dependsOn', aboutCycle(cycle.map(({ id }) => id))]);
 }
 
 function argumentFault(argument: Argument): string | undefined {
   if (argument.type === 'number') {
     const { minimum = -Infinity, maximum = Infinity, default: value } = argument;
-    if (minimum > maximum) return '`minimum` must not be above `maximum`';
+    if (minimum > maximum) return '`minimum` is above `maximum`; swap them';
     if (value !== undefined && value < minimum) return `\`default\` must be ${minimum} or more, but it is ${value}`;
     if (value !== undefined && value > maximum) return `\`default\` must be ${maximum} or less, but it is ${value}`;
   }

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import type { Contract } from '../../plan/expressions/taskflow/contract.ts';
 import { isObject } from '../../plan/expressions/taskflow/json.ts';
-import { flag, oneOf } from '../../plan/schema/values.ts';
+import { flag, mapping, oneOf } from '../../plan/schema/values.ts';
+import { text } from '../foreign/fields.ts';
 
 // Each `error` finishes the sentence "`field` must be …".
 
-const text = z.string({ error: 'text' });
 const filled = z.string({ error: 'text that is not empty' }).min(1);
 const number = z.number({ error: 'a number' });
 const list = <Item extends z.ZodType>(item: Item, least = 0) =>
@@ -18,12 +18,7 @@ const between = (least: number, most: number) =>
     .max(most);
 const named = <Item extends z.ZodType>(item: Item) => z.record(z.string(), item, { error: 'an object' });
 
-/** For a field that does not belong, the error lists those that do. */
-function object<Shape extends z.ZodRawShape>(shape: Shape) {
-  return z.strictObject(shape, {
-    error: ({ code }) => (code === 'unrecognized_keys' ? Object.keys(shape).join(', ') : 'an object'),
-  });
-}
+const object = <Shape extends z.ZodRawShape>(shape: Shape) => mapping(shape, 'an object');
 
 const byType = (types: string) => ({
   error: ({ input }: { input: unknown }) => (isObject(input) ? `one of ${types}` : 'an object'),

@@ -1,7 +1,7 @@
-import type * as z from 'zod';
 import { type Path, plain, type Source, sourceAt } from '../../plan/source.ts';
-import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
+import { shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
+import { reportIssues } from '../syntax/issues.ts';
 import { Graph } from './graph.ts';
 import { type Finding, flowFindings, generatedFindings } from './rules.ts';
 import { type Flow, flowSchema } from './schema.ts';
@@ -12,7 +12,9 @@ import { type Flow, flowSchema } from './schema.ts';
  */
 export function validFlow(root: Source, findings: Findings, mostPhases?: number): Flow | undefined {
   const { data: flow, error } = flowSchema.safeParse(plain(root));
-  const found = error?.issues.flatMap((issue) => described(issue, root)) ?? [];
+  const found: Finding[] = [];
+  const unnamed = (path: Path) => (hasSubject(path) ? 2 : 0);
+  reportIssues(error?.issues ?? [], { root, unnamed }, (path, message) => found.push({ path, message }));
   const readable = flow ?? withoutFaults(root, found);
   if (readable) {
     const graph = new Graph(readable.phases);
@@ -57,26 +59,4 @@ function subjectAt(root: Source, path: Path): string {
   const phase = sourceAt(root, path.slice(0, 2));
   const id = phase.kind === 'mapping' ? phase.entries.get('id') : undefined;
   return `phase ${id?.kind === 'scalar' ? shown(id.text) : Number(path[1]) + 1}`;
-}
-
-function described(issue: z.core.$ZodIssue, root: Source): Finding[] {
-  const { path, message } = issue;
-  if (issue.code === 'unrecognized_keys') {
-    const nearest = nearestAmong(message.split(', '));
-    return issue.keys.map((key) => ({
-      path: [...path, key],
-      message: `unknown field ${shown(key)}; ${remedy(nearest(key), `the fields here are ${message}`)}`,
-    }));
-  }
-  const keys = path.slice(hasSubject(path) ? 2 : 0);
-  const field = keys.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
-  const source = sourceAt(root, path);
-  const isAbsent = path.length > 0 && source === sourceAt(root, path.slice(0, -1));
-  const subject = field ? `\`${field.slice(1)}\`` : 'it';
-  return [{ path, message: `${subject} must be ${message}, but it is ${isAbsent ? 'missing' : spelled(source)}` }];
-}
-
-function spelled(source: Source): string {
-  if (source.kind === 'list') return source.items.length > 0 ? 'a list' : 'an empty list';
-  return source.kind === 'mapping' ? 'an object' : shown(source.value);
 }

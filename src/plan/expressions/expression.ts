@@ -1,4 +1,5 @@
 import { type ASTNode, Environment, type ParseResult } from '@marcbachmann/cel-js';
+import { clipped, oneLine } from '../wording.ts';
 import { CHARACTERS_AN_ITEM, inTime, meter, requireSize } from './cost.ts';
 import { FACTS, type Facts } from './facts.ts';
 import { FUNCTIONS } from './functions.ts';
@@ -102,7 +103,7 @@ export function inspect(expression: string, variables: string[] = []): Inspectio
 }
 
 export function quoted(expression: string): string {
-  return `\`${clipped(expression)}\``;
+  return `\`${clipped(oneLine(expression))}\``;
 }
 
 /** One for each set of variables. */
@@ -213,10 +214,5 @@ function toJson(value: unknown, size = { characters: 0 }): unknown {
 function reason(error: unknown): string {
   if (error instanceof RangeError && /call stack/.test(error.message)) return 'it is too long or nests too deep';
   const { summary, message } = error as { summary?: string; message: string };
-  return clipped(summary ?? message, 200);
-}
-
-function clipped(text: string, length = 80): string {
-  const line = text.trim().replace(/\s+/g, ' ');
-  return line.length > length ? `${line.slice(0, length - 1)}…` : line;
+  return clipped(oneLine(summary ?? message), 200);
 }

@@ -2,7 +2,8 @@ import type { Choice, Edge, NodeSpec } from '../../core/graph.ts';
 import type { FullSettings } from '../defaults.ts';
 import { literal } from '../expressions/template.ts';
 import type { Position, Subject } from '../subject.ts';
-import { type Aside, type Conclusion, isPlaced, type Need, type Question, type Task } from '../task.ts';
+import { type Aside, type Conclusion, isPlaced, LONGEST_TITLE, type Need, type Question, type Task } from '../task.ts';
+import { clipped, oneLine } from '../wording.ts';
 
 /** What every kind of node has. */
 export type Common = Omit<NodeSpec, 'kind' | 'task'> & { task: Subject };
@@ -104,8 +105,6 @@ function holdsOf(task: Task): NodeSpec['holds'] {
   return task.sectionNumber === undefined || task.aside ? undefined : 'moving';
 }
 
-const LONGEST_TITLE = 100;
-
 /** A title may be the first line of a prompt, and read tasks that have not run. What is not known yet becomes dots. */
 function titleOf({ title }: Task, render: (template: string) => string): string {
   const filled = title.replace(/\$\{\{.*?\}\}/g, (placeholder) => {
@@ -115,8 +114,7 @@ function titleOf({ title }: Task, render: (template: string) => string): string 
       return '…';
     }
   });
-  const line = filled.trim().replace(/\s+/g, ' ');
-  return line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE - 1)}…` : line;
+  return clipped(oneLine(filled), LONGEST_TITLE);
 }
 
 export function questionOf({ ask, options, approving, approvers }: Question): { question: string; choice?: Choice } {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { duration, LONGEST_TIMER, milliseconds } from '../duration.ts';
 import { INPUT_TYPES } from '../input-types.ts';
 
 // Each `error` finishes the sentence "`field` must be …".
@@ -77,31 +78,22 @@ export function oneOf<const T extends string>(...names: [T, ...T[]]) {
   return z.enum(names, { error: `one of ${names.join(', ')}` });
 }
 
-const MILLISECONDS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
-// Node's timers fire at once when set beyond 2^31 ms, a little under 25 days.
-const LONGEST_HOURS = 576;
 const AMOUNT = String.raw`\d+(\.\d+)?`;
 const DURATION = `(${AMOUNT}|(${AMOUNT} ?(h|ms|m|s) ?)+)$`;
 
-function milliseconds(duration: string | number): number {
-  if (!Number.isNaN(Number(duration))) return Math.round(Number(duration) * 1000);
-  const parts = [...String(duration).matchAll(/([\d.]+) ?(h|ms|m|s)/g)];
-  return Math.round(parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (MILLISECONDS[unit] ?? 0), 0));
-}
-
-function duration(error: string, pattern: string, seconds: z.ZodNumber) {
+function span(error: string, pattern: string, seconds: z.ZodNumber) {
   return z.union([z.string().regex(new RegExp(pattern), { error }), seconds], { error }).transform(milliseconds);
 }
 
-function forTimer(span: ReturnType<typeof duration>) {
-  return span.refine((value) => value <= LONGEST_HOURS * 3_600_000, { error: `at most ${LONGEST_HOURS}h` });
+function forTimer(time: ReturnType<typeof span>) {
+  return time.refine((value) => value <= LONGEST_TIMER, { error: `at most ${duration(LONGEST_TIMER)}` });
 }
 
 const EXAMPLES = 'such as 30s, 20m or 1h30m, or a number of seconds';
 const WAIT = `a duration ${EXAMPLES}`;
 const LIMIT = `a duration above zero, ${EXAMPLES}`;
-export const wait = forTimer(duration(WAIT, `^${DURATION}`, z.number({ error: WAIT }).nonnegative()));
-export const age = duration(LIMIT, `^(?=.*[1-9])${DURATION}`, z.number({ error: LIMIT }).positive());
+export const wait = forTimer(span(WAIT, `^${DURATION}`, z.number({ error: WAIT }).nonnegative()));
+export const age = span(LIMIT, `^(?=.*[1-9])${DURATION}`, z.number({ error: LIMIT }).positive());
 export const timeLimit = forTimer(age);
 
 export const inputValues = {

@@ -2,10 +2,8 @@ import { TaskGraph } from '../graph.ts';
 import type { Problem } from '../problem.ts';
 import { lineOf } from '../source.ts';
 import { allTasks, bodyOf, isConstruct, type Task } from '../task.ts';
-import { nearestAmong, remedy, shown } from '../wording.ts';
+import { aboutCycle, nearestAmong, remedy, shown } from '../wording.ts';
 import { type Body, isPlanTop, problemIn } from './bodies.ts';
-
-const LONGEST_CYCLE_SHOWN = 40;
 
 /** Faults of the fields that name other tasks of the same body. */
 export function* edgeProblems(body: Body, graph: TaskGraph): Generator<Problem> {
@@ -69,13 +67,11 @@ export function holdersIn(body: Body): (id: string) => Task | undefined {
 }
 
 function cycleProblem(cycle: Task[], { prefix, plan }: Body): Problem {
-  const ids = [...cycle, ...cycle.slice(0, 1)].map(({ id }) => prefix + id);
-  const hidden = ids.length - LONGEST_CYCLE_SHOWN;
-  if (hidden > 1) ids.splice(LONGEST_CYCLE_SHOWN / 2, hidden, `(${hidden} more)`);
+  const ids = cycle.map(({ id }) => prefix + id);
   const needs = cycle.map((task, index) => task.needs.find(({ id }) => id === cycle[(index + 1) % cycle.length]?.id));
   const groups = needs.includes(undefined) ? ', and a group starts before its tasks and ends after them' : '';
   return {
-    message: `dependency cycle: ${ids.join(' -> ')} (each waits for the next${groups}); remove one of these needs`,
+    message: aboutCycle(ids, groups),
     line: needs.find((need) => need?.line)?.line ?? cycle[0]?.line ?? 1,
     file: plan.file,
   };

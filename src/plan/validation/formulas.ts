@@ -1,5 +1,5 @@
 import type { Plan } from '../plan.ts';
-import { isWritten, type Path } from '../source.ts';
+import { type Path, writtenFor } from '../source.ts';
 import type { Conclusion, Need, Task } from '../task.ts';
 
 /** A field that holds an expression or a template. */
@@ -37,7 +37,7 @@ export function formulasOf(owner: Plan | Task, isMadeLater: boolean): Formula[] 
   end('value', result, 'result');
   if (!('kind' in owner)) return formulas;
 
-  if (isMadeLater && isWritten(owner, 'title')) made('template', owner.title, 'title');
+  if (isMadeLater && writtenFor(owner, 'title')) made('template', owner.title, 'title');
   for (const [index, need] of owner.needs.entries()) adder(need)('condition', need.if, 'needs', index, 'if');
   start('condition', owner.if, 'if');
   start('template', owner.approval?.ask, 'approval', 'ask');
