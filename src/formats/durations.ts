@@ -6,17 +6,15 @@ import { nearestAmong, remedy, shown } from '../plan/wording.ts';
 import { idOf } from './foreign/ids.ts';
 import { Findings } from './syntax/findings.ts';
 import { sourceOfJson } from './syntax/json.ts';
-import { readText } from './syntax/text.ts';
+import { requireText } from './syntax/text.ts';
 
 /** A JSON object of seconds, by the id of one of the plan's tasks, or of a part such as `migrate/3`. */
 export async function readDurations(file: string, plan: Plan): Promise<Map<string, number>> {
-  const text = await readText(file);
-  if (text === undefined) throw fileError(file, 'there is no such file; check the path');
   const findings = new Findings(file);
-  const root = sourceOfJson(text, findings);
+  const root = sourceOfJson(await requireText(file), findings);
   throwAny(findings.problems);
   if (root?.kind !== 'mapping')
-    throw fileError(file, 'durations are an object of seconds by task id, such as {"1.1": 90}');
+    throw fileError(file, 'this file holds no durations; write an object of seconds by task id, such as {"1.1": 90}');
 
   const ids = new Set(allTasks(plan.tasks).map(({ id }) => id));
   const durations = new Map<string, number>();

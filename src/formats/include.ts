@@ -47,7 +47,7 @@ const MOST_NESTED = 16;
 const TOO_MANY = `sub-plans come to over ${MOST_USES} files or ${MOST_MEGABYTES} MB, counting each use; repeat one with \`forEach\` instead`;
 
 /** A plan as far as it could be read, with the faults of its fields. */
-export interface Draft {
+export interface Unchecked {
   plan: Plan;
   problems: Problem[];
 }
@@ -59,7 +59,7 @@ export interface Draft {
 export async function includeSubPlans(
   top: Plan,
   { folder, file }: { folder: string; file?: string },
-  readDraft: (file: string) => Promise<Draft>,
+  readUnchecked: (file: string) => Promise<Unchecked>,
 ): Promise<Problem[]> {
   const problems: Problem[][] = [];
   const notes = new Set(top.notes);
@@ -78,7 +78,7 @@ export async function includeSubPlans(
     used.bytes += stats.size;
     if (isSpent()) return TOO_MANY;
     try {
-      const { plan, problems: found } = await readDraft(path);
+      const { plan, problems: found } = await readUnchecked(path);
       problems.push(found);
       task.plan = plan.checklist ? unticked(plan) : plan;
       for (const note of task.plan.notes.splice(0)) notes.add(`${path}: ${note}`);

@@ -158,14 +158,14 @@ describe('task headings', () => {
 
 describe('refusals', () => {
   test.each([
-    ['', /^nowhere\/list.md:1: This file has no tasks\. Write/],
+    ['', /^nowhere\/list.md:1: this file has no tasks; write/],
     ['# Design\n## 1. Goals\n- fast', /no tasks/],
     ['Text\n```\n- [ ] a', /list.md:2: This code fence is never closed/],
     ['x'.repeat(2_000_001), /more than 2,000,000 characters/],
     ['\n'.repeat(50_000), /more than 50,000 lines/],
     ['- [ ] a\n'.repeat(10_001), /more than 10,000 boxes/],
-    [`- [ ] a\n${'text\n'.repeat(3001)}`, /More than 3,000 lines/],
-    [lines(200, (n) => `${'  '.repeat(n - 1)}- [ ] a`), /list.md:51: This item is nested/],
+    [`- [ ] a\n${'text\n'.repeat(3001)}`, /more than 3,000 lines/],
+    [lines(200, (n) => `${'  '.repeat(n - 1)}- [ ] a`), /list.md:51: this item is nested/],
     [`${'- '.repeat(50_000)}[ ] a`, /nested/],
     [lines(400, (n) => `- [ ] T${n} (depends on T1-T400)`), /more than 100,000 stated dependencies/],
   ])('%#', (text, message) => {

@@ -29,7 +29,7 @@ test.each([
   [[node('a', { body: 'x' })], {}, /`body` needs `schema_version` 3/],
   [[node('a', { repo: 'r' })], { schema_version: 3 }, /needs a `title`/],
   [[node('a', { repo: 'r', title: 'é'.repeat(61) })], {}, /1 to 120 bytes, but it is 122/],
-  [[node('a', { repo: 'r', resume: { branch: 'b', at: 1 } })], {}, /`resume` takes no "at"/],
+  [[node('a', { repo: 'r', resume: { branch: 'b', at: 1 } })], {}, /unknown field "at" in `resume`/],
   [[human({ context: 'x' })], {}, /human node takes no `context`/],
   [[human({ id: 'a/b' })], {}, /cannot hold a "\/"/],
   [[{ id: 'a', steps: [node('s')] }], {}, /add a `repo`/],

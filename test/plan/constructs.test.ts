@@ -69,7 +69,11 @@ describe('fields', () =>
     [tasks('a: { forEach: [1] }'), /`forEach` needs a `do`/],
     [tasks('a: { forEach: [1], do: { run: x }, retries: 1 }'), /`retries` goes with .*move it to a task inside/],
     [tasks('a: { run: x, until: "true", judge: {} }'), /`until` goes with `loop`/, /`judge` goes with `tournament`/],
-    [tasks('a: { loop: [x] }', 'b: { parallel: 4 }'), /^2: .*make `loop` a mapping/, /^3: .*make `parallel` a mapping/],
+    [
+      tasks('a: { loop: [x] }', 'b: { parallel: 4 }'),
+      /^2: .*`loop` is a list/,
+      /^3: .*no tasks; write each task under `parallel`/,
+    ],
     [
       tasks('a: { plan: [x] }', 'b: { plan: {} }'),
       /^2: task "a": `plan` must be a file's path/,
@@ -84,15 +88,9 @@ describe('fields', () =>
       tasks('a:', '  gate:', '    pass: "true"', '    reasn: x'),
       /^5: .*unknown field "reasn" in `gate`; did you mean "reason"/,
     ],
-    [tasks('a: { gate: { reason: x } }'), /`gate` has no `pass`/],
-    [
-      tasks('a: { gate: { scorers: [{ equals: a }], threshold: 2 } }'),
-      /"threshold" in `gate` must be a number from 0 to 1/,
-    ],
-    [
-      tasks('a: { gate: { scorers: [{ contain: a }] } }'),
-      /"contain" in item 1 of "scorers" in `gate`; did you mean "contains"/,
-    ],
+    [tasks('a: { gate: { reason: x } }'), /`gate.pass` must be text, but it is missing/],
+    [tasks('a: { gate: { scorers: [{ equals: a }], threshold: 2 } }'), /`gate.threshold` must be a number from 0 to 1/],
+    [tasks('a: { gate: { scorers: [{ contain: a }] } }'), /"contain" in `gate.scorers\[0\]`; did you mean "contains"/],
     [
       tasks(
         'a:',
@@ -112,11 +110,15 @@ describe('fields', () =>
       /^1: `gate: agent` goes/,
       /^3: .*`gate: agent` goes/,
     ],
-    [tasks('a: { run: x, cache: { fingerprint: [HEAD, "git:--all"] } }'), /item 1 of .* must be git:REF/, /item 2 of/],
+    [
+      tasks('a: { run: x, cache: { fingerprint: [HEAD, "git:--all"] } }'),
+      /`cache.fingerprint\[0\]` must be git:REF/,
+      /fingerprint\[1\]/,
+    ],
     [
       tasks('a: { prompt: x, protocol: other, tools: [ask, shell] }'),
       /`protocol` must be one of botmux/,
-      /item 2 of `tools`/,
+      /`tools\[1\]`/,
     ],
     [tasks('a: { ask: x, options: [yes, no, no], approving: yse }'), /"no" twice/, /not an option; did you mean "yes"/],
     [
@@ -147,7 +149,7 @@ describe('edges', () =>
     [tasks('a: { loop: { a: { run: x, needs: b }, b: { run: x, needs: a } } }'), /cycle: a\/a -> a\/b -> a\/a/],
     [
       tasks('a: { run: x }', 'b: { run: x, needs: [{ id: a }] }'),
-      /item 1 of `needs` has no `task`/,
+      /`needs\[0\].task` must be text, but it is missing/,
       /did you mean "task"/,
     ],
     [tasks('a: { run: x }', 'b: { run: x, needs: [a, { task: a, if: "true" }] }'), /needs "a" twice/],

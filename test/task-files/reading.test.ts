@@ -132,13 +132,13 @@ describe('Task Master', () => {
     const text = '{"tasks": [\n{"title": "a", "status": "done"},\n{"id": 2, "title": "b",\n"dependencies": 1},\n3]}';
     expect(await faults(text)).toEqual([
       '2: this task has no `id`; give it one',
-      '4: `dependencies` must be a list',
+      '4: `dependencies` must be a list, but it is 1',
       expect.stringMatching(/^5: a task must be an object/),
     ]);
     expect(await faults(tagged(task(1)).replace('"pending",', '"pending"'))).toEqual([
       expect.stringMatching(/^8: invalid JSON/),
     ]);
-    expect(await faults(tagged())).toEqual(['1: there is no task to run.']);
+    expect(await faults(tagged())).toEqual(['1: there is no task to run; add one, or give one the status "pending".']);
   });
 
   test('its native form has the same tasks and needs', async () => {

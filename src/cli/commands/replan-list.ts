@@ -1,7 +1,7 @@
-import { fileError, RefusalError } from '../../engine/errors.ts';
+import { RefusalError } from '../../engine/errors.ts';
 import type { Run } from '../../engine/run/index.ts';
 import { replanList } from '../../engine/text-edits/replan.ts';
-import { readText } from '../../formats/syntax/text.ts';
+import { requireText } from '../../formats/syntax/text.ts';
 import { inFile } from '../editor.ts';
 import type { Options } from '../options.ts';
 import { describeSteered } from '../print/steered.ts';
@@ -16,8 +16,7 @@ export async function replanChecklist(
   options: Options & { author?: string; dryRun?: boolean },
 ): Promise<void> {
   if (options.author === 'monitor') throw new RefusalError('A monitor cannot replan.');
-  const text = given ?? (await readText(file, { keepsBom: true }));
-  if (text === undefined) throw fileError(file, 'there is no such file; check the path');
+  const text = given ?? (await requireText(file, { keepsBom: true }));
   const steered = await replanList(run, () => text, { dryRun: options.dryRun }).catch((error) => {
     throw inFile(error, run, file);
   });

@@ -1,12 +1,11 @@
 import type { NodeForm } from '../../formats/foreign/format.ts';
 import { readReplan } from '../../formats/interlock/replan.ts';
-import { nodeFormOf } from '../../formats/read.ts';
+import { nodeFormOf, readSource } from '../../formats/read.ts';
 import { Findings } from '../../formats/syntax/findings.ts';
 import { sourceOfObject } from '../../formats/syntax/object.ts';
-import { readText } from '../../formats/syntax/text.ts';
 import type { Revision } from '../../plan/edits/replans.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { fileError, PlanError, throwAny } from '../../plan/problem.ts';
+import { PlanError, throwAny } from '../../plan/problem.ts';
 import { plain, type Source } from '../../plan/source.ts';
 import type { RunRecord } from '../run/record.ts';
 
@@ -21,13 +20,8 @@ export async function sectionsIn(
   { format, cwd }: RunRecord,
   live: Plan,
 ): Promise<unknown> {
-  const text = given ?? (await readText(file));
-  if (text === undefined) throw fileError(file, 'there is no such file; check the path');
-  const { sourceOfYaml } = await import('../../formats/syntax/yaml.ts');
-  const findings = new Findings(file);
-  const root = sourceOfYaml(text, findings);
-  throwAny(findings.problems);
-  await read(root, findings, await nodeFormOf(format, cwd), live);
+  const root = await readSource(file, given);
+  await read(root, new Findings(file), await nodeFormOf(format, cwd), live);
   return plain(root);
 }
 

@@ -100,7 +100,7 @@ async function taskOf(caller: Caller, item: Item, id: string): Promise<Task> {
 async function planOf({ run, node }: Caller, { plan: given, format, agent }: Item): Promise<Plan> {
   const [{ readGenerated }, { generatedFormat, generatedReader }] = await Promise.all([
     import('../../formats/generated/index.ts'),
-    import('../../formats/read.ts'),
+    import('../../formats/foreign/index.ts'),
   ]);
   const written = typeof given === 'string' ? given : JSON.stringify(given, null, 2);
   const plan = await readGenerated(written, {

@@ -15,11 +15,11 @@ export const botmux: ForeignFormat = {
 
   async translate(root, findings) {
     const { runId, nodes } = readFields(root, ROOT, findings.about('', root));
-    const drafts = nodes ? readNodes(sourceAt(root, ['nodes']), findings) : [];
-    checkNodes(drafts);
+    const sketches = nodes ? readNodes(sourceAt(root, ['nodes']), findings) : [];
+    checkNodes(sketches);
     if (runId === undefined || findings.problems.length > 0) return undefined;
-    // With no fault, every draft has all its fields.
-    const whole = drafts as (DagNode & (typeof drafts)[number])[];
+    // With no fault, every sketch has all its fields.
+    const whole = sketches as (DagNode & (typeof sketches)[number])[];
     return {
       document: translateDag(runId, whole),
       lines: new Map(whole.map(({ id, source }) => [id, source.line ?? 1])),

@@ -5,15 +5,15 @@ import type { Findings, Report } from '../syntax/findings.ts';
 import { ANY_NODE, BODY_GOAL, GOAL, LOOP } from './schema.ts';
 
 /** A node as far as it could be read: a field that is at fault is absent, and has been reported. */
-export type Draft = Partial<Fields<typeof GOAL> & Pick<Fields<typeof LOOP>, 'exit' | 'feedback' | 'output'>> & {
+export type Sketch = Partial<Fields<typeof GOAL> & Pick<Fields<typeof LOOP>, 'exit' | 'feedback' | 'output'>> & {
   source: Source;
   /** A loop's body. */
-  nodes?: Draft[];
+  nodes?: Sketch[];
   report: Report;
 };
 
 /** Reads the nodes of the file, or of the loop that `within` names. */
-export function readNodes(list: Source, findings: Findings, within?: string): Draft[] {
+export function readNodes(list: Source, findings: Findings, within?: string): Sketch[] {
   return (list.kind === 'list' ? list.items : []).map((source, index) => {
     const { id, type } = (source.kind === 'mapping' ? plain(source) : {}) as Record<string, unknown>;
     const name = typeof id === 'string' ? shown(id) : String(index + 1);

@@ -2,15 +2,15 @@ import { TaskGraph } from '../../plan/graph.ts';
 import type { Path } from '../../plan/source.ts';
 import type { Task } from '../../plan/task.ts';
 import { aboutCycle, nearestAmong, remedy, shown } from '../../plan/wording.ts';
-import type { Draft } from './nodes.ts';
+import type { Sketch } from './nodes.ts';
 import type { Predicate } from './schema.ts';
 
 /** Finds the node that `owner` names at `path`, or reports that there is none. */
-type Find = (id: string, owner: Draft, path: Path) => Draft | undefined;
+type Find = (id: string, owner: Sketch, path: Path) => Sketch | undefined;
 
 /** Reports what is wrong between the fields and the nodes of the file, or of one loop's body. */
-export function checkNodes(nodes: Draft[], isBody = false): Find {
-  const byId = new Map<string, Draft>();
+export function checkNodes(nodes: Sketch[], isBody = false): Find {
+  const byId = new Map<string, Sketch>();
   for (const node of nodes) {
     if (node.id === undefined) continue;
     const first = byId.get(node.id);
@@ -39,7 +39,7 @@ export function checkNodes(nodes: Draft[], isBody = false): Find {
   return find;
 }
 
-function checkEdges(node: Draft, find: Find, isBody: boolean): void {
+function checkEdges(node: Sketch, find: Find, isBody: boolean): void {
   const { depends, inputs = [], triggerRule, report } = node;
   if (!depends) return;
   const sources = new Set<string>();
@@ -64,7 +64,7 @@ function checkEdges(node: Draft, find: Find, isBody: boolean): void {
 }
 
 /** Why `predicate` cannot be asked of the result of `source`, if it cannot. */
-function misfit({ key, operator, value }: Predicate, source: Draft): string | undefined {
+function misfit({ key, operator, value }: Predicate, source: Sketch): string | undefined {
   const name = shown(source.id);
   if (source.type === 'loop') return `${name} is a loop, which has no result to test; test a goal node after it`;
   // It is at fault itself.
@@ -81,7 +81,7 @@ function misfit({ key, operator, value }: Predicate, source: Draft): string | un
   return undefined;
 }
 
-function checkLists({ humanGate, resultSchema, report }: Draft): void {
+function checkLists({ humanGate, resultSchema, report }: Sketch): void {
   for (const [index, option] of humanGate?.approveOptions?.entries() ?? []) {
     if (!humanGate?.options.includes(option))
       report(['humanGate', 'approveOptions', index], `${shown(option)} approves, so add it to the gate's \`options\``);
@@ -92,7 +92,7 @@ function checkLists({ humanGate, resultSchema, report }: Draft): void {
   }
 }
 
-function checkLoop(loop: Draft, find: Find): void {
+function checkLoop(loop: Sketch, find: Find): void {
   const { exit, feedback = [], output, report } = loop;
   const judge = exit && find(exit.node, loop, ['exit', 'node']);
   const fault = judge && misfit(exit.when, judge);
@@ -106,7 +106,7 @@ function checkLoop(loop: Draft, find: Find): void {
   }
 }
 
-function checkOrder(byId: Map<string, Draft>, find: Find): void {
+function checkOrder(byId: Map<string, Sketch>, find: Find): void {
   const tasks = new Map<string, Task>();
   for (const [id, { depends = [] }] of byId) {
     const needs = depends.filter(({ from }) => from !== id).map(({ from }) => ({ id: from }));

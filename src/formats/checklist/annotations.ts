@@ -9,8 +9,8 @@ import { Findings } from '../syntax/findings.ts';
 import { sourceOfYaml } from '../syntax/yaml.ts';
 import type { Comment } from './comments.ts';
 import { ASIDES } from './kinds.ts';
+import type { Markdown } from './markdown.ts';
 import type { Note } from './notes.ts';
-import type { Source } from './source.ts';
 
 const FORM = 'write it on one line, as <!-- slipway: { tier: 2, paths: [src/a.ts], needs: ["1.1"] } -->';
 
@@ -34,7 +34,11 @@ export function annotationOf(mapping: Mapping, subject: string, findings: Findin
  * Gives each item the annotation on its first line, and the needs that it states. `find` knows the list's ids.
  * Throws a PlanError with every fault.
  */
-export function annotate(items: Item[], source: Source, find: (id: string, writer: Item) => Item | undefined): Note[] {
+export function annotate(
+  items: Item[],
+  source: Markdown,
+  find: (id: string, writer: Item) => Item | undefined,
+): Note[] {
   const findings = new Findings(source.file);
   const report = (item: Item, message: string) => findings.report(subjectOf(item), item, message);
   const byLine = new Map(items.map((item) => [item.line, item]));

@@ -1,18 +1,18 @@
 import { basename } from 'node:path';
 import { allItems, type Item, runs, takeId } from '../../planner/task-list.ts';
 import { annotate } from './annotations.ts';
-import { allDrafts, type Draft } from './drafts.ts';
 import { DOCUMENTS } from './folder.ts';
 import { settleKinds } from './kinds.ts';
+import { type Markdown, span } from './markdown.ts';
 import { addStatedNeeds, Ids } from './needs.ts';
 import { type Note, sampleLines, unreadBoxes } from './notes.ts';
 import { pathsIn } from './paths.ts';
-import { type Source, span } from './source.ts';
+import { allSketches, type Sketch } from './sketches.ts';
 
-/** Completes drafts with their ids, text, paths, annotations and stated needs. `documents` are the list's companions. */
+/** Completes sketches with their ids, text, paths, annotations and stated needs. `documents` are the list's companions. */
 export function toItems(
-  drafts: Draft[],
-  source: Source,
+  sketches: Sketch[],
+  source: Markdown,
   documents: string[],
   ids: Map<string, string>,
 ): { items: Item[]; notes: Note[]; authoredIds: Ids } {
@@ -29,7 +29,7 @@ export function toItems(
   const owners = new Map<number, Item>();
   let unnamed = 0;
 
-  const toItem = ({ label, line, lines, sections, box, aside, steps, children }: Draft): Item => {
+  const toItem = ({ label, line, lines, sections, box, aside, steps, children }: Sketch): Item => {
     const own = takeId(label.id ?? `unnamed-${++unnamed}`, taken);
     const id = ids.get(own) ?? own;
     if (label.id && own !== label.id) {
@@ -61,13 +61,13 @@ export function toItems(
     for (const number of lines) owners.set(number, item);
     return item;
   };
-  const items = drafts.map(toItem);
+  const items = sketches.map(toItem);
 
   const passages = runs(span(1, source.lines.length), (a, b) => owners.get(a) === owners.get(b)).map((lines) => {
     const [line = 1] = lines;
     return { line, text: prose(lines), owner: owners.get(line) };
   });
-  const boxes = allDrafts(drafts).flatMap((draft) => [draft, ...draft.steps].map(({ line }) => line));
+  const boxes = allSketches(sketches).flatMap((sketch) => [sketch, ...sketch.steps].map(({ line }) => line));
   const unread = unreadBoxes(source, new Set([...samples, ...boxes]));
   const authoredIds = new Ids(authored);
   const find = (id: string, writer: Item) => authoredIds.find({ from: id }, writer.line, writer)[0] ?? byOwnId.get(id);

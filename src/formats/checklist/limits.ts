@@ -1,4 +1,4 @@
-import { PlanError } from '../../plan/problem.ts';
+import { fileError } from '../../plan/problem.ts';
 import { isFreshStart } from './blocks.ts';
 
 const LIMITS = {
@@ -18,7 +18,7 @@ const BOX_OR_HEADING = /^\s*(?:#+ |\S+\s+\[.\])/;
 export function checkLimit(count: number, unit: keyof typeof LIMITS, file: string): void {
   const limit = LIMITS[unit];
   if (count <= limit) return;
-  refuse(file, 1, `This list has more than ${limit.toLocaleString('en')} ${unit}. Split it into several files.`);
+  throw fileError(file, `this list has more than ${limit.toLocaleString('en')} ${unit}; split it into several files`);
 }
 
 /** Refuses, before it is parsed, a file that would take the parser minutes or overflow its stack. */
@@ -30,16 +30,16 @@ export function checkShape(lines: string[], file: string): void {
     const [markers = ''] = RULE.test(line) ? [] : (MARKERS.exec(line.slice(0, 10_000)) ?? []);
     if (markers.length > MAX_COLUMN || (markers.match(/>|[^\s>]+/g)?.length ?? 0) > MAX_MARKERS) {
       const limit = `${MAX_COLUMN} columns, or ${MAX_MARKERS} markers on a line`;
-      refuse(file, index + 1, `This item is nested deeper than ${limit}. Flatten the list.`);
+      throw fileError(file, `this item is nested deeper than ${limit}; flatten the list`, index + 1);
     }
     if (isFreshStart(line)) stretchStart = index;
     if (index - stretchStart > MAX_STRETCH) {
       const lines = `${MAX_STRETCH.toLocaleString('en')} lines`;
-      refuse(file, stretchStart + 1, `More than ${lines} follow without a heading or an unindented box. Add headings.`);
+      throw fileError(
+        file,
+        `more than ${lines} follow without a heading or an unindented box; add headings`,
+        stretchStart + 1,
+      );
     }
   }
-}
-
-function refuse(file: string, line: number, message: string): never {
-  throw new PlanError([{ file, line, message }]);
 }

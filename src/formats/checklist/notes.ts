@@ -1,6 +1,6 @@
 import type { Nodes } from 'mdast';
 import { descendants, fenceOf, firstLine, lastLine } from './blocks.ts';
-import { type Source, span } from './source.ts';
+import { type Markdown, span } from './markdown.ts';
 
 export interface Note {
   line: number;
@@ -10,13 +10,13 @@ export interface Note {
 const LOOKS_LIKE_A_BOX = /^[\s>]*(?:(?:[-+*•–]|\d+[.)])\s*\[ ?(?:[^\w\]]{0,2}|x ?)\]|\[[ x]\] )(?!\()/iu;
 
 /** Fenced code and comments: samples, which say nothing about the tasks. */
-export function sampleLines(source: Source): Set<number> {
+export function sampleLines(source: Markdown): Set<number> {
   const isSample = (node: Nodes) => fence(node, source) || (node.type === 'html' && /^\s*<!--/.test(node.value));
   const samples = descendants(source.root).filter(isSample);
   return new Set(samples.flatMap((node) => span(firstLine(node), lastLine(node))));
 }
 
-export function unclosedFences(source: Source): Note[] {
+export function unclosedFences(source: Markdown): Note[] {
   return descendants(source.root)
     .filter((node) => fence(node, source) === 'unclosed')
     .map((node) => ({
@@ -26,7 +26,7 @@ export function unclosedFences(source: Source): Note[] {
 }
 
 /** Work must not go missing in silence because of a typing slip. `known` lines are boxes or samples. */
-export function unreadBoxes(source: Source, known: Set<number>): Note[] {
+export function unreadBoxes(source: Markdown, known: Set<number>): Note[] {
   const lines = span(1, source.lines.length).filter(
     (line) => !known.has(line) && LOOKS_LIKE_A_BOX.test(source.line(line)),
   );
@@ -37,6 +37,6 @@ export function unreadBoxes(source: Source, known: Set<number>): Note[] {
   return [{ line, message: `This looks like a box but is not one, so it does not run.${others} ${remedy}` }];
 }
 
-function fence(node: Nodes, source: Source): ReturnType<typeof fenceOf> {
+function fence(node: Nodes, source: Markdown): ReturnType<typeof fenceOf> {
   return node.type === 'code' ? fenceOf(source.of(node)) : undefined;
 }

@@ -3,7 +3,7 @@ import type { Aside } from '../../plan/task.ts';
 import { firstLine, lastLine } from './blocks.ts';
 import { guessFrom } from './kinds.ts';
 import { boxLabels, type Label, plain } from './label.ts';
-import type { Source } from './source.ts';
+import type { Markdown } from './markdown.ts';
 
 /** Beyond GFM: `[-]` and `[~]` are begun, so open, and a star marks an optional task. `[x](…)` is a link. */
 const BOX = /^\[([ xX~-])\](?!\()(\\?\*(?=\s))?\s*(?=\S)/;
@@ -32,7 +32,7 @@ export interface Box {
 export type Entry = Heading | Box;
 
 /** The headings and outermost boxes of a file, in order. */
-export function outline(source: Source): Entry[] {
+export function outline(source: Markdown): Entry[] {
   const entries = entriesIn(source.root, source);
   const boxes = allBoxes(entries);
   for (const entry of entries) if (entry.kind === 'heading') entry.title = plain(entry.title);
@@ -46,7 +46,7 @@ export function allBoxes(entries: Entry[]): Box[] {
 }
 
 /** Titles are still Markdown here. */
-function entriesIn(parent: Nodes, source: Source): Entry[] {
+function entriesIn(parent: Nodes, source: Markdown): Entry[] {
   const entries: Entry[] = [];
   let above: Entry | undefined;
   for (const node of 'children' in parent ? parent.children : []) {
@@ -60,7 +60,7 @@ function entriesIn(parent: Nodes, source: Source): Entry[] {
   return entries;
 }
 
-function entriesOf(node: Nodes, parent: Nodes, source: Source): Entry[] {
+function entriesOf(node: Nodes, parent: Nodes, source: Markdown): Entry[] {
   if (node.type === 'heading' && parent.type === 'root') {
     const title = node.children.map((child) => source.of(child)).join('');
     return [

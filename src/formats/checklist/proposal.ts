@@ -1,5 +1,5 @@
 import { someOf, unlessEmpty } from '../../plan/lists.ts';
-import type { Mapping, Source as Value } from '../../plan/source.ts';
+import type { Mapping, Source } from '../../plan/source.ts';
 import { nearestAmong, remedy, shown } from '../../plan/wording.ts';
 import {
   type Annotation,
@@ -13,11 +13,12 @@ import {
 import { testsFirst } from '../../planner/tests.ts';
 import { asMapping, present } from '../native/mapping.ts';
 import type { Findings } from '../syntax/findings.ts';
+import { withoutBom } from '../syntax/text.ts';
 import { annotationOf } from './annotations.ts';
 import { withComments } from './comments.ts';
-import { drafts } from './drafts.ts';
 import { toItems } from './items.ts';
-import { Source } from './source.ts';
+import { Markdown } from './markdown.ts';
+import { sketches } from './sketches.ts';
 
 const REQUIRED = ['tier', 'paths', 'needs'];
 const MOST_NAMED = 100;
@@ -35,8 +36,8 @@ export class Proposal {
     private readonly text: string,
     file: string,
   ) {
-    const source = new Source(text.replace(/^\ufeff/, ''), file);
-    const { items, authoredIds } = toItems(drafts(source), source, [], new Map());
+    const source = new Markdown(withoutBom(text), file);
+    const { items, authoredIds } = toItems(sketches(source), source, [], new Map());
     const all = allItems(items);
     this.items = items;
     this.byId = new Map(all.map((item) => [item.id, item]));
@@ -130,7 +131,7 @@ function kindOf({ aside }: Item): Kind {
   return aside.optional ? 'optional' : aside.kind === 'yours' ? 'yours' : 'not-work';
 }
 
-function entryOf(value: Value, subject: string, findings: Findings): Annotation {
+function entryOf(value: Source, subject: string, findings: Findings): Annotation {
   const mapping = asMapping(value, subject, `an object with ${REQUIRED.join(', ')}`, findings);
   if (!mapping) return {};
   const lacking = REQUIRED.filter((key) => !mapping.entries.has(key));

@@ -3,10 +3,10 @@ import { fileError, throwAny } from '../../plan/problem.ts';
 import { deepTasks } from '../../plan/task.ts';
 import { planProblems } from '../../plan/validation/index.ts';
 import { shown } from '../../plan/wording.ts';
-import { fencedBlocks } from '../detect.ts';
+import { formatProblems, generatedReader } from '../foreign/index.ts';
 import { translatedPlan } from '../foreign/translated.ts';
 import { nativePlan } from '../native/plan.ts';
-import { formatProblems, generatedReader } from '../read.ts';
+import { fencedBlocks } from '../syntax/fences.ts';
 import { Findings } from '../syntax/findings.ts';
 import { DRAFT, type List } from './draft.ts';
 import {
@@ -84,7 +84,7 @@ async function foreign(
   findings: Findings,
 ): Promise<Plan> {
   const translation = await (await generatedReader(name))?.translateGenerated?.(answer, formatOptions, cwd);
-  if (!translation) throw fileError(FILE, `a planner cannot answer in the format ${shown(name)}`);
+  if (!translation) throw fileError(FILE, `a planner cannot answer in the format ${shown(name)}; leave \`format\` out`);
   return translatedPlan(name, translation, findings, true);
 }
 

@@ -40,10 +40,16 @@ export function readFields<Schema extends z.ZodObject>(
 }
 
 /** The source if it is a mapping. Otherwise it is reported, with `wanted` finishing the words "must be". */
-export function asMapping(source: Source, subject: string, wanted: string, findings: Findings): Mapping | undefined {
+export function asMapping(
+  source: Source,
+  subject: string,
+  wanted: string,
+  findings: Findings,
+  hint?: string,
+): Mapping | undefined {
   if (source.kind === 'mapping') return source;
   if (source.kind === 'scalar' && source.reported) return undefined;
-  findings.report('', source, `${subject} must be ${wanted}, but it is ${described(source)}`);
+  findings.report('', source, `${subject} must be ${wanted}, but it is ${described(source)}${hint ? `; ${hint}` : ''}`);
   return undefined;
 }
 

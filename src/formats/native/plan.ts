@@ -1,12 +1,15 @@
+import { someOf } from '../../plan/lists.ts';
 import type { InputDeclaration, Plan } from '../../plan/plan.ts';
 import type { PlanError } from '../../plan/problem.ts';
 import { fileError } from '../../plan/problem.ts';
 import { inputSchemas, untypedInputSchema } from '../../plan/schema/inputs.ts';
-import { planSchema, taskSchemas } from '../../plan/schema.ts';
-import { type Mapping, readFrom, type Source } from '../../plan/source.ts';
+import { planSchema } from '../../plan/schema.ts';
+import { hasAny, type Mapping, readFrom, type Source } from '../../plan/source.ts';
 import { UNREAD } from '../../plan/validation/bodies.ts';
-import { nearestAmong, shown } from '../../plan/wording.ts';
+import { shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
+import { likelyField } from '../syntax/issues.ts';
+import { looksLikeTask, strayAtTop } from './fields.ts';
 import { conclusionOf } from './forms.ts';
 import { asMapping, present, readFields } from './mapping.ts';
 import { settingsOf } from './settings.ts';
@@ -17,10 +20,9 @@ import { type Place, tasksOf } from './tasks.ts';
  * The sub-plans that it names by path are left unread. `isInner` says that it is a sub-plan itself.
  */
 export function nativePlan(root: Source, findings: Findings, isInner = false): Plan {
-  if (root.kind !== 'mapping') throw notAPlan(findings.file, 'its top level is not a mapping');
   const sign = signOfAnotherTool(root);
   if (sign) throw notAPlan(findings.file, sign);
-  const plan = planOf(root, { findings, prefix: '', isBody: isInner, subPlan });
+  const plan = planOf(root as Mapping, { findings, prefix: '', isBody: isInner, subPlan });
   plan.notes = findings.notes;
   return plan;
 }
@@ -28,7 +30,7 @@ export function nativePlan(root: Source, findings: Findings, isInner = false): P
 function planOf(root: Mapping, place: Place): Plan {
   const { findings } = place;
   const nested = ['agents', 'inputs', 'tasks'];
-  const fields = readFields(root, planSchema, { subject: subjectOf(place), findings, nested });
+  const fields = readFields(root, planSchema, { subject: subjectOf(place), findings, nested, misplaced: strayAtTop });
   const { moreInputs, expect, output, result, gate, ...settings } = fields;
   const plan = present({
     format: 'native',
@@ -60,17 +62,19 @@ export function notAPlan(file: string, sign: string): PlanError {
 }
 
 /** Another tool's file gets one error, rather than one for each of its fields. */
-function signOfAnotherTool({ entries }: Mapping): string | undefined {
-  const tasks = entries.get('tasks');
-  if (tasks?.kind === 'list') {
-    const isOurs = (task: Source) =>
-      task.kind === 'mapping' && Object.keys(taskSchemas).some((kind) => task.entries.has(kind));
-    return tasks.items.length === 0 || tasks.items.some(isOurs) ? undefined : '`tasks` is a list';
-  }
-  const unknown = [...entries.keys()].filter((field) => !Object.hasOwn(planSchema.shape, field));
-  const isMisspeltTasks = (field: string) => entries.get(field)?.kind === 'mapping' && nearestAmong(['tasks'])(field);
-  if (tasks || unknown.length === 0 || unknown.some(isMisspeltTasks)) return undefined;
-  return `it has ${unknown.slice(0, 3).map(shown).join(', ')} and no \`tasks\``;
+export function signOfAnotherTool(root: Source): string | undefined {
+  if (root.kind !== 'mapping') return 'its top level is not a mapping';
+  const unknown = [...root.entries].filter(([field]) => !Object.hasOwn(planSchema.shape, field));
+  if (unknown.length === 0) return undefined;
+  const tasks = root.entries.get('tasks');
+  if (tasks?.kind === 'list' && tasks.items.length > 0 && !tasks.items.some(looksLikeTask)) return '`tasks` is a list';
+  const isOurs = ([field, value]: [string, Source]) =>
+    looksLikeTask(value) ? !hasAny(value, ['tasks']) : value.kind === 'mapping' && likelyField(field, ['tasks']);
+  if (tasks || hasAny(root, ['prompt', 'run']) || unknown.some(isOurs)) return undefined;
+  return `it has ${someOf(
+    unknown.map(([field]) => shown(field)),
+    3,
+  )} and no \`tasks\``;
 }
 
 function inputsOf(root: Mapping, findings: Findings): Plan['inputs'] {

@@ -16,7 +16,7 @@ export function fileSettings(source: Source, findings: Findings): Settings {
   if (!root) return {};
   const misplaced = (field: string) =>
     Object.hasOwn(planSchema.shape, field)
-      ? `\`${field}\` belongs in a plan file; this file holds settings only`
+      ? `\`${field}\` belongs in a plan file; move it there, as this file holds settings only`
       : undefined;
   const fields = readFields(root, settingsSchema, { subject: '', findings, nested: ['agents'], misplaced });
   return settingsOf(fields, root, findings);
@@ -59,6 +59,7 @@ function agentOf(subject: string, source: Source, findings: Findings): AgentDefi
       report(field, `\`${field}\` goes with \`use\`; add \`use: claude\`, \`use: codex\` or \`use: acp\``);
   }
   const definition = readFields(mapping, anyAgentSchema, { subject, findings });
-  if (definition.use === 'acp' && !has('program')) report('use', '`use: acp` needs `program`, and mostly `args` too');
+  if (definition.use === 'acp' && !has('program'))
+    report('use', '`use: acp` needs `program`; add it, and its `args` if it takes any');
   return definition;
 }

@@ -1,9 +1,9 @@
 import type { Plan } from '../../plan/plan.ts';
 import { type Mapping, readFrom, type Source, sourceAt } from '../../plan/source.ts';
 import type { Need, Task } from '../../plan/task.ts';
-import { shown } from '../../plan/wording.ts';
+import { oneLine, shown } from '../../plan/wording.ts';
 import type { Findings } from '../syntax/findings.ts';
-import { type Fields, type Kind, ONE_KIND, taskFields } from './fields.ts';
+import { A_TASK, type Fields, type Kind, strayAmongTasks, taskFields } from './fields.ts';
 import { conclusionOf, inheritedOf, listOrAll, questionOf, takesOf } from './forms.ts';
 import { asLists, asMapping, present } from './mapping.ts';
 import { defaultTitle } from './title.ts';
@@ -19,17 +19,22 @@ export interface Place {
   subPlan(source: Source, place: Place): Plan;
 }
 
+/** As other tools' templates have it, without the `$`. */
+const BARE_PLACEHOLDER = /(?<!\$)\{\{ ?(inputs\.\w+|tasks\.\w+\.(output|result)[\w.]*) ?\}\}/;
+
 const NOTHING: Mapping = { kind: 'mapping', entries: new Map() };
 
 /** The tasks of a plan, a group or a body. Anything but a mapping holds none, which the validator reports. */
 export function tasksOf(source: Source | undefined, place: Place): Task[] {
-  return source?.kind === 'mapping' ? Array.from(source.entries, ([id, task]) => taskOf(id, task, place)) : [];
+  return source?.kind === 'mapping'
+    ? Array.from(source.entries, ([id, task]) => taskOf(id, task, place, strayAmongTasks(id)))
+    : [];
 }
 
 /** A faulty task is still a task, with what could be read of it, so that the graph around it can be checked. */
-function taskOf(id: string, source: Source, place: Place): Task {
+function taskOf(id: string, source: Source, place: Place, hint?: string): Task {
   const subject = `task ${shown(place.prefix + id)}`;
-  const mapping = asMapping(source, subject, `a mapping with ${ONE_KIND}`, place.findings);
+  const mapping = asMapping(source, subject, A_TASK, place.findings, hint);
   const { kind = 'prompt', fields = {} } = mapping ? taskFields(mapping, subject, place.findings) : {};
   const { title, section, needs, waitsFor, approval, sendBack, cancelUnneeded, ...rest } = fields;
   const { expect, output, result, gate, ...own } = rest;
@@ -45,14 +50,16 @@ function taskOf(id: string, source: Source, place: Place): Task {
     ...conclusionOf({ expect, output, result, gate }),
   };
   const task = present(Object.assign(common, ownFields(kind, own, id, mapping ?? NOTHING, place))) as Task;
-  task.title = title ? title.trim().replace(/\s+/g, ' ') : defaultTitle(task, place.isBody);
+  task.title = title ? oneLine(title) : defaultTitle(task, place.isBody);
+  const [bare] = BARE_PLACEHOLDER.exec(fields.prompt ?? '') ?? [];
+  if (bare) place.findings.note(source.line, `${bare} goes to the agent as it stands. For its value, write $${bare}.`);
   return readFrom(source, task);
 }
 
 /** What sets a task of one kind apart. */
 function ownFields(kind: Kind, fields: Fields, id: string, mapping: Mapping, place: Place): Partial<Task> {
   const { paths, uses, takes, produces, allow, tools, cache, labels, ...rest } = fields;
-  const { forEach, reduce, ask = '', options, approving, approvers, checkpoint: _, ...plain } = rest;
+  const { forEach, reduce, ask = '', options, approving, approvers, checkpoint: _, ...asWritten } = rest;
   const inside = (): Place => ({ ...place, prefix: `${place.prefix}${id}/`, isBody: true });
   const only = (field: string): [Task] => {
     const source = mapping.entries.get(field);
@@ -102,7 +109,7 @@ function ownFields(kind: Kind, fields: Fields, id: string, mapping: Mapping, pla
         return { kind, body: only(kind) };
     }
   };
-  return Object.assign(plain, specific());
+  return Object.assign(asWritten, specific());
 }
 
 function needsOf(written: Fields['needs'], task: Source, subject: string, findings: Findings): Need[] {

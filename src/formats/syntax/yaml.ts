@@ -1,4 +1,4 @@
-import { Composer, CST, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
+import { Composer, CST, type ErrorCode, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
 import { fileError, PlanError } from '../../plan/problem.ts';
 import type { Source } from '../../plan/source.ts';
 import { type Findings, MOST_DEPTH, TOO_DEEP, tooMany } from './findings.ts';
@@ -9,7 +9,15 @@ const MOST_SYNTAX_ERRORS = 20;
 /** Enough to find the faulty lines that are shown. */
 const MOST_ERRORS_KEPT = 1000;
 const CHECK_SYNTAX = 'check the indentation, brackets, commas and quotes here and just above';
-const MISPLACED_KEY = 'a key cannot stand here; quote text that holds ": ", and indent sibling keys alike';
+
+/** In place of the parser's own words. */
+const REASONS: Partial<Record<ErrorCode, string>> = {
+  BLOCK_AS_IMPLICIT_KEY:
+    'a key cannot stand here or on the next line; quote text that holds ": ", and indent sibling keys alike',
+  MULTILINE_IMPLICIT_KEY:
+    'this is no `key: value`; add the colon, or indent the line further if it is part of the text above',
+  UNEXPECTED_TOKEN: `something is missing or stray; ${CHECK_SYNTAX}`,
+};
 
 /** Common slips, known by the look of the faulty line, for which the parser's own words do not name the cause. */
 const SLIPS: [RegExp, string][] = [
@@ -84,7 +92,7 @@ function syntaxError(errors: YAMLError[], text: string, lineAt: (offset: number)
     const slip = SLIPS.find(([pattern]) => pattern.test(lines[line - 1]?.slice(0, 500) ?? ''))?.[1];
     if (slipped && !slip) continue;
     slipped = slip !== undefined;
-    const reason = code === 'BLOCK_AS_IMPLICIT_KEY' ? MISPLACED_KEY : `${message.slice(0, 200)}; ${CHECK_SYNTAX}`;
+    const reason = REASONS[code] ?? `${message.slice(0, 200)}; ${CHECK_SYNTAX}`;
     messages.set(line, `invalid ${language}: ${slip ?? reason}`);
   }
   return new PlanError([...messages].map(([line, message]) => ({ file, line, message })));

@@ -17,6 +17,7 @@ export const FUNCTIONS: Record<string, ExpressionFunction> = {
 
 function lines(text: string): string[] {
   // A list that has silently lost its start would make a run look done.
-  if (text.startsWith('[the start was cut]\n')) throw new Error('that output was too long to keep whole');
+  if (text.startsWith('[the start was cut]\n'))
+    throw new Error('that output was too long to keep whole; have the task print less, or split it');
   return text.split(/\r?\n/).filter((line) => line.trim() !== '');
 }

@@ -52,6 +52,8 @@ function requireRoom(group: Node): void {
     return construct?.kind === 'planner' || (construct?.kind === 'plan' && position?.depth);
   });
   if (outermost && subtree(outermost).length > MOST_GENERATED_NODES) {
-    throw new Error(`the generated plan of ${outermost.spec.id} has grown past ${MOST_GENERATED_NODES} tasks`);
+    throw new Error(
+      `the generated plan of ${outermost.spec.id} has grown past ${MOST_GENERATED_NODES} tasks; have it put several items into each`,
+    );
   }
 }

@@ -3,7 +3,8 @@ import { declarationFaults } from '../inputs.ts';
 import type { Plan } from '../plan.ts';
 import type { Problem } from '../problem.ts';
 import { TASK_ID } from '../schema/values.ts';
-import { lineOf } from '../source.ts';
+import { lineOf, writtenFor } from '../source.ts';
+import type { Task } from '../task.ts';
 import { atomicProblems } from './atomic.ts';
 import { type Body, bodiesOf, isPlanTop, problemIn, problemsIn } from './bodies.ts';
 import { conclusionFaults } from './conclusion.ts';
@@ -47,17 +48,16 @@ function headProblems(body: Body): Problem[] {
 }
 
 function* emptyProblems(body: Body): Generator<Problem> {
-  const hint = (field: string) =>
-    `make \`${field}\` a mapping (not a list) from each id to its task, as in \`test: { run: npm test }\``;
-  if (isPlanTop(body) && body.tasks.length === 0) {
-    yield problemIn(body, undefined, `the plan has no tasks; ${hint('tasks')}`, lineOf(body.plan.settings, ['tasks']));
-  }
+  const problem = (task: Task | undefined, field: string, whole: string) => {
+    const owner = task ?? body.plan.settings;
+    const fault = writtenFor(owner, field)?.kind === 'list' ? `\`${field}\` is a list` : `${whole} has no tasks`;
+    const remedy = `write each task under \`${field}\` by its id, with no dash, as in \`test: { run: npm test }\``;
+    return problemIn(body, task, `${fault}; ${remedy}`, lineOf(owner, [field]));
+  };
+  if (isPlanTop(body) && body.tasks.length === 0) yield problem(undefined, 'tasks', 'the plan');
   for (const task of body.tasks) {
-    if (task.kind === 'group' && task.tasks.length === 0) {
-      yield problemIn(body, task, `the group has no tasks; ${hint('tasks')}`, lineOf(task, ['tasks']));
-    } else if ('body' in task && task.body.length === 0) {
-      yield problemIn(body, task, `it has no tasks; ${hint(task.kind)}`, lineOf(task, [task.kind]));
-    }
+    if (task.kind === 'group' && task.tasks.length === 0) yield problem(task, 'tasks', 'the group');
+    else if ('body' in task && task.body.length === 0) yield problem(task, task.kind, 'it');
   }
 }
 

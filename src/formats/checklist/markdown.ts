@@ -8,7 +8,7 @@ const FRONT_MATTER = /^---\n[\w-]+:.*\n(?:.*\n){0,100}?---(?=\n|$)/;
 const NO_BREAK_SPACE = /(?<!\[)[\u00a0\u202f]|[\u00a0\u202f](?!\])/g;
 
 /** A Markdown file: its blocks and its lines, which are counted from 1. Its annotations are in neither. */
-export class Source {
+export class Markdown {
   readonly file: string;
   readonly root: Root;
   readonly lines: string[];

@@ -1,11 +1,11 @@
 import type { Aside } from '../../plan/task.ts';
 import type { Section } from '../../planner/task-list.ts';
 import { headingLabel, type Label, sortKey } from './label.ts';
+import { type Markdown, span } from './markdown.ts';
 import { allBoxes, type Box, type Entry, type Heading, outline } from './outline.ts';
-import { type Source, span } from './source.ts';
 
 /** A task's place in the file, before it has an id of its own. */
-export interface Draft {
+export interface Sketch {
   label: Label;
   line: number;
   /** The lines of its text, without those of its children. */
@@ -14,15 +14,15 @@ export interface Draft {
   box?: { ticked: boolean };
   aside?: Aside;
   steps: Box[];
-  children: Draft[];
+  children: Sketch[];
 }
 
 /** Decides which headings and boxes are sections, tasks, containers and steps. */
-export function drafts(source: Source): Draft[] {
+export function sketches(source: Markdown): Sketch[] {
   const entries = outline(source);
   const boxIds = new Set(allBoxes(entries).map(({ label }) => sortKey(label.id ?? '')));
   const titles = entries.filter((entry) => entry.kind === 'heading' && entry.depth === 1);
-  const result: Draft[] = [];
+  const result: Sketch[] = [];
   let open: { depth: number; section: Section }[] = [];
   let passage: Section[] = [];
   let readTo = 0;
@@ -34,7 +34,7 @@ export function drafts(source: Source): Draft[] {
     if (entry.kind === 'box') {
       const intro = entries[index - 1]?.kind === 'box' ? source.excerpt(span(readTo + 1, entry.line - 1)) : '';
       if (intro) passage = [{ title: '', intro }];
-      result.push(boxDraft(entry, above()));
+      result.push(boxSketch(entry, above()));
       readTo = entry.lastLine;
       continue;
     }
@@ -81,39 +81,39 @@ function taskLabel(heading: Heading, below: Entry[], boxIds: Set<string>): Label
   return holdsTasks || explainsBox ? undefined : label;
 }
 
-function boxDraft(box: Box, sections: Section[]): Draft {
+function boxSketch(box: Box, sections: Section[]): Sketch {
   const { label, line, ticked, aside } = box;
-  const draft = { label, line, lines: span(line, box.lastLine), sections, box: { ticked }, aside };
+  const sketch = { label, line, lines: span(line, box.lastLine), sections, box: { ticked }, aside };
   const steps = allBoxes(box.nested);
-  if (!steps.some(hasId)) return { ...draft, steps, children: [] };
-  return asContainer({ ...draft, steps: [], children: [] }, box.nested);
+  if (!steps.some(hasId)) return { ...sketch, steps, children: [] };
+  return asContainer({ ...sketch, steps: [], children: [] }, box.nested);
 }
 
 /** A container gets no agent, so every box under it is a task, numbered or not. */
-function asContainer(draft: Draft, nested: Box[]): Draft {
+function asContainer(sketch: Sketch, nested: Box[]): Sketch {
   const theirs = new Set(nested.flatMap((box) => span(box.line, box.lastLine)));
   return {
-    ...draft,
-    lines: draft.lines.filter((line) => !theirs.has(line)),
+    ...sketch,
+    lines: sketch.lines.filter((line) => !theirs.has(line)),
     steps: [],
-    children: [...draft.children, ...nestByNumber(nested.map((box) => boxDraft(box, draft.sections)))],
+    children: [...sketch.children, ...nestByNumber(nested.map((box) => boxSketch(box, sketch.sections)))],
   };
 }
 
 /** Makes `2.1` a child of the `2` above it, where both are indented alike. */
-function nestByNumber(siblings: Draft[]): Draft[] {
-  const result: Draft[] = [];
-  for (const draft of siblings) {
-    let parent: Draft | undefined;
-    for (let last = result.at(-1); last && isNumberedUnder(draft, last); last = last.children.at(-1)) parent = last;
+function nestByNumber(siblings: Sketch[]): Sketch[] {
+  const result: Sketch[] = [];
+  for (const sketch of siblings) {
+    let parent: Sketch | undefined;
+    for (let last = result.at(-1); last && isNumberedUnder(sketch, last); last = last.children.at(-1)) parent = last;
     if (parent && parent.steps.length > 0) Object.assign(parent, asContainer(parent, outermost(parent.steps)));
-    (parent?.children ?? result).push(draft);
+    (parent?.children ?? result).push(sketch);
   }
   return result;
 }
 
-function isNumberedUnder(child: Draft, parent: Draft): boolean {
-  const heading = (draft: Draft) => draft.sections.findLast((section) => section.title);
+function isNumberedUnder(child: Sketch, parent: Sketch): boolean {
+  const heading = (sketch: Sketch) => sketch.sections.findLast((section) => section.title);
   if (!child.label.id || !parent.label.id || heading(child) !== heading(parent)) return false;
   return sortKey(child.label.id).startsWith(`${sortKey(parent.label.id)}.`);
 }
@@ -127,6 +127,6 @@ function hasId(box: Box): boolean {
   return box.label.id !== undefined;
 }
 
-export function allDrafts(list: Draft[]): Draft[] {
-  return list.flatMap((draft) => [draft, ...allDrafts(draft.children)]);
+export function allSketches(list: Sketch[]): Sketch[] {
+  return list.flatMap((sketch) => [sketch, ...allSketches(sketch.children)]);
 }
