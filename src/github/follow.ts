@@ -5,7 +5,8 @@ import type { Run } from '../engine/run/index.ts';
 import { neverStarted, restingStatus } from '../engine/run/standing.ts';
 import type { News } from '../engine/views/news.ts';
 import { statusOf } from '../engine/views/status.ts';
-import { connect, explain, type GitHub, TOKEN_ADVICE } from './client.ts';
+import { connectFor, type GitHub } from './api/client.ts';
+import { explain } from './api/errors.ts';
 import { ClaimError, Delivery } from './delivery/index.ts';
 import { remember } from './delivery/memory.ts';
 import { Proposals } from './pulls/proposals.ts';
@@ -43,8 +44,7 @@ export class Follower {
   #last = { version: -1, rounds: 0, isSettled: false, isAwaiting: false, hasFailed: false };
 
   static async start(run: Run, tell: (news: News) => void): Promise<Follower> {
-    const github = await connect((text) => tell({ kind: 'warning', text }));
-    if (!github.hasToken) throw new RefusalError(`Run ${run.record.id} needs a GitHub token. ${TOKEN_ADVICE}`);
+    const github = await connectFor(`Run ${run.record.id}`, (text) => tell({ kind: 'warning', text }));
     return new Follower(run, github, tell);
   }
 

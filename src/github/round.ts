@@ -1,4 +1,4 @@
-import { explain, isOutage } from './client.ts';
+import { explain, isOutage } from './api/errors.ts';
 
 /** One look at GitHub, with the writes that follow from it. */
 export class Round {

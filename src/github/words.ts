@@ -28,3 +28,5 @@ export const paragraphs = (...parts: (string | false | undefined)[]): string => 
 
 export const numbered = (numbers: (number | string)[], between = ', '): string =>
   numbers.map((number) => `#${number}`).join(between);
+
+export const standing = (status: string): string => `${status === 'failed' ? 'has' : 'is'} ${status}`;

@@ -1,11 +1,12 @@
 import { findProject } from '../../engine/project/home.ts';
 import { inFlightOf, readLedger } from '../../formats/mandrel/ledger.ts';
 import { parseIssueName } from '../../formats/mandrel/references.ts';
-import { connect, explain } from '../../github/client.ts';
-import { failing, findEpic, readEpic, refusal } from '../../github/epic.ts';
-import { findStalls, stillInFlight } from '../../github/idle.ts';
-import { Issues } from '../../github/issues.ts';
-import { tick as decide } from '../../github/tick.ts';
+import { connect } from '../../github/api/client.ts';
+import { explain } from '../../github/api/errors.ts';
+import { Issues } from '../../github/api/issues.ts';
+import { findStalls, stillInFlight } from '../../github/epic/idle.ts';
+import { failing, findEpic, readEpic, refusal } from '../../github/epic/index.ts';
+import { tick as decide } from '../../github/epic/tick.ts';
 import { EXIT } from '../exit.ts';
 import type { Options } from '../options.ts';
 import { printJson, show, warn } from '../print/terminal.ts';

@@ -1,8 +1,8 @@
 import { keyOf } from '../../formats/mandrel/references.ts';
-import { heldBy } from '../../github/claims.ts';
-import type { Epic } from '../../github/epic.ts';
-import type { Stalls } from '../../github/idle.ts';
-import type { NextAction, Tick } from '../../github/tick.ts';
+import { heldBy } from '../../github/epic/claims.ts';
+import type { Stalls } from '../../github/epic/idle.ts';
+import type { Epic } from '../../github/epic/index.ts';
+import type { NextAction, Tick } from '../../github/epic/tick.ts';
 import { numbered } from '../../github/words.ts';
 import { clip, count, type Paint, widest } from './terminal.ts';
 import { mark } from './words.ts';

@@ -1,9 +1,9 @@
 import type { Run } from '../../engine/run/index.ts';
 import type { Ledger } from '../../formats/mandrel/ledger.ts';
 import { fileUnder } from '../../plan/lists.ts';
-import { post, rewrite } from '../comments.ts';
-import type { Epic } from '../epic.ts';
-import type { Issues } from '../issues.ts';
+import { post, rewrite } from '../api/comments.ts';
+import type { Issues } from '../api/issues.ts';
+import type { Epic } from '../epic/index.ts';
 import { numbered, paragraphs, quoted, unmarked } from '../words.ts';
 
 const MARKER = '<!-- ap:structured-comment type="recurring-failure-class" -->';

@@ -4,8 +4,8 @@ import type { Run } from '../../engine/run/index.ts';
 import { whereabouts } from '../../engine/views/status.ts';
 import { LABELS, stageOf } from '../../formats/mandrel/labels.ts';
 import { holdOn, subjectOf } from '../../plan/subject.ts';
-import { nothingOn } from '../client.ts';
-import { at, type Issue, type Issues } from '../issues.ts';
+import { nothingOn } from '../api/errors.ts';
+import { at, type Issue, type Issues } from '../api/issues.ts';
 import { type Memory, remember } from './memory.ts';
 
 const STATES = Object.values(LABELS);

@@ -6,10 +6,10 @@ import { literal } from '../../plan/expressions/template.ts';
 import { anyOverlap } from '../../plan/overlap.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Hold, PromptTask, Task } from '../../plan/task.ts';
-import { Dependencies } from '../dependencies.ts';
-import type { Epic } from '../epic.ts';
-import { holdOf } from '../holds.ts';
-import { outcomeOf, type Story } from '../story.ts';
+import { Dependencies } from '../epic/dependencies.ts';
+import { holdOf } from '../epic/holds.ts';
+import type { Epic } from '../epic/index.ts';
+import { outcomeOf, type Story } from '../epic/story.ts';
 import { numbered } from '../words.ts';
 import { parsed, promptFor } from './prompt.ts';
 

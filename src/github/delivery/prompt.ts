@@ -3,7 +3,7 @@ import { PlanError } from '../../engine/errors.ts';
 import type { EpicRecord } from '../../engine/run/record.ts';
 import { Markdown } from '../../formats/mandrel/markdown.ts';
 import { keyOf } from '../../formats/mandrel/references.ts';
-import type { Issue } from '../issues.ts';
+import type { Issue } from '../api/issues.ts';
 import { paragraphs } from '../words.ts';
 
 const LONGEST_BRIEF = 6000;

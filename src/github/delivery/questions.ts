@@ -5,9 +5,9 @@ import { RefusalError } from '../../engine/errors.ts';
 import type { Run } from '../../engine/run/index.ts';
 import type { EpicRecord } from '../../engine/run/record.ts';
 import type { IssueName } from '../../formats/mandrel/references.ts';
-import { post, rewrite } from '../comments.ts';
-import type { Epic } from '../epic.ts';
-import type { Comment, Issues } from '../issues.ts';
+import { post, rewrite } from '../api/comments.ts';
+import type { Comment, Issues } from '../api/issues.ts';
+import type { Epic } from '../epic/index.ts';
 import { fenced, paragraphs, quoted } from '../words.ts';
 import { type Memory, remember } from './memory.ts';
 

@@ -1,7 +1,7 @@
 import { isApproved, LABELS } from '../../formats/mandrel/labels.ts';
 import type { IssueName } from '../../formats/mandrel/references.ts';
-import { type Epic, findEpic, readEpic } from '../epic.ts';
-import type { Issue, Issues } from '../issues.ts';
+import type { Issue, Issues } from '../api/issues.ts';
+import { type Epic, findEpic, readEpic } from '../epic/index.ts';
 import type { Memory } from './memory.ts';
 
 /**

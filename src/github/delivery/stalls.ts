@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import { lineage } from '../../core/state.ts';
 import type { Run } from '../../engine/run/index.ts';
 import type { Ledger } from '../../formats/mandrel/ledger.ts';
-import type { Epic } from '../epic.ts';
-import { findStalls } from '../idle.ts';
+import { findStalls } from '../epic/idle.ts';
+import type { Epic } from '../epic/index.ts';
 
 /** The stories whose agent has been silent for that long, and those of others with no sign of life. */
 export async function stalledIn(run: Run, epic: Epic, ledger: Ledger, minutes: number): Promise<number[]> {

@@ -14,11 +14,11 @@ import { someOf } from '../../plan/lists.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { throwAny } from '../../plan/problem.ts';
 import { planProblems } from '../../plan/validation/index.ts';
-import { heldBy } from '../claims.ts';
-import { connect, TOKEN_ADVICE } from '../client.ts';
-import { type Epic, findEpic, refusal } from '../epic.ts';
+import { connect, connectFor } from '../api/client.ts';
+import { Issues } from '../api/issues.ts';
+import { heldBy } from '../epic/claims.ts';
+import { type Epic, findEpic, refusal } from '../epic/index.ts';
 import { pollInterval } from '../follow.ts';
-import { Issues } from '../issues.ts';
 import { baseOn, repoAt } from '../pulls/destination.ts';
 import { blankMemory, type Memory, memoryOf } from './memory.ts';
 import { planOf } from './plan.ts';
@@ -91,9 +91,8 @@ export async function makeReady(
   warn: (text: string) => void,
 ): Promise<Prepared> {
   const { epic, record } = prepared;
-  const github = await connect(warn);
+  const github = await connectFor('Running an epic', warn);
   pollInterval();
-  if (!github.hasToken) throw new RefusalError(`Running an epic needs a GitHub token. ${TOKEN_ADVICE}`);
   if (epic.holder) throw new RefusalError(heldBy(epic.holder));
   if (!checkout) throw new RefusalError(`Run an epic in a git checkout of ${epic.repo}.`);
   const unclosed = epic.stories.flatMap(({ number, stage, issue }) =>

@@ -5,26 +5,18 @@ import type { Run } from '../../engine/run/index.ts';
 import type { EpicRecord } from '../../engine/run/record.ts';
 import { neverStarted } from '../../engine/run/standing.ts';
 import { statusOf } from '../../engine/views/status.ts';
-import type { RunStatus, TaskStatus } from '../../engine/views/types.ts';
+import type { TaskStatus } from '../../engine/views/types.ts';
 import { LABELS } from '../../formats/mandrel/labels.ts';
 import { fileUnder, someOf } from '../../plan/lists.ts';
-import { markerOf } from '../claims.ts';
-import type { Epic } from '../epic.ts';
-import type { Story } from '../story.ts';
-import { paragraphs, quoted } from '../words.ts';
+import { markerOf } from '../epic/claims.ts';
+import type { Epic } from '../epic/index.ts';
+import type { Story } from '../epic/story.ts';
+import { paragraphs, quoted, standing } from '../words.ts';
 import { labelFor } from './labels.ts';
 
 const MOST_ROWS = 60;
 const MOST_NAMED = 800;
 
-const HEADLINES: Record<RunStatus['status'], string> = {
-  running: 'is running',
-  waiting: 'is waiting',
-  blocked: 'is blocked',
-  failed: 'has failed',
-  stopped: 'is stopped',
-  done: 'is done',
-};
 const LISTS = ['At work', 'To do', 'Left out of this run', 'Done'] as const;
 
 /** The run's status comment. It has no time in it, so it changes only when something has happened. */
@@ -51,7 +43,7 @@ export function statusComment(run: Run, { nonce, idleMinutes }: EpicRecord, epic
   const where = url ?? `the branch ${quoted(now.branch ?? '')}, which is not pushed${now.pullRequest ? ' yet' : ''}`;
   return paragraphs(
     markerOf({ run: now.run, nonce, holds }),
-    `### Slipway's run ${quoted(now.run)} ${neverStarted(run) ? 'could not start' : HEADLINES[now.status]}${progress}`,
+    `### Slipway's run ${quoted(now.run)} ${neverStarted(run) ? 'could not start' : standing(now.status)}${progress}`,
     [...rows.slice(0, MOST_ROWS), ...(rows.length > MOST_ROWS ? [`- and ${rows.length - MOST_ROWS} more`] : [])].join(
       '\n',
     ),

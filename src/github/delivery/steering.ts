@@ -10,7 +10,7 @@ import { fetchBranch } from '../../git/remote.ts';
 import type { Command } from '../../plan/edits/commands.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Task } from '../../plan/task.ts';
-import type { Epic } from '../epic.ts';
+import type { Epic } from '../epic/index.ts';
 import { numbered } from '../words.ts';
 
 /** Makes what has changed on GitHub one edit of the run. `read` is the plan of the epic as it is now. */

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import { type GitHub, inRepo, nothingOn } from '../client.ts';
-import { PAGE } from '../issues.ts';
+import { type GitHub, inRepo } from '../api/client.ts';
+import { nothingOn } from '../api/errors.ts';
+import { PAGE } from '../api/issues.ts';
 
 /** A check that was cancelled, or waits for a person, says nothing about the work. */
 const FAILED = ['failure', 'timed_out', 'error'];

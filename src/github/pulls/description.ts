@@ -1,5 +1,5 @@
 import type { RunStatus, TaskStatus, UsageStatus } from '../../engine/views/types.ts';
-import { paragraphs, quoted } from '../words.ts';
+import { paragraphs, quoted, standing } from '../words.ts';
 
 const [OPENING, CLOSING] = ['<!-- slipway -->', '<!-- /slipway -->'];
 const OWN_PART = new RegExp(`^${OPENING}\\r?$.*?^${CLOSING}(?=\\r?$)`, 'ms');
@@ -28,7 +28,7 @@ export function describe(status: RunStatus, facts: Facts): string {
   const opening =
     status.status === 'done'
       ? `Slipway's run ${quoted(run)} is done.`
-      : `**Not finished.** Slipway's run ${quoted(run)} ${status.status === 'failed' ? 'has' : 'is'} ${status.status}.`;
+      : `**Not finished.** Slipway's run ${quoted(run)} ${standing(status.status)}.`;
   return wordsOn(status, opening, work, facts);
 }
 

@@ -13,7 +13,8 @@ import type { Checkout } from '../../git/repository.ts';
 import { usesWorktrees } from '../../plan/lowering/index.ts';
 import type { Plan, Settings } from '../../plan/plan.ts';
 import { allTasks, type Repo } from '../../plan/task.ts';
-import { connect, explain, httpStatus, inRepo, TOKEN_ADVICE } from '../client.ts';
+import { connect, connectFor, inRepo } from '../api/client.ts';
+import { explain, httpStatus } from '../api/errors.ts';
 
 /** The OWNER/REPO that a remote's address ends in. */
 export const repoAt = (url: string): string | undefined => /(?:^|[:/])([\w-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(url)?.[1];
@@ -108,9 +109,7 @@ async function destinationFrom(checkout: Checkout | undefined): Promise<Destinat
 async function vetted(checkout: Checkout | undefined, warn: (text: string) => void): Promise<Destination> {
   const destination = await destinationFrom(checkout);
   const { repo } = destination;
-  const { api, hasToken } = await connect(warn);
-  if (!hasToken) throw new RefusalError(`--pr needs a GitHub token. ${TOKEN_ADVICE}`);
-
+  const { api } = await connectFor('--pr', warn);
   const found = await api
     .request('GET /repos/{owner}/{repo}', { ...inRepo(repo), request: { retries: 0 } })
     .catch((error) => {

@@ -3,7 +3,8 @@ import { defused } from '../../engine/outside/precautions.ts';
 import type { Destination } from '../../engine/run/record.ts';
 import type { Place } from '../../git/git.ts';
 import { branchesOf, push } from '../../git/remote.ts';
-import { type GitHub, httpStatus, inRepo } from '../client.ts';
+import { type GitHub, inRepo } from '../api/client.ts';
+import { httpStatus } from '../api/errors.ts';
 import { saysPushed, withDescription } from './description.ts';
 
 const MOST_OPENINGS = 4;

@@ -2,7 +2,8 @@ import { notePublished, noteUnpublished } from '../../engine/outside/github.ts';
 import type { Run } from '../../engine/run/index.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import { resolveCommit } from '../../git/objects.ts';
-import { connect, explain, type GitHub, TOKEN_ADVICE } from '../client.ts';
+import { connectFor, type GitHub } from '../api/client.ts';
+import { explain } from '../api/errors.ts';
 import { issuesClosedBy } from './closing.ts';
 import { describe } from './description.ts';
 import { destinationOf } from './destination.ts';
@@ -22,8 +23,7 @@ export async function publish(run: Run, warn: (text: string) => void): Promise<v
   if (!commit || commit === base || commit === first) return;
   let github: GitHub | undefined;
   try {
-    github = await connect(warn);
-    if (!github.hasToken) throw new Error(`There is no GitHub token. ${TOKEN_ADVICE}`);
+    github = await connectFor('It', warn);
     const destination = await destinationOf(run);
     const done = now.tasks.filter(({ status, onBranch }) => status === 'done' && onBranch !== false);
     const closes = await issuesClosedBy(run, done, destination.repo, now.status === 'done');

@@ -1,5 +1,5 @@
-import { shortName } from '../formats/mandrel/references.ts';
-import type { Epic } from './epic.ts';
+import { shortName } from '../../formats/mandrel/references.ts';
+import type { Epic } from './index.ts';
 import type { Dependency, Story } from './story.ts';
 
 export interface Hold {

@@ -1,5 +1,6 @@
-import type { IssueName } from '../formats/mandrel/references.ts';
-import { inRepo, nothingOn } from './client.ts';
+import type { IssueName } from '../../formats/mandrel/references.ts';
+import { inRepo } from './client.ts';
+import { nothingOn } from './errors.ts';
 import { at, type Comment, commentOf, type Issues } from './issues.ts';
 
 /** It is never repeated by itself. Whoever posts looks first for what an earlier try has left. */

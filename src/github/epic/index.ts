@@ -1,11 +1,11 @@
-import { RefusalError } from '../engine/errors.ts';
-import { type Checkpoint, isCheckpoint, readCheckpoint } from '../formats/mandrel/checkpoint.ts';
-import { otherKindOf } from '../formats/mandrel/labels.ts';
-import { Markdown } from '../formats/mandrel/markdown.ts';
-import { checklistOf, type IssueName, keyOf, parentsOf, shortName } from '../formats/mandrel/references.ts';
+import { RefusalError } from '../../engine/errors.ts';
+import { type Checkpoint, isCheckpoint, readCheckpoint } from '../../formats/mandrel/checkpoint.ts';
+import { otherKindOf } from '../../formats/mandrel/labels.ts';
+import { Markdown } from '../../formats/mandrel/markdown.ts';
+import { checklistOf, type IssueName, keyOf, parentsOf, shortName } from '../../formats/mandrel/references.ts';
+import { explain, TOKEN_ADVICE } from '../api/errors.ts';
+import type { Issue, Issues } from '../api/issues.ts';
 import { type Claim, claimsOn } from './claims.ts';
-import { explain, TOKEN_ADVICE } from './client.ts';
-import type { Issue, Issues } from './issues.ts';
 import { outcomeOf, type Story, storyOf } from './story.ts';
 
 export interface Epic extends IssueName {

@@ -1,8 +1,8 @@
-import type { Ledger } from '../formats/mandrel/ledger.ts';
-import { anyOverlap } from '../plan/overlap.ts';
+import type { Ledger } from '../../formats/mandrel/ledger.ts';
+import { anyOverlap } from '../../plan/overlap.ts';
 import { Dependencies } from './dependencies.ts';
-import type { Epic } from './epic.ts';
 import { type Hold, holdOf } from './holds.ts';
+import type { Epic } from './index.ts';
 import type { Story } from './story.ts';
 
 export type NextAction =

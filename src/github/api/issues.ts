@@ -1,5 +1,6 @@
-import { type IssueName, keyOf } from '../formats/mandrel/references.ts';
-import { type GitHub, inRepo, nothingOn } from './client.ts';
+import { type IssueName, keyOf } from '../../formats/mandrel/references.ts';
+import { type GitHub, inRepo } from './client.ts';
+import { nothingOn } from './errors.ts';
 
 /** An issue or a comment: someone's words. */
 export interface Writing {

@@ -1,6 +1,6 @@
-import { inFlightOf, type Ledger } from '../formats/mandrel/ledger.ts';
-import { git, type Place } from '../git/git.ts';
-import type { Issues } from './issues.ts';
+import { inFlightOf, type Ledger } from '../../formats/mandrel/ledger.ts';
+import { git, type Place } from '../../git/git.ts';
+import type { Issues } from '../api/issues.ts';
 import { stageOfIssue } from './story.ts';
 
 const MINUTE = 60_000;

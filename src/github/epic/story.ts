@@ -1,11 +1,11 @@
-import { PlanError } from '../engine/errors.ts';
-import { dependenciesIn } from '../formats/mandrel/dependencies.ts';
-import { footprintOf } from '../formats/mandrel/footprint.ts';
-import { isApproved, LABELS, type Stage, stageOf } from '../formats/mandrel/labels.ts';
-import { Markdown } from '../formats/mandrel/markdown.ts';
-import { type IssueName, keyOf, shortName } from '../formats/mandrel/references.ts';
-import type { Epic } from './epic.ts';
-import type { Issue, Issues } from './issues.ts';
+import { PlanError } from '../../engine/errors.ts';
+import { dependenciesIn } from '../../formats/mandrel/dependencies.ts';
+import { footprintOf } from '../../formats/mandrel/footprint.ts';
+import { isApproved, LABELS, type Stage, stageOf } from '../../formats/mandrel/labels.ts';
+import { Markdown } from '../../formats/mandrel/markdown.ts';
+import { type IssueName, keyOf, shortName } from '../../formats/mandrel/references.ts';
+import type { Issue, Issues } from '../api/issues.ts';
+import type { Epic } from './index.ts';
 
 export interface Dependency extends IssueName {
   /** `dropped` and `missing` will never be met unless a person acts. */

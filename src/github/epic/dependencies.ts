@@ -1,4 +1,4 @@
-import type { Epic } from './epic.ts';
+import type { Epic } from './index.ts';
 import type { Story } from './story.ts';
 
 /** How an epic's stories depend on each other. Nothing here recurses. */

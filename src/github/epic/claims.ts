@@ -1,5 +1,5 @@
-import type { IssueName } from '../formats/mandrel/references.ts';
-import type { Comment, Issues } from './issues.ts';
+import type { IssueName } from '../../formats/mandrel/references.ts';
+import type { Comment, Issues } from '../api/issues.ts';
 
 const MARKER = '<!-- slipway:status ';
 
