@@ -89,6 +89,7 @@ const NESTED_CASES = [
 ];
 
 const EDIT_CASES = [
+  ...['nodes', 'changed', 'dropped'].map((how) => `parts among the ${how} of an edit`),
   ...'add drop reparent retry cancel requeue attest amend context finding verdict change'
     .split(' ')
     .map((op) => `the command ${op}`),

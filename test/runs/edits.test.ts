@@ -151,7 +151,7 @@ test('the node validator sees each new node, and fails closed', async () => {
   const add = async (id) => (await edit(world, [{ op: 'add', node: { id, prompt: 'Do', needs: ['a'] } }])).json.error;
   expect(await add('fine')).toBeUndefined();
   expect(world.read('seen')).toBe('{"id":"fine","needs":["a"],"prompt":"Do"}\n');
-  expect(await add('bad')).toMatch(/Command 1 \(add\) is refused: the node validator says no: no +good/);
+  expect(await add('bad')).toMatch(/The edit is refused: the node validator says no: no +good/);
   expect(await add('mute')).toContain('it exited 7');
   expect(await add('slow')).toContain('gave no answer in 5s');
   await edit(world, [{ op: 'cancel', id: 'fine' }]);

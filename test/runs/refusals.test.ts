@@ -15,7 +15,7 @@ const REFUSED = [
   [{ op: 'add', node: node('new'), group: 'done' }, 'no plain group'],
   [op('drop', 'pendng', { dependents: 'drop' }), 'did you mean "pending"'],
   [op('drop', 'done', { dependents: 'detach' }), 'unknown task "done"'],
-  [op('drop', 'each/1', { dependents: 'drop' }), 'is no task of the plan'],
+  [op('reparent', 'each/1', { deps: [] }), 'is no task of the plan'],
   ...['done', 'running', 'waiting', 'failed', 'cancelled'].map((id) => [
     op('reparent', id, { deps: [] }),
     'has started',

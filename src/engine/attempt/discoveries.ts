@@ -32,7 +32,7 @@ export async function waitFor(run: Run, node: Work, evidence: string): Promise<V
     return { type: 'interrupted' };
   } catch (error) {
     if (!(error instanceof RefusalError)) throw error;
-    const cause = error.message.replace(/^.*? is refused: |\. Nothing was changed\.$/g, '');
+    const { cause = error.message } = error;
     return { type: 'objected', objection: { type: 'invalid', reason: `it cannot wait for that task: ${cause}` } };
   }
 }

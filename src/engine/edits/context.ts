@@ -11,13 +11,15 @@ import type { Run } from '../run/index.ts';
 
 type Context = Extract<Command, { op: 'context' }>;
 
-/** How a note gets to its agents. It is stored first, so one that cannot be told after all is there at the next start. */
+/** How context gets to its agents. It is stored first, so one that cannot be told after all is there at the next start. */
 export interface Route {
   /** For the user, as far as it is known beforehand. */
   account: string;
   /** Tells the agents that can hear it, once the edit is on disk, and gives the final account. */
   deliver?(): Promise<string>;
 }
+
+const LATER = 'without `--deliver live`, it gets the context at its next start';
 
 export function routeOf(run: Run, draft: Draft, { id, note, deliver }: Context, at: number): Route {
   const node = draft.standing(id).status === 'running' ? draft.node(id) : undefined;
@@ -33,9 +35,11 @@ export function routeOf(run: Run, draft: Draft, { id, note, deliver }: Context, 
     deliver === 'next' ? [] : working.filter((one) => adapterOf(one)?.hearsNotes || (adapterOf(one) && run.isDriven));
   refuseIf(
     deliver === 'live' && reachable.length === 0,
-    working.length > 0 ? `the agent of ${id} cannot be told anything in mid-turn` : `${id} has no turn under way`,
+    working.length > 0
+      ? `the agent of ${id} cannot be told anything in mid-turn; ${LATER}`
+      : `${id} has no turn under way; ${LATER}`,
   );
-  const later = `${id} gets the note at its next start${working.length > 0 ? ', if it has one: the attempt under way does not see it' : ''}.`;
+  const later = `${id} gets the context at its next start${working.length > 0 ? ', if it has one: the attempt under way does not see it' : ''}.`;
   if (reachable.length === 0) return { account: later };
 
   const hearing = reachable.filter((one) => adapterOf(one)?.hearsNotes);
@@ -43,8 +47,8 @@ export function routeOf(run: Run, draft: Draft, { id, note, deliver }: Context, 
     draft.see(one);
     if (!hearing.includes(one)) draft.acts.push({ type: 'interrupt', id: one.spec.id });
   }
-  if (hearing.length === 0) return { account: `${id} is interrupted, and goes on with the note.` };
-  const account = `${id} gets the note in its current turn.`;
+  if (hearing.length === 0) return { account: `${id} is interrupted, and goes on with the context.` };
+  const account = `${id} gets the context in its current turn.`;
   const folders = hearing.map((one) => run.layout.attempt(one, one.attempts));
   const tell = async (folder: string) => {
     const wasHeard = await tellAttempt(folder, noteSection(note));

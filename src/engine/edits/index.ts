@@ -1,9 +1,10 @@
 import { OUT_OF_DATE } from '../../core/edit.ts';
-import type { Edit } from '../../core/events.ts';
-import type { NodeSpec } from '../../core/graph.ts';
+import type { Act, Edit } from '../../core/events.ts';
+import type { NodeSpec, Patch } from '../../core/graph.ts';
 import { lineage } from '../../core/state.ts';
 import type { Command } from '../../plan/edits/commands.ts';
 import { openFindings } from '../../plan/edits/findings.ts';
+import { someOf } from '../../plan/lists.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { RefusalError } from '../errors.ts';
 import { environmentOf } from '../outside/precautions.ts';
@@ -23,7 +24,7 @@ export interface Edited {
   state: 'applied' | 'delivered' | 'dry run';
   /** Its number among the run's edits. */
   reply: number;
-  /** A line for each command. */
+  /** A line for each command, and then what follows from them. */
   changes: string[];
   /** The tasks at work that it stops. */
   stops: string[];
@@ -88,16 +89,9 @@ async function commit(
       accepted.add(node);
     }
 
-    const ending = new Set([
-      ...(patch.dropped ?? []),
-      ...draft.acts.flatMap(({ type, id }) => (type === 'requeue' || type === 'reopen' ? [] : id)),
-    ]);
-    const landing = [...run.state.busyTips].flatMap(({ queue }) => [...queue]);
-    const stops = [...run.state.attempting, ...landing]
-      .filter((node) => !node.isRecalled && lineage(node).some(({ spec }) => ending.has(spec.id)))
-      .map(({ spec }) => spec.id);
-    const edited = { run: run.record.id, reply: base + 1, stops };
-    if (dryRun) return { ...edited, state: 'dry run', changes: routes.map(({ account }) => account) };
+    const edited = { run: run.record.id, reply: base + 1, stops: stoppedBy(run, patch, draft.acts) };
+    const remarks = [...retriesIn(draft.acts), ...draft.remarks];
+    if (dryRun) return { ...edited, state: 'dry run', changes: [...routes.map(({ account }) => account), ...remarks] };
 
     const { attachment, nodes = [] } = extras?.() ?? {};
     patch.nodes.push(...(draft.hasTicks && nodes.length === 0 ? [listNode(run)] : nodes));
@@ -118,6 +112,21 @@ async function commit(
     }
     const changes: string[] = [];
     for (const { account, deliver } of routes) changes.push((await deliver?.()) ?? account);
-    return { ...edited, state: 'applied', changes };
+    return { ...edited, state: 'applied', changes: [...changes, ...remarks] };
   }
+}
+
+function stoppedBy({ state }: Run, { dropped = [] }: Patch, acts: Act[]): string[] {
+  const ending = new Set([...dropped, ...acts.flatMap(({ type, id }) => (GOING_ON.includes(type) ? [] : id))]);
+  const landing = [...state.busyTips].flatMap(({ queue }) => [...queue]);
+  return [...state.attempting, ...landing]
+    .filter((node) => !node.isRecalled && lineage(node).some(({ spec }) => ending.has(spec.id)))
+    .map(({ spec }) => spec.id);
+}
+
+const GOING_ON: Act['type'][] = ['requeue', 'reopen', 'retry'];
+
+function retriesIn(acts: Act[]): string[] {
+  const ids = acts.flatMap(({ type, id }) => (type === 'retry' ? id : []));
+  return ids.length > 0 ? [`${someOf(ids, 8)} ${ids.length === 1 ? 'gets' : 'get'} another attempt.`] : [];
 }

@@ -4,8 +4,8 @@ import { applyCommand } from '../../plan/edits/apply.ts';
 import { type Command, refuseIf } from '../../plan/edits/commands.ts';
 import { Draft } from '../../plan/edits/draft.ts';
 import { type Excerpt, excerptOf } from '../../plan/edits/excerpt.ts';
+import { withParts } from '../../plan/edits/parts.ts';
 import { patchFor } from '../../plan/edits/patch.ts';
-import { withStartedRepos } from '../../plan/edits/repos.ts';
 import { usesWorktrees } from '../../plan/lowering/index.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { selectionFaults } from '../../plan/planning/selection.ts';
@@ -34,7 +34,7 @@ export async function rehearse(run: Run, author: string, live: Plan, steps: Step
   const routes: Route[] = [];
   const offered: { name: string; node: string }[] = [];
   for (const [index, { written, read }] of steps.entries()) {
-    const name = commandName(index, written);
+    const name = steps.length > 1 ? commandName(index, written) : 'The edit';
     await refusing(name, async () => {
       const before = draft.plan;
       for (const command of await read(draft, form)) {
@@ -99,7 +99,7 @@ export function lowered(run: Run, draft: Draft) {
   const agents = all.filter(({ name }) => !run.agents.some((one) => one.name === name));
   const recast = settings.agent === undefined ? { ...settings, ...casting } : settings;
   return {
-    patch: withStartedRepos(run.world, patchFor(draft, recast, run.record.landing?.first, excerpt)),
+    patch: withParts(run.world, draft, patchFor(draft, recast, run.record.landing?.first, excerpt)),
     agents: agents.length > 0 ? agents : undefined,
     excerpt,
   };

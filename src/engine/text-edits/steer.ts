@@ -1,4 +1,4 @@
-import { isPassedOver, isStuck, isWork, type Node } from '../../core/state.ts';
+import { isStuck, isWork, numbered } from '../../core/state.ts';
 import { canStartAgain } from '../../plan/edits/demands.ts';
 import { Draft } from '../../plan/edits/draft.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -51,13 +51,8 @@ export async function steer(
     nodes: change.readings.list && [listNode(run)],
   });
   const { changes, stops } = await applyCommands(run, author, commandsFor, { dryRun, extras });
-  // Whoever mends a task that has failed wants it tried again.
-  const changed = change.commands.flatMap((command) =>
-    command.op === 'change' && command.task.kind !== 'group' ? command.task.id : [],
-  );
-  const lists = change.readings.list ? [...run.state.nodes.keys()].filter((id) => id.startsWith(LIST)) : [];
-  const needsRetry = (node: Node) => isStuck(node) && !isPassedOver(node) && !node.wants;
-  const mended = [...changed, ...lists].filter((id) => needsRetry(run.task(id)));
+  // A list that could not land may, as it reads now.
+  const mended = (change.readings.list ? numbered(run.state, LIST) : []).filter(isStuck).map(({ spec }) => spec.id);
   for (const id of dryRun ? [] : mended) if (isStuck(run.task(id))) await run.send({ type: 'retry', id });
   return {
     run: run.record.id,

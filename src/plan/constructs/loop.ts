@@ -1,3 +1,4 @@
+import type { GroupStep } from '../../core/ports.ts';
 import { drawn, isSettled, type Node, type State, subtree } from '../../core/state.ts';
 import { holds, quoted } from '../expressions/expression.ts';
 import type { Surroundings } from '../running/delivery.ts';
@@ -40,13 +41,15 @@ export const loop: Policy<Loop> = (world, group, task) => {
       return end(world, group, { ...summary, failure: atLimit === 'fail' ? reason : undefined });
     }
   }
-
-  const site = siteIn(world, group);
-  const round = count + 1;
-  const body: GroupTask = { kind: 'group', id: `${round}`, title: `Round ${round}`, needs: [], tasks: task.body };
-  const frame = { values: { round }, previous: `${site.prefix}${count}/` };
-  return adding(world, site, instance(world, group, site, body, { name: body.id, authored: false, frame }));
+  return roundOf(world, group, task, count + 1);
 };
+
+export function roundOf(world: Surroundings, group: Node, task: Loop, round: number): GroupStep {
+  const site = siteIn(world, group);
+  const body: GroupTask = { kind: 'group', id: `${round}`, title: `Round ${round}`, needs: [], tasks: task.body };
+  const frame = { values: { round }, previous: `${site.prefix}${round - 1}/` };
+  return adding(world, site, instance(world, group, site, body, { name: body.id, authored: false, frame }));
+}
 
 function exitTest(world: Surroundings, round: Node, until: string | undefined): { isMet?: boolean; fault?: string } {
   try {

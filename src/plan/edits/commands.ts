@@ -1,3 +1,4 @@
+import type { Status } from '../../core/state.ts';
 import type { Task } from '../task.ts';
 
 /** One change to a running plan. */
@@ -29,9 +30,32 @@ export type Command =
   /** Answers the blocking findings. */
   | { op: 'verdict'; text: string };
 
-/** A command that cannot be carried out. Its message finishes "it is refused, because". */
+/** A command that cannot be carried out. Its message finishes "it is refused, because", and says what to do instead. */
 export class CommandError extends Error {}
 
 export function refuseIf(condition: unknown, reason: string): asserts condition is false | undefined {
   if (condition) throw new CommandError(reason);
+}
+
+export const MORE_WORK = '`slipway add` takes further work';
+
+export const goneOnWithout = (id: string): string => `the run has gone on without ${id}; ${MORE_WORK}`;
+
+/** The end of a refusal that is for the task's status: that status, and what can be done in it. */
+export function asItStands(id: string, status: Status): string {
+  const unstarted = '`slipway edit` changes it, and `slipway drop` takes it out';
+  const stuck = `\`slipway retry ${id}\` tries it again, and \`slipway attest ${id}\` calls it done`;
+  const instead: Record<Status, string> = {
+    pending: unstarted,
+    ready: unstarted,
+    skipped: unstarted,
+    running: `\`slipway cancel ${id}\` stops it, and \`slipway drop ${id}\` takes it out`,
+    waiting: '`slipway inbox` shows what it asks',
+    parked: `\`slipway requeue ${id}\` lets it go on, and \`slipway drop ${id}\` takes it out`,
+    failed: stuck,
+    blocked: stuck,
+    done: MORE_WORK,
+    cancelled: MORE_WORK,
+  };
+  return `${id} is ${status}; ${instead[status]}`;
 }

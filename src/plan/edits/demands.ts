@@ -1,28 +1,25 @@
 import { isDeepStrictEqual } from 'node:util';
 import { waitsToLand } from '../../core/edit.ts';
-import { isStuck, isWork, type Node, subtree } from '../../core/state.ts';
+import { isPassedOver, isStuck, isWork, type Node, subtree } from '../../core/state.ts';
 import { subjectOf } from '../subject.ts';
 import type { Task } from '../task.ts';
-import { refuseIf } from './commands.ts';
+import { asItStands, refuseIf } from './commands.ts';
 import type { Draft, Effect } from './draft.ts';
 import { CONCLUSION, requireNew } from './shape.ts';
-import { listed, reach } from './tasks.ts';
+import { isAlike, listed, reach } from './tasks.ts';
 
 // The commands that change what a task is asked or told.
 
 export const context: Effect<'context'> = (draft, { id, note }, { now }) => {
-  refuseIf(note.trim() === '', 'the note is blank');
-  refuseIf(draft.standing(id).status === 'done', `${id} is done`);
-  requireAgent(draft, id);
+  refuseIf(note.trim() === '', 'the context is blank; give the text that the agent should read');
+  requireAgent(draft, id, 'context');
   draft.tell(id, { context: note, contextAt: now });
-  return `${id} has a note.`;
+  return `${id} has the context.`;
 };
 
 export const amend: Effect<'amend'> = (draft, { id, text }) => {
-  refuseIf(text.trim() === '', 'the text is blank');
-  const { status } = draft.standing(id);
-  refuseIf(status === 'done', `${id} is done`);
-  refuseIf(draft.find(id)?.kind === 'run', `${id} is a command, so it has no prompt to amend`);
+  refuseIf(text.trim() === '', 'the amendment is blank; give the text that is to hold');
+  requireAgent(draft, id, 'amendment');
   const node = draft.node(id);
   const isNews = text !== (node && subjectOf(node.spec).amendment);
   draft.tell(id, { amendment: text });
@@ -34,7 +31,7 @@ export const amend: Effect<'amend'> = (draft, { id, text }) => {
 const hasPrompt = ({ spec }: Node): boolean => 'prompt' in (subjectOf(spec).action ?? {});
 
 /** Takes back the results that wait to land, as they answer the old words. Says so, if there are any. */
-function withdraw(draft: Draft, nodes: Node[]): string {
+export function withdraw(draft: Draft, nodes: Node[]): string {
   const ids = nodes.filter(waitsToLand).map((node) => {
     draft.see(node);
     return node.spec.id;
@@ -43,12 +40,14 @@ function withdraw(draft: Draft, nodes: Node[]): string {
   return ids.length > 0 ? ` The work of ${listed(ids)} does not land as it is, and takes another attempt.` : '';
 }
 
-function requireAgent(draft: Draft, id: string): void {
+function requireAgent(draft: Draft, id: string, words: string): void {
+  const { status } = draft.standing(id);
+  refuseIf(status === 'done', asItStands(id, status));
   const node = draft.node(id);
   const action = node && subjectOf(node.spec).action;
   const kind = draft.find(id)?.kind ?? (node?.spec.kind === 'wait' ? 'ask' : action && !('prompt' in action) && 'run');
-  refuseIf(kind === 'ask', `${id} is for a person, so no agent would read the note`);
-  refuseIf(kind === 'run', `${id} is a command, so no agent would read the note`);
+  const what = kind === 'ask' ? 'for a person' : kind === 'run' && 'a command';
+  refuseIf(what, `${id} is ${what}, so no agent would read the ${words}; \`slipway edit\` changes the task itself`);
 }
 
 /** It will wait for its needs once more, so they may change. */
@@ -60,8 +59,21 @@ export const DEMANDS = new Set<string>([
   ...['returns', 'produces', 'verify', ...CONCLUSION],
 ]);
 
-const demandsOf = (task: Task): unknown =>
-  JSON.parse(JSON.stringify(Object.fromEntries(Object.entries(task).filter(([field]) => DEMANDS.has(field)))));
+export function isAskedAlike(...both: [object, object]): boolean {
+  const [was, is] = both.map((one) => Object.fromEntries(Object.entries(one).filter(([field]) => DEMANDS.has(field))));
+  return isAlike(was, is);
+}
+
+/** Whoever changes a task that has failed wants it tried again. A loop that has used its rounds needs another ending for that. */
+export function mend(draft: Draft, node: Node, task: Task | undefined): void {
+  const { id } = node.spec;
+  if (!isStuck(node) || isPassedOver(node)) return;
+  const [was, is] = [subjectOf(node.spec).construct, task].map(
+    (one) => one?.kind === 'loop' && [one.rounds, one.until, one.converge, one.atLimit],
+  );
+  if (node.wants?.allowance !== 'rounds' || !isAlike(was, is)) draft.acts.push({ type: 'retry', id });
+  else draft.remarks.push(`${id} has used its rounds; \`slipway grant ${id}\` buys another.`);
+}
 
 export const change: Effect<'change'> = (draft, { task }, { now }) => {
   const old = draft.task(task.id);
@@ -72,23 +84,27 @@ export const change: Effect<'change'> = (draft, { task }, { now }) => {
     draft.replace({ ...old, line, title, steps, box, section });
     return `${task.id} is done, and stays as it ran.`;
   }
-  refuseIf(isStarted && task.kind !== old.kind, `${task.id} has started, so it cannot become another kind of task`);
+  refuseIf(
+    isStarted && task.kind !== old.kind,
+    `${task.id} has started, so it cannot become another kind of task; give it another id, which makes it a new one`,
+  );
   const node = draft.node(task.id);
   refuseIf(
     isStarted && !(node && canStartAgain(node)) && needsOf(task) !== needsOf(old),
-    `${task.id} has started, so what it needs is settled`,
+    `${task.id} has started, so what it needs is settled; give it another id, which makes it a new task`,
   );
   requireNew(draft, task, reach(draft.plan.tasks, old, false));
   const contextAt = task.context === old.context ? old.contextAt : now;
   draft.replace({ ...task, contextAt, parked: old.parked });
   if (!isDeepStrictEqual(task.hold, old.hold)) return changeHold(draft, task, old);
+  if (node && task.kind !== 'group' && isAlike(task.aside, old.aside)) mend(draft, node, task);
   // Work that was done to the old words must not land under the new ones.
   const isReworded = task.kind === 'prompt' && old.kind === 'prompt' && task.prompt !== old.prompt;
   if (isReworded && node && isWork(node) && draft.state.attempting.has(node) && !node.isRecalled) {
     draft.acts.push({ type: 'interrupt', id: task.id });
     return `${task.id} is interrupted, and goes on as it reads now.`;
   }
-  if (node && !isDeepStrictEqual(demandsOf(task), demandsOf(old))) {
+  if (node && !isAskedAlike(task, old)) {
     const isAmended = task.amendment !== old.amendment;
     const withdrawn = withdraw(
       draft,
@@ -98,9 +114,10 @@ export const change: Effect<'change'> = (draft, { task }, { now }) => {
   }
   if (task.aside && !isDeepStrictEqual(task.aside, old.aside))
     return `${task.id} is set aside (${task.aside.kind}: ${task.aside.reason}).`;
-  const [was, is] = [old, task].map((one) => JSON.parse(JSON.stringify({ ...one, needs: [], line: 0 })));
-  if (isDeepStrictEqual(was, is)) return `${task.id} now needs ${needsOf(task) || 'nothing'}.`;
-  return `${task.id} is changed${isStarted ? ', from its next attempt on' : ''}.`;
+  if (isAlike({ ...old, needs: [] }, { ...task, needs: [] }))
+    return `${task.id} now needs ${needsOf(task) || 'nothing'}.`;
+  const scope = node?.spec.kind === 'group' ? ', for all in it that is unfinished' : ', from its next attempt on';
+  return `${task.id} is changed${isStarted ? scope : ''}.`;
 };
 
 function changeHold(draft: Draft, { id, hold }: Task, old: Task): string {

@@ -1,10 +1,10 @@
 import type { Act, Edit } from '../../core/events.ts';
-import { isPassedOver, known, type Node, type State, type Status, subtree } from '../../core/state.ts';
+import { isPassedOver, known, lineage, type Node, type State, type Status, subtree } from '../../core/state.ts';
 import type { Plan } from '../plan.ts';
 import { type Subject, subjectOf } from '../subject.ts';
 import { allTasks, type Conclusion, type Task } from '../task.ts';
 import { nearestAmong, remedy, shown } from '../wording.ts';
-import { type Command, CommandError } from './commands.ts';
+import { type Command, CommandError, goneOnWithout } from './commands.ts';
 import type { Suggestion } from './replanners.ts';
 import { succeeding, taskWithId } from './splice.ts';
 import { mapTasks } from './tasks.ts';
@@ -28,6 +28,8 @@ export class Draft {
   readonly findings: { message: string; about?: string }[] = [];
   /** Closing steps that have to be taken again. */
   readonly retaken: string[] = [];
+  /** What is worth saying besides each command's own line. */
+  readonly remarks: string[] = [];
   replans = 0;
   /** Boxes are to be ticked that no task's landing will tick. */
   hasTicks = false;
@@ -70,11 +72,15 @@ export class Draft {
     const task = this.find(id);
     if (task) return task;
     if (this.state.nodes.has(id) && !subjectOf(known(this.state.nodes, id).spec).authored) {
-      throw new CommandError(`${id} is one of Slipway's own steps, which no edit reaches`);
-    }
-    if (this.node(id)) {
       throw new CommandError(
-        `${shown(id)} was made while the run went on, and is no task of the plan; edit the one that it is in`,
+        `${id} is no task but a step of Slipway's own, which no edit reaches; \`slipway why ${id}\` says what it needs`,
+      );
+    }
+    const part = this.node(id);
+    if (part) {
+      const maker = lineage(part).find(({ spec }) => this.find(spec.id))?.spec.id;
+      throw new CommandError(
+        `${id} was made by ${maker}, and is no task of the plan; it takes \`amend\`, \`context\`, \`cancel\` and \`attest\`, and for the rest change ${maker} with \`slipway edit\``,
       );
     }
     throw new CommandError(
@@ -95,7 +101,7 @@ export class Draft {
     const become = this.#standings.get(id);
     if (become) return become;
     if (!node) return { status: task?.parked || task?.hold ? 'parked' : 'pending', isStarted: false };
-    if (!task && node.parent && isPassedOver(node.parent)) throw new CommandError(`the run has gone on without ${id}`);
+    if (!task && node.parent && isPassedOver(node.parent)) throw new CommandError(goneOnWithout(id));
     return this.see(node);
   }
 

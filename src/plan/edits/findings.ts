@@ -19,7 +19,7 @@ export function heldBy(draft: Draft, about: string | undefined): { held: string[
 }
 
 export const finding: Effect<'finding'> = (draft, { message, blocking, id }) => {
-  refuseIf(message.trim() === '', 'the message is blank');
+  refuseIf(message.trim() === '', 'the message is blank; say what was found');
   if (id !== undefined) draft.standing(id);
   if (!blocking) return 'The finding is raised.';
   const about = id?.split('/')[0];

@@ -41,7 +41,7 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
     );
     refuseIf(
       was !== is && draft.see(node).isStarted,
-      `${spec.id} has started, so it cannot move to another group or workspace`,
+      `${spec.id} has started, so it cannot move to another group or workspace; give it another id, which makes it a new task`,
     );
     return true;
   });

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { State } from '../../core/state.ts';
 import type { Plan } from '../plan.ts';
 import { openLeaves } from '../planning/aside.ts';
@@ -7,6 +6,7 @@ import { settingsOf } from '../subject.ts';
 import type { Task } from '../task.ts';
 import { type Command, refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
+import { isAlike } from './tasks.ts';
 
 /** What a section is to hold from now on. */
 export interface Revision {
@@ -85,7 +85,7 @@ export function replanCommands(draft: Draft, revisions: Revision[]): Command[] {
       return [{ op: 'add', task, before: plan.tasks.find(isLater)?.id }];
     }),
   ];
-  refuseIf(commands.length === 0, 'it leaves every section as it is');
+  refuseIf(commands.length === 0, 'it leaves every section as it is; change, add or leave out a task');
   return [...commands, { op: 'replan' }];
 }
 
@@ -94,23 +94,25 @@ function replacedBy(draft: Draft, { section, tasks }: Revision, coming: Set<stri
   const placed = withRedSection(draft.plan.tasks, settingsOf(draft.state));
   const deferred = new Set(placed.flatMap((task) => (placeOf(task) === LAST ? task.id : [])));
   const members = tasksIn(draft, section);
-  refuseIf(members.length + tasks.length === 0, `there is no section ${section} to drop`);
+  refuseIf(
+    members.length + tasks.length === 0,
+    `there is no section ${section} to drop; give it tasks, or leave it out`,
+  );
   const takesTests = tasks.length === 0 || tasks.some(({ test }) => test);
   const replaced = members.filter(({ id }) => takesTests || coming.has(id) || !deferred.has(id));
   const started = firstStarted(draft, replaced);
-  refuseIf(started, `section ${section} has started, with ${started?.id}`);
+  refuseIf(
+    started,
+    `section ${section} has started, with ${started?.id}; leave it out, or change it with \`slipway edit\``,
+  );
 
   const isNew = members.every(({ id }) => deferred.has(id)) && tasks.some((task) => placeOf(task) !== LAST);
   const ahead = firstStarted(draft, isNew ? placed.filter((task) => (placeOf(task) ?? section) > section) : []);
-  refuseIf(ahead, `the new section ${section} would go before ${ahead?.id}, which has started`);
+  refuseIf(ahead, `the new section ${section} would go before ${ahead?.id}, which has started; give it a later number`);
   return replaced;
 }
 
 /** What someone has told a task outlasts its new definition. */
 const withWordsOf = ({ amendment, context }: Task, task: Task): Task => ({ amendment, context, ...task });
 
-export function isSame(old: Task, task: Task): boolean {
-  const unplaced = (one: Task) =>
-    JSON.parse(JSON.stringify(one, (field, value) => (field === 'line' || field === 'contextAt' ? undefined : value)));
-  return isDeepStrictEqual(unplaced(old), unplaced(withWordsOf(old, task)));
-}
+export const isSame = (old: Task, task: Task): boolean => isAlike(old, withWordsOf(old, task));

@@ -1,20 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import { arrivals } from '../../core/arrivals.ts';
-import { type Node, subtree } from '../../core/state.ts';
+import { isOver, type Node, subtree } from '../../core/state.ts';
 import { conclusionOf } from '../lowering/common.ts';
 import { isPartial } from '../planning/selection.ts';
-import { settingsOf } from '../subject.ts';
+import { settingsOf, subjectOf } from '../subject.ts';
 import { allTasks, type Task } from '../task.ts';
 import { shown } from '../wording.ts';
-import { refuseIf } from './commands.ts';
-import type { Draft, Effect } from './draft.ts';
+import { asItStands, MORE_WORK, refuseIf } from './commands.ts';
+import type { Author, Draft, Effect } from './draft.ts';
 import { inserted, listed, mapTasks, reach, reading, repointed, without } from './tasks.ts';
 
 // The commands that change which tasks there are, and what they need.
 
 export function requireNew(draft: Draft, task: Task, except?: Set<string>): void {
   for (const { id } of allTasks([task]))
-    refuseIf(draft.find(id) && !except?.has(id), `there is a task ${shown(id)} already`);
+    refuseIf(draft.find(id) && !except?.has(id), `there is a task ${shown(id)} already; give the new one another id`);
 }
 
 /** What ties a task to its checkbox, which a new definition keeps. */
@@ -30,13 +30,18 @@ export const add: Effect<'add'> = (draft, { task: given, group, before }) => {
   const task = asWanted(draft, given);
   requireNew(draft, task);
   const holder = group === undefined ? undefined : draft.task(group);
-  refuseIf(holder && holder.kind !== 'group', `${group} is no plain group, so it cannot take a task`);
+  refuseIf(
+    holder && holder.kind !== 'group',
+    `${group} is no plain group, so it cannot take a task; add one that needs it, or change it with \`slipway edit\``,
+  );
   if (holder?.kind === 'group') draft.replace({ ...holder, tasks: inserted(holder.tasks, task, before) });
   else draft.tasks = inserted(draft.plan.tasks, task, before);
   return `${task.id} is added${group ? ` to ${group}` : ''}${task.needs.length > 0 ? `, after ${listed(task.needs.map(({ id }) => id))}` : ''}.`;
 };
 
-export const drop: Effect<'drop'> = (draft, { id, dependents }) => {
+export const drop: Effect<'drop'> = (draft, { id, dependents }, by) => {
+  const item = draft.node(id);
+  if (item?.parent && subjectOf(item.parent.spec).construct?.kind === 'forEach') return leaveOut(draft, item, by);
   const ids = reach(draft.plan.tasks, draft.task(id), dependents === 'drop');
   draft.tasks = without(draft.plan.tasks, ids);
   // Work on the tip of a group that goes too has not landed.
@@ -54,11 +59,25 @@ export const drop: Effect<'drop'> = (draft, { id, dependents }) => {
   return `${listed(ids)} ${ids.size === 1 ? 'is' : 'are'} dropped.${stays}${cleared}`;
 };
 
+/** An item stays among those of its for-each, which goes on without it. */
+function leaveOut(draft: Draft, item: Node, by: Author): string {
+  const { id, parent } = item.spec;
+  const { status } = draft.standing(id);
+  refuseIf(isOver(item), `${id} is ${status}, and ${parent} no longer waits for it; nothing is left to drop`);
+  draft.acts.push({ type: 'dismiss', id, reason: `the ${by.name} dropped it` });
+  draft.become(id, { status: 'cancelled', isStarted: true });
+  const stays = subtree(item).some(({ landedAs }) => landedAs) ? ' What has landed of its work stays.' : '';
+  return `${id} is dropped, and ${parent} goes on without it.${stays}`;
+}
+
 export const CONCLUSION = ['expect', 'output', 'result', 'gate'] as const;
 
 export const reparent: Effect<'reparent'> = (draft, { id, deps, task = draft.task(id) }) => {
   const { isStarted, status } = draft.standing(id);
-  refuseIf(isStarted, `${id} has started (it is ${status}), so what it needs is settled`);
+  refuseIf(
+    isStarted,
+    `${id} has started (it is ${status}), so what it needs is settled; ${status === 'done' ? MORE_WORK : `\`slipway retry ${id} --as FILE\` replaces it`}`,
+  );
   const needs = Array.from(new Set(deps), (source) => task.needs.find((need) => need.id === source) ?? { id: source });
   draft.replace({ ...task, needs });
   return `${id} now needs ${listed([...deps, ...(task.waitsFor ?? [])]) || 'nothing'}.`;
@@ -69,7 +88,10 @@ export const retry: Effect<'retry'> = (draft, { id, task }) => {
   const { status, isStarted } = draft.standing(id);
   const isReplaceable =
     ['running', 'failed', 'blocked', 'cancelled'].includes(status) || (status === 'parked' && isStarted);
-  refuseIf(!isReplaceable, `only a running, failed, blocked or cancelled task can be replaced, and ${id} is ${status}`);
+  refuseIf(
+    !isReplaceable,
+    `only a running, failed, blocked or cancelled task can be replaced, and ${asItStands(id, status)}`,
+  );
   const ids = reach(draft.plan.tasks, old, false);
   refuseIf(task.id === id, `there is a task ${shown(id)} already; give the replacement an id of its own`);
   requireNew(draft, task, ids);
@@ -78,7 +100,7 @@ export const retry: Effect<'retry'> = (draft, { id, task }) => {
   const replacement = { sectionNumber, test, ...asWanted(draft, task), ...placeOf(old), needs, waitsFor };
   refuseIf(
     replacement.needs.some((need) => need.id === id),
-    `${task.id} cannot need the task that it replaces`,
+    `${task.id} cannot need the task that it replaces; leave \`needs\` out, and it takes those of ${id}`,
   );
   draft.tasks = repointed(
     mapTasks(draft.plan.tasks, (one) => (one.id === id ? replacement : one)),

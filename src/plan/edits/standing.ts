@@ -1,6 +1,6 @@
-import { isStuck, isWork, soleWaiter, subtree } from '../../core/state.ts';
+import { isStuck, isWork, lineage, soleWaiter, subtree } from '../../core/state.ts';
 import { subjectOf } from '../subject.ts';
-import { refuseIf } from './commands.ts';
+import { asItStands, goneOnWithout, refuseIf } from './commands.ts';
 import type { Draft, Effect } from './draft.ts';
 import { placeOf } from './shape.ts';
 
@@ -14,10 +14,10 @@ function refuseHeld(draft: Draft, id: string): void {
 export const cancel: Effect<'cancel'> = (draft, { id }, by) => {
   const { status } = draft.standing(id);
   refuseHeld(draft, id);
-  refuseIf(status === 'parked', `${id} is parked already`);
+  refuseIf(status === 'parked', `${id} is parked already; \`slipway requeue ${id}\` lets it go on`);
   refuseIf(
     !['pending', 'ready', 'running'].includes(status),
-    `only an unstarted or running task can be cancelled, and ${id} is ${status}`,
+    `only an unstarted or running task can be cancelled, and ${asItStands(id, status)}`,
   );
   const node = draft.node(id);
   const isStopping = node && subtree(node).some((one) => isWork(one) && draft.state.attempting.has(one));
@@ -30,13 +30,14 @@ export const cancel: Effect<'cancel'> = (draft, { id }, by) => {
 export const requeue: Effect<'requeue'> = (draft, { id, task }) => {
   const { status, isStopping } = draft.standing(id);
   refuseHeld(draft, id);
-  refuseIf(status !== 'parked', `only a parked task can be requeued, and ${id} is ${status}`);
+  refuseIf(status !== 'parked', `only a parked task can be requeued, and ${asItStands(id, status)}`);
   refuseIf(
     isStopping,
     `the last attempt of ${id} is still stopping; try again in a moment, or run \`slipway resume\` if nothing drives the run`,
   );
-  const group = draft.node(id)?.parent;
-  refuseIf(group?.status === 'parked', `${id} is parked with its group; requeue that`);
+  const node = draft.node(id);
+  const group = node && lineage(node).findLast((one) => one !== node && one.status === 'parked');
+  refuseIf(group, `${id} is parked with all of ${group?.spec.id}; \`slipway requeue ${group?.spec.id}\` lets it go on`);
   if (task) draft.replace({ ...task, ...placeOf(draft.task(id)) });
   draft.tell(id, { parked: undefined });
   draft.acts.push({ type: 'requeue', id });
@@ -57,10 +58,15 @@ export const attest: Effect<'attest'> = (draft, { ref, early }) => {
     ['waiting', 'failed', 'blocked'].includes(status) ||
     (status !== 'done' && (aside ? early || aside.kind === 'yours' : early && status !== 'skipped'));
   const stuck = node && subtree(node).find(isStuck);
-  const hint = stuck ? `; ${stuck.spec.id} in it is ${stuck.status}` : '';
-  refuseIf(!isOpen, `only a waiting, failed or blocked task can be attested, and ${id} is ${status}${hint}`);
-  refuseIf(node?.outcome === 'done' || node?.isExcused, `the run has gone on without ${id}`);
-  refuseIf(draft.find(id)?.kind === 'checkpoint', `${id} is a checkpoint, which only the check can pass`);
+  const hint = stuck
+    ? `${id} is ${status}; ${stuck.spec.id} in it is ${stuck.status}, and \`slipway why ${stuck.spec.id}\` says what would help`
+    : asItStands(id, status);
+  refuseIf(!isOpen, `only a waiting, failed or blocked task can be attested, and ${hint}`);
+  refuseIf(node?.outcome === 'done' || node?.isExcused, goneOnWithout(id));
+  refuseIf(
+    draft.find(id)?.kind === 'checkpoint',
+    `${id} is a checkpoint, which only the check can pass; \`slipway retry ${id}\` runs it again`,
+  );
   const yes = node?.about === 'approval' && !node.choice?.approvers && !early ? node.choice?.approving?.[0] : undefined;
   if (status === 'waiting' && yes !== undefined) {
     draft.acts.push({ type: 'approve', id, text: yes });

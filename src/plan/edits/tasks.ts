@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { FACTS } from '../expressions/facts.ts';
 import { fileUnder } from '../lists.ts';
 import { allTasks, bodyOf, deepTasks, isConstruct, type Need, type Task } from '../task.ts';
@@ -88,3 +89,12 @@ export function repointed(tasks: Task[], from: string, to: string): Task[] {
 }
 
 export const listed = (ids: Iterable<string>): string => [...ids].join(', ');
+
+/** Whether they would be stored alike, but for the lines that they are written on and the time of their context. */
+export function isAlike(a: unknown, b: unknown): boolean {
+  function unplaced(this: object, field: string, value: unknown) {
+    return (field === 'line' || field === 'contextAt') && 'title' in this ? undefined : value;
+  }
+  const [left, right] = [a, b].map((value) => JSON.parse(JSON.stringify([value], unplaced)));
+  return isDeepStrictEqual(left, right);
+}

@@ -3,15 +3,17 @@ import { apply } from '../../../../src/core/apply.ts';
 import type { Edit, Event, Input } from '../../../../src/core/events.ts';
 import { ROOT } from '../../../../src/core/graph.ts';
 import { emptyState, isPassedOver, known, lineage } from '../../../../src/core/state.ts';
+import { patchFault } from '../../../../src/core/validate.ts';
 import { applyCommand } from '../../../../src/plan/edits/apply.ts';
 import { type Command, CommandError } from '../../../../src/plan/edits/commands.ts';
 import { Draft } from '../../../../src/plan/edits/draft.ts';
 import { excerptOf } from '../../../../src/plan/edits/excerpt.ts';
+import { withParts } from '../../../../src/plan/edits/parts.ts';
 import { patchFor } from '../../../../src/plan/edits/patch.ts';
 import { spliced } from '../../../../src/plan/edits/splice.ts';
 import type { Plan } from '../../../../src/plan/plan.ts';
 import { settingsOf, subjectOf } from '../../../../src/plan/subject.ts';
-import { allTasks, type Task } from '../../../../src/plan/task.ts';
+import { allTasks, isConstruct, type Task } from '../../../../src/plan/task.ts';
 import { planProblems } from '../../../../src/plan/validation/index.ts';
 import type { Random } from '../random.ts';
 import { START } from '../specs.ts';
@@ -131,23 +133,42 @@ export class EditedSimulation extends NestedSimulation {
         return undefined;
       }
       const patchWith = (part?) => patchFor(draft, settingsOf(state), state.tips.has(ROOT) ? START : undefined, part);
-      const patch = patchWith();
+      const own = patchWith();
       if (excerpt) {
         deepEqual(
           JSON.parse(JSON.stringify(patchWith(excerpt))),
-          JSON.parse(JSON.stringify(patch)),
+          JSON.parse(JSON.stringify(own)),
           'an excerpt is enough',
         );
         deepEqual(spliced(draft.live.tasks, excerpt.splice), draft.plan.tasks);
-        if (patch.nodes.length > 0) this.saw('an excerpt with a new task');
-        if (patch.changed.length > 0) this.saw('an excerpt with a changed task');
+        if (own.nodes.length > 0) this.saw('an excerpt with a new task');
+        if (own.changed.length > 0) this.saw('an excerpt with a changed task');
       }
+      const patch = withParts({ ...this.world.surroundings, state }, draft, own);
+      equal(patchFault(state, patch, true), patchFault(state, own, true), 'the parts bring no fault');
+      for (const how of ['nodes', 'changed', 'dropped'])
+        if (patch[how].length > own[how].length) this.saw(`parts among the ${how} of an edit`);
       const record = { author: 'planner', commands, attachment: draft.plan };
       return JSON.parse(JSON.stringify({ base: state.edits.length, saw: draft.saw, patch, acts: draft.acts, record }));
     } catch (error) {
       if (error instanceof CommandError) return undefined;
       throw error;
     }
+  }
+
+  /** With other words throughout, and here and there a task more or fewer where a list of them stands. */
+  #rewritten(task: Task): Task {
+    const { chance } = this.random;
+    const each = (tasks: Task[]) => tasks.map((one) => this.#rewritten(one));
+    const id = `new${this.#made++}`;
+    const extra: Task = { kind: 'prompt', id, title: id, prompt: 'New.', needs: [], paths: ['src'] };
+    const list = (tasks: Task[]) =>
+      chance(0.4) ? [...each(tasks), extra] : each(tasks.length > 1 && chance(0.5) ? tasks.slice(0, -1) : tasks);
+    if (task.kind === 'prompt')
+      return { ...task, prompt: `${task.prompt} again`, paths: chance(0.3) ? ['src'] : task.paths };
+    if (task.kind === 'group') return { ...task, tasks: list(task.tasks) };
+    if (task.kind === 'plan') return { ...task, plan: { ...task.plan, tasks: list(task.plan.tasks) } };
+    return isConstruct(task) ? ({ ...task, body: (task.kind === 'loop' ? list : each)(task.body) } as Task) : task;
   }
 
   #command(): Command {
@@ -175,6 +196,8 @@ export class EditedSimulation extends NestedSimulation {
     });
     const groups = tasks.filter(({ kind }) => kind === 'group');
     const [unstarted, parked] = [having('pending', 'ready', 'skipped'), having('parked')];
+    const begun = tasks.filter((one) => isConstruct(one) && this.driver.state.nodes.get(one.id).status !== 'pending');
+    if (begun.length > 0 && chance(0.2)) return { op: 'change', task: this.#rewritten(pick(begun)) };
     return pick<Command>([
       { op: 'add', task: task(), group: groups.length > 0 && chance(0.4) ? pick(groups).id : undefined },
       { op: 'drop', id: having('running', 'done', 'failed', 'pending'), dependents: pick(['drop', 'detach']) },
