@@ -3,13 +3,12 @@ import * as people from '../engine/actions/people.ts';
 import { requireCard } from '../engine/board/cards.ts';
 import { folderFor } from '../engine/board/whereabouts.ts';
 import { stop } from '../engine/drive/coordinator.ts';
-import { coordinatorLog, goOn } from '../engine/drive/detach.ts';
+import { goOn } from '../engine/drive/detach.ts';
 import { editRun } from '../engine/edits/index.ts';
 import { fieldsFromWords } from '../engine/edits/nodes.ts';
 import { RefusalError } from '../engine/errors.ts';
 import type { Run } from '../engine/run/index.ts';
 import { readValue } from '../formats/read.ts';
-import { readFrom } from '../system/files.ts';
 
 const text = z.string().regex(/\S/, 'may not be empty');
 const amount = z.number().positive().optional();
@@ -98,11 +97,8 @@ export const actions = {
     run.refresh();
     const { version } = run;
     await goOn(run, await folderFor(run));
-    if (run.version > version) return;
-    const said = readFrom(coordinatorLog(run), -1000).toString().trim().split('\n').at(-1);
-    throw new RefusalError(
-      `The run could not be resumed from here. ${said || 'Go on from the program that started it.'}`,
-    );
+    if (run.version === version && !run.isDriven)
+      throw new RefusalError('The run cannot be resumed from here. Go on from the program that started it.');
   }),
 };
 

@@ -1,19 +1,16 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { AgentFunction } from '../../agents/function.ts';
-import { type Effect, effects } from '../../core/effects.ts';
+import { effects } from '../../core/effects.ts';
 import type { Input } from '../../core/events.ts';
 import { ROOT } from '../../core/graph.ts';
 import { nextWake } from '../../core/schedule.ts';
 import { known, type Work } from '../../core/state.ts';
-import { advanceBranch } from '../../git/refs.ts';
 import { PREFLIGHT } from '../../plan/subject.ts';
-import { DiskFullError, fullDisk, requireRoom } from '../../system/disk.ts';
 import { removeFolder } from '../../system/files.ts';
-import { isLocked, type Lock, lock } from '../../system/lock.ts';
+import { type Lock, lock } from '../../system/lock.ts';
 import { jobFiles, stopJob } from '../../workers/folder.ts';
 import { removeWorkspaces } from '../actions/clean.ts';
-import { attemptEnding } from '../attempt/index.ts';
 import { RefusalError } from '../errors.ts';
 import { followTips } from '../outside/repos/publish.ts';
 import { factsFromOtherRuns } from '../outside/runs.ts';
@@ -22,19 +19,20 @@ import { POLL, type Run } from '../run/index.ts';
 import { requireSandbox } from '../run/sandbox.ts';
 import { neverStarted } from '../run/standing.ts';
 import { keepOverview } from '../views/overview.ts';
-import { batchFolder, batchResult } from './batch.ts';
+import { requireDisks, windUpIfFull } from './disks.ts';
+import { carryOut, folderOf, type Means } from './effects.ts';
 import { Workforce } from './workforce.ts';
 
-export interface Driving {
+export interface Driving extends Pick<Means, 'acceptsRedStart'> {
   agent?: AgentFunction;
+  /** The most attempts at once while this process drives, if that is to be fewer than the run's `jobs`. */
+  jobs?: number;
   /** Aborting stops the agents, saves their work, and leaves a run that resumes. */
   signal?: AbortSignal;
   /** Someone is there to answer, so a question keeps the coordinator alive. */
   attended?: () => boolean;
   /** Nothing starts or lands until it has settled. Mail is taken meanwhile. */
   preparation?: Promise<unknown>;
-  /** Asked before any agent is paid, when the check is red at the start. Without it, the run goes on. */
-  acceptsRedStart?: (evidence: string) => Promise<boolean>;
 }
 
 /** Others hold the lock for a moment to read or to commit. Only a coordinator holds it for longer than this. */
@@ -53,12 +51,12 @@ export async function takeCharge(run: Run): Promise<Lock> {
 }
 
 /** Drives the run until nothing more can move, and releases the lock. */
-export async function resume(run: Run, charge: Lock, driving: Driving = {}): Promise<void> {
-  let workforce: Workforce | undefined;
-  try {
-    run.refresh();
-    workforce = await Workforce.hire(run, driving.agent);
-    requireRoom(disksOf(run));
+export function resume(run: Run, charge: Lock, driving: Driving = {}): Promise<void> {
+  return withWorkforce(run, charge, driving.agent, async (workforce) => {
+    const { id, jobs } = run.record;
+    if ((driving.jobs ?? 0) > jobs)
+      throw new RefusalError(`Run ${id} started with --jobs ${jobs}, and can only go on with that many or fewer.`);
+    requireDisks(run);
     if (run.record.sandbox) await requireSandbox();
     for (const folder of [run.layout.shared, run.layout.data]) mkdirSync(folder, { recursive: true });
     // Its cause lies outside the run, so going on means trying it again.
@@ -67,7 +65,29 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
     await noteBilling(run);
     if (driving.preparation) await takingMail(run, driving.preparation);
     await collect(run, workforce);
-    await coordinate(run, workforce, [], driving);
+    await coordinate(run, [], { ...driving, workforce });
+  });
+}
+
+/** Resolves when every process of the run is gone and its work is saved, whether or not a coordinator was alive. */
+export async function stop(run: Run): Promise<void> {
+  await run.send({ type: 'stop' });
+  const charge = await lock(run.layout.lock);
+  await withWorkforce(run, charge, undefined, (workforce) => coordinate(run, [{ type: 'stop' }], { workforce }));
+}
+
+/** One spell in charge of the run, at whose end the lock is released. */
+async function withWorkforce(
+  run: Run,
+  charge: Lock,
+  agent: AgentFunction | undefined,
+  drive: (workforce: Workforce) => Promise<void>,
+): Promise<void> {
+  let workforce: Workforce | undefined;
+  try {
+    run.refresh();
+    workforce = await Workforce.hire(run, agent);
+    await drive(workforce);
   } catch (error) {
     throw await windUpIfFull(run, error as Error);
   } finally {
@@ -78,28 +98,13 @@ export async function resume(run: Run, charge: Lock, driving: Driving = {}): Pro
   await run.notifier.idle;
 }
 
-const disksOf = ({ layout, record }: Run): string[] => [layout.folder, record.landing?.repository.root ?? record.cwd];
-
-/** Whatever has gone wrong on a full disk is put down to that. Nothing of it is journaled, and the agents are stopped. */
-async function windUpIfFull(run: Run, error: Error): Promise<Error> {
-  const isRefusedWrite = /ENOSPC|EDQUOT|disk is full/.test(error.message);
-  const disk = fullDisk(disksOf(run)) ?? (isRefusedWrite ? run.layout.folder : undefined);
-  if (!disk && !(error instanceof DiskFullError)) return error;
-  const folders = effects(run.state)
-    .flatMap((effect) => folderOf(run, effect) ?? [])
-    .filter((folder) => isLocked(jobFiles(folder).lock));
-  await Promise.allSettled(folders.map(async (folder) => stopJob(folder)));
-  for (const folder of folders) while (isLocked(jobFiles(folder).lock)) await sleep(POLL);
-  return disk ? new DiskFullError(disk) : error;
-}
-
 /** Takes in the attempts that ended with no coordinator there, in the order that they did, which decides a race. */
 async function collect(run: Run, workforce: Workforce): Promise<void> {
   const endOf = (node: Work) =>
     statSync(jobFiles(run.layout.attempt(node, node.attempts)).report, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   for (const node of [...run.state.attempting].filter(endOf).sort((a, b) => endOf(a) - endOf(b))) {
-    const ended = await takingMail(run, carryOut(run, workforce, { type: 'attempt', key: '', node }, {}));
-    requireRoom(disksOf(run));
+    const ended = await takingMail(run, carryOut(run, { type: 'attempt', key: '', node }, { workforce }));
+    requireDisks(run);
     run.commit([ended]);
   }
 }
@@ -111,26 +116,9 @@ async function takingMail<Result>(run: Run, work: Promise<Result>): Promise<Resu
   return work;
 }
 
-/** Resolves when every process of the run is gone and its work is saved, whether or not a coordinator was alive. */
-export async function stop(run: Run): Promise<void> {
-  await run.send({ type: 'stop' });
-  const charge = await lock(run.layout.lock);
-  let workforce: Workforce | undefined;
-  try {
-    run.refresh();
-    workforce = await Workforce.hire(run);
-    await coordinate(run, workforce, [{ type: 'stop' }], {});
-  } finally {
-    await workforce?.dismiss();
-    charge.release();
-  }
-  await keepOverview(run);
-  await run.notifier.idle;
-}
-
 /** Commit, then carry out the effects that the new state calls for. Recovery is the same loop on a replayed state. */
-async function coordinate(run: Run, workforce: Workforce, first: Input[], driving: Driving): Promise<void> {
-  const { signal, attended } = driving;
+async function coordinate(run: Run, first: Input[], driving: Driving & Means): Promise<void> {
+  const { signal, attended, jobs } = driving;
   const underWay = new Set<string>();
   const toldToStop = new Set<string>();
   const finished: { key: string; input: Input }[] = [];
@@ -144,8 +132,8 @@ async function coordinate(run: Run, workforce: Workforce, first: Input[], drivin
       underWay.delete(key);
       inputs.push(input);
     }
-    requireRoom(disksOf(run));
-    run.commit([...inputs, signal?.aborted ? { type: 'stop' } : { type: 'dispatch' }]);
+    requireDisks(run);
+    run.commit([...inputs, signal?.aborted ? { type: 'stop' } : { type: 'dispatch', most: jobs }]);
     await followTips(run, followed);
 
     for (const effect of effects(run.state)) {
@@ -155,7 +143,7 @@ async function coordinate(run: Run, workforce: Workforce, first: Input[], drivin
       if (folder) toldToStop.add(key);
       if (underWay.has(key)) continue;
       underWay.add(key);
-      carryOut(run, workforce, effect, driving)
+      carryOut(run, effect, driving)
         .then(
           (input) => finished.push({ key, input }),
           (error) => (broken = { error }),
@@ -182,48 +170,4 @@ async function coordinate(run: Run, workforce: Workforce, first: Input[], drivin
   if (known(run.state.nodes, ROOT).status !== 'done') return;
   for (const folder of [run.layout.shared, run.layout.caches]) removeFolder(folder);
   await removeWorkspaces(run);
-}
-
-function folderOf(run: Run, effect: Effect): string | undefined {
-  if (effect.type === 'publish') return undefined;
-  return effect.type === 'attempt'
-    ? run.layout.attempt(effect.node, effect.node.attempts)
-    : batchFolder(run, effect.tip);
-}
-
-async function carryOut(run: Run, workforce: Workforce, effect: Effect, driving: Driving): Promise<Input> {
-  const input = await inputFrom(run, workforce, effect, driving);
-  workforce.tracer?.ended(effect, input);
-  return input;
-}
-
-async function inputFrom(run: Run, workforce: Workforce, effect: Effect, { acceptsRedStart }: Driving): Promise<Input> {
-  switch (effect.type) {
-    case 'attempt': {
-      const { node } = effect;
-      return {
-        type: 'attemptEnded',
-        id: node.spec.id,
-        attempt: node.attempts,
-        ending: await attemptEnding(run, node, workforce),
-      };
-    }
-    case 'batch': {
-      const { tip, batch } = effect;
-      return {
-        type: 'batchEnded',
-        tip: tip.id,
-        batch: tip.batches,
-        result: await batchResult(run, tip, batch, workforce, acceptsRedStart),
-      };
-    }
-    case 'publish': {
-      const { repository, branch } = run.landing;
-      const problem = await advanceBranch(repository, branch, effect.commit).then(
-        () => undefined,
-        (error: Error) => error.message,
-      );
-      return { type: 'published', commit: effect.commit, problem };
-    }
-  }
 }

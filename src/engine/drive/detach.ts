@@ -1,9 +1,11 @@
 import { spawn } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, fstatSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { readFrom } from '../../system/files.ts';
 import { type Lock, lock } from '../../system/lock.ts';
+import { RefusalError } from '../errors.ts';
 import { POLL, type Run } from '../run/index.ts';
 
 /** Longer than anyone but a coordinator holds the lock. */
@@ -16,20 +18,21 @@ export async function goOn(run: Run, cwd?: string): Promise<void> {
   if (charge) await detach(run, charge, { watch: run.record.epic !== undefined, cwd });
 }
 
-export const coordinatorLog = ({ layout }: Run): string => join(layout.folder, 'coordinator.log');
-
 /** Hands the run to a coordinator of its own, and returns once that has taken over. It looks for the run in the project of `cwd`. */
 export async function detach(
   run: Run,
   charge: Lock,
-  { watch, cwd }: { watch?: boolean; cwd?: string } = {},
+  { watch, jobs, cwd }: { watch?: boolean; jobs?: number; cwd?: string } = {},
 ): Promise<void> {
   run.refresh();
   const { version } = run;
   charge.release();
-  const log = openSync(coordinatorLog(run), 'a');
+  const file = join(run.layout.folder, 'coordinator.log');
+  const log = openSync(file, 'a');
+  const { size } = fstatSync(log);
   const main = fileURLToPath(new URL('../../cli/main.js', import.meta.url));
-  const child = spawn(process.execPath, [main, 'resume', ...(watch ? ['--watch'] : []), '--', run.record.id], {
+  const flags = [watch && '--watch', jobs && `--jobs=${jobs}`].flatMap((flag) => flag || []);
+  const child = spawn(process.execPath, [main, 'resume', ...flags, '--', run.record.id], {
     cwd,
     detached: true,
     stdio: ['ignore', log, log],
@@ -38,4 +41,12 @@ export async function detach(
   child.unref();
   for (; run.version === version && child.exitCode === null && child.signalCode === null; run.refresh())
     await sleep(POLL);
+  if (run.version > version || run.isDriven) return;
+  const said = readFrom(file, size)
+    .toString()
+    .trim()
+    .replace(/^slipway: /m, '');
+  throw new RefusalError(
+    `Run ${run.record.id} cannot go on in the background. ${said || `Try \`slipway resume ${run.record.id}\`.`}`,
+  );
 }
