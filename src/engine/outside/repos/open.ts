@@ -17,7 +17,8 @@ import { benchOf, type Ground, groundOf } from '../../run/bench.ts';
 import type { Run } from '../../run/index.ts';
 import { sandboxOf } from '../../run/sandbox.ts';
 import { asCommitter } from '../../start/committer.ts';
-import { filesIn, preparationOf } from '../../start/groundwork.ts';
+import { filesIn } from '../../start/plan-files.ts';
+import { preparationOf } from '../../start/preparation.ts';
 import { defaultBranch, repoNamed, reposOf, tipOf } from './index.ts';
 
 /** Settles where the work starts, and how its worktrees are prepared. It only reads the repository. */
