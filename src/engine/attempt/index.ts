@@ -15,11 +15,12 @@ import type { Workforce } from '../drive/workforce.ts';
 import { runErrand } from '../outside/repos/errands.ts';
 import type { Run } from '../run/index.ts';
 import { withTools } from '../toolbox/equip.ts';
+import { judgeAnswer } from './conclusion.ts';
 import { jobFor } from './job.ts';
 import { conversationOf, isCutShort, type Memo, memoOf } from './memo.ts';
 import { afterRuling, guarded } from './protection.ts';
 import { ridersDone } from './riders.ts';
-import { judge, judgeAnswer } from './verdict.ts';
+import { judge } from './verdict.ts';
 
 /** Has a worker run the node's current attempt, and says what came of it. */
 export async function attemptEnding(run: Run, node: Work, workforce: Workforce): Promise<Ending> {

@@ -13,7 +13,7 @@ import { equip } from '../toolbox/equip.ts';
 import { withRulings } from './denials.ts';
 import { combine, type Equipment } from './equipment.ts';
 import { askForHandoff } from './handoff.ts';
-import { conversationOf, memoOf } from './memo.ts';
+import { conversationOf, isCutShort, memoOf } from './memo.ts';
 import { handOver } from './products.ts';
 import { promptFor } from './prompt.ts';
 import { takeRiders } from './riders.ts';
@@ -91,8 +91,9 @@ async function agentAction(
 ): Promise<AttemptJob['action']> {
   const { agent, model, effort } = run.agent(action.agent);
   const continued = run.state.nodes.get(subjectOf(node.spec).continues ?? '');
-  const wasCutShort = ['died', 'interrupted', 'unavailable', 'asked', 'delegated'].includes(node.ending?.type ?? '');
-  const startsFresh = action.protocol !== undefined || (action.verbatim && !wasCutShort);
+  const { ending } = node;
+  const isUnfinished = ending && (isCutShort(ending) || ending.type === 'asked' || ending.type === 'delegated');
+  const startsFresh = action.protocol !== undefined || (action.verbatim && !isUnfinished);
   const latest = startsFresh ? undefined : (conversationOf(node) ?? (continued && conversationOf(continued)));
   const conversation = (latest?.agent ?? action.agent) === action.agent ? latest : undefined;
   const prompt = await promptFor(run, node, action, equipment.sections);

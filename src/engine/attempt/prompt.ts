@@ -1,23 +1,20 @@
 import { howToHandOff } from '../../agents/handoff.ts';
 import { known, type Work } from '../../core/state.ts';
 import { HOW_TO_GIVE_A_VERDICT } from '../../plan/answers/conclusion.ts';
-import { REPLANNER } from '../../plan/edits/replanners.ts';
 import { render } from '../../plan/expressions/template.ts';
-import { REVIEW } from '../../plan/lowering/review.ts';
 import { scopeOf } from '../../plan/running/scope.ts';
 import { type Action, type Prompt, subjectOf } from '../../plan/subject.ts';
-import { reviewGuide } from '../review/guide.ts';
+import { canReplan } from '../replan/suggestion.ts';
 import { groundOf } from '../run/bench.ts';
 import type { Run } from '../run/index.ts';
 import { waited } from './discoveries.ts';
+import { isListed, mustAccount, ownStepOf, targetsOf } from './duties.ts';
 import { entriesFor } from './entries.ts';
 import { planningLimits } from './generated.ts';
 import { handsOff, reportsFor } from './handoff.ts';
 import { history, redoing, turnedBack } from './history.ts';
 import { howToReport, howToSendBack } from './outcome.ts';
-import { canReplan, replanningGuide } from './replanner.ts';
 import { steered } from './steering.ts';
-import { isListed, mustAccount, targetsOf } from './verdict.ts';
 
 const WHERE_TO_HAND_OFF = 'Put it at the end of your answer, before any closing line.';
 const HOW_TO_SUGGEST =
@@ -58,8 +55,7 @@ async function briefing(run: Run, node: Work, action: Action & Prompt): Promise<
     reportsFor(run, node),
     judges && (await entriesFor(run, judges)),
     plans && (await import('../../formats/generated/index.ts')).planningGuide(planningLimits(run, node)),
-    node.spec.id === REVIEW && reviewGuide(run),
-    node.spec.id.startsWith(REPLANNER) && replanningGuide(run, node),
+    ownStepOf(node)?.guide(run, node),
     action.returns &&
       `## Result\nYour answer must hold one JSON value, in a \`\`\`json block, that fits this JSON Schema:\n${JSON.stringify(action.returns)}`,
     mustAccount(run, node, action) && rules(run, node, action),

@@ -9,7 +9,7 @@ import { subjectOf } from '../../plan/subject.ts';
 import { digest } from '../cache/fingerprints.ts';
 import { groundOf } from '../run/bench.ts';
 import type { Run } from '../run/index.ts';
-import { matcherOf } from '../start/groundwork.ts';
+import { matcherOf } from '../start/preparation.ts';
 import { type Memo, memoOf, type Version } from './memo.ts';
 
 const RULINGS = ['allow', 'undo'];

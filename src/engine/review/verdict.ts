@@ -1,4 +1,5 @@
 import type { Verdict } from '../../core/events.ts';
+import type { Work } from '../../core/state.ts';
 import { asReason } from '../../plan/answers/conclusion.ts';
 import { resultIn, violation } from '../../plan/answers/returns.ts';
 import { someOf } from '../../plan/lists.ts';
@@ -17,7 +18,7 @@ const named = (findings: Finding[]): string =>
 const invalid = (reason: string): Verdict => ({ type: 'objected', objection: { type: 'invalid', reason } });
 
 /** What the reviewer's answer comes to. One that cannot be acted on goes back to it. */
-export function judgeReview({ state, world }: Run, text: string): Verdict {
+export function judgeReview({ state, world }: Run, _: Work, text: string): Verdict {
   const misfit = violation(REVIEW_RESULT, text);
   if (misfit) return invalid(`its answer is not the JSON that was asked for: ${misfit}`);
   const given = resultIn(text) as Findings;

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { type JsonSchema, parseJson, violation } from '../../plan/answers/returns.ts';
 import { withLock } from '../../system/lock.ts';
 import { jobFiles } from '../../workers/folder.ts';
-import { targetsOf } from '../attempt/verdict.ts';
+import { targetsOf } from '../attempt/duties.ts';
 import { RefusalError } from '../errors.ts';
 import { type Caller, promptOf, requireLive, type ToolName, toolsOf } from './caller.ts';
 import { readNotes, writeNote } from './notes.ts';
