@@ -13,7 +13,7 @@ export interface Memo {
   conflicts?: Conflict[];
   denied?: string[];
   repair?: Repair;
-  /** It has had the notes up to this time. */
+  /** It has had the context that was given up to this time. */
   heardUntil?: number;
   /** Whether the attempt that spawned sub-tasks left something to land. */
   changed?: boolean;

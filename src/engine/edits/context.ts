@@ -6,7 +6,7 @@ import { actionOf } from '../../plan/subject.ts';
 import { writeJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import { tellAttempt } from '../../workers/notes.ts';
-import { noteSection } from '../attempt/steering.ts';
+import { contextSection } from '../attempt/steering.ts';
 import type { Run } from '../run/index.ts';
 
 type Context = Extract<Command, { op: 'context' }>;
@@ -51,7 +51,7 @@ export function routeOf(run: Run, draft: Draft, { id, note, deliver }: Context, 
   const account = `${id} gets the context in its current turn.`;
   const folders = hearing.map((one) => run.layout.attempt(one, one.attempts));
   const tell = async (folder: string) => {
-    const wasHeard = await tellAttempt(folder, noteSection(note));
+    const wasHeard = await tellAttempt(folder, contextSection(note));
     if (wasHeard) writeJson(jobFiles(folder).heard, at);
     return wasHeard;
   };

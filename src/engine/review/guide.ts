@@ -48,7 +48,7 @@ function entryOf(run: Run, node: Node, room: number): string {
     `Commit: ${commits.join(', ') || 'none of its own'}`,
     // The list has the text of a box.
     told('It was asked', !ticks && action && 'prompt' in action && render(action.prompt, scopeOf(run.world, node))),
-    told('A ruling changed it', amendment),
+    told('An amendment changed it', amendment),
     told('It has been done again, after this complaint', node.feedback?.reason),
     told('Its agent reported', outcome?.evidence ?? answer.trim()),
   ]

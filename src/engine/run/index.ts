@@ -9,6 +9,7 @@ import { step } from '../../core/step.ts';
 import { DRAFT } from '../../formats/generated/draft.ts';
 import type { Surroundings } from '../../plan/running/delivery.ts';
 import { portsOf } from '../../plan/running/ports.ts';
+import { nearestAmong } from '../../plan/wording.ts';
 import { type Entry, Journal, type Reply, UnreadableError } from '../../store/journal.ts';
 import { isLocked, lock } from '../../system/lock.ts';
 import { jobFiles, stopJob } from '../../workers/folder.ts';
@@ -83,9 +84,18 @@ export class Run {
       if ((birthtimeMs || mtimeMs) > (run?.record.createdAt ?? 0)) throw error;
     }
     if (run) return run;
-    if (id === undefined || ids.length === 0)
-      throw new RefusalError('There is no run here yet. Start one with `slipway run PLAN`.');
-    throw new RefusalError(`There is no run ${id} here. \`slipway list\` shows them all.`);
+    if (id === undefined || ids.length === 0) {
+      const here = project.checkout?.root ?? project.cwd;
+      throw new RefusalError(
+        `There is no run here yet, in ${here}. Go to the project's folder, or start one with \`slipway run PLAN\`.`,
+      );
+    }
+    const meant =
+      ids.find((other) => other !== id && other.startsWith(id)) ??
+      nearestAmong(ids.filter((other) => other !== id))(id);
+    throw new RefusalError(
+      `There is no run ${id} here. ${meant ? `Did you mean ${meant}? ` : ''}\`slipway list\` shows them all.`,
+    );
   }
 
   get state(): State {
@@ -106,7 +116,10 @@ export class Run {
   /** For what only a run with a branch can do. */
   get landing(): LandingRecord {
     const { id, landing } = this.record;
-    if (!landing) throw new RefusalError(`Run ${id} has no branch: none of its tasks works in a worktree.`);
+    if (!landing)
+      throw new RefusalError(
+        `Run ${id} has no branch: none of its tasks works in a worktree. \`slipway logs TASK\` shows what one did.`,
+      );
     // The run may have started in a linked worktree that has since been removed.
     const { repository } = landing;
     return existsSync(repository.root)
