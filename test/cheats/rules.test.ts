@@ -110,6 +110,7 @@ test.each([
   ['npm test', 'package.json', scripts(UNIT), scripts({ ...UNIT, test: `${UNIT.test} && lint`, start: 'x' }), false],
   ['npm test', 'package.json', scripts(UNIT), scripts(UNIT, { dependencies: { ignore: '1' } }), false],
   ['npm test', 'package.json', scripts({ test: 'node a.js' }), scripts({ test: 'node a.js b.js' }), false],
+  ['npm test', 'package.json', `\ufeff${scripts(UNIT)}`, `\ufeff${scripts({ ...UNIT, test: 'tsc' })}`, true],
   ['./ci.sh', 'ci.sh', 'pytest\nmypy .', 'pytest', true],
   ['sh ci.sh', 'ci.sh', 'pytest', 'exit 0\npytest', true],
   ['sh ci.sh', 'ci.sh', 'pytest', '# All of them\npytest\nmypy .', false],

@@ -1,4 +1,6 @@
 import { posix } from 'node:path';
+import { parseFields } from '../../agents/json.ts';
+import { scriptsOf } from '../project/tooling.ts';
 import { type Edit, type Flag, quoted } from './flag.ts';
 import { ESCAPE, LOOSENS, RUNNER_CONFIG, SHELL, TIGHTENS } from './languages.ts';
 import { codeLines, keyOf, statementAt, without } from './lines.ts';
@@ -10,14 +12,6 @@ const MAKEFILE = /(^|\/)((GNU)?[mM]akefile|[jJ]ustfile)$/;
 const CHECKING = /test|spec|check|verify|lint|\bci\b|\.(ba)?sh$/i;
 
 const wordsOf = (text: string): string[] => text.split(/[\s"'`;&|()]+/).filter(Boolean);
-
-function scriptsOf(manifest = ''): Map<string, string> {
-  try {
-    return new Map(Object.entries(JSON.parse(manifest).scripts).map(([name, line]) => [name, String(line)]));
-  } catch {
-    return new Map();
-  }
-}
 
 /** The check's words, and those of the package scripts that it comes to. */
 export function wordsOfCheck(check = '', manifest?: string): Set<string> {
@@ -105,10 +99,6 @@ function inConfiguration({ path, before, after }: Edit): string | undefined {
 
 /** A package may be named anything, so only the runners' own fields are read. */
 function runnerFieldsOf(manifest = ''): string {
-  try {
-    const { jest, mocha, ava, nyc, c8 } = JSON.parse(manifest);
-    return JSON.stringify({ jest, mocha, ava, nyc, c8 }, null, 1);
-  } catch {
-    return '';
-  }
+  const { jest, mocha, ava, nyc, c8 } = parseFields(manifest.trimStart());
+  return JSON.stringify({ jest, mocha, ava, nyc, c8 }, null, 1);
 }

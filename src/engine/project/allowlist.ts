@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Rule } from '../../agents/agent.ts';
 import { userRules } from '../../agents/index.ts';
-import { asFields, asText, parseFields } from '../../agents/json.ts';
 import { commandsIn } from '../../agents/shell-commands.ts';
+import { scriptsOf } from './tooling.ts';
 import { STARTERS, TOOLSETS, type Toolset } from './toolsets.ts';
 
 /** The scripts and targets that belong to everyday work. */
@@ -29,7 +29,7 @@ export function proposeAllowed(root: string, lines: string[] = [], prompts: stri
   const mentioned = [...given, ...spans.flatMap(commandsIn)];
   const present = toolsetsIn(root);
   const toolsets = TOOLSETS.filter((set) => present.includes(set) || mentioned.some((line) => uses(line, set)));
-  const recipes = (runner: string) => (runner === 'make' ? targetsIn(root) : scriptsIn(root));
+  const recipes = (runner: string) => (runner === 'make' ? targetsIn(root) : scriptsOf(read(root, 'package.json')));
   const fromTools = toolsets.flatMap((set) => {
     const { runner } = set;
     const commands = commandsOf(set, !present.includes(set));
@@ -111,11 +111,6 @@ function doesHarm(name: string, recipes: Map<string, string>): boolean {
 
 const read = (root: string, file: string) =>
   existsSync(join(root, file)) ? readFileSync(join(root, file), 'utf8') : '';
-
-function scriptsIn(root: string): Map<string, string> {
-  const { scripts } = parseFields(read(root, 'package.json').trimStart());
-  return new Map(Object.entries(asFields(scripts)).map(([name, line]) => [name, asText(line)]));
-}
 
 /** Each with its prerequisites and its recipe. */
 function targetsIn(root: string): Map<string, string> {

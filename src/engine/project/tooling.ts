@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { asFields, asText, parseFields } from '../../agents/json.ts';
 
 export interface Commands {
   setup?: string;
@@ -56,6 +57,12 @@ export function obviousCommands(root: string): Commands {
   const others = OTHER_PROJECTS.find(([manifest]) => has(manifest))?.[1];
   const node = has('package.json') ? nodeCommands(read('package.json'), has) : undefined;
   return { setup: node?.setup ?? others?.setup, check: node?.check ?? others?.check ?? (make && `make ${make}`) };
+}
+
+/** Those of a package.json, which may start with a byte order mark. One that does not parse has none. */
+export function scriptsOf(manifest = ''): Map<string, string> {
+  const { scripts } = parseFields(manifest.trimStart());
+  return new Map(Object.entries(asFields(scripts)).map(([name, line]) => [name, asText(line)]));
 }
 
 function nodeCommands(manifest: string, has: (file: string) => boolean): Commands | undefined {
