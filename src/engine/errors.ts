@@ -3,4 +3,4 @@ export class RefusalError extends Error {
   override readonly name = 'RefusalError';
 }
 
-export { fileError, PlanError } from '../plan/problem.ts';
+export { PlanError } from '../plan/problem.ts';

@@ -1,5 +1,5 @@
 const JSON_START = /^\s*((\/\/|\/\*).*[\r\n]+)*(\{|\[\s*[{["\]])/;
-const FENCED_PLAN = /^\s*```(ya?ml|json)\s[^`]*```\s*$/;
+const FENCED_PLAN = /^\s*```(ya?ml|json[cl]?)\s/;
 const JSON_LINES = /^\{.*\}\r?\n\{/;
 const FRONT_MATTER = /^---[ \t]*\r?\n(?:.*\r?\n)*?(?:---|\.\.\.)[ \t]*\r?\n(?=\s*\S)/;
 const TASKS_MAPPING = /^tasks:\s*[\r\n] +(?![-*+] )\S.*:(\s|$)/m;
@@ -21,7 +21,7 @@ const TASK_FIELD = /(^\s|[{,])\s?["']?(prompt|run|ask)["']?:|\s(prompt|run|ask):
  */
 export function detectFormat(text: string): 'native' | 'json-lines' | 'checklist' {
   if (JSON_LINES.test(text)) return 'json-lines';
-  if (JSON_START.test(text) || FENCED_PLAN.test(text)) return 'native';
+  if (JSON_START.test(text) || isFencedPlan(text)) return 'native';
   const frontMatter = FRONT_MATTER.exec(text)?.[0] ?? '';
   const body = text.slice(frontMatter.length);
   const lines = outsideFences(body.split(/\r\n?|\n/));
@@ -34,6 +34,12 @@ export function detectFormat(text: string): 'native' | 'json-lines' | 'checklist
   if (opensWithKey && TASKS_MAPPING.test(body) && !MARKDOWN_AT_MARGIN.test(body)) return 'native';
   if (firstBox >= 0) return 'checklist';
   return TASKS_KEY.test(frontMatter) || (opensWithKey && (has(TASKS_KEY) || !has(SUBHEADING))) ? 'native' : 'checklist';
+}
+
+/** All of it stands in one fence, as when it was copied from a chat. */
+function isFencedPlan(text: string): boolean {
+  const whole = text.trim();
+  return FENCED_PLAN.test(whole) && whole.indexOf('\n```') === whole.length - '\n```'.length;
 }
 
 function outsideFences(lines: string[]): string[] {

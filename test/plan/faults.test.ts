@@ -186,7 +186,7 @@ describe('YAML', () =>
   ]));
 
 test('a plan left in its Markdown fence is told so', async () => {
-  expect(await faultsOf(`\`\`\`yaml\n${top('name: x')}\`\`\`\n`)).toContainEqual(
+  expect(await faultsOf(`\`\`\`yaml\n${top('name: a `b`')}\`\`\`\n`)).toContainEqual(
     expect.stringMatching(/^1: .*code fence/),
   );
 });

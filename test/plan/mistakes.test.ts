@@ -31,6 +31,8 @@ test.each([
   ['tasks:\n  a:\n    run: x\n    b:\n      run: y\n', /^4: .*"b" looks like another task/],
   ['tasks:\n  a: { run: x }\n  check: npm test\n', /^3: .*move it to the top level/],
   ['tasks:\n  a: { run: x, check: y }\nneeds: a\n', /^2: .*for the whole plan/, /^3: `needs` is for a task/],
+  ['tasks:\n  a:\n    prompt:\u00a0x\n', /put a plain space after the colon/],
+  ['tasks:\n  a: { prompt: "" }\n', /must be text, but it is blank/],
   ['name: x\nphases:\n  - { id: a, task: x }\n', /taskflow file; write it as JSON/],
   [json({ name: 'x', phases: [{ id: 'a', prompt: 'x', needs: [] }] }), /mean "task"/, /mean "dependsOn"/],
   ['schema_version: 3\ntasks:\n  - { id: a, persona: p, task: x, depends_on: [] }\n', /mean "deps"/],

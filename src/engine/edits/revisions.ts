@@ -1,6 +1,6 @@
 import type { NodeForm } from '../../formats/foreign/format.ts';
-import { readReplan } from '../../formats/interlock/replan.ts';
 import { nodeFormOf, readSource } from '../../formats/read.ts';
+import { readReplan } from '../../formats/replan.ts';
 import { Findings } from '../../formats/syntax/findings.ts';
 import { sourceOfObject } from '../../formats/syntax/object.ts';
 import type { Revision } from '../../plan/edits/replans.ts';

@@ -82,7 +82,8 @@ export function strayAtTop(field: string, value: Source): string | undefined {
 }
 
 /** What else an entry of `tasks` may be, if it is no task. */
-export function strayAmongTasks(id: string): string | undefined {
+export function strayAmongTasks(id: string, value: Source): string | undefined {
+  if (value.kind === 'scalar' && /^\w+:[^ /]/.test(value.text)) return 'put a plain space after the colon';
   if (isTaskField(id)) return 'if it is a field of the task above, indent it further';
   return isPlanField(id) ? 'if it is for the whole plan, move it to the top level' : undefined;
 }

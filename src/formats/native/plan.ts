@@ -57,7 +57,7 @@ const subjectOf = ({ prefix }: Place) => prefix && `task ${shown(prefix.slice(0,
 
 export function notAPlan(file: string, sign: string): PlanError {
   const formats =
-    'a Markdown checklist, a Task Master, Beads, taskflow, botmux, onepipeline or interlock file, or YAML or JSON whose `tasks` maps each id to a task';
+    "a Markdown checklist, YAML or JSON whose `tasks` maps each id to a task, Task Master's tasks.json, Beads' issues.jsonl, or a taskflow, botmux, onepipeline or interlock file";
   return fileError(file, `this is not a Slipway plan (${sign}); give ${formats}`);
 }
 

@@ -27,11 +27,14 @@ const NOTHING: Mapping = { kind: 'mapping', entries: new Map() };
 /** The tasks of a plan, a group or a body. Anything but a mapping holds none, which the validator reports. */
 export function tasksOf(source: Source | undefined, place: Place): Task[] {
   return source?.kind === 'mapping'
-    ? Array.from(source.entries, ([id, task]) => taskOf(id, task, place, strayAmongTasks(id)))
+    ? Array.from(source.entries, ([id, task]) => taskOf(id, task, place, strayAmongTasks(id, task)))
     : [];
 }
 
-/** A faulty task is still a task, with what could be read of it, so that the graph around it can be checked. */
+/**
+ * A faulty task is still a task, with what could be read of it, so that the graph around it can be checked.
+ * `hint` is for when it is no mapping.
+ */
 function taskOf(id: string, source: Source, place: Place, hint?: string): Task {
   const subject = `task ${shown(place.prefix + id)}`;
   const mapping = asMapping(source, subject, A_TASK, place.findings, hint);

@@ -107,6 +107,7 @@ export function described(source: Source): string {
   if (source.kind === 'mapping') return 'a mapping';
   if (typeof source.value === 'function') return 'a function';
   if (typeof source.value !== 'string') return source.text || 'empty';
+  if (source.value.trim() === '') return 'blank';
   return /^(-?[\d.]+|true|false)$/.test(source.value)
     ? `the text ${shown(source.value)}, in quotes`
     : shown(source.value);

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { plain, type Source, sourceAt } from '../../plan/source.ts';
-import { shown } from '../../plan/wording.ts';
-import { readFields } from '../foreign/fields.ts';
-import type { Findings } from '../syntax/findings.ts';
-import { sourceOfObject } from '../syntax/object.ts';
-import { readTasks } from './tasks.ts';
+import { plain, type Source, sourceAt } from '../plan/source.ts';
+import { shown } from '../plan/wording.ts';
+import { readFields } from './foreign/fields.ts';
+import { readTasks } from './interlock/tasks.ts';
+import type { Findings } from './syntax/findings.ts';
+import { sourceOfObject } from './syntax/object.ts';
 
 interface WrittenRevision {
   section: number;
