@@ -49,21 +49,25 @@ export function readEnvelope(value: unknown): { author: string; commands: Writte
         field === 'commands' && index !== undefined ? [commandName(Number(index), { op: String(op) }), ...rest] : path;
       return `${where.join(', ') || 'The envelope'}: ${message}`;
     });
-    throw new RefusalError(`The edit is malformed, and nothing was changed.\n${faults.join('\n')}`);
+    throw new RefusalError(
+      `The edit is malformed, and nothing was changed. Correct this, and send it again:\n${faults.join('\n')}`,
+    );
   }
 
   const { version, author, commands, completion, message, reason } = data;
   const hasVerdict = (completion ?? message ?? reason ?? undefined) !== undefined;
   if (commands.length > 0 && version !== 1) throw new RefusalError('An envelope with commands needs "version": 1.');
-  if (commands.length === 0 && !hasVerdict) throw new RefusalError('The envelope holds no command and no verdict.');
+  if (commands.length === 0 && !hasVerdict)
+    throw new RefusalError('The envelope holds no command and no verdict. Give it `commands`, or a `message`.');
   const index = author === 'monitor' ? commands.findIndex(({ op }) => !MONITORS_MAY.includes(op)) : -1;
   const forbidden = commands[index];
   if (forbidden) {
     throw new RefusalError(
-      `${commandName(index, forbidden)} is refused: a monitor may only ${MONITORS_MAY.join(', ')}.`,
+      `${commandName(index, forbidden)} is refused: a monitor may only ${MONITORS_MAY.join(', ')}. Raise a finding, and leave the rest to the planner.`,
     );
   }
-  if (author === 'monitor' && completion) throw new RefusalError('A monitor may not declare the run complete.');
+  if (author === 'monitor' && completion)
+    throw new RefusalError('A monitor may not declare the run complete. Leave `completion` out.');
   const verdict = [message, reason].filter(Boolean).join('\n') || (completion ? 'complete' : 'go on');
   return { author, commands, verdict: hasVerdict ? verdict : undefined };
 }

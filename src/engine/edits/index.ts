@@ -43,7 +43,9 @@ export async function editRun(run: Run, envelope: unknown, options: EditOptions 
   const { author, commands, verdict } = readEnvelope(envelope);
   run.refresh();
   if (commands.length === 0 && !run.isDriven && openFindings(run).length === 0) {
-    throw new RefusalError('No finding waits for a verdict, and nothing drives the run.');
+    throw new RefusalError(
+      'No finding waits for a verdict, and nothing drives the run. `slipway resume` goes on with it.',
+    );
   }
   const steps = commands.map((written): Step => ({ written, read: (draft, form) => commandsOf(written, form, draft) }));
   const last = verdict === undefined ? [] : [stepOf({ op: 'verdict', text: verdict })];

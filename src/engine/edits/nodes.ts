@@ -7,8 +7,10 @@ import type { Draft } from '../../plan/edits/draft.ts';
 import { replanCommands } from '../../plan/edits/replans.ts';
 import { literal } from '../../plan/expressions/template.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { subjectOf } from '../../plan/subject.ts';
 import type { Task } from '../../plan/task.ts';
 import type { Run } from '../run/index.ts';
+import { taskNamed } from '../run/names.ts';
 import type { WrittenCommand } from './envelope.ts';
 import { revisionsOf } from './revisions.ts';
 
@@ -24,7 +26,7 @@ async function commandOf(
   form: NodeForm,
   draft: Draft,
 ): Promise<Command> {
-  const idOf = (id: string) => (draft.node(id) ? id : (form.idOf?.(id, draft.plan) ?? id));
+  const idOf = (id: string) => idFor(id, form, draft);
   switch (written.op) {
     case 'add':
       return { op: 'add', task: await form.read(written.node, draft.plan), group: written.group ?? undefined };
@@ -45,7 +47,7 @@ async function commandOf(
       const fixed = fields.find(
         (field) => ['id', 'deps', 'needs'].includes(field) || (field === 'parked' && written.amend?.parked),
       );
-      refuseIf(fixed, `\`amend\` cannot change \`${fixed}\``);
+      refuseIf(fixed, `\`amend\` cannot change \`${fixed}\`; leave it out, or use \`slipway retry --as\``);
       if (fields.length === 0) return { op: 'requeue', id };
       const old = draft.task(id);
       const task = await amended(old, written.amend, form, draft.plan);
@@ -67,6 +69,14 @@ async function commandOf(
     default:
       return { ...written, id: idOf(written.id) };
   }
+}
+
+/** People also name a task by its format's id, by the id that it is listed under, or by its title. */
+function idFor(name: string, form: NodeForm, draft: Draft): string {
+  const id = draft.node(name) ? name : (form.idOf?.(name, draft.plan) ?? name);
+  const { spec } = (!draft.find(id) && taskNamed(draft.state, id)) || {};
+  // An edit of one step must not reach its whole task.
+  return spec && !subjectOf(spec).steps?.some((step) => step.id === id) ? spec.id : id;
 }
 
 /** The task with what these fields of its node change. What its node does not show, as after a change in the editor, stays. */

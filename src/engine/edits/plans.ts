@@ -41,5 +41,7 @@ export function keptPlan(run: Run, { live, plan }: Draft, excerpt?: Excerpt): Pi
 function planIn({ state, record, world }: Run, file: string | undefined): Plan {
   const plan = file && world.load({ text: '', file }, known(state.nodes, ROOT)).plan;
   if (plan) return plan;
-  throw new RefusalError(`Run ${record.id} began under a release that did not keep its plan, so it cannot be edited.`);
+  throw new RefusalError(
+    `Run ${record.id} began under a release that did not keep its plan, so it cannot be edited. Finish it with \`slipway resume\`, or start a new run.`,
+  );
 }

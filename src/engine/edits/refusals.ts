@@ -4,7 +4,7 @@ import { RefusalError } from '../errors.ts';
 
 /** The error's `cause` is the reason alone. */
 export const refusal = (name: string, cause: string) =>
-  new RefusalError(`${name} is refused: ${cause.replace(/\.$/, '')}. Nothing was changed.`, { cause });
+  new RefusalError(`${name} is refused: ${cause.replace(/[^.?]$/, '$&.')} Nothing was changed.`, { cause });
 
 export async function refusing<T>(name: string, attempt: () => Promise<T>): Promise<T> {
   try {

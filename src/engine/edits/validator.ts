@@ -30,9 +30,10 @@ export async function objectionTo(
       .trim();
     return `the node validator says no: ${reason || (killer ? `it was ended by ${killer}` : `it exited ${code}`)}`;
   } catch (error) {
-    if (!signal.aborted) return `the node validator could not be run: ${(error as Error).message}`;
+    if (!signal.aborted)
+      return `the node validator could not be run (${(error as Error).message}); put the program back, as the run cannot change it`;
     if (child.pid) process.kill(-child.pid, 'SIGKILL');
-    return `the node validator gave no answer in ${formatDuration(timeout)}`;
+    return `the node validator gave no answer in ${formatDuration(timeout)}; see what holds it up, and try again`;
   } finally {
     child.stderr.destroy();
   }

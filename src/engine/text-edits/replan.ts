@@ -29,7 +29,10 @@ function asReplan(run: Run, live: Plan, { commands, left }: Difference, mostTask
     mostTasks !== undefined && yours && `${yours.id} is a person's, so it has to stay as it is`,
     new Set(touched.map(({ id }) => id)).size > (mostTasks ?? Infinity) && `it may write ${mostTasks} tasks at most`,
   ].find(Boolean);
-  if (fault) throw new RefusalError(`The replan is refused: ${fault}. Nothing was changed.`);
+  if (fault)
+    throw new RefusalError(
+      `The replan is refused: ${fault}. Nothing was changed.${mostTasks === undefined ? ' `slipway edit` has no such limits.' : ''}`,
+    );
   return [...commands, { op: 'replan' }];
 }
 

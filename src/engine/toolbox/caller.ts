@@ -51,7 +51,10 @@ export function callerIn(folder: string): Caller {
   const job = readJson<AttemptJob>(jobFiles(folder).job);
   const ofRun = resolve(folder, '../../..');
   const run = job && Run.find({ cwd: process.cwd(), folder: dirname(dirname(ofRun)) }, basename(ofRun));
-  if (!job || !run) throw new RefusalError(`SLIPWAY_CALLER names ${folder}, which is no attempt of a run.`);
+  if (!job || !run)
+    throw new RefusalError(
+      `SLIPWAY_CALLER names ${folder}, which is no attempt of a run. Pass the variable on as the agent got it.`,
+    );
   return { run, node: run.task(job.task) as Work, folder };
 }
 
@@ -61,5 +64,6 @@ export function requireLive({ run, node, folder }: Caller): void {
   // With no coordinator alive, only the folder knows that the attempt has ended.
   const isCurrent = run.state.attempting.has(node) && !node.isRecalled && callerOf(run, node).folder === folder;
   const isOver = !isCurrent || existsSync(acted) || existsSync(report);
-  if (isOver) throw new RefusalError(`This attempt at ${node.spec.id} is over, so its tools no longer work.`);
+  if (isOver)
+    throw new RefusalError(`This attempt at ${node.spec.id} is over, so its tools no longer work. Stop here.`);
 }

@@ -124,7 +124,8 @@ export const TOOLS: Record<ToolName, Tool> = {
     handle(caller, { key }) {
       const notes = readNotes(caller, key);
       if (key === undefined) return Object.fromEntries(notes);
-      if (!notes.has(key)) throw new RefusalError(`There is no note ${key}.`);
+      if (!notes.has(key))
+        throw new RefusalError(`There is no note ${key}. Without a key, you get all that there are.`);
       return notes.get(key);
     },
   }),

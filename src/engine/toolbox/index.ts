@@ -28,7 +28,8 @@ export function findToolbox(): Toolbox | undefined {
 /** On a worker, whose secrets the coordinator does not know. */
 async function relayed(folder: string, name: string, given: unknown): Promise<unknown> {
   const input = masked(given ?? {}, maskOf(readJson(jobFiles(folder).job) as Job));
-  if (Buffer.byteLength(JSON.stringify(input)) > MOST_INLINE) throw new RefusalError('The input is over 1 MB.');
+  if (Buffer.byteLength(JSON.stringify(input)) > MOST_INLINE)
+    throw new RefusalError('The input is over 1 MB. Put it in a file, and name that.');
   const reply = await callFromAfar(folder, name, input);
   if ('refused' in reply) throw new RefusalError(reply.refused);
   return reply.value;

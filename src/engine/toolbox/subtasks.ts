@@ -56,7 +56,9 @@ export async function addSubtasks(caller: Caller, items: Item[]): Promise<string
   if (planningLimits(run, node).depth > MOST_LEVELS)
     throw new RefusalError(`Sub-tasks go ${MOST_LEVELS} levels deep at most. Do this work yourself.`);
   if (before + items.length > MOST_SUBTASKS)
-    throw new RefusalError(`A task can spawn ${MOST_SUBTASKS} sub-tasks, and this one has spawned ${before}.`);
+    throw new RefusalError(
+      `A task can spawn ${MOST_SUBTASKS} sub-tasks, and this one has spawned ${before}. Give each more to do.`,
+    );
 
   const tasks = [...queued];
   const faults: string[] = [];
@@ -69,7 +71,8 @@ export async function addSubtasks(caller: Caller, items: Item[]): Promise<string
       faults.push(...faultsIn(error).map((fault) => `tasks[${index}]: ${fault}`));
     }
   }
-  if (faults.length > 0) throw new RefusalError(`Nothing was spawned.\n${faults.join('\n')}`);
+  if (faults.length > 0)
+    throw new RefusalError(`Nothing was spawned. Mend these, and call again with all the tasks:\n${faults.join('\n')}`);
   addRequest(caller, 'spawn', tasks);
   return tasks.slice(queued.length).map(({ id }) => id);
 }

@@ -72,7 +72,8 @@ function listOf(world: Surroundings, group: Node, items: string | unknown[]): un
     throw new Error(`${named} must be a list, but it is ${JSON.stringify(list)?.slice(0, 80)}${hint}`);
   }
   const most = subjectOf(group.spec).position?.depth ? MOST_GENERATED_ITEMS : MOST_ITEMS;
-  if (list.length > most) throw new Error(`${named} has ${list.length} items, and the most is ${most}`);
+  if (list.length > most)
+    throw new Error(`${named} has ${list.length} items, and the most is ${most}; put several into each item`);
   return list;
 }
 

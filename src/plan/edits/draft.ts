@@ -150,3 +150,6 @@ export interface Author {
   name: string;
   now: number;
 }
+
+/** The planner is whoever types a command, and does not know that name. */
+export const byWhom = ({ name }: Author): string => (name === 'planner' ? '' : ` by the ${name}`);

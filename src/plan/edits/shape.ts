@@ -7,7 +7,7 @@ import { settingsOf, subjectOf } from '../subject.ts';
 import { allTasks, type Task } from '../task.ts';
 import { shown } from '../wording.ts';
 import { asItStands, MORE_WORK, refuseIf } from './commands.ts';
-import type { Author, Draft, Effect } from './draft.ts';
+import { type Author, byWhom, type Draft, type Effect } from './draft.ts';
 import { inserted, listed, mapTasks, reach, reading, repointed, without } from './tasks.ts';
 
 // The commands that change which tasks there are, and what they need.
@@ -64,7 +64,7 @@ function leaveOut(draft: Draft, item: Node, by: Author): string {
   const { id, parent } = item.spec;
   const { status } = draft.standing(id);
   refuseIf(isOver(item), `${id} is ${status}, and ${parent} no longer waits for it; nothing is left to drop`);
-  draft.acts.push({ type: 'dismiss', id, reason: `the ${by.name} dropped it` });
+  draft.acts.push({ type: 'dismiss', id, reason: `it was dropped${byWhom(by)}` });
   draft.become(id, { status: 'cancelled', isStarted: true });
   const stays = subtree(item).some(({ landedAs }) => landedAs) ? ' What has landed of its work stays.' : '';
   return `${id} is dropped, and ${parent} goes on without it.${stays}`;

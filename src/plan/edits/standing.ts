@@ -1,7 +1,7 @@
 import { isStuck, isWork, lineage, soleWaiter, subtree } from '../../core/state.ts';
 import { subjectOf } from '../subject.ts';
 import { asItStands, goneOnWithout, refuseIf } from './commands.ts';
-import type { Draft, Effect } from './draft.ts';
+import { byWhom, type Draft, type Effect } from './draft.ts';
 import { placeOf } from './shape.ts';
 
 // The commands that change how a task stands, and leave it as it is written.
@@ -22,7 +22,7 @@ export const cancel: Effect<'cancel'> = (draft, { id }, by) => {
   const node = draft.node(id);
   const isStopping = node && subtree(node).some((one) => isWork(one) && draft.state.attempting.has(one));
   draft.tell(id, { parked: true });
-  draft.acts.push({ type: 'park', id, reason: `the ${by.name} cancelled ${id}` });
+  draft.acts.push({ type: 'park', id, reason: `${id} was cancelled${byWhom(by)}` });
   draft.become(id, { status: 'parked', isStarted: true, isStopping });
   return `${id} is parked, and holds what needs it until it is requeued.`;
 };
