@@ -108,6 +108,7 @@ test.each([
   const { code, json } = await world.slipway('run', 'tasks.md', '--check', 'true', '--agent-command', agent, '--json');
   expect([code, json.status]).toEqual([status === 'done' ? 0 : 1, status]);
   expect(json.tasks[0].outcome !== undefined).toBe(status === 'done');
+  expect(/reported a change, but/.test(json.tasks[0].reason)).toBe(agent.includes('OUTCOME: changed'));
   expect(world.show('slipway/tasks', 'tasks.md')).toBe(`- [${status === 'done' ? 'x' : ' '}] T001 Do it\n`);
 });
 

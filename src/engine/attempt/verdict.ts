@@ -18,6 +18,9 @@ import { isListed, mustAccount, ownStepOf, targetsOf } from './duties.ts';
 import { handoffFrom } from './handoff.ts';
 import { discoveryIn, neededNoChange, reportedOutcome, requestedSendBack } from './outcome.ts';
 
+const NO_CHANGE = 'the agent changed nothing, and did not report the task as verified or already done, with evidence';
+const UNSEEN_CHANGE = 'the agent reported a change, but changed nothing, or only what git ignores';
+
 /** What an attempt's report means for its task. */
 export async function judge(run: Run, node: Work, action: Action, report: AttemptReport): Promise<Verdict> {
   const { verdict } = report;
@@ -87,10 +90,8 @@ async function judgeFinished(
   const judged = await judgeAnswer(run, node, action, raw, saved?.changed);
   if (judged.type !== 'succeeded') return judged;
   const isExcused = saved?.changed || neededNoChange(outcome) || node.spec.landing?.upFront || node.children.length > 0;
-  if (isAgent && !isExcused && mustAccount(run, node, action)) {
-    const reason = 'the agent changed nothing, and did not report the task as verified or already done, with evidence';
-    return denial ?? { type: 'failed', reason };
-  }
+  if (isAgent && !isExcused && mustAccount(run, node, action))
+    return denial ?? { type: 'failed', reason: outcome?.word === 'changed' ? UNSEEN_CHANGE : NO_CHANGE };
   await remember(run, node, raw, saved);
   return judged;
 }
