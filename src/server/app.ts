@@ -81,7 +81,8 @@ export function newApp(token: string): Hono {
     `${RUN}/product`,
     withRun((run, context) => {
       const file = productOf(run, taskIn(run, context), Number(context.req.query('index')));
-      if (!file) throw new RefusalError("The task has no such file in the run's own folder.");
+      if (!file)
+        throw new RefusalError("The task has no such file in the run's own folder. Its result lists its products.");
       const headers = { 'content-type': 'application/octet-stream', 'content-disposition': 'attachment' };
       return context.body(Readable.toWeb(createReadStream(file)) as ReadableStream, { headers });
     }),
@@ -105,7 +106,7 @@ export function newApp(token: string): Hono {
     );
   }
 
-  app.notFound((context) => context.json({ error: 'There is no such route.' }, 404));
+  app.notFound((context) => context.json({ error: 'There is no such route. docs/dashboard.md lists them.' }, 404));
   app.onError((error, context) => {
     if (error instanceof HTTPException) return error.getResponse();
     return context.json(

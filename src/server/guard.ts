@@ -21,7 +21,13 @@ export function tokenOfUser(): string {
 export const ownPagesOnly: MiddlewareHandler = async (context, next) => {
   const { host = '', origin = `http://${host}` } = context.req.header();
   if (LOOPBACK.test(host) && origin === `http://${host}`) return next();
-  return context.json({ error: 'The dashboard answers only its own pages, under a name of this machine.' }, 403);
+  return context.json(
+    {
+      error:
+        'The dashboard answers only its own pages, under a name of this machine. Open the address that `slipway ui` prints.',
+    },
+    403,
+  );
 };
 
 export function requireToken(token: string): MiddlewareHandler {

@@ -33,13 +33,20 @@ function useLoaded<Value>(path: string | undefined, version: unknown): Loaded<Va
 }
 
 /** The time, which moves on every so many milliseconds. */
-export function useNow(every: number, isMoving = true): number {
+function useNow(every: number, isMoving = true): number {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
     const timer = isMoving ? setInterval(() => setNow(Date.now()), every) : undefined;
     return () => clearInterval(timer);
   }, [every, isMoving]);
   return now;
+}
+
+/** The present, or for a run that does not move the time of its last event. */
+export function useTimeOf({ status, at }: Board, subject: Subject): number {
+  const isMoving = status === 'running' && !subject.at && !report;
+  const now = useNow(500, isMoving);
+  return isMoving ? Math.max(now, at) : at;
 }
 
 export const useRuns = (): Loaded<{ runs: RunSummary[]; unreadable: string[] }> =>
@@ -89,7 +96,7 @@ function changed<Item extends { id: string }>(
 export const usePastBoard = (subject: Subject): Loaded<Board> => useLoaded(subject.at ? pathOf(subject) : undefined, 0);
 
 const reported = (task: string) => report?.tasks.find(({ dossier }) => dossier.id === task);
-const LEFT_OUT = 'The details of this task did not fit into the report.';
+const LEFT_OUT = 'The details of this task did not fit into the report. `slipway ui` shows them.';
 
 export function useDossier(subject: Subject, task: string, version: unknown): Loaded<Dossier> {
   const loaded = useLoaded<Dossier>(report ? undefined : pathOf(subject, '/task', [['task', task]]), version);

@@ -31,10 +31,13 @@ interface Props {
   showsDiff?: boolean;
 }
 
+/** A retry that is refused may change its card's stamp, and the refusal has to stay in view. */
+const keyOf = ({ kind, task, text, stamp }: Card) => (kind === 'question' ? stamp : `${kind} ${task} ${text}`);
+
 export const Cards = ({ cards, ...props }: Omit<Props, 'card'> & { cards: Card[] }) => (
   <>
     {cards.slice(0, MOST_CARDS).map((card, index) => (
-      <CardView key={card.stamp} card={card} {...props} showsDiff={props.showsDiff && index === 0} />
+      <CardView key={keyOf(card)} card={card} {...props} showsDiff={props.showsDiff && index === 0} />
     ))}
     {cards.length > MOST_CARDS && (
       <p className="more">{`${cards.length - MOST_CARDS} more follow when these are dealt with.`}</p>
@@ -46,6 +49,7 @@ function CardView({ subject, card, where, showsDiff = false }: Props) {
   const { project, run, at } = subject;
   const { task, title, text, kind, approves, commands } = card;
   const [status, verb] = KINDS[kind];
+  const takesReply = task === undefined ? kind === 'grant' || card.resumes : kind !== 'held';
   const [isDiffOpen, setDiffOpen] = useState(showsDiff);
   return (
     <article className={`card box ${status}`}>
@@ -58,7 +62,7 @@ function CardView({ subject, card, where, showsDiff = false }: Props) {
         <small>{where ?? (title !== task && !text.startsWith(title ?? '') && title)}</small>
       </header>
       <p className={kind === 'question' && !commands ? 'words' : 'words evidence'}>{text}</p>
-      {!report && !at && kind !== 'held' && <Reply subject={subject} card={card} />}
+      {!report && !at && takesReply && <Reply subject={subject} card={card} />}
       {approves && (
         <details open={isDiffOpen} onToggle={({ currentTarget }) => setDiffOpen(currentTarget.open)}>
           <summary>{`The changes of ${approves.join(', ')}`}</summary>
@@ -89,6 +93,7 @@ function Reply({ subject, card }: Props) {
     <input
       type={type}
       step="any"
+      required={type === 'number'}
       aria-label={label}
       placeholder={label}
       value={text}
@@ -99,7 +104,7 @@ function Reply({ subject, card }: Props) {
   /** The first is what Enter does. */
   type Choice = [label: string, action: () => void];
   const form = (): [ReactNode, ...Choice[]] => {
-    if (about === 'yours') return [null, ['I have done it', edit({ op: 'attest', ref: task })]];
+    if (about === 'yours') return [null, ['Attest: I have done it', edit({ op: 'attest', ref: task })]];
     if (options)
       return [
         null,
@@ -109,7 +114,7 @@ function Reply({ subject, card }: Props) {
       return [
         field('Your answer'),
         ['Answer', answer({ text })],
-        ['Fail the task', answer({ decision: 'reject', text })],
+        ['Reject, and fail the task', answer({ decision: 'reject', text })],
       ];
     if (about)
       return [

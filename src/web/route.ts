@@ -1,5 +1,6 @@
 import { useMemo, useSyncExternalStore } from 'react';
 import { report } from './api.ts';
+import type { Subject } from './types.ts';
 
 export const VIEWS = ['graph', 'timeline', 'inbox', 'changes'] as const;
 
@@ -11,6 +12,8 @@ export interface Route {
   task?: string;
   at?: number;
 }
+
+export type RunRoute = Route & Subject;
 
 export function linkTo({ project, run, view = 'graph', task, at }: Route): string {
   if (!project || !run) return '#/';

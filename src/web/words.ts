@@ -1,4 +1,4 @@
-import type { BoardNode, UsageStatus } from './types.ts';
+import type { Board, BoardNode, UsageStatus } from './types.ts';
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 
@@ -33,3 +33,17 @@ export const joined = (...parts: (string | false | undefined)[]): string => part
 /** Without the group's id in front, where the group is seen around it. */
 export const shortId = ({ id, parent }: BoardNode): string =>
   parent && id.startsWith(`${parent}/`) ? id.slice(parent.length + 1).replace(/^\(\d+\)\//, '') : id;
+
+/** No id has a space in it. A comma also parts two, unless it is part of one of the run's. */
+export function idsIn(text: string, { nodes }: Pick<Board, 'nodes'>): string[] {
+  const ids = new Set(nodes.map(({ id }) => id));
+  const whole = (word: string) => [word, word.replace(/,$/, '')].find((one) => ids.has(one));
+  return text
+    .split(/\s+/)
+    .flatMap((word) => whole(word) ?? word.split(','))
+    .filter(Boolean);
+}
+
+/** Its title, unless that only repeats the end of its id. */
+export const titleOf = ({ id, title }: BoardNode): string | undefined =>
+  `/${id}`.endsWith(`/${title}`) ? undefined : title;

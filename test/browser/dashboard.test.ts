@@ -62,15 +62,15 @@ test('a live run is followed, answered, retried, added to and taken to its end',
   await sees('built.txt');
 });
 
-test('a run is stopped and resumed, its agent gets a note, and the page outlives a restart of the server', async () => {
+test('a run is stopped and resumed, its agent gets context, and the page outlives a restart of the server', async () => {
   const { page, press, fill, sees, drawn, choose, world, puppets, server } = await live({
     one: { prompt: 'One' },
     two: { needs: 'one', prompt: 'Two' },
   });
   const first = await puppets.next('one');
   await choose('one');
-  await press('Send a note');
-  await fill('Note', 'Use port 8081');
+  await press('Give context');
+  await fill('Context', 'Use port 8081');
   await press('Preview');
   await press('Apply');
   await press('Stop');
@@ -94,6 +94,43 @@ test('a run is stopped and resumed, its agent gets a note, and the page outlives
   ]).toEqual([1, 0]);
   await last.finish();
   await page.locator('.head .status.done').waitFor();
+});
+
+test('what cannot help is not offered, or says why, and a dropped task can still be opened', async () => {
+  const tasks = {
+    group: { parallel: { a: { value: 'a' } }, expect: 'false' },
+    'a,b': { needs: 'group', run: 'true' },
+    spare: { needs: 'group', prompt: 'Spare' },
+  };
+  const world = makeWorld({
+    'plan.json': JSON.stringify({ tasks }),
+    'picky.yaml': 'expect: "false"\ntasks: { a: { value: a } }',
+  });
+  for (const plan of ['picky.yaml', 'plan.json']) await world.slipway('run', plan, '--agent-command', 'true');
+  await world.slipway('drop', 'spare');
+  const { page, link, press, fill, sees, choose } = await open((await serve(world)).url);
+  const offered = (name) => page.getByRole('button', { name }).count();
+  await sees('correct the plan and start a new run');
+  expect(await offered('Resume')).toBe(0);
+
+  await link(/^plan/).click();
+  await choose('group');
+  const version = await page.getByRole('slider').inputValue();
+  await press('Retry');
+  await expect.poll(() => page.getByRole('slider').inputValue()).not.toBe(version);
+  await sees('group has nothing to run again');
+
+  await choose('spare');
+  await sees('spare was dropped');
+  await choose('a,b');
+  await sees('a,b needs group');
+  expect(await offered('Give context')).toBe(0);
+  await press('Add task');
+  await fill('New id', 'last');
+  await fill('Prompt', 'Last');
+  await fill('Needs', 'a,b, group');
+  await press('Preview');
+  await sees('last is added, after a,b, group');
 });
 
 test('the keyboard finds a task, opens it and goes back in time, and a link leads to the same place', async () => {

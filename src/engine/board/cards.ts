@@ -4,6 +4,7 @@ import { subjectOf } from '../../plan/subject.ts';
 import { memoOf } from '../attempt/memo.ts';
 import { digest } from '../cache/fingerprints.ts';
 import { RefusalError } from '../errors.ts';
+import { sightingOf } from '../outside/github.ts';
 import type { Run } from '../run/index.ts';
 import { inboxOf } from '../views/inbox.ts';
 import { briefStatusOf } from '../views/status.ts';
@@ -11,6 +12,8 @@ import type { RunStatus } from '../views/types.ts';
 import type { Card } from './types.ts';
 
 const MOST_APPROVED = 20;
+const NO_WAY_ON =
+  'That is the verdict of the plan itself. Add a task that mends it, or correct the plan and start a new run.';
 
 /** All that needs a person: the inbox, and the tasks that have failed. */
 export function cardsOf(run: Run, status: RunStatus): Card[] {
@@ -19,7 +22,10 @@ export function cardsOf(run: Run, status: RunStatus): Card[] {
     .map((node) => ({ task: namedFor(node).spec.id, kind: 'failed' as const, text: node.reason ?? '' }));
   const items = inboxOf(run, status).map(({ run: _, generation: __, ...item }) => item);
   return [...items, ...failed].map((item): Card => {
-    if (item.task === undefined) return { ...item, stamp: digest([item.text, status.budget]).slice(0, 16) };
+    if (item.task === undefined) {
+      const text = item.text === known(run.state.nodes, ROOT).reason ? `${item.text}\n${NO_WAY_ON}` : item.text;
+      return { ...item, text, resumes: isWorthResuming(run), stamp: digest([item.text, status.budget]).slice(0, 16) };
+    }
     const node = run.task(item.task);
     const approves = item.kind === 'question' ? approvedBy(run, node) : [];
     const facts = [
@@ -47,8 +53,15 @@ export function requireCard(run: Run, stamp: string): Card {
   const card = cardsOf(run, briefStatusOf(run)).find((one) => one.stamp === stamp);
   if (card) return card;
   throw new RefusalError(
-    'That card is out of date: it has been dealt with, or the work behind it has changed. Nothing was sent.',
+    'That card is out of date: it has been dealt with, or the work behind it has changed. Nothing was sent. Look at the inbox again.',
   );
+}
+
+/** Resuming tries again only what failed outside the plan: an agent's program or login, the branch, or GitHub. */
+function isWorthResuming(run: Run): boolean {
+  const { pools, published } = run.state;
+  const isPaused = [...pools.values()].some(({ pause }) => pause && pause.until === undefined);
+  return !run.isDriven && (isPaused || Boolean(published?.problem ?? sightingOf(run).problem));
 }
 
 /** A group counts if nothing in it is to blame. The run's own trouble is in the inbox, and an open contest can do without a competitor. */

@@ -1,6 +1,5 @@
 import { basename, dirname } from 'node:path';
 import { ROOT } from '../../core/graph.ts';
-import type { Span as Played } from '../../planner/forecast/play.ts';
 import type { Run } from '../run/index.ts';
 import { progressOf } from '../views/live.ts';
 import { briefStatusOf, usageOf } from '../views/status.ts';
@@ -8,7 +7,7 @@ import type { RunStatus } from '../views/types.ts';
 import { cardsOf } from './cards.ts';
 import type { Chronicle } from './chronicle.ts';
 import { criticalPath, nodesOf } from './nodes.ts';
-import type { Board, RunSummary, Span } from './types.ts';
+import type { Board, RunSummary } from './types.ts';
 import { isOrphan, whyOrphan } from './whereabouts.ts';
 
 export function summaryOf(run: Run, whole = briefStatusOf(run)): RunSummary {
@@ -30,10 +29,10 @@ export function boardOf(chronicle: Chronicle): Board {
   const whole = briefStatusOf(run);
   const { state, record, version } = run;
   const { at, spans, attempts, spendByModel } = chronicle.catchUp();
-  const { check, budget, notes, pullRequest, usage } = whole;
+  const { check, budget, notes, pullRequest, epic, usage } = whole;
   return {
     ...summaryOf(run, whole),
-    ...{ version, at, check, budget, notes, pullRequest },
+    ...{ version, at, check, budget, notes, pullRequest, epic },
     jobs: record.jobs,
     nodes: nodesOf(state),
     spans: [...spans.values()],
@@ -49,40 +48,15 @@ export function boardOf(chronicle: Chronicle): Board {
 }
 
 /** What a green check does not tell. */
-function warningsOf({ repairFlags = [], flakyChecks = [], review }: RunStatus): string[] {
+function warningsOf({ repairFlags = [], flakyChecks = [], review, pullRequest }: RunStatus): string[] {
   return [
+    ...(pullRequest?.problem
+      ? [`The pull request is behind; \`slipway resume\` tries again. ${pullRequest.problem}`]
+      : []),
     ...repairFlags.flatMap(({ task, file, text, soft, landed }) =>
       landed && !soft ? `The repair of ${task} weakened ${file}: ${text}` : [],
     ),
     ...flakyChecks.map(({ tasks }) => `The check is flaky: with ${tasks.join(', ')}, it failed and then passed.`),
     ...(review?.unverified ?? []).map(({ task, reason }) => `No test exercises ${task}: ${reason}`),
   ];
-}
-
-/** A forecast as spans. Work under way goes on in its row, and the rest takes the first that is free. */
-export function spansAhead(played: Played[], { spans }: Chronicle, now: number): Span[] {
-  const atWork = new Map(
-    [...spans.values()].flatMap(({ task, row, end }) =>
-      end === undefined && typeof row === 'number' ? [[task, row]] : [],
-    ),
-  );
-  const freeAt: number[] = [];
-  const isUnderWay = ({ nodes }: Played) => atWork.has(nodes[0]?.spec.id);
-  return [...played.filter(isUnderWay), ...played.filter((span) => !isUnderWay(span))].map(
-    ({ nodes, isCheck, from, end }, index) => {
-      const task = nodes[0]?.spec.id;
-      const span = { id: `ahead ${index}`, task, start: now + Math.max(0, from) * 1000, end: now + end * 1000 };
-      if (isCheck)
-        return {
-          ...span,
-          row: 'checks',
-          kind: 'check',
-          label: nodes.map(({ spec }) => spec.id).join(', '),
-        };
-      let row = atWork.get(task) ?? 1;
-      while (!atWork.has(task) && (freeAt[row] ?? 0) > span.start) row++;
-      freeAt[row] = span.end;
-      return { ...span, row, kind: 'work', label: task ?? '' };
-    },
-  );
 }

@@ -15,7 +15,10 @@ export const projectNamed = (name: string): Project => ({ cwd: process.cwd(), fo
 
 /** Both names are looked up among those that there are, so neither can lead out of the state folder. */
 export function openAnywhere(project: string, id: string): Run {
-  if (!projectNames().includes(project)) throw new RefusalError(`There is no project ${project} on this machine.`);
+  if (!projectNames().includes(project))
+    throw new RefusalError(
+      `There is no project ${project} on this machine. The list of runs has those that there are.`,
+    );
   return Run.open(projectNamed(project), id);
 }
 

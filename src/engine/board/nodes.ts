@@ -10,7 +10,7 @@ export const nodesOf = (state: State): BoardNode[] =>
 function nodeOf(state: State, node: Node): BoardNode {
   const { spec, parent } = node;
   const { id, after, sendBack } = spec;
-  const { title, authored, construct, judges } = subjectOf(spec);
+  const { title, authored, construct, judges, action } = subjectOf(spec);
   const timesTo = (to: string) => state.budgets.get(budgetKey(id, 'sendBacks', to))?.spent ?? 0;
   const followsOthers =
     parent && (closingId(parent) === id || id === REVIEW || judges || (node.isAdded && !authored && isWork(node)));
@@ -27,6 +27,8 @@ function nodeOf(state: State, node: Node): BoardNode {
     isLast: Boolean(followsOthers) || undefined,
     isOwn: !authored || undefined,
     isGone: lineage(node).some((one) => one.isRetired) || undefined,
+    isDropped: node.isDropped || undefined,
+    hasNoAgent: (spec.kind !== 'group' && !(action && 'prompt' in action)) || undefined,
     sendsBack: sendBack?.to
       .map((to) => ({ to, times: timesTo(to) }))
       .filter(({ times }) => times > 0 || !sendBack.closes),

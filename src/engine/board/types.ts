@@ -13,7 +13,7 @@ export interface RunSummary extends Pick<RunStatus, 'run' | 'status' | 'plan' | 
   cards: Card[];
 }
 
-export interface Board extends RunSummary, Pick<RunStatus, 'check' | 'budget' | 'notes' | 'pullRequest'> {
+export interface Board extends RunSummary, Pick<RunStatus, 'check' | 'budget' | 'notes' | 'pullRequest' | 'epic'> {
   /** The number of the last transaction in it, and that one's time. */
   version: number;
   at: number;
@@ -35,6 +35,8 @@ export interface Card extends Omit<InboxItem, 'run' | 'kind' | 'generation'> {
   about?: 'decision' | 'work' | 'yours';
   /** The tasks whose changes a yes lets through. */
   approves?: string[];
+  /** Of the run's own trouble: resuming the run may get past it. */
+  resumes?: boolean;
   /** Changes when the card no longer means the same. An answer has to repeat it. */
   stamp: string;
 }
@@ -50,6 +52,9 @@ export interface BoardNode extends Pick<TaskStatus, 'id' | 'title' | 'status' | 
   isOwn?: boolean;
   /** It was dropped, or belongs to an earlier generation. */
   isGone?: boolean;
+  isDropped?: boolean;
+  /** It is a command, a value or a question, so no agent reads anything for it. */
+  hasNoAgent?: boolean;
   sendsBack?: { to: string; times: number }[];
   /** What a running task is doing. */
   phase?: 'working' | 'repairing' | 'queued' | 'checking';

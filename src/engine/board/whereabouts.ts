@@ -9,7 +9,7 @@ import type { RunRecord } from '../run/record.ts';
 export const isOrphan = ({ cwd, landing }: RunRecord): boolean => !existsSync(landing?.repository.commonDir ?? cwd);
 
 export const whyOrphan = ({ cwd, landing }: RunRecord): string =>
-  `This run's project is no longer at ${landing?.repository.root ?? cwd}. Until it is back, the run cannot go on or show its changes.`;
+  `This run's project is no longer at ${landing?.repository.root ?? cwd}. Put it back there for the run to go on or show its changes.`;
 
 /** A folder in which a command finds this run, and not another project's of the same id. */
 export async function folderFor({ record, layout }: Run): Promise<string> {

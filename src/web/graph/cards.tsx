@@ -3,7 +3,7 @@ import { Progress } from '../parts/bits.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Mark } from '../parts/status.tsx';
 import type { BoardNode } from '../types.ts';
-import { count, dollars, joined, shortId } from '../words.ts';
+import { count, dollars, joined, shortId, titleOf } from '../words.ts';
 
 export type CardData = {
   /** Absent from a bundle, which has a name instead. */
@@ -43,7 +43,6 @@ const Ends = () => (
 function TaskCard({ data: { node, link, marks } }: NodeProps<Node<CardData>>) {
   if (!node) return null;
   const { id, title, status, phase, attempts, generation, usd, isOwn } = node;
-  const hasTitle = title !== id && title !== shortId(node);
   return (
     <>
       <a
@@ -61,7 +60,7 @@ function TaskCard({ data: { node, link, marks } }: NodeProps<Node<CardData>>) {
             usd !== undefined && !phase && dollars(usd),
           )}
         </small>
-        {hasTitle && !isOwn && <span>{title}</span>}
+        {titleOf(node) && !isOwn && <span>{title}</span>}
       </a>
       <Ends />
     </>

@@ -2,6 +2,7 @@ import { useState } from 'react';
 import { Mark } from '../parts/status.tsx';
 import { linkTo, type Route } from '../route.ts';
 import type { BoardNode } from '../types.ts';
+import { titleOf } from '../words.ts';
 
 const PAGE = 100;
 const STUCK = ['waiting', 'blocked', 'failed', 'parked'];
@@ -12,6 +13,7 @@ const FILTERS: Record<string, (node: BoardNode) => boolean> = {
   Stuck: ({ status }) => STUCK.includes(status),
   'To do': ({ status }) => status === 'pending' || status === 'ready',
   Done: ({ status }) => status === 'done',
+  Dropped: ({ isDropped = false }) => isDropped,
 };
 
 export interface Search {
@@ -24,8 +26,8 @@ export const NO_SEARCH: Search = { words: '', filter: 'All' };
 export function found(nodes: BoardNode[], { words, filter }: Search): BoardNode[] {
   const wanted = words.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = ({ id, title }: BoardNode) => wanted.every((word) => `${id} ${title}`.toLowerCase().includes(word));
-  const isListed = ({ isGone, isOwn, kind, status }: BoardNode) =>
-    !isGone && (!isOwn || (kind === 'task' && STUCK.includes(status)));
+  const isListed = ({ isGone, isDropped, isOwn, kind, status }: BoardNode) =>
+    isOwn ? !isGone && kind === 'task' && STUCK.includes(status) : !isGone || isDropped;
   return inTreeOrder(nodes).filter((node) => isListed(node) && FILTERS[filter]?.(node) && matches(node));
 }
 
@@ -68,12 +70,12 @@ export function Finder({ nodes, search, route, onSearch }: Props) {
         </select>
       </div>
       <ul>
-        {nodes.slice(0, most).map(({ id, title, status }) => (
-          <li key={id}>
-            <a href={linkTo({ ...route, task: id })} aria-current={id === route.task ? 'true' : undefined}>
-              <Mark status={status} />
-              <strong>{id}</strong>
-              {title !== id && <span>{title}</span>}
+        {nodes.slice(0, most).map((node) => (
+          <li key={node.id}>
+            <a href={linkTo({ ...route, task: node.id })} aria-current={node.id === route.task ? 'true' : undefined}>
+              <Mark status={node.status} />
+              <strong>{node.id}</strong>
+              <span>{node.isDropped ? 'dropped' : titleOf(node)}</span>
             </a>
           </li>
         ))}

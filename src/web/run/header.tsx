@@ -1,5 +1,5 @@
-import { post, report } from '../api.ts';
-import { useAction, useNow } from '../data.ts';
+import { post } from '../api.ts';
+import { useAction, useTimeOf } from '../data.ts';
 import { Problem, Progress } from '../parts/bits.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Status } from '../parts/status.tsx';
@@ -15,21 +15,23 @@ interface Props {
   onSteer?: (intent: Intent) => void;
 }
 
-/** The present, or for a run that does not move the time of its last event. */
-export function useTimeOf({ status, at }: Board, subject: Subject): number {
-  const isMoving = status === 'running' && !subject.at && !report;
-  const now = useNow(500, isMoving);
-  return isMoving ? Math.max(now, at) : at;
-}
+const Outward = ({ url, children }: { url?: string | null; children: string }) =>
+  url?.startsWith('https://') && (
+    <li>
+      <a href={url} rel="noreferrer">
+        {children}
+      </a>
+    </li>
+  );
 
 export function RunHeader({ board, subject, forecast, onSteer }: Props) {
-  const { run, status, plan, branch, check, progress, usage, pullRequest } = board;
+  const { run, status, plan, branch, check, progress, usage, pullRequest, epic } = board;
   const { act, isBusy, error } = useAction();
   const now = useTimeOf(board, subject);
   const end = forecast.reduce((latest, span) => Math.max(latest, span.end ?? 0), 0);
   const cap = board.budget.find(({ measure }) => measure === 'usd')?.limit;
   const having = (wanted: string) =>
-    board.nodes.filter((node) => node.status === wanted && node.kind === 'task' && !node.isOwn).length;
+    board.nodes.filter((node) => node.status === wanted && node.kind === 'task' && !node.isOwn && !node.isGone).length;
   const isAtWork =
     status === 'running' || board.nodes.some(({ phase }) => phase === 'working' || phase === 'repairing');
   return (
@@ -52,11 +54,8 @@ export function RunHeader({ board, subject, forecast, onSteer }: Props) {
             <Icon name="check" />
             {check ?? 'unchecked'}
           </li>
-          {pullRequest?.url?.startsWith('https://') && (
-            <li>
-              <a href={pullRequest.url} rel="noreferrer">{`Pull request #${pullRequest.number}`}</a>
-            </li>
-          )}
+          <Outward url={epic?.comment}>Epic on GitHub</Outward>
+          <Outward url={pullRequest?.url}>{`Pull request #${pullRequest?.number}`}</Outward>
         </ul>
       </div>
       <dl className="figures">

@@ -5,15 +5,13 @@ import { Graph } from '../graph/view.tsx';
 import { Cards } from '../inbox.tsx';
 import { Empty, Problem } from '../parts/bits.tsx';
 import { Diff } from '../parts/diff.tsx';
-import { linkTo, type Route, VIEWS } from '../route.ts';
+import { linkTo, type RunRoute, VIEWS } from '../route.ts';
 import { Timeline } from '../timeline/view.tsx';
 import type { Board, Subject } from '../types.ts';
 import { RunHeader } from './header.tsx';
 import { History } from './history.tsx';
 import { type Intent, Steering } from './steering.tsx';
 import { TaskPanel } from './task.tsx';
-
-export type RunRoute = Route & Subject;
 
 export function RunPage({ route }: { route: RunRoute }) {
   const live = useLiveBoard(route);

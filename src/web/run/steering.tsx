@@ -3,36 +3,37 @@ import { post } from '../api.ts';
 import { useAction } from '../data.ts';
 import { Problem } from '../parts/bits.tsx';
 import type { Board, Edited } from '../types.ts';
+import { idsIn } from '../words.ts';
 
 const MOST_SUGGESTED = 500;
 
 type Values = Record<string, string | undefined>;
 type Field = { name: string; label: string; kind?: 'task' | 'long' | 'code' | 'flag'; isOptional?: boolean };
+type Edit = [title: string, fields: Field[], commandOf: (values: Values, board: Board) => object];
 
 const TASK: Field = { name: 'task', label: 'Task', kind: 'task' };
-const NEEDS: Field = { name: 'needs', label: 'Needs, with commas between', isOptional: true };
+const NEEDS: Field = { name: 'needs', label: 'Needs, with spaces between', isOptional: true };
 const NEW_TASK: Field[] = [
   { name: 'id', label: 'New id' },
   { name: 'prompt', label: 'Prompt', kind: 'long', isOptional: true },
   NEEDS,
   { name: 'fields', label: 'Further fields, as YAML', kind: 'code', isOptional: true },
 ];
-const listed = (text = '') => text.split(/[\s,]+/).filter(Boolean);
-const newTask = ({ id, prompt, needs, fields }: Values) => ({
+const newTask = ({ id, prompt, needs, fields }: Values, board: Board) => ({
   node: fields,
-  words: { id, prompt: prompt || undefined, needs: needs ? listed(needs) : undefined },
+  words: { id, prompt: prompt || undefined, needs: needs ? idsIn(needs, board) : undefined },
 });
 
-/** Each edit's name, its fields, and the command that their values make. */
+/** Each title begins with the name of the command that does the same. */
 const EDITS = {
   add: [
     'Add a task',
     [...NEW_TASK, { name: 'group', label: 'In the group', kind: 'task', isOptional: true }],
-    (values) => ({ ...newTask(values), group: values.group || undefined }),
+    (values, board) => ({ ...newTask(values, board), group: values.group || undefined }),
   ],
   context: [
-    'Send a note to an agent',
-    [TASK, { name: 'text', label: 'Note', kind: 'long' }],
+    "Context: tell a task's agent something",
+    [TASK, { name: 'text', label: 'Context', kind: 'long' }],
     ({ task, text }) => ({ id: task, note: text }),
   ],
   amend: [
@@ -40,15 +41,23 @@ const EDITS = {
     [TASK, { name: 'text', label: 'Amendment', kind: 'long' }],
     ({ task, text }) => ({ id: task, text }),
   ],
-  retry: ['Replace a task', [TASK, ...NEW_TASK], (values) => ({ id: values.task, ...newTask(values) })],
-  reparent: ['Change what a task needs', [TASK, NEEDS], ({ task, needs }) => ({ id: task, deps: listed(needs) })],
-  cancel: ['Stop and park a task', [TASK], ({ task }) => ({ id: task })],
+  retry: [
+    'Retry with a replacement task',
+    [TASK, ...NEW_TASK],
+    (values, board) => ({ id: values.task, ...newTask(values, board) }),
+  ],
+  reparent: [
+    'Reparent: replace what a task needs',
+    [TASK, NEEDS],
+    ({ task, needs = '' }, board) => ({ id: task, deps: idsIn(needs, board) }),
+  ],
+  cancel: ['Cancel: stop a task, and park it', [TASK], ({ task }) => ({ id: task })],
   requeue: [
     'Requeue a parked task',
     [TASK, { name: 'fields', label: 'Fields to replace, as YAML', kind: 'code', isOptional: true }],
     ({ task, fields }) => ({ id: task, amend: fields }),
   ],
-  attest: ['Call a task done', [TASK], ({ task }) => ({ ref: task })],
+  attest: ['Attest that a task is done', [TASK], ({ task }) => ({ ref: task })],
   drop: [
     'Drop a task',
     [TASK, { name: 'all', label: 'Also drop all that needs it', kind: 'flag' }],
@@ -60,7 +69,7 @@ const EDITS = {
     ({ fields }) => ({ sections: fields }),
   ],
   finding: [
-    'Raise a finding',
+    'Finding: raise something for a person',
     [
       { name: 'text', label: 'Finding', kind: 'long' },
       { ...TASK, isOptional: true },
@@ -69,11 +78,11 @@ const EDITS = {
     ({ text, task, blocking }) => ({ message: text, id: task || undefined, blocking: Boolean(blocking) }),
   ],
   complete: [
-    'Record a request to finish',
+    'Complete: record a request to finish',
     [{ name: 'text', label: 'Reason', kind: 'long', isOptional: true }],
     ({ text = '' }) => ({ reason: text }),
   ],
-} satisfies Record<string, [string, Field[], (values: Values) => object]>;
+} satisfies Record<string, Edit>;
 
 export interface Intent {
   op: keyof typeof EDITS;
@@ -89,8 +98,8 @@ export function Steering({ board, intent, onClose }: { board: Board; intent: Int
   const { act, isBusy, error } = useAction();
   useEffect(() => dialog.current?.showModal(), []);
 
-  const [, fields, commandOf] = EDITS[op] as [string, Field[], (values: Values) => object];
-  const commands = [{ op, ...commandOf(values) }];
+  const [, fields, commandOf] = EDITS[op] as Edit;
+  const commands = [{ op, ...commandOf(values, board) }];
   const preview = previewed?.of === JSON.stringify(commands) ? previewed.edited : undefined;
   const submit = async () => {
     const edited = await post<Edited>(board, 'edit', { commands, dryRun: !preview });
@@ -143,7 +152,7 @@ export function Steering({ board, intent, onClose }: { board: Board; intent: Int
         <Problem text={error} />
         <div className="buttons">
           <button type="button" onClick={() => dialog.current?.close()}>
-            Cancel
+            Close
           </button>
           <button
             type="submit"

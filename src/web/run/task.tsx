@@ -6,11 +6,10 @@ import { Diff } from '../parts/diff.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Log } from '../parts/log.tsx';
 import { Status } from '../parts/status.tsx';
-import { goTo, linkTo } from '../route.ts';
+import { goTo, linkTo, type RunRoute } from '../route.ts';
 import type { Board, BoardNode, LogLine, Subject } from '../types.ts';
-import { cost, count, joined, tokens } from '../words.ts';
+import { cost, count, joined, titleOf, tokens } from '../words.ts';
 import { Attempts, Prompts, Result } from './dossier.tsx';
-import type { RunRoute } from './page.tsx';
 import type { Intent } from './steering.tsx';
 
 const TABS = ['activity', 'prompt', 'diff', 'checks', 'result', 'attempts'] as const;
@@ -47,11 +46,11 @@ export function TaskPanel({ board, node, route, onSteer }: Props) {
     >
       <header>
         <code>{id}</code>
-        <Status status={status} label={phase ?? status} />
+        <Status status={status} label={node.isDropped ? 'dropped' : (phase ?? status)} />
         <a className="button quiet" href={linkTo(closed)} aria-label="Close the task">
           <Icon name="close" />
         </a>
-        {title !== id && <h2>{title}</h2>}
+        {titleOf(node) && <h2>{title}</h2>}
         <small>
           {joined(
             attempts > 0 && count(attempts, 'attempt'),
@@ -67,14 +66,16 @@ export function TaskPanel({ board, node, route, onSteer }: Props) {
         {cards.length > 0 && route.view !== 'inbox' ? (
           <Cards subject={route} cards={cards} />
         ) : (
-          status !== 'done' && <p className="why">{dossier?.why.join('\n')}</p>
+          (status !== 'done' || node.isDropped) && <p className="why">{dossier?.why.join('\n')}</p>
         )}
         {onSteer && !node.isOwn && !node.isGone && status !== 'done' && (
           <div className="buttons">
-            <button type="button" onClick={() => onSteer({ op: 'context', task: id })}>
-              Send a note
-            </button>
-            <button type="button" onClick={() => onSteer({ op: 'amend', task: id })}>
+            {!node.hasNoAgent && (
+              <button type="button" onClick={() => onSteer({ op: 'context', task: id })}>
+                Give context
+              </button>
+            )}
+            <button type="button" onClick={() => onSteer({ op: node.hasNoAgent ? 'drop' : 'amend', task: id })}>
               Edit…
             </button>
           </div>
@@ -89,7 +90,12 @@ export function TaskPanel({ board, node, route, onSteer }: Props) {
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls. */}
       <section key={tab} className="pane" aria-label={tab} tabIndex={0}>
-        {tab === 'activity' && <Log lines={lines?.filter((line) => !isOfCheck(line))} none="No activity yet" />}
+        {tab === 'activity' && (
+          <Log
+            lines={lines?.filter((line) => !isOfCheck(line))}
+            none={attempts > 0 && !phase ? 'It printed nothing' : 'No activity yet'}
+          />
+        )}
         {tab === 'checks' && <Log lines={lines?.filter(isOfCheck)} none="No check has run on it" />}
         {tab === 'diff' && <TaskDiff subject={route} node={node} />}
         {dossier && tab === 'prompt' && <Prompts dossier={dossier} />}

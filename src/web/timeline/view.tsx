@@ -1,9 +1,8 @@
 import { useLayoutEffect, useRef, useState } from 'react';
+import { useTimeOf } from '../data.ts';
 import { Empty } from '../parts/bits.tsx';
 import { Icon } from '../parts/icon.tsx';
-import { linkTo } from '../route.ts';
-import { useTimeOf } from '../run/header.tsx';
-import type { RunRoute } from '../run/page.tsx';
+import { linkTo, type RunRoute } from '../route.ts';
 import type { Board, Span } from '../types.ts';
 import { duration } from '../words.ts';
 import { type Bar, barsOf, inLanes, ticksOf } from './bars.ts';
