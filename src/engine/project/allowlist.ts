@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { basename } from 'node:path';
 import type { Rule } from '../../agents/agent.ts';
 import { userRules } from '../../agents/index.ts';
 import { commandsIn } from '../../agents/shell-commands.ts';
-import { scriptsOf } from './tooling.ts';
+import { projectFile, scriptsOf } from './tooling.ts';
 import { STARTERS, TOOLSETS, type Toolset } from './toolsets.ts';
 
 /** The scripts and targets that belong to everyday work. */
@@ -29,7 +29,8 @@ export function proposeAllowed(root: string, lines: string[] = [], prompts: stri
   const mentioned = [...given, ...spans.flatMap(commandsIn)];
   const present = toolsetsIn(root);
   const toolsets = TOOLSETS.filter((set) => present.includes(set) || mentioned.some((line) => uses(line, set)));
-  const recipes = (runner: string) => (runner === 'make' ? targetsIn(root) : scriptsOf(read(root, 'package.json')));
+  const recipes = (runner: string) =>
+    runner === 'make' ? targetsIn(root) : scriptsOf(projectFile(root, 'package.json'));
   const fromTools = toolsets.flatMap((set) => {
     const { runner } = set;
     const commands = commandsOf(set, !present.includes(set));
@@ -109,11 +110,8 @@ function doesHarm(name: string, recipes: Map<string, string>): boolean {
   return false;
 }
 
-const read = (root: string, file: string) =>
-  existsSync(join(root, file)) ? readFileSync(join(root, file), 'utf8') : '';
-
 /** Each with its prerequisites and its recipe. */
 function targetsIn(root: string): Map<string, string> {
-  const rules = read(root, 'Makefile').matchAll(/^([\w.-]+) *:(?!=)(.*(?:\r?\n(?:[\t#].*)?)*)/gm);
+  const rules = projectFile(root, 'Makefile').matchAll(/^([\w.-]+) *:(?!=)(.*(?:\r?\n(?:[\t#].*)?)*)/gm);
   return new Map(Array.from(rules, ([, name = '', recipe = '']) => [name, recipe.replace(/#.*/g, '')]));
 }

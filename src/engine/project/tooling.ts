@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { asFields, asText, parseFields } from '../../agents/json.ts';
+import { asFields, asText, type Fields, parseFields, textOf } from '../../agents/json.ts';
 
 export interface Commands {
   setup?: string;
@@ -49,33 +49,34 @@ export const MANIFESTS = [
   ...[...NODE_INSTALLERS, ...OTHER_PROJECTS].map(([file]) => file),
 ];
 
+/** A file that is missing or cannot be read is empty. */
+export const projectFile = (root: string, name: string): string => textOf(join(root, name));
+
+/** Nothing is obvious about a package.json that does not parse, so it has no fields. */
+const manifestIn = (text = ''): Fields => parseFields(text.trimStart());
+
+export const scriptsOf = (manifest?: string): Map<string, string> =>
+  new Map(Object.entries(asFields(manifestIn(manifest).scripts)).map(([name, line]) => [name, asText(line)]));
+
 /** The setup and check that a developer would guess from the files in `root`. */
 export function obviousCommands(root: string): Commands {
   const has = (file: string) => existsSync(join(root, file));
-  const read = (file: string) => (has(file) ? readFileSync(join(root, file), 'utf8') : '');
-  const make = /^(check|test):/m.exec(read('Makefile'))?.[1];
+  const make = /^(check|test):/m.exec(projectFile(root, 'Makefile'))?.[1];
   const others = OTHER_PROJECTS.find(([manifest]) => has(manifest))?.[1];
-  const node = has('package.json') ? nodeCommands(read('package.json'), has) : undefined;
+  const node = has('package.json') ? nodeCommands(projectFile(root, 'package.json'), has) : undefined;
   return { setup: node?.setup ?? others?.setup, check: node?.check ?? others?.check ?? (make && `make ${make}`) };
 }
 
-/** Those of a package.json, which may start with a byte order mark. One that does not parse has none. */
-export function scriptsOf(manifest = ''): Map<string, string> {
-  const { scripts } = parseFields(manifest.trimStart());
-  return new Map(Object.entries(asFields(scripts)).map(([name, line]) => [name, asText(line)]));
-}
-
-function nodeCommands(manifest: string, has: (file: string) => boolean): Commands | undefined {
-  try {
-    const { scripts, dependencies, devDependencies, workspaces } = JSON.parse(manifest.trimStart());
-    const [, tool = 'npm', setup = 'npm install'] = NODE_INSTALLERS.find(([lockFile]) => has(lockFile)) ?? [];
-    const installs =
-      workspaces || has('pnpm-workspace.yaml') || Object.keys({ ...dependencies, ...devDependencies }).length > 0;
-    const tests = scripts?.test && !scripts.test.includes('no test specified');
-    return { setup: installs ? setup : undefined, check: tests ? `${tool} test` : undefined };
-  } catch {
-    return undefined; // Nothing is obvious about a manifest that does not parse.
-  }
+function nodeCommands(manifest: string, has: (file: string) => boolean): Commands {
+  const { dependencies, devDependencies, workspaces } = manifestIn(manifest);
+  const [, tool = 'npm', setup = 'npm install'] = NODE_INSTALLERS.find(([lockFile]) => has(lockFile)) ?? [];
+  const packages = Object.keys({ ...asFields(dependencies), ...asFields(devDependencies) });
+  const installs = workspaces || has('pnpm-workspace.yaml') || packages.length > 0;
+  const test = scriptsOf(manifest).get('test');
+  return {
+    setup: installs ? setup : undefined,
+    check: test && !test.includes('no test specified') ? `${tool} test` : undefined,
+  };
 }
 
 /** The words of a shell line that look like files of the project. */
