@@ -7,12 +7,13 @@ import { usesWorktrees } from '../../plan/lowering/index.ts';
 import type { InputValue, Plan, Settings } from '../../plan/plan.ts';
 import { placeOf, sectionProblems } from '../../plan/planning/sections.ts';
 import { selectionFaults } from '../../plan/planning/selection.ts';
-import { PlanError } from '../../plan/problem.ts';
+import { fileError, PlanError } from '../../plan/problem.ts';
 import { deepTasks } from '../../plan/task.ts';
 import { fieldFaults } from '../../plan/validation/fields.ts';
 import { agentProblems, poolProblems } from '../../plan/validation/names.ts';
 import { RefusalError } from '../errors.ts';
 import type { Project } from './home.ts';
+import { namesakesOf } from './namesakes.ts';
 import { type Commands, obviousCommands } from './tooling.ts';
 
 export const settingsFile = (project: Project): string => join(project.checkout?.root ?? project.cwd, 'slipway.yaml');
@@ -47,12 +48,14 @@ export async function settingsFor(project: Project, plan: Plan, flags: Settings 
 }
 
 /** Reads a plan for these flags. Its faults include those that only its settings bring out. */
-export function planFor(
+export async function planFor(
   project: Project,
   file: string,
   flags: Settings,
-  inputs: Record<string, InputValue>,
+  inputs?: Record<string, InputValue>,
 ): Promise<Plan> {
+  const meant = await namesakesOf(project, file);
+  if (meant.length > 0) throw fileError(file, `there is no such file; did you mean ${meant.join(' or ')}?`);
   const further = async (plan: Plan) =>
     deepTasks(plan.tasks).some((task) => placeOf(task) !== undefined)
       ? sectionProblems(plan, await settingsFor(project, plan, flags))
