@@ -23,7 +23,7 @@ const NEXT: Record<RunStatus['status'], string> = {
 const everyTask = ({ tasks, parts, checks }: RunStatus): TaskStatus[] => [...tasks, ...parts, ...checks];
 
 /** Where the run stands: each task's id under its status, and more only of those that need someone. */
-export function overviewOf(run: Run, events: RunEvent[] = []) {
+export function standingOf(run: Run, events: RunEvent[] = []) {
   const whole = statusOf(run);
   const { status, branch, problems, findings, usage } = whole;
   const tasks: Partial<Record<TaskStatus['status'], string[]>> = {};

@@ -3,7 +3,7 @@ import { goOn } from '../engine/drive/detach.ts';
 import type { Project } from '../engine/project/home.ts';
 import { deservesAttention, historyReader, type RunEvent } from '../engine/run/history.ts';
 import { Run } from '../engine/run/index.ts';
-import { overviewOf } from './views.ts';
+import { standingOf } from './views.ts';
 
 const LOOK_EVERY = 100;
 
@@ -14,7 +14,7 @@ export interface Wait {
 }
 
 /** One client's dealings with a project's runs. It remembers only which events the client has been shown. */
-export class Session {
+export class Client {
   readonly #shown = new Map<string, number>();
 
   constructor(readonly project: Project) {}
@@ -46,7 +46,7 @@ export class Session {
     }
     const last = events.at(-1);
     if (last) this.#shown.set(key, last.seq);
-    return overviewOf(run, events);
+    return standingOf(run, events);
   }
 
   /** After an answer or an edit, which a run at rest would otherwise only store. One that was told to stop stays so. */
