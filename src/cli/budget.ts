@@ -13,7 +13,7 @@ const MOST_BARE_DOLLARS = 1000;
 export function parseBudget(texts: string[]): Settings['budget'] {
   const caps = texts.map((text) => capOf(text.trim()));
   if (new Set(caps.map(([measure]) => measure)).size < caps.length)
-    throw new RefusalError('A budget takes one amount of each kind: money, tokens and calls.');
+    throw new RefusalError('A budget takes one amount of each kind: money, tokens and calls. Leave one out.');
   return Object.fromEntries(caps);
 }
 

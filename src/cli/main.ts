@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { PlanError, RefusalError } from '../engine/errors.ts';
 import { EXIT } from './exit.ts';
 import { program } from './program.ts';
 
@@ -21,11 +20,13 @@ process.exit();
 async function explain(error: Error): Promise<number> {
   const isUsage = error instanceof CommanderError;
   if (isUsage && error.exitCode === 0) return EXIT.done;
+  const { PlanError, RefusalError } = await import('../engine/errors.ts');
   const { plain, printJson, say } = await import('./print/terminal.ts');
   const problems = error instanceof PlanError ? error.problems : undefined;
   const phase = 'phase' in error ? error.phase : undefined;
   if (process.argv.includes('--json')) printJson({ error: error.message, problems, phase });
-  if (!isUsage)
+  const hasShownHelp = isUsage && error.code === 'commander.help';
+  if (!hasShownHelp)
     say(plain(problems ? error.message : `slipway: ${(process.env.SLIPWAY_DEBUG && error.stack) || error.message}`));
   return isUsage || problems || error instanceof RefusalError ? EXIT.badInput : EXIT.notDone;
 }

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { PlanError, RefusalError } from '../engine/errors.ts';
+import { fileError, RefusalError } from '../engine/errors.ts';
 import type { FleetWish } from '../engine/machines/terms.ts';
-import { findProject } from '../engine/project/home.ts';
+import { findProject, type Project, runIds } from '../engine/project/home.ts';
 import { ifReadable, Run } from '../engine/run/index.ts';
 import { type IssueName, parseIssueName } from '../formats/mandrel/references.ts';
 import type { Settings } from '../plan/plan.ts';
 import { parseBudget } from './budget.ts';
-import { warn } from './print/terminal.ts';
+import { shellWord, warn } from './print/terminal.ts';
 
 export interface Options {
   json?: boolean;
@@ -30,8 +30,6 @@ export interface EpicOptions {
   checkIdle?: number;
 }
 
-const NO_EPIC = 'there is no such file; for an epic, write OWNER/REPO#NUMBER or its address';
-
 /** The epic that a PLAN names, unless a file has that name. */
 export function epicNamed(
   argument: string,
@@ -39,7 +37,7 @@ export function epicNamed(
 ): IssueName | undefined {
   const name = existsSync(argument) ? undefined : parseIssueName(argument);
   if (!name && !existsSync(argument) && /#|(^|\/)\d+$/.test(argument))
-    throw new PlanError([{ file: argument, line: 1, message: NO_EPIC }]);
+    throw fileError(argument, 'there is no such file; for an epic, write OWNER/REPO#NUMBER or its address');
   if (!name && (verify ?? prEach ?? autoMerge ?? checkIdle) !== undefined)
     throw new RefusalError('--verify, --pr-each, --auto-merge and --check-idle go with an epic, as in OWNER/REPO#100.');
   return name;
@@ -53,13 +51,26 @@ export interface PlanOptions extends Options, EpicOptions, Pick<Settings, (typeo
   input?: string[];
 }
 
-export const openRun = async (id: string | undefined): Promise<Run> => Run.open(await findProject(process.cwd()), id);
+export async function openRun(id: string | undefined): Promise<Run> {
+  const project = await findProject(process.cwd());
+  if (id !== undefined && !runIds(project).includes(id)) refuseOtherName(project, id);
+  return Run.open(project, id);
+}
 
-/** The repository's runs. One that cannot be read gets a warning. */
-export async function allRuns(withDrafts = false): Promise<Run[]> {
+/** A plan's path and a task's id are easily given in a run's place. */
+function refuseOtherName(project: Project, name: string): void {
+  const runs = Run.all(project);
+  const { id } = runs.find(({ record }) => resolve(record.cwd, record.plan) === resolve(name))?.record ?? {};
+  if (id) throw new RefusalError(`${name} is a plan, not a run. Name its latest run, ${id}, in its place.`);
+  if (ifReadable(() => runs[0]?.state.nodes.has(name)))
+    throw new RefusalError(`${name} is a task, not a run. Leave it out, or see \`slipway why ${shellWord(name)}\`.`);
+}
+
+/** The repository's runs. One that `read` finds unreadable gets a warning. */
+export async function allRuns({ withDrafts = false, read = (run: Run): unknown => run.state } = {}): Promise<Run[]> {
   const skips = (error: Error) => warn(error.message);
   return Run.all(await findProject(process.cwd()), { withDrafts, skips }).filter((run) =>
-    ifReadable(() => run.state, skips),
+    ifReadable(() => read(run), skips),
   );
 }
 
@@ -107,7 +118,8 @@ export function fleetWishOf(options: {
 }): FleetWish | undefined {
   const { temporal: address, remote, workerTimeout: seconds } = options;
   if (address === undefined) {
-    if ((remote ?? seconds) !== undefined) throw new RefusalError('--remote and --worker-timeout go with --temporal.');
+    if ((remote ?? seconds) !== undefined)
+      throw new RefusalError('--remote and --worker-timeout go with --temporal. Add that, or leave them out.');
     return undefined;
   }
   if (!/^(\[[\da-f:]+\]|[\w.-]+)(:\d+)?$/i.test(address))

@@ -2,14 +2,16 @@ import { findProject, type Project } from '../engine/project/home.ts';
 import { offersReview } from '../engine/review/status.ts';
 import { Run } from '../engine/run/index.ts';
 import { neverStarted } from '../engine/run/standing.ts';
-import { statusOf } from '../engine/views/status.ts';
+import { tallyOf } from '../engine/views/overview.ts';
+import { briefStatusOf, statusOf } from '../engine/views/status.ts';
 import type { RunStatus } from '../engine/views/types.ts';
 import { ownReason } from '../engine/views/why.ts';
 import type { Options } from './options.ts';
-import { describeReport, type Report } from './print/report.ts';
+import { describeReport, type Report } from './print/report/index.ts';
+import type { Detail } from './print/report/section.ts';
 import { printJson, show } from './print/terminal.ts';
 
-export async function reportRun(run: Run, options: Options, detail: 'summary' | 'all'): Promise<RunStatus> {
+export async function reportRun(run: Run, options: Options, detail: Detail): Promise<RunStatus> {
   let project: Project | undefined;
   const status = statusOf(run);
   if (status.status === 'running') {
@@ -24,6 +26,7 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
   const unfinished = [...status.tasks, ...status.parts, ...status.checks].filter((task) => task.status !== 'done');
   const report: Report = {
     ...status,
+    tally: tallyOf(run),
     reasons: unfinished.map(({ id }) => [id, ownReason(run, run.task(id))]),
     showsOutput:
       run.hasOwnOutput ||
@@ -36,6 +39,14 @@ export async function reportRun(run: Run, options: Options, detail: 'summary' | 
         : 0,
     isLatest: !run.isDraft && Run.open(project ?? (await findProject(process.cwd()))).record.id === status.run,
   };
-  show(options, report, (view, paint) => describeReport(view, paint, detail));
+  show(options, report, (view, paint) => describeReport(view, { paint, detail }));
   return status;
+}
+
+/** The one line after an answer or an edit. */
+export function whatNext(run: Run): string {
+  const { status, run: id } = briefStatusOf(run);
+  return status === 'stopped' || status === 'waiting'
+    ? `Go on with: slipway resume ${id}`
+    : `See the run with: slipway status ${id}`;
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { mermaidOf } from '../../src/cli/print/mermaid.ts';
+import { mermaidOf } from '../../src/cli/print/plan/mermaid.ts';
 import { vet } from '../../src/engine/project/settings.ts';
 import { planView } from '../../src/engine/views/plan.ts';
 import { wavesView } from '../../src/engine/views/waves.ts';

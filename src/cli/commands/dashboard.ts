@@ -9,7 +9,7 @@ import { serveDashboard } from '../../server/index.ts';
 import { page } from '../../server/page.ts';
 import { writeWhole } from '../../system/files.ts';
 import { type Options, openRun } from '../options.ts';
-import { count, say, show } from '../print/terminal.ts';
+import { count, lines, say, show } from '../print/terminal.ts';
 
 export async function ui({ port, open, ...options }: Options & { port?: number; open: boolean }): Promise<void> {
   if (port !== undefined && !(Number.isInteger(port) && port >= 0 && port < 65_536))
@@ -39,11 +39,9 @@ export async function report(id: string | undefined, options: Options & { output
   writeFileSync(file, page(contents));
   const leftOut = contents.board.nodes.length - contents.tasks.length;
   show(options, { run: run.record.id, file }, (view) =>
-    [
+    lines(
       `Wrote ${view.file}. It holds the run's prompts, logs and diffs.`,
       leftOut > 0 && `The details of ${count(leftOut, 'task')} did not fit.`,
-    ]
-      .filter(Boolean)
-      .join('\n'),
+    ),
   );
 }

@@ -9,7 +9,7 @@ import { requireAdapter } from '../../engine/start/cast.ts';
 import { findProgram } from '../../system/programs.ts';
 import { EXIT } from '../exit.ts';
 import { indent, painterFor, plain, print, say, shellWord } from '../print/terminal.ts';
-import { run } from './running.ts';
+import { run } from './run.ts';
 
 const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 const TASKS = 'specs/001-tabulate/tasks.md';

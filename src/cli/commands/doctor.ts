@@ -1,12 +1,12 @@
-import { diagnose } from '../../engine/project/doctor.ts';
+import { diagnose, type Result } from '../../engine/project/doctor.ts';
 import { EXIT } from '../exit.ts';
 import { fleetWishOf, type Options } from '../options.ts';
-import { indent, show } from '../print/terminal.ts';
+import { indent, show, warn } from '../print/terminal.ts';
 
 const MARKS = { ok: ['green', '✓'], warning: ['yellow', '!'], problem: ['red', '✗'] } as const;
 
 export async function doctor(options: Options & { temporal?: string; remote?: string }): Promise<void> {
-  const findings = await diagnose(process.cwd(), fleetWishOf(options));
+  const findings = await diagnose(process.cwd(), github, fleetWishOf(options));
   const ok = findings.every(({ level }) => level !== 'problem');
   show(options, { ok, findings }, (view, paint) =>
     view.findings
@@ -17,4 +17,11 @@ export async function doctor(options: Options & { temporal?: string; remote?: st
       .join('\n'),
   );
   if (!ok) process.exitCode = EXIT.notDone;
+}
+
+/** It sends no request. */
+async function github(): Promise<Result> {
+  const { connect, TOKEN_ADVICE } = await import('../../github/client.ts');
+  const { hasToken } = await connect(warn);
+  return hasToken ? ['ok', 'there is a token'] : ['warning', `--pr and epics need a token. ${TOKEN_ADVICE}`];
 }

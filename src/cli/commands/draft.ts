@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { clean } from '../../engine/actions/clean.ts';
-import { isYes } from '../../engine/actions/people.ts';
 import { briefOf } from '../../engine/draft/brief.ts';
 import { longestChain } from '../../engine/draft/chain.ts';
 import { type Brief, createDraft, lacksAnnotations, troubleOf } from '../../engine/draft/index.ts';
@@ -13,11 +12,11 @@ import { planView } from '../../engine/views/plan.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import { planFromText } from '../../formats/read.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { ask, isAttended } from '../ask.ts';
+import { confirm, isAttended } from '../ask.ts';
 import { EXIT } from '../exit.ts';
 import { flagSettings, type PlanOptions, standInOf } from '../options.ts';
 import { describeDraft, describeOutcome, spent } from '../print/draft.ts';
-import { plain, printJson, say, show } from '../print/terminal.ts';
+import { lines, plain, printJson, say, show } from '../print/terminal.ts';
 import { driveAndWatch } from '../watch.ts';
 
 interface DraftOptions extends PlanOptions {
@@ -55,7 +54,7 @@ export async function draft(argument: string, options: DraftOptions): Promise<vo
   const asks = isInPlace && !options.yes && isAttended();
   if (!options.json) show(options, view, describeDraft);
   else if (asks) say(plain(describeDraft(view, (_, text) => text)));
-  const isWanted = !asks || isYes((await ask(plain(`Add these annotations to ${file}? [y/N] `))) ?? '');
+  const isWanted = !asks || (await confirm(`Add these annotations to ${file}?`, false));
   const error = isWanted ? save(file, output, original) : `${file} is as it was`;
   const result = { ...view, status, run: id, file, written: !error, copy, error };
   show(options, result, describeOutcome);
@@ -66,13 +65,13 @@ function reportFailure(run: Run, file: string, options: DraftOptions): void {
   const { run: id, status, usage, problems } = statusOf(run);
   const { reason = problems.join('\n') || 'it was stopped', answerFile } = troubleOf(run);
   if (options.json) printJson({ status, run: id, file, written: false, error: reason, answerFile, usage });
-  const lines = [
+  const told = lines(
     `No valid draft came from the agent, so nothing was written: ${reason}`,
     answerFile && `Its last answer is in ${answerFile}`,
     `To see what it did: slipway logs draft --run ${id}`,
     spent(usage),
-  ];
-  say(plain(lines.filter(Boolean).join('\n')));
+  );
+  say(plain(told));
   process.exitCode = EXIT.notDone;
 }
 
@@ -83,7 +82,7 @@ async function haveWritten(project: Project, brief: Brief, options: DraftOptions
   );
   for (const note of run.record.notes) if (!ABOUT_LANDING.test(note)) say(`  ${plain(note)}`);
   await driveAndWatch(run, charge, { yes: true });
-  await clean(run, true);
+  await clean(run, { evenIfStopped: true });
   say('');
   return run;
 }
@@ -105,7 +104,7 @@ async function destination(brief: Brief, { output, yes }: DraftOptions): Promise
   if (output === undefined) return freeName();
   if (!existsSync(output)) return output;
   if (!statSync(output).isFile()) throw new RefusalError(`${output} is not a file. Give --output a file's name.`);
-  if (yes || (isAttended() && isYes((await ask(plain(`Replace ${output}? [y/N] `))) ?? ''))) return output;
+  if (yes || (isAttended() && (await confirm(`Replace ${output}?`, false)))) return output;
   throw new RefusalError(`${output} exists. Choose another --output, or replace it with --yes.`);
 }
 

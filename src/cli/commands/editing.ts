@@ -7,10 +7,11 @@ import { RefusalError } from '../../engine/errors.ts';
 import type { Run } from '../../engine/run/index.ts';
 import { readValue } from '../../formats/read.ts';
 import { type Options, openRun } from '../options.ts';
-import { show } from '../print/terminal.ts';
-import { whatNext } from './answering.ts';
+import { describeEdited } from '../print/edits.ts';
+import { lines, show } from '../print/terminal.ts';
+import { whatNext } from '../report.ts';
 
-export interface EditOptions extends Options {
+interface EditOptions extends Options {
   author?: string;
   dryRun?: boolean;
 }
@@ -22,17 +23,17 @@ export async function edit(id: string | undefined, options: EditOptions & { file
   if (options.file === undefined) {
     if (options.author === 'monitor')
       throw new RefusalError('A monitor cannot rewrite the plan. Give an envelope with --file.');
-    return (await import('../editor.ts')).editInEditor(run, options);
+    return (await import('./rewriting.ts')).editInEditor(run, options);
   }
   const envelope = await valueIn(options.file);
   const signed = options.author ? { ...(envelope as object), author: options.author } : envelope;
   showEdited(run, await editRun(run, signed, options), options);
 }
 
-/** One command, as a verb of its own. */
-export async function verb(command: object, options: EditOptions): Promise<void> {
+/** What a verb of its own stands for, as one envelope. */
+export async function send(commands: object[], options: EditOptions): Promise<void> {
   const run = await openRun(options.run);
-  showEdited(run, await editRun(run, { version: 1, author: options.author, commands: [command] }, options), options);
+  showEdited(run, await editRun(run, { version: 1, author: options.author, commands }, options), options);
 }
 
 interface AddOptions extends EditOptions {
@@ -43,37 +44,34 @@ interface AddOptions extends EditOptions {
 
 export async function add(id: string, prompt: string | undefined, options: AddOptions): Promise<void> {
   const { file, needs, group } = options;
-  if ((file === undefined) === (prompt === undefined)) throw new RefusalError('Give either a prompt or --file.');
+  if ((file === undefined) === (prompt === undefined))
+    throw new RefusalError(
+      'Give either a prompt or --file after the new id, as in: slipway add lint "Mend the lint errors."',
+    );
   const fields = file === undefined ? {} : ((await valueIn(file)) as object);
   const words = await fieldsFromWords(await openRun(options.run), prompt, needs);
-  await verb({ op: 'add', node: { ...fields, id, ...words }, group }, options);
+  await send([{ op: 'add', node: { ...fields, id, ...words }, group }], options);
 }
 
 export const replace = async (id: string, options: EditOptions & { as: string }): Promise<void> =>
-  verb({ op: 'retry', id, node: await valueIn(options.as) }, options);
+  send([{ op: 'retry', id, node: await valueIn(options.as) }], options);
 
-export const requeue = async (id: string, options: EditOptions & { amend?: string }): Promise<void> =>
-  verb({ op: 'requeue', id, amend: options.amend && (await valueIn(options.amend)) }, options);
+export async function requeue(ids: string[], options: EditOptions & { amend?: string }): Promise<void> {
+  const amend = options.amend && (await valueIn(options.amend));
+  await send(
+    ids.map((id) => ({ op: 'requeue', id, amend })),
+    options,
+  );
+}
 
 export async function replan(file: string, options: EditOptions): Promise<void> {
   const run = await openRun(options.run);
   const text = file === '-' ? await textOf(process.stdin) : undefined;
   if (run.record.landing?.checklist && !run.record.landing.checklist.status)
-    return (await import('./replan-list.ts')).replanChecklist(run, file, text, options);
-  await verb({ op: 'replan', sections: await sectionsIn(file, text, run.record, livePlan(run)) }, options);
+    return (await import('./rewriting.ts')).replanChecklist(run, file, text, options);
+  await send([{ op: 'replan', sections: await sectionsIn(file, text, run.record, livePlan(run)) }], options);
 }
 
-export function showEdited(run: Run, edited: Edited, options: Options): void {
-  show(options, edited, ({ state, changes, stops }) => {
-    const isDry = state === 'dry run';
-    const stopped =
-      stops.length > 0 && `This ${isDry ? 'would stop' : 'stops'} ${stops.join(', ')}. Work so far is saved.`;
-    const lines = [
-      isDry && 'A dry run, so nothing was changed. With the edit:',
-      ...changes,
-      stopped,
-      !isDry && whatNext(run),
-    ];
-    return lines.filter(Boolean).join('\n');
-  });
+function showEdited(run: Run, edited: Edited, options: Options): void {
+  show(options, edited, (view) => lines(describeEdited(view), view.state !== 'dry run' && whatNext(run)));
 }

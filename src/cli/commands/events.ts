@@ -8,7 +8,8 @@ const FOLLOW_EVERY = 100;
 
 export async function events(id: string | undefined, options: { follow?: boolean; after?: string }): Promise<void> {
   const { follow, after = '0' } = options;
-  if (!/^\d+$/.test(after)) throw new RefusalError(`--after takes the seq of an event, and got "${after}".`);
+  if (!/^\d+$/.test(after))
+    throw new RefusalError(`--after takes the seq of an event, and got "${after}". Give a whole number.`);
   const run = await openRun(id);
   const read = historyReader(run, Number(after));
   let isWanted = true;

@@ -29,7 +29,7 @@ export async function init(options: Options): Promise<void> {
     `${`${value ? '' : '# '}${name}: ${value ?? example}`.padEnd(26)} # ${comment}`;
   const text = [
     '# Defaults for every plan in this repository. A plan beats them, and flags beat both.',
-    line('agent', agent, 'claude', 'claude, codex, or a name from `agents`'),
+    line('agent', agent, 'claude', 'claude, codex, gemini, opencode, or a name from `agents`'),
     line('setup', setup, 'npm ci', 'prepares a worktree'),
     line('check', check, 'npm test', 'must pass before work lands'),
     line('jobs', undefined, '4', 'how many tasks work at once'),

@@ -1,4 +1,4 @@
-import { type Overview, overviewOf } from '../../engine/views/overview.ts';
+import { keptOverview, type Overview, overviewOf } from '../../engine/views/overview.ts';
 import { allRuns, type Options, openRun } from '../options.ts';
 import { show, widest } from '../print/terminal.ts';
 import { cost, joined, progressIn } from '../print/words.ts';
@@ -15,9 +15,16 @@ function line({ run, status, startedAt, progress, usage, plan }: ReturnType<type
 }
 
 export async function list(options: Options): Promise<void> {
-  const runs = (await Promise.all((await allRuns()).map(overviewOf))).map(rowOf);
+  const runs = (
+    await Promise.all((await allRuns({ read: (run) => keptOverview(run) ?? run.state })).map(overviewOf))
+  ).map(rowOf);
   const width = widest(runs.map(({ run }) => run));
-  show(options, runs, (rows) => rows.map((row) => line(row, width)).join('\n') || 'There is no run here yet.');
+  show(
+    options,
+    runs,
+    (rows) =>
+      rows.map((row) => line(row, width)).join('\n') || 'There is no run here yet. Start one with `slipway run PLAN`.',
+  );
 }
 
 export async function summary(id: string | undefined, options: Options): Promise<void> {

@@ -7,15 +7,15 @@ import { type LogEntry, logReader, promptOf } from '../../engine/views/logs.ts';
 import { statusOf } from '../../engine/views/status.ts';
 import { why as explain, ownReason } from '../../engine/views/why.ts';
 import { type Options, openRun } from '../options.ts';
-import { uncheckedWork } from '../print/report.ts';
-import { painterFor, plain, print, printJson, say, show } from '../print/terminal.ts';
+import { uncheckedWork } from '../print/report/index.ts';
+import { painterFor, plain, print, printJson, say, shellWord, show } from '../print/terminal.ts';
 import { activityText } from '../print/words.ts';
 import { reportRun } from '../report.ts';
 
 const FOLLOW_EVERY = 100;
 
-export async function status(id: string | undefined, options: Options): Promise<void> {
-  await reportRun(await openRun(id), options, 'all');
+export async function status(id: string | undefined, options: Options & { all?: boolean }): Promise<void> {
+  await reportRun(await openRun(id), options, options.all ? 'all' : 'tasks');
 }
 
 export async function logs(task: string, options: Options & { follow?: boolean; prompt?: boolean }): Promise<void> {
@@ -23,7 +23,10 @@ export async function logs(task: string, options: Options & { follow?: boolean; 
   const node = run.task(task);
   if (options.prompt) {
     const prompt = promptOf(run, node);
-    if (prompt === undefined) throw new RefusalError(`${node.spec.id} has had no prompt.`);
+    if (prompt === undefined)
+      throw new RefusalError(
+        `${node.spec.id} has had no prompt. \`slipway why ${shellWord(node.spec.id)}\` says where it stands.`,
+      );
     return show(options, { task: node.spec.id, prompt }, (view) => view.prompt);
   }
 

@@ -6,10 +6,10 @@ import { wavesView } from '../../engine/views/waves.ts';
 import { readPlan } from '../../formats/read.ts';
 import { EXIT } from '../exit.ts';
 import { epicNamed, flagSettings, givenInputs, type PlanOptions } from '../options.ts';
-import { mermaidOf } from '../print/mermaid.ts';
-import { describePlan, tally } from '../print/plan.ts';
+import { describePlan, tally } from '../print/plan/index.ts';
+import { mermaidOf } from '../print/plan/mermaid.ts';
+import { describeWaves } from '../print/plan/waves.ts';
 import { plain, print, printJson, say, shellWord, show } from '../print/terminal.ts';
-import { describeWaves } from '../print/waves.ts';
 
 export async function validate(file: string, options: PlanOptions): Promise<void> {
   try {
@@ -25,22 +25,19 @@ export async function validate(file: string, options: PlanOptions): Promise<void
   }
 }
 
-export async function plan(file: string, options: PlanOptions & { waves?: boolean; mermaid?: boolean }): Promise<void> {
+/** `words` are those that were typed after the command. `run` takes them too, and without them would do other work. */
+export async function plan(
+  file: string,
+  options: PlanOptions & { waves?: boolean; mermaid?: boolean },
+  words: string[],
+): Promise<void> {
   const { plan: read, settings } = await load(file, options);
   const view = planView(read, settings);
   if (options.waves) return show(options, { ...view, waves: wavesView(read, settings) }, describeWaves);
   if (options.mermaid) return options.json ? printJson({ ...view, mermaid: mermaidOf(view) }) : print(mermaidOf(view));
-  const next = `To run it: slipway run ${[file, ...selectionFlags(options)].map((word) => shellWord(plain(word))).join(' ')}`;
+  const next = `To run it: slipway run ${words.map((word) => shellWord(plain(word))).join(' ')}`;
   show(options, view, (shown, paint) => `${describePlan(shown, paint)}\n${next}`);
 }
-
-/** Without them, the command would run more than was shown. */
-const selectionFlags = (options: PlanOptions): string[] => [
-  ...(['only', 'skip', 'until'] as const).flatMap((flag) =>
-    options[flag] ? [`--${flag}`, options[flag].join(',')] : [],
-  ),
-  ...(['optional', 'pause', 'verify'] as const).flatMap((flag) => (options[flag] ? `--${flag}` : [])),
-];
 
 export async function convert(file: string, options: PlanOptions): Promise<void> {
   const { convertPlan } = await import('../../formats/convert.ts');
@@ -54,7 +51,9 @@ export async function convert(file: string, options: PlanOptions): Promise<void>
 
 async function epicPlan(argument: string, options: PlanOptions) {
   const name = epicNamed(argument, options);
-  return name && (await (await import('./epic.ts')).readEpic(await findProject(process.cwd()), name, options)).plan;
+  return (
+    name && (await (await import('../start/epic.ts')).readEpic(await findProject(process.cwd()), name, options)).plan
+  );
 }
 
 export async function load(file: string, options: PlanOptions) {

@@ -11,7 +11,10 @@ export async function task(given: string[]): Promise<void> {
   const [name, ...rest] = words;
   if (name === undefined || flags.has('--help') || flags.has('-h')) return print(await help(findToolbox(), name));
   const toolbox = findToolbox();
-  if (!toolbox) throw new RefusalError('`slipway task` is for the agent of a task, while it works. This is none.');
+  if (!toolbox)
+    throw new RefusalError(
+      '`slipway task` is for the agent of a task, while it works. This is none. To see tasks, use `slipway status`.',
+    );
   if (name === 'mcp') return (await import('../../mcp/task-server.ts')).serveTools(toolbox);
 
   const tool = toolAmong(toolbox.names, name);
@@ -40,7 +43,7 @@ function fromWords(name: string, tool: Tool, words: string[]): unknown {
 }
 
 async function fromStdin(words: string[]): Promise<unknown> {
-  if (words.length > 0) throw new RefusalError('With --stdin, all the input goes there.');
+  if (words.length > 0) throw new RefusalError('With --stdin, all the input goes there. Leave out the words.');
   try {
     return JSON.parse(await text(process.stdin));
   } catch (error) {
@@ -57,7 +60,8 @@ async function help(toolbox: Toolbox | undefined, only: string | undefined): Pro
     const schema = JSON.stringify(toJSONSchema(TOOLS[chosen].input, { io: 'input' }), null, 2);
     return `${entry(chosen)}\n\nWith --stdin, it reads an object that fits this JSON Schema:\n${schema}`;
   }
-  return `Usage: ${toolbox ? '"$SLIPWAY_TOOL"' : 'slipway task'} <tool> [words...]
+  const program = toolbox ? '"$SLIPWAY_TOOL"' : 'slipway task';
+  return `Usage: ${program} <tool> [words...]
 
 Tools for the agent of a task, while it works:
 ${names.map(entry).join('\n')}
@@ -67,5 +71,8 @@ ${names.map(entry).join('\n')}
 Options:
   --stdin   read the tool's input as one JSON object; \`<tool> --help\` shows its fields
   --json    print the reply as JSON
-  --        take all further words as text`;
+  --        take all further words as text
+
+Example:
+  ${program} ${names[0] ?? 'mcp'} --help`;
 }

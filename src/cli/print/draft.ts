@@ -1,6 +1,6 @@
 import type { PlanView } from '../../engine/views/plan.ts';
 import type { UsageStatus } from '../../engine/views/types.ts';
-import { describePlan } from './plan.ts';
+import { describePlan } from './plan/index.ts';
 import { count, type Paint, shellWord } from './terminal.ts';
 import { cost, joined, tokens } from './words.ts';
 

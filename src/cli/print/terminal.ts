@@ -33,14 +33,19 @@ export function clip(text: string, columns: number): string {
 }
 
 /** A terminal would break a long line inside a word. This breaks it between words, under its own indent. */
-function fit(text: string, { isTTY, columns }: NodeJS.WriteStream): string {
+export function fit(text: string, { isTTY, columns }: NodeJS.WriteStream): string {
   if (!isTTY || !(columns >= 40)) return text;
   return text.replace(/^( *)(.+)$/gm, (line, lead: string, rest: string) => {
     if (stringWidth(line) <= columns) return line;
     const hanging = ' '.repeat(Math.min(lead.length + 2, 20));
-    return lead + wrapAnsi(rest, columns - hanging.length).replaceAll('\n', `\n${hanging}`);
+    return (
+      lead + wrapAnsi(rest, columns - hanging.length).replaceAll('\n', `\n${hanging}`) + (/ $/.test(rest) ? ' ' : '')
+    );
   });
 }
+
+/** The parts that are there, a line each. */
+export const lines = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join('\n');
 
 export const indent = (text: string, by: number): string => text.replace(/^/gm, ' '.repeat(by));
 

@@ -38,14 +38,16 @@ export function describeForecast(forecast: Forecast, paint: Paint, columns: numb
     .join('\n\n');
 }
 
-function moreJobs({ moreJobs: others, makespan }: Forecast): string {
+function moreJobs({ moreJobs: others, makespan, guesses }: Forecast): string | false {
   const gains = others.filter((one, index) => one.makespan < 0.995 * (others[index - 1]?.makespan ?? makespan));
   const each = gains.map(
     (one) =>
       `${one.jobs} would take ${time(one.makespan)} (−${Math.round(100 * (1 - one.makespan / makespan))}%, ${count(one.agents, 'agent')})`,
   );
   if (gains.length > 0) return `More jobs: ${each.join('; ')}.`;
-  return others.length > 0 ? 'More jobs would gain nothing.' : 'More jobs would need a higher `maxJobs`.';
+  if (others.length === 0) return 'More jobs would need a higher `maxJobs`.';
+  // A list that is yet to be made may well be long.
+  return guesses.length === 0 && 'More jobs would gain nothing.';
 }
 
 function basis({ samples, startup, check }: Forecast): string {

@@ -16,6 +16,7 @@ const MARKS = {
   skipped: ['dim', '-'],
   cancelled: ['dim', '-'],
   checking: ['dim', '·'],
+  remark: ['dim', '·'],
   outside: ['cyan', '↗'],
   setback: ['yellow', '↻'],
   warning: ['yellow', '!'],
@@ -56,3 +57,7 @@ export function activityText(activity: Activity): string | undefined {
 
 export const progressIn = ({ done, total }: { done: number; total: number }): string =>
   total === 0 ? 'no task was left to do' : `${done} of ${count(total, 'task')} done`;
+
+/** For a text that is written to follow a colon, where it stands alone. */
+export const sentence = (text: string): string =>
+  text.replace(/^[a-z]+ /, (word) => word[0]?.toUpperCase() + word.slice(1));

@@ -40,7 +40,7 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   const place = { ...landing.repository, ...(await findCheckout(cwd)) };
   const head = await resolveCommit(place, 'HEAD');
   const theirs = (await resolveCommit(place, `refs/heads/${landing.branch}`)) ?? run.state.tips.get(ROOT)?.green;
-  if (!head || !theirs) throw new RefusalError(`Run ${id} has no branch to accept.`);
+  if (!head || !theirs) throw new RefusalError(`Run ${id} has no branch to accept. See \`slipway status ${id}\`.`);
   if (await isAncestor(place, theirs, head)) return { run: id, commit: head, how: 'nothing new', edited: [] };
   if (await resolveCommit(place, 'MERGE_HEAD'))
     throw new RefusalError('You are in the middle of a merge. Finish or abort it first.');
@@ -60,7 +60,9 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   const dirty = (await uncommittedFiles(place)).filter((file) => incoming.has(file));
   const inTheWay = dirty.filter((file) => !planFiles.has(file));
   if (inTheWay.length > 0)
-    throw new RefusalError(`The branch changes ${inTheWay.join(', ')}, and so have you. Commit or stash that first.`);
+    throw new RefusalError(
+      `The branch changes ${inTheWay.join(', ')}, and so have you. Commit that, or set it aside with \`git stash -u\`, and accept again.`,
+    );
 
   // A plan file may be ignored, and then git does not list it as uncommitted.
   const own = [...planFiles].filter((file): file is string => file !== undefined && incoming.has(file));
@@ -88,7 +90,7 @@ export async function accept(run: Run, cwd: string): Promise<Accepted> {
   } catch (error) {
     await restore(working, files, '--worktree');
     await restore(head, files, '--staged');
-    throw new RefusalError((error as Error).message);
+    throw new RefusalError(`${(error as Error).message}\nYour checkout is as it was. Mend that, and accept again.`);
   }
   const edited = (await changedFiles(place, tree, reconciled)).filter((file) => files.includes(file));
   await restore(reconciled, edited, '--worktree');

@@ -4,7 +4,7 @@ import { arrivals } from '../../core/arrivals.ts';
 import { effects } from '../../core/effects.ts';
 import { ROOT } from '../../core/graph.ts';
 import { canMove } from '../../core/schedule.ts';
-import { known } from '../../core/state.ts';
+import { known, type Node } from '../../core/state.ts';
 import { git } from '../../git/git.ts';
 import { isAncestor, resolveCommit } from '../../git/objects.ts';
 import { deleteRefs, refsBelow } from '../../git/refs.ts';
@@ -24,6 +24,8 @@ export interface Cleaned {
   refs: string[];
   /** Refs that hold work which is not on the branch. */
   kept: string[];
+  /** Its journal and logs are gone too. */
+  forgotten?: boolean;
 }
 
 /** Whatever a worktree held is on a ref by the time that its attempt ends, and a later attempt makes it anew. */
@@ -44,15 +46,18 @@ export async function removeWorkspaces(run: Run): Promise<number> {
   return removed;
 }
 
-/** Removes a run that never started, whole. The caller holds its lock, whose file therefore stays. */
+/** Removes a run that never started, whole. The caller holds its lock. */
 export async function discard(run: Run): Promise<undefined> {
-  const { layout } = run;
   await removeWorkspaces(run);
   await removeFromGit(run);
-  run.journal.close();
+  return void removeFiles(run);
+}
+
+/** The file of its lock stays, as the caller holds that. */
+function removeFiles({ journal, layout }: Run): void {
+  journal.close();
   const files = readdirSync(layout.folder).map((name) => join(layout.folder, name));
-  for (const file of files) if (file !== layout.lock) rmSync(file, { recursive: true, force: true });
-  return undefined;
+  for (const file of files) if (file !== layout.lock) removeFolder(file);
 }
 
 /** For a run that has landed no work. A branch that someone else has committed to stays. */
@@ -67,55 +72,52 @@ async function removeFromGit(run: Run): Promise<void> {
 
 const refsOf = ({ landing, layout }: Run) => refsBelow(landing.repository, layout.refs);
 
-/** Removes what a run that has come to rest left behind. Its journal and logs stay, so a failed one can still go on. */
-export async function clean(run: Run, evenIfStopped: boolean): Promise<Cleaned> {
+/** Removes what a run that has come to rest left behind. Its journal and logs stay, so a failed one can still go on, unless it is to be forgotten. */
+export async function clean(run: Run, { evenIfStopped = false, forget = false } = {}): Promise<Cleaned> {
   const cleaned: Cleaned = { run: run.record.id, worktrees: 0, refs: [], kept: [] };
   const lock = tryLock(run.layout.lock);
   try {
     run.refresh();
-    const { id } = run.record;
+    const { id, landing } = run.record;
     const isAtWork = !lock || effects(run.state).length > 0;
     if (isAtWork) return { ...cleaned, skipped: `it has work under way. To end that: slipway stop ${id}` };
     if (!evenIfStopped && !run.isDraft && canMove(run.state, run.ports))
       return { ...cleaned, skipped: `it has not finished. To clean it anyway: slipway clean ${id}` };
     cleaned.worktrees = await removeWorkspaces(run);
     await sweepTransit(run);
-    if (run.isDraft && run.record.landing) {
+    const isEmpty = !run.isDraft && neverStarted(run);
+    if (landing && (run.isDraft || isEmpty)) {
       cleaned.refs = await refsOf(run);
       await removeFromGit(run);
-      return cleaned;
+    } else {
+      const isDone = known(run.state.nodes, ROOT).status === 'done' && !run.state.published?.problem;
+      if (isDone) removeFolder(run.layout.temp);
+      if (landing) Object.assign(cleaned, await removeLandedRefs(run, isDone));
     }
-    if (neverStarted(run)) {
-      cleaned.refs = await refsOf(run);
-      await discard(run);
-      return cleaned;
-    }
-    const isDone = known(run.state.nodes, ROOT).status === 'done' && !run.state.published?.problem;
-    if (isDone) removeFolder(run.layout.temp);
-    if (!run.record.landing) return cleaned;
-
-    const { repository, branch } = run.landing;
-    const refs = await refsOf(run);
-    const green = run.state.tips.get(ROOT)?.green;
-    const holders = await Promise.all([`refs/heads/${branch}`, 'HEAD'].map((name) => resolveCommit(repository, name)));
-    const isSafe =
-      isDone &&
-      green &&
-      (await Promise.all(holders.map((holder) => holder && isAncestor(repository, green, holder)))).some(Boolean);
-    const unlanded = [...run.state.nodes.values()]
-      .filter(
-        (node) =>
-          (node.work && !node.landedAs) ||
-          node.isAttested ||
-          node.isDropped ||
-          arrivals(node).some(({ tip }) => tip !== ROOT),
-      )
-      .map((node) => run.layout.workRef(node));
-    cleaned.refs = isSafe ? refs.filter((ref) => !unlanded.includes(ref)) : [];
-    cleaned.kept = refs.filter((ref) => unlanded.includes(ref));
-    await deleteRefs(repository, cleaned.refs);
-    return cleaned;
+    if (forget || isEmpty) removeFiles(run);
+    return { ...cleaned, forgotten: forget || undefined };
   } finally {
     lock?.release();
   }
+}
+
+/** Only once the whole run is done, and the user has its work on a branch. */
+async function removeLandedRefs(run: Run, isDone: boolean): Promise<Pick<Cleaned, 'refs' | 'kept'>> {
+  const { repository, branch } = run.landing;
+  const all = await refsOf(run);
+  const green = run.state.tips.get(ROOT)?.green;
+  const holders = await Promise.all([`refs/heads/${branch}`, 'HEAD'].map((name) => resolveCommit(repository, name)));
+  const isSafe =
+    isDone &&
+    green &&
+    (await Promise.all(holders.map((holder) => holder && isAncestor(repository, green, holder)))).some(Boolean);
+  const mayHoldWork = (node: Node) =>
+    (node.work && !node.landedAs) ||
+    node.isAttested ||
+    node.isDropped ||
+    arrivals(node).some(({ tip }) => tip !== ROOT);
+  const unlanded = new Set([...run.state.nodes.values()].filter(mayHoldWork).map(run.layout.workRef));
+  const refs = isSafe ? all.filter((ref) => !unlanded.has(ref)) : [];
+  await deleteRefs(repository, refs);
+  return { refs, kept: all.filter((ref) => unlanded.has(ref)) };
 }

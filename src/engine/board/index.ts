@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { ROOT } from '../../core/graph.ts';
 import type { Run } from '../run/index.ts';
-import { progressOf } from '../views/live.ts';
+import { progressOf } from '../views/progress.ts';
 import { briefStatusOf, usageOf } from '../views/status.ts';
 import type { RunStatus } from '../views/types.ts';
 import { cardsOf } from './cards.ts';
@@ -18,7 +18,7 @@ export function summaryOf(run: Run, whole = briefStatusOf(run)): RunSummary {
     project: basename(dirname(dirname(run.layout.folder))),
     folder: landing?.repository.root ?? cwd,
     startedAt: createdAt,
-    progress: progressOf(run),
+    progress: progressOf(run.state),
     cards: cardsOf(run, whole),
   };
 }

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { type AdapterName, adapters } from '../../agents/index.ts';
 import { readSettings } from '../../formats/read.ts';
 import { resolveCommit } from '../../git/objects.ts';
+import { remoteOf } from '../../git/remote.ts';
 import { gitVersion, lacksIdentity } from '../../git/repository.ts';
 import { PRESETS, type Settings } from '../../plan/plan.ts';
 import { isLocked, withLock } from '../../system/lock.ts';
@@ -32,7 +33,7 @@ export type Examine = (subject: string, look: () => Promise<Result>) => Promise<
 const PATIENCE = 20_000;
 
 /** Looks at all that a run depends on. It calls no model, and runs neither the setup nor the check. */
-export async function diagnose(cwd: string, fleet?: FleetWish): Promise<Finding[]> {
+export async function diagnose(cwd: string, github: () => Promise<Result>, fleet?: FleetWish): Promise<Finding[]> {
   const findings: Finding[] = [];
   const examine: Examine = async (subject, look) => {
     const [level, text] = await look().catch((error: Error): Result => ['problem', error.message]);
@@ -68,6 +69,8 @@ export async function diagnose(cwd: string, fleet?: FleetWish): Promise<Finding[
     const isNeeded = !fleet && (settings.agent === name || !isEnough);
     await examine(name, () => agent(name, isNeeded ? 'problem' : 'warning'));
   }
+  const remote = project.checkout && (await remoteOf(project.checkout));
+  if (remote?.url.includes('github')) await examine('github', github);
   if (fleet) await examineMachines(examine, fleet, project.checkout);
   return findings;
 }
@@ -88,11 +91,18 @@ async function stateFolder(): Promise<Result> {
 }
 
 async function repository({ checkout }: Project): Promise<Result> {
-  if (!checkout) return ['warning', 'this is no git repository, so tasks work in place and checklists cannot run.'];
+  if (!checkout)
+    return [
+      'warning',
+      "this is no git repository, so tasks work in place and checklists cannot run. Go to your project's folder, or run `git init`.",
+    ];
   if (!(await resolveCommit(checkout, 'HEAD')))
     return ['problem', 'it has no commit yet. Make one: git commit --allow-empty -m Start'];
   if (await lacksIdentity(checkout))
-    return ['warning', "git has no user.name and user.email, so commits will carry Slipway's name."];
+    return [
+      'warning',
+      "git has no user.name and user.email, so commits will carry Slipway's name. Set them with `git config`.",
+    ];
   return ['ok', checkout.root];
 }
 

@@ -1,11 +1,12 @@
 import type { Activity, Usage } from '../../agents/agent.ts';
-import { isPassedOver, isStuck, noSpend, type Spend } from '../../core/state.ts';
+import { noSpend, type Spend } from '../../core/state.ts';
 import { PREFLIGHT, subjectOf } from '../../plan/subject.ts';
 import { activityReader, type Logged } from '../../workers/activity.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import { batchFolder } from '../drive/batch.ts';
 import { isNotional } from '../run/billing.ts';
 import type { Run } from '../run/index.ts';
+import { type Progress, progressOf } from './progress.ts';
 import { usageOf } from './status.ts';
 import type { UsageStatus } from './types.ts';
 
@@ -15,7 +16,7 @@ export interface LiveStatus {
   denied: { task: string; call: string }[];
   /** Likewise, what has held up jobs on other machines. */
   hitches: { task: string; text: string }[];
-  progress: { done: number; stuck: number; total: number };
+  progress: Progress;
   usage: UsageStatus;
 }
 
@@ -28,7 +29,7 @@ interface Feed {
 /** Each call tells what the jobs under way are doing now, from their logs. */
 export function liveReader(run: Run): () => LiveStatus {
   let feeds = new Map<string, Feed>();
-  let counted: { version: number; progress: LiveStatus['progress'] } | undefined;
+  let counted: { version: number; progress: Progress } | undefined;
   return () => {
     const earlier = feeds;
     feeds = new Map();
@@ -46,7 +47,7 @@ export function liveReader(run: Run): () => LiveStatus {
       }
       return { ...job, latest: feed.latest, usage: soFar(spend, [feed], notional) };
     });
-    if (counted?.version !== run.version) counted = { version: run.version, progress: progressOf(run) };
+    if (counted?.version !== run.version) counted = { version: run.version, progress: progressOf(run.state) };
     return {
       jobs,
       denied,
@@ -73,20 +74,11 @@ function underWay(run: Run) {
     task: node.spec.id,
     folder: layout.attempt(node, node.attempts),
     spend: node.spend,
-    title: `${node.spec.id} ${subjectOf(node.spec).title}`,
+    title: [...new Set([node.spec.id, subjectOf(node.spec).title])].join(' '),
     remark: node.objection && 'repairing',
     since: node.attemptAt ?? 0,
   }));
   return [...landings, ...attempts];
-}
-
-export function progressOf({ state }: Run): LiveStatus['progress'] {
-  const work = [...state.nodes.values()].filter(
-    ({ spec, children }) =>
-      (spec.kind !== 'group' || children.length === 0) && !spec.done && !spec.aside && subjectOf(spec).authored,
-  );
-  const done = work.filter(isPassedOver).length;
-  return { total: work.length, done, stuck: work.filter((node) => isStuck(node) && !isPassedOver(node)).length };
 }
 
 /** What is journaled, and what the running turns have reported. */

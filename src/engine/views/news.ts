@@ -19,6 +19,7 @@ export interface News {
   kind:
     | 'running'
     | 'checking'
+    | 'remark'
     | 'outside'
     | 'setback'
     | 'warning'
@@ -39,11 +40,22 @@ export function newsOf(run: Run, { events, at }: Entry): News[] {
   return events.flatMap((event, index): News | News[] => {
     if (!('id' in event)) return aboutRun(run, event, at, events[index - 1]?.type === 'unbatched') ?? [];
     if (event.id === ROOT) return [];
-    const news = aboutNode(run, known(run.state.nodes, event.id), event, at);
+    const node = known(run.state.nodes, event.id);
+    const news = withTitle(aboutNode(run, node, event, at), node);
     const flagged = event.type === 'ended' && flagNews(event.id, event.ending);
     const warnings: News[] = flagged ? [{ kind: 'warning', text: flagged }] : [];
     return news ? [...warnings, { task: news.kind === 'warning' ? undefined : event.id, ...news }] : warnings;
   });
+}
+
+const isForEach = (node: Node | undefined) => node && subjectOf(node.spec).construct?.kind === 'forEach';
+
+/** An item's id is only a number. */
+function withTitle(news: News | undefined, { spec, parent }: Node): News | undefined {
+  const { title } = subjectOf(spec);
+  // An untitled one goes by the field that holds it.
+  const lacksIt = news && isForEach(parent) && ![news.text, spec.id, 'do'].includes(title);
+  return lacksIt ? { ...news, text: `(${title.slice(0, 60)}) ${news.text}` } : news;
 }
 
 function aboutNode(run: Run, node: Node, event: Event, at: number): News | undefined {
@@ -95,7 +107,8 @@ function aboutNode(run: Run, node: Node, event: Event, at: number): News | undef
         landing: landingOf(run, node),
       };
       const declined = isReplanner && !run.state.edits.some(({ author }) => author === node.spec.id);
-      return { kind: 'done', text: declined ? 'The plan stays as it is' : title, result };
+      const isEmpty = isForEach(node) && node.children.length === 0;
+      return { kind: 'done', text: declined ? 'The plan stays as it is' : isEmpty ? 'had no items' : title, result };
     }
     default:
       return undefined;
@@ -143,6 +156,13 @@ function aboutRun({ record, state }: Run, event: Event, at: number, wasChecked: 
         ? { kind: 'done', text: 'The check passes with all the work so far.' }
         : undefined;
     }
+    case 'patched': {
+      const group = state.nodes.get(event.patch.by ?? '');
+      const items = isForEach(group) && group?.children.filter((child) => !child.isRetired).length;
+      return items
+        ? { kind: 'remark', task: group?.spec.id, text: `has ${items} item${items > 1 ? 's' : ''}` }
+        : undefined;
+    }
     case 'edited':
       return { kind: 'warning', text: aboutEdit(event) };
     case 'paused': {
@@ -177,6 +197,7 @@ function aboutEdit({ author, commands }: { author: string; commands: Told[] }): 
     const revised = sections?.map(({ group, section = group }) => `section ${section}`).join(' and ');
     return [op, id ?? node?.id ?? ref ?? revised, message].filter(Boolean).join(' ');
   });
-  const by = author.startsWith(REPLANNER) ? author : `the ${author}`;
-  return `Edit by ${by}: ${told.slice(0, 8).join(', ') || 'the text alone'}${told.length > 8 ? ', …' : ''}`;
+  // The usual author is whoever typed the command.
+  const by = author === 'planner' ? '' : ` by ${author === 'monitor' ? 'the monitor' : author}`;
+  return `Edit${by}: ${told.slice(0, 8).join(', ') || 'the text alone'}${told.length > 8 ? ', …' : ''}`;
 }

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { readJson, writeJson } from '../../system/files.ts';
 import type { Run } from '../run/index.ts';
-import type { RunStatus, TaskStatus } from './types.ts';
+import { workOf } from './progress.ts';
+import type { RunStatus } from './types.ts';
 
 export interface Overview extends Pick<RunStatus, 'run' | 'status' | 'plan' | 'branch' | 'startedAt' | 'usage'> {
   done: number;
@@ -13,22 +14,23 @@ const LARGE = 1000;
 
 const fileOf = ({ layout }: Run) => join(layout.folder, 'overview.json');
 
-/** The tasks that this run has to do: not containers, and not what was ticked before it. */
-const workOf = (status: RunStatus): TaskStatus[] =>
-  status.tasks.filter((task) => (task.kind === 'task' || task.construct) && !task.doneBefore && !task.aside);
-
-export function overviewIn(whole: RunStatus): Overview {
-  const { run, status, plan, branch, startedAt, usage } = whole;
-  const work = workOf(whole);
-  const done = work.filter((task) => task.status === 'done').length;
-  return { run, status, plan, branch, startedAt, done, total: work.length, usage };
+/** What was noted of a large run, if that has not changed since it was last driven. */
+export function keptOverview(run: Run): Overview | undefined {
+  const kept = readJson<{ version: number; overview: Overview }>(fileOf(run));
+  return kept?.version === run.journal.lastEntry && !run.isDriven ? kept.overview : undefined;
 }
 
-/** A run in one line. A large one that has not changed since it was last driven is not replayed for it. */
+export function tallyOf({ state }: Run): Pick<Overview, 'done' | 'total'> {
+  const work = workOf(state);
+  return { done: work.filter(({ status }) => status === 'done').length, total: work.length };
+}
+
+/** A run in one line. It is replayed only if none was kept. */
 export async function overviewOf(run: Run): Promise<Overview> {
-  const kept = readJson<{ version: number; overview: Overview }>(fileOf(run));
-  if (kept?.version === run.journal.lastEntry && !run.isDriven) return kept.overview;
-  return overviewIn((await import('./status.ts')).statusOf(run));
+  const kept = keptOverview(run);
+  if (kept) return kept;
+  const { run: id, status, plan, branch, startedAt, usage } = (await import('./status.ts')).briefStatusOf(run);
+  return { run: id, status, plan, branch, startedAt, ...tallyOf(run), usage };
 }
 
 /** For a coordinator that has let go of the run. */

@@ -189,6 +189,7 @@ function taskOf(run: Run, node: Node, sighting: Sighting, usage: UsageStatus): T
     reason: holdOn(node)?.reason ?? node.reason,
     held: holdOn(node) && true,
     question: asked?.question,
+    wantsText: (asked?.about === 'work' && !asked.choice?.options && !asked.choice?.approving) || undefined,
     ...asked?.choice,
     commit: isPlansOwn(node) ? node.landedAs : commit,
     onBranch,

@@ -148,6 +148,8 @@ export interface TaskStatus {
   /** Why it failed, is blocked or was skipped. */
   reason?: string;
   question?: string;
+  /** Its agent has asked in words of its own, so a yes or no will not do. */
+  wantsText?: boolean;
   /** The only answers that it takes, those of them that say yes, and the only people that it takes one from. */
   options?: string[];
   approving?: string[];

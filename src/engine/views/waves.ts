@@ -17,7 +17,9 @@ export function wavesView(plan: Plan, settings: FullSettings): Wave<string>[] {
   const sections = layered(plan, settings, lower(plan, settings).nodes);
   const all = sections.flatMap(({ tasks }) => layersOf(tasks).flat());
   if (all.length > MOST_IN_WAVES)
-    throw new RefusalError(`--waves lays out at most ${MOST_IN_WAVES} tasks, and this plan has ${all.length}.`);
+    throw new RefusalError(
+      `--waves lays out at most ${MOST_IN_WAVES} tasks, and this plan has ${all.length}. Leave it out, or use \`slipway simulate\`.`,
+    );
   const waves: Wave[] = isSolo(plan, settings)
     ? [{ kind: 'work', section: '', batches: [[all]] }]
     : wavesOf(sections, { jobs: settings.jobs, capOf: (tier) => capOf(settings, tier) });

@@ -57,7 +57,7 @@ export function guessingPorts(run: Omit<Surroundings, 'state'>, guess: (id: stri
 const DONE: GroupStep = { finish: 'done' };
 const STAND_IN = '(guess)';
 
-const isGuessed = ({ children }: Group): boolean => children.at(-1)?.spec.id.includes(STAND_IN) === true;
+export const isGuessed = ({ children }: Group): boolean => children.at(-1)?.spec.id.includes(STAND_IN) === true;
 
 /** The work of a construct that cannot be unfolded yet, one task after another. */
 function standIns(world: Surroundings, group: Group): GroupStep {

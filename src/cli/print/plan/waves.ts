@@ -1,7 +1,7 @@
-import type { PlanView } from '../../engine/views/plan.ts';
-import type { Wave } from '../../planner/waves.ts';
-import { clip, count, type Paint, widest } from './terminal.ts';
-import { joined } from './words.ts';
+import type { PlanView } from '../../../engine/views/plan.ts';
+import type { Wave } from '../../../planner/waves.ts';
+import { clip, count, type Paint, widest } from '../terminal.ts';
+import { joined } from '../words.ts';
 
 export function describeWaves({ waves, tasks, notes }: PlanView & { waves: Wave<string>[] }, paint: Paint): string {
   const byId = new Map(tasks.map((task) => [task.id, task]));

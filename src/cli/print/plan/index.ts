@@ -1,7 +1,7 @@
-import type { PlanEntry, PlanView } from '../../engine/views/plan.ts';
+import type { PlanEntry, PlanView } from '../../../engine/views/plan.ts';
+import { clip, count, type Paint, widest } from '../terminal.ts';
+import { joined } from '../words.ts';
 import { constructText, gateText, steeringTexts } from './steering.ts';
-import { clip, count, type Paint, widest } from './terminal.ts';
-import { joined } from './words.ts';
 
 export function tally(tasks: PlanEntry[], format: string): string {
   const done = tasks.filter((task) => task.done).length;

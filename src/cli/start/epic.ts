@@ -17,7 +17,7 @@ export { remember } from '../../github/delivery/memory.ts';
 
 function termsOf({ verify, prEach, autoMerge, checkIdle = 30 }: EpicOptions): EpicTerms {
   if (!(checkIdle > 0 && checkIdle < Infinity)) throw new RefusalError('--check-idle is a number of minutes, above 0.');
-  if (autoMerge && !prEach) throw new RefusalError('--auto-merge goes with --pr-each.');
+  if (autoMerge && !prEach) throw new RefusalError('--auto-merge goes with --pr-each. Add that, or leave it out.');
   return { verify, eachStory: prEach ? (autoMerge ? 'auto' : 'wait') : undefined, idleMinutes: checkIdle };
 }
 

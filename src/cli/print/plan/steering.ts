@@ -1,6 +1,6 @@
-import type { PlanEntry } from '../../engine/views/plan.ts';
-import { clip, count } from './terminal.ts';
-import { joined } from './words.ts';
+import type { PlanEntry } from '../../../engine/views/plan.ts';
+import { clip, count } from '../terminal.ts';
+import { joined } from '../words.ts';
 
 const short = (expression: string) => clip(expression, 80);
 

@@ -1,16 +1,16 @@
-import type { Billing } from '../agents/agent.ts';
-import { isNo, isYes } from '../engine/actions/people.ts';
-import { PlanError, RefusalError } from '../engine/errors.ts';
-import { forecast } from '../engine/forecast/index.ts';
-import { billingOf } from '../engine/run/billing.ts';
-import { type Intent, saveSettings, type Terms, termsOf } from '../engine/start/terms.ts';
-import { planView } from '../engine/views/plan.ts';
-import type { FullSettings } from '../plan/defaults.ts';
-import type { InputValue, Settings } from '../plan/plan.ts';
-import { ask } from './ask.ts';
-import { parseBudget } from './budget.ts';
-import { painterFor, plain, say } from './print/terminal.ts';
-import { describeTerms, type Outlook } from './print/terms.ts';
+import type { Billing } from '../../agents/agent.ts';
+import { isNo, isYes } from '../../engine/actions/people.ts';
+import { PlanError, RefusalError } from '../../engine/errors.ts';
+import { forecast } from '../../engine/forecast/index.ts';
+import { billingOf } from '../../engine/run/billing.ts';
+import { type Intent, saveSettings, type Terms, termsOf } from '../../engine/start/terms.ts';
+import { planView } from '../../engine/views/plan.ts';
+import type { FullSettings } from '../../plan/defaults.ts';
+import type { InputValue, Settings } from '../../plan/plan.ts';
+import { ask } from '../ask.ts';
+import { parseBudget } from '../budget.ts';
+import { painterFor, plain, say } from '../print/terminal.ts';
+import { describeTerms, type Outlook } from '../print/terms.ts';
 
 interface Item {
   /** What it takes. */
@@ -22,7 +22,7 @@ const unlessNone = (text: string) => (text === 'none' ? undefined : text);
 
 const ITEMS: Record<string, Item> = {
   agent: {
-    hint: 'claude, codex, or a name from `agents`',
+    hint: 'claude, codex, gemini, opencode, or a name from `agents`',
     // A model that was chosen for one agent means nothing to another.
     read: (agent, now) => ({ agent, ...(agent !== now.agent && { model: undefined, effort: undefined }) }),
   },
@@ -69,7 +69,8 @@ export async function agreeOn(intent: Intent, first: Terms, inputs: Record<strin
         saveSettings(intent.project, { ...Object.fromEntries(proposed), ...changes });
         say('Saved in slipway.yaml: what was proposed, and what you changed.');
       } else if (!item) throw new RefusalError(`Type one of ${names.join(', ')}, save or q.`);
-      else if (name === 'agent' && intent.standIn) throw new RefusalError('--agent-command has named the agent.');
+      else if (name === 'agent' && intent.standIn)
+        throw new RefusalError('--agent-command has named the agent. For another, type q and start without it.');
       else if (text) {
         const next = { ...changes, ...item.read(text, outlook.settings) };
         outlook = await look(await termsOf(intent, next));
@@ -114,7 +115,8 @@ function allowing(text: string, { allow = [] }: FullSettings): Settings {
   if (!text.startsWith('-')) return { allow: [...new Set([...allow, text.replace(/^\+\s*/, '')])] };
   const unwanted = text.slice(1).trim();
   const kept = allow.filter((command) => !`${command} `.startsWith(`${unwanted} `));
-  if (kept.length === allow.length) throw new RefusalError(`No allowed command starts with "${unwanted}".`);
+  if (kept.length === allow.length)
+    throw new RefusalError(`No allowed command starts with "${unwanted}". Type one as it is listed.`);
   return { allow: kept };
 }
 

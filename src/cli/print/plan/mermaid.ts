@@ -1,5 +1,5 @@
-import type { PlanEntry, PlanView } from '../../engine/views/plan.ts';
-import { clip } from './terminal.ts';
+import type { PlanEntry, PlanView } from '../../../engine/views/plan.ts';
+import { clip } from '../terminal.ts';
 
 /** Mermaid reads `#35;` as that character, so no title can end its label or become markup. */
 const label = (text: string): string =>

@@ -1,9 +1,9 @@
-import { grantFlags } from '../../engine/views/budget.ts';
-import type { TaskStatus } from '../../engine/views/types.ts';
-import type { Report } from './report.ts';
-import { type Paint, shellWord } from './terminal.ts';
+import { grantFlags } from '../../../engine/views/budget.ts';
+import type { TaskStatus } from '../../../engine/views/types.ts';
+import { type Paint, shellWord } from '../terminal.ts';
+import type { Report } from './index.ts';
 
-type Step = [command: string, purpose: string];
+export type Step = [command: string, purpose: string];
 
 export function listSteps(steps: (Step | false | undefined)[], paint: Paint): string | false {
   const listed = steps.filter((step) => !!step);
@@ -15,13 +15,31 @@ export function listSteps(steps: (Step | false | undefined)[], paint: Paint): st
 export const isStuck = ({ status, passedOver }: TaskStatus): boolean =>
   (status === 'failed' || status === 'blocked') && !passedOver;
 
+/** What lets a task go on that waits for a person. `flag` names its run, where that is needed. */
+export function remedyFor(task: TaskStatus, flag: string): Step {
+  const { status, aside, options, approving, approvers, generation, needsGrant, wantsText } = task;
+  const on = shellWord(task.id) + flag;
+  if (status === 'parked') return [`requeue ${on}`, 'let it go on'];
+  if (isStuck(task))
+    return needsGrant
+      ? [`grant ${on}`, `allow one more ${needsGrant === 'rounds' ? 'round' : 'send-back'}`]
+      : [`retry ${on}`, 'give it another attempt'];
+  if (aside) return [`attest ${on}`, 'once you have done it'];
+  const signed = `${on}${generation ? ` --generation ${generation}` : ''}${approvers?.length ? ` --as ${approvers.map(shellWord).join('|')}` : ''}`;
+  if (options && !approving) return [`answer ${signed} OPTION`, options.map(shellWord).join(', ')];
+  if (wantsText) return [`answer ${signed} TEXT`, 'tell its agent'];
+  return [
+    `approve ${signed}`,
+    options ? `or reject it, or answer ${options.map(shellWord).join(', ')}` : 'or reject it, or answer it with text',
+  ];
+}
+
 /** The commands that are worth typing now. */
 export function nextSteps(report: Report): (Step | false | undefined)[] {
   const { run, status, isLatest, plan, problems, stillWorking } = report;
   const [id, flag] = isLatest ? ['', ''] : [` ${run}`, ` --run ${run}`];
   const all = [...report.checks, ...report.parts, ...report.tasks];
-  const on = ({ id: task, status: its, generation }: TaskStatus) =>
-    `${shellWord(task)}${flag}${its === 'waiting' && generation ? ` --generation ${generation}` : ''}`;
+  const on = (task: TaskStatus) => shellWord(task.id) + flag;
   const parked = [...report.tasks, ...report.parts].find((task) => task.status === 'parked');
   const asking = all.find((task) => task.status === 'waiting' && !task.waitsFor && !task.aside && !task.held);
   const yours = report.tasks.filter(({ aside, kind }) => aside?.kind === 'yours' && kind === 'task');
@@ -43,8 +61,11 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   if (isUnspent)
     return [
       logs,
-      [`resume${id}`, 'try again, once that is mended'],
-      [`run ${shellWord(plan)} …`, 'or start again with other settings'],
+      [`resume${id}`, 'try again with the same settings, once that is mended'],
+      [
+        `run ${shellWord(plan)} …`,
+        report.neverStarted ? 'or start again with another --setup or --check' : 'or start again with other settings',
+      ],
     ];
 
   const working = [...report.tasks, ...report.parts].find((task) => task.status === 'running' && task.kind === 'task');
@@ -52,19 +73,20 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const isRunning = status === 'running';
   return [
     spent !== '' && [`grant ${spent}${flag}`, 'allow that much more'],
-    asking &&
-      (asking.options && !asking.approving
-        ? [`answer ${on(asking)} OPTION`, asking.options.join(', ')]
-        : [`approve ${on(asking)}`, asking.options ? 'or reject it' : 'or reject it, or answer it with text']),
-    chore && [`attest ${shellWord(chore.id)}${flag}`, 'once you have done it'],
-    parked && [`requeue ${on(parked)}`, 'let it go on'],
+    ...[asking, chore, parked].map((task) => task && remedyFor(task, flag)),
     logs,
+    stuck && (stuck.needsGrant || !isFaultOfPlan) && remedyFor(stuck, flag),
     stuck &&
-      (stuck.needsGrant
-        ? [`grant ${on(stuck)}`, `allow one more ${stuck.needsGrant === 'rounds' ? 'round' : 'send-back'}`]
-        : !isFaultOfPlan && [`retry ${on(stuck)}`, 'give it another attempt']),
+      stuck.kind === 'task' &&
+      report.tasks.includes(stuck) &&
+      !stuck.needsGrant &&
+      !report.epic && [`attest ${on(stuck)}`, 'or call it done; `slipway drop` goes on without it'],
     isRunning && working && [`logs ${on(working)} --follow`, 'watch it work'],
-    !isRunning && status !== 'done' && [`resume${id}`, stuck ? 'go on; --retry retries all that failed' : 'go on'],
+    !isRunning &&
+      status !== 'done' && [
+        `resume${id}`,
+        stuck ? 'then go on; --retry retries all that failed' : status === 'stopped' ? 'go on' : 'then go on',
+      ],
     !isRunning &&
       status !== 'done' &&
       report.epic && [`resume${id} --watch`, 'go on, and stay for what changes on GitHub'],
