@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { fileError, RefusalError } from '../engine/errors.ts';
+import { PlanError, RefusalError } from '../engine/errors.ts';
 import type { FleetWish } from '../engine/machines/terms.ts';
 import { findProject, type Project, runIds } from '../engine/project/home.ts';
 import { ifReadable, Run } from '../engine/run/index.ts';
@@ -30,6 +30,8 @@ export interface EpicOptions {
   checkIdle?: number;
 }
 
+const NO_EPIC = 'there is no such file; for an epic, write OWNER/REPO#NUMBER or its address';
+
 /** The epic that a PLAN names, unless a file has that name. */
 export function epicNamed(
   argument: string,
@@ -37,7 +39,7 @@ export function epicNamed(
 ): IssueName | undefined {
   const name = existsSync(argument) ? undefined : parseIssueName(argument);
   if (!name && !existsSync(argument) && /#|(^|\/)\d+$/.test(argument))
-    throw fileError(argument, 'there is no such file; for an epic, write OWNER/REPO#NUMBER or its address');
+    throw new PlanError([{ file: argument, line: 1, message: NO_EPIC }]);
   if (!name && (verify ?? prEach ?? autoMerge ?? checkIdle) !== undefined)
     throw new RefusalError('--verify, --pr-each, --auto-merge and --check-idle go with an epic, as in OWNER/REPO#100.');
   return name;

@@ -142,6 +142,7 @@ command('resume [run]', 'go on with a run, with the settings that it started wit
   .summary('go on with a run')
   .examples('', '001-billing --retry --detach')
   .option('--pr', 'from now on, push its branch and open or update a pull request, as `run --pr` does')
+  .option('--jobs <n>', 'this time, let fewer tasks work at once than the run started with', Number)
   .option('--retry', 'also give each failed or blocked task another attempt')
   .option('--detach', 'leave the run going in the background')
   .option('--watch', 'apply the plan file as it is now, and each save of it; for an epic, stay until it is done')

@@ -3,7 +3,7 @@ import { offersReview } from '../engine/review/status.ts';
 import { Run } from '../engine/run/index.ts';
 import { neverStarted } from '../engine/run/standing.ts';
 import { tallyOf } from '../engine/views/overview.ts';
-import { briefStatusOf, statusOf } from '../engine/views/status.ts';
+import { briefStatusOf, ownTrouble, statusOf } from '../engine/views/status.ts';
 import type { RunStatus } from '../engine/views/types.ts';
 import { ownReason } from '../engine/views/why.ts';
 import type { Options } from './options.ts';
@@ -31,6 +31,7 @@ export async function reportRun(run: Run, options: Options, detail: Detail): Pro
     showsOutput:
       run.hasOwnOutput ||
       (status.status === 'done' && !status.epic && !status.tasks.concat(status.parts).some((task) => task.commit)),
+    isFaultOfPlan: ownTrouble(run.state) !== undefined,
     neverStarted: neverStarted(run),
     offersReview: status.status === 'done' && offersReview(run),
     stillWorking:

@@ -24,7 +24,11 @@ const FRAME = 100;
 const TIME_LEFT_EVERY = 5 * 60_000;
 
 /** Drives a run with its progress on stderr: live on a terminal, where questions are asked in place, and as lines elsewhere. */
-export async function driveAndWatch(run: Run, charge: Lock, { yes = false, watch = false } = {}): Promise<void> {
+export async function driveAndWatch(
+  run: Run,
+  charge: Lock,
+  { yes, watch, jobs }: { yes?: boolean; watch?: boolean; jobs?: number },
+): Promise<void> {
   const { stderr } = process;
   const began = Date.now();
   const paint = painterFor(stderr);
@@ -130,6 +134,7 @@ export async function driveAndWatch(run: Run, charge: Lock, { yes = false, watch
     if (watch && !epic) watcher = watchPlan(run, (outcome) => unprinted.push(...newsOfSave(run.record.plan, outcome)));
     await resume(run, charge, {
       signal: interrupt.signal,
+      jobs,
       acceptsRedStart,
       preparation: follower && Promise.race([follower.preparation, once(interrupt.signal, 'abort')]),
       attended: () => awaitsSave() || follower?.isBusy(stays) || (questions.length > 0 && isAttended()),

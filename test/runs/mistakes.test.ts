@@ -24,7 +24,7 @@ tasks: { go: { ask: Go? }, a: { needs: go, run: "true" }, b: { needs: go, run: "
   expect((await world.slipway('accept')).stdout).toMatch(/0 of 4 tasks done, and it is waiting/);
 
   world.write({ 'plan.yaml': plan('ls') });
-  expect((await world.slipway('resume')).stderr).toContain('slipway run plan.yaml --continue --id r');
+  expect((await world.slipway('resume', '--jobs', '2')).stderr).toMatch(/plan\.yaml --continue --id r[\s\S]*jobs: 2/);
   const again = (input) => world.slipway('run', 'plan.yaml', '--continue', '--input', input);
   expect(await again('n=2')).toMatchObject(refusal(/--input n cannot change/));
   expect(await again('n=1')).toMatchObject({ code: 3, stderr: expect.not.stringContaining('has changed,') });
@@ -67,4 +67,13 @@ test('doctor looks for a token where the remote is on GitHub', async () => {
   const world = makeWorld();
   world.git('remote', 'add', 'origin', 'git@github.com:acme/shop.git');
   expect((await world.slipway('doctor')).stdout).toMatch(/! github .*GITHUB_TOKEN/);
+});
+
+test('a run that fails its own `expect` is not told to resume', async () => {
+  const world = makeWorld({ 'plan.yaml': 'expect: "false"\ntasks: { a: { value: x } }' }, { git: false });
+  for (const args of [['run', 'plan.yaml'], ['inbox']]) {
+    const { stdout } = await world.slipway(...args);
+    expect(stdout).toMatch(/slipway run plan\.yaml .*correct the plan/);
+    expect(stdout).not.toContain('resume');
+  }
 });

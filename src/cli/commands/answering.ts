@@ -1,11 +1,11 @@
 import * as people from '../../engine/actions/people.ts';
 import type { Run } from '../../engine/run/index.ts';
-import { grantFlags } from '../../engine/views/budget.ts';
+import { budgetOf, grantFlags } from '../../engine/views/budget.ts';
 import { type InboxItem, inboxOf } from '../../engine/views/inbox.ts';
-import { briefStatusOf } from '../../engine/views/status.ts';
-import type { RunStatus, TaskStatus } from '../../engine/views/types.ts';
+import { briefStatusOf, haltProblem, ownTrouble } from '../../engine/views/status.ts';
+import type { TaskStatus } from '../../engine/views/types.ts';
 import { allRuns, type Options, openRun } from '../options.ts';
-import { remedyFor, type Step } from '../print/report/next.ts';
+import { remedyFor, type Step, startingAgain } from '../print/report/next.ts';
 import { indent, printJson, show } from '../print/terminal.ts';
 import { whatNext } from '../report.ts';
 
@@ -19,7 +19,7 @@ export async function inbox(options: Options): Promise<void> {
   const cards = runs.flatMap((run) => {
     const status = briefStatusOf(run);
     const tasks = new Map([...status.tasks, ...status.parts, ...status.checks].map((task) => [task.id, task]));
-    return inboxOf(run, status).map((item) => ({ item, step: stepFor(item, tasks.get(item.task ?? ''), status) }));
+    return inboxOf(run, status).map((item) => ({ item, step: stepFor(item, tasks.get(item.task ?? ''), run) }));
   });
   if (options.json) return printJson(cards.map(({ item }) => item));
   show(options, cards, (view, paint) => {
@@ -31,10 +31,12 @@ export async function inbox(options: Options): Promise<void> {
   });
 }
 
-function stepFor({ run, kind }: InboxItem, task: TaskStatus | undefined, { budget }: RunStatus): Step {
+function stepFor({ run, kind, text }: InboxItem, task: TaskStatus | undefined, { state, record }: Run): Step {
   if (kind === 'held') return [`resume ${run}`, 'once that has changed on GitHub'];
   if (task) return remedyFor(task, ` --run ${run}`);
-  if (kind === 'grant') return [`grant ${grantFlags(budget)} --run ${run}`, 'allow that much more'];
+  if (kind === 'grant') return [`grant ${grantFlags(budgetOf(state))} --run ${run}`, 'allow that much more'];
+  if (text === ownTrouble(state)) return startingAgain(record.plan);
+  if (text === haltProblem(state)) return [`resume ${run} --retry`, 'retry all that failed'];
   return [`resume ${run}`, `once that is mended; \`slipway clean ${run} --forget\` gives the run up`];
 }
 

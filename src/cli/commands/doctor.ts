@@ -21,7 +21,8 @@ export async function doctor(options: Options & { temporal?: string; remote?: st
 
 /** It sends no request. */
 async function github(): Promise<Result> {
-  const { connect, TOKEN_ADVICE } = await import('../../github/client.ts');
+  const { connect } = await import('../../github/api/client.ts');
+  const { TOKEN_ADVICE } = await import('../../github/api/errors.ts');
   const { hasToken } = await connect(warn);
   return hasToken ? ['ok', 'there is a token'] : ['warning', `--pr and epics need a token. ${TOKEN_ADVICE}`];
 }

@@ -1,6 +1,7 @@
 import { retryAll } from '../../engine/actions/people.ts';
 import * as coordinator from '../../engine/drive/coordinator.ts';
 import { detach } from '../../engine/drive/detach.ts';
+import { RefusalError } from '../../engine/errors.ts';
 import { hasPullRequest, sightingOf } from '../../engine/outside/github.ts';
 import { requestReview } from '../../engine/review/request.ts';
 import type { Run } from '../../engine/run/index.ts';
@@ -24,16 +25,21 @@ export interface DriveOptions extends Options {
   watch?: boolean;
   yes?: boolean;
   pr?: boolean;
+  /** For this drive alone. */
+  jobs?: number;
 }
 
 export async function begin({ run, charge }: { run: Run; charge: Lock }, options: DriveOptions): Promise<void> {
   introduce(run, 'Run');
   for (const note of run.record.notes) say(`  ${plain(note)}`);
-  await drive(run, charge, options);
+  // A new run has taken `--jobs` as its own, as far as `maxJobs` lets it.
+  await drive(run, charge, { ...options, jobs: undefined });
 }
 
 export async function resume(id: string | undefined, options: DriveOptions & { retry?: boolean }): Promise<void> {
   const run = await openRun(id);
+  const { jobs = run.record.jobs } = options;
+  if (!(Number.isInteger(jobs) && jobs >= 1)) throw new RefusalError('--jobs is a whole number, 1 or more.');
   if ((await gainsPullRequest(run, options)) && run.isDriven) return showGoingOn(statusOf(run), options);
   // Before anything starts to the old text. If the file is refused, the watch says why.
   const steered =
@@ -45,7 +51,7 @@ export async function resume(id: string | undefined, options: DriveOptions & { r
   if (!options.watch) await mentionChanges(run);
   if (options.retry) await retryAll(run);
   const charge = await coordinator.takeCharge(run);
-  introduce(run, 'Resuming');
+  introduce(run, 'Resuming', jobs);
   for (const note of run.record.temporal ? [] : keyNotes(run.agents)) say(`  ${note}`);
   await drive(run, charge, options);
 }
@@ -69,8 +75,8 @@ export async function gainsPullRequest(run: Run, { pr }: DriveOptions): Promise<
   return true;
 }
 
-function introduce({ record }: Run, verb: string): void {
-  const { id, plan, agents, jobs, check, landing, pullRequest, epic } = record;
+function introduce({ record }: Run, verb: string, jobs = record.jobs): void {
+  const { id, plan, agents, check, landing, pullRequest, epic } = record;
   const cast = agents.length > 0 && `agent: ${agents.map(({ name }) => name).join(', ')}`;
   const facts = joined(
     cast,
@@ -91,7 +97,7 @@ function introduce({ record }: Run, verb: string): void {
 async function drive(run: Run, charge: Lock, options: DriveOptions): Promise<void> {
   // Nobody waits for the end of a run in the background, so an epic's stays for what people do on GitHub.
   const watch = options.watch || run.record.epic !== undefined;
-  await (options.detach ? detach(run, charge, { watch }) : driveAndWatch(run, charge, options));
+  await (options.detach ? detach(run, charge, { watch, jobs: options.jobs }) : driveAndWatch(run, charge, options));
   say('');
   const now = options.detach ? statusOf(run) : undefined;
   if (now?.status === 'running') return showGoingOn(now, options);

@@ -13,7 +13,7 @@ export async function accept(id: string | undefined, options: Options): Promise<
   const run = await openRun(id);
   const accepted = await acceptRun(run, process.cwd());
   const status = statusOf(run);
-  const hasWork = [...status.tasks, ...status.parts, ...status.dropped].some((task) => task.onBranch);
+  const hasWork = [...status.tasks, ...status.parts, ...status.dropped, ...status.checks].some((task) => task.onBranch);
   show(options, accepted, ({ how, commit, edited }) =>
     lines(
       how === 'nothing new'

@@ -70,8 +70,11 @@ async function create(project: Project, source: Pick<Request, 'plan' | 'isFile' 
 
 async function goOn(run: Run, options: RunOptions): Promise<void> {
   const { id } = run.record;
+  // Fewer jobs can be had for one drive. More are ignored like any other setting.
+  const jobs = !run.isDriven && (options.jobs ?? Infinity) <= run.record.jobs ? options.jobs : undefined;
   const flags = {
     ...flagSettings(options),
+    ...(jobs && { jobs: undefined }),
     agentCommand: options.agentCommand,
     validator: options.nodeValidator,
     prEach: run.record.taskPullRequests ? undefined : options.prEach,
@@ -79,10 +82,10 @@ async function goOn(run: Run, options: RunOptions): Promise<void> {
   };
   if (Object.values(flags).some((value) => value !== undefined) || options.cache === false)
     say(`Run ${id} keeps the settings that it started with, whatever the flags say.`);
-  if (run.record.epic) return resume(id, options);
+  if (run.record.epic) return resume(id, { ...options, jobs });
   const steered = await steerByFile(run, { isMeant: true });
   say(plain(describeSteered(steered)));
-  if (!run.isDriven) return resume(id, options);
+  if (!run.isDriven) return resume(id, { ...options, jobs });
   await gainsPullRequest(run, options);
   if (options.watch)
     warn(`another process drives run ${id}, so --watch has no effect. To watch the file, stop and resume it.`);

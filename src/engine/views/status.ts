@@ -55,8 +55,6 @@ function statusListing(run: Run, only?: (node: Node) => boolean): RunStatus {
   const pauses = [...state.pools].flatMap(([pool, { pause }]) =>
     pause && pause.until === undefined ? `${pool}: ${pause.reason}` : [],
   );
-  const ownTrouble =
-    root.status === 'blocked' || root.members.failed + root.members.stuck === 0 ? root.reason : undefined;
   const spends = spendsWithParts(all);
   const flags = repairFlagsOf(state, (node) => whereabouts(state, node).stranded === true);
   const notional = isNotional(run);
@@ -101,7 +99,7 @@ function statusListing(run: Run, only?: (node: Node) => boolean): RunStatus {
       budgetProblem(state, notional),
       haltProblem(state),
       state.published?.problem,
-      ownTrouble,
+      ownTrouble(state),
       sighting.problem,
     ].flatMap((problem) => problem ?? []),
     notes: record.notes,
@@ -109,7 +107,13 @@ function statusListing(run: Run, only?: (node: Node) => boolean): RunStatus {
   };
 }
 
-function haltProblem(state: State): string | undefined {
+/** Why the run as a whole has failed or is blocked, where no task is to blame: its own `expect` or gate says no. */
+export function ownTrouble(state: State): string | undefined {
+  const { status, members, reason } = known(state.nodes, ROOT);
+  return status === 'blocked' || members.failed + members.stuck === 0 ? reason : undefined;
+}
+
+export function haltProblem(state: State): string | undefined {
   const { maxFailures, failFast } = (known(state.nodes, ROOT) as Group).spec;
   const failed = failFast ? undefined : haltedBy(state);
   return (

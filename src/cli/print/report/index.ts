@@ -25,6 +25,8 @@ export interface Report extends RunStatus {
   /** The text is what the run is for. */
   showsOutput: boolean;
   neverStarted: boolean;
+  /** Its own `expect` or gate says no, which going on cannot change. */
+  isFaultOfPlan: boolean;
   offersReview: boolean;
   /** How many attempts have outlived the coordinator. */
   stillWorking: number;

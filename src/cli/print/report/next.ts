@@ -15,6 +15,11 @@ export function listSteps(steps: (Step | false | undefined)[], paint: Paint): st
 export const isStuck = ({ status, passedOver }: TaskStatus): boolean =>
   (status === 'failed' || status === 'blocked') && !passedOver;
 
+export const startingAgain = (plan: string): Step => [
+  `run ${shellWord(plan)}`,
+  'correct the plan, and start a new run',
+];
+
 /** What lets a task go on that waits for a person. `flag` names its run, where that is needed. */
 export function remedyFor(task: TaskStatus, flag: string): Step {
   const { status, aside, options, approving, approvers, generation, needsGrant, wantsText } = task;
@@ -46,13 +51,14 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const chore = yours.find((task) => task.status === 'waiting') ?? yours[0];
   const stuck = all.find((task) => isStuck(task) && !task.held);
   // What is in a group is listed before it, so this one has nothing in it to run again.
-  const isFaultOfPlan = stuck?.kind === 'group' && report.parts.some(({ group }) => group === stuck.id);
+  const isHollow = stuck?.kind === 'group' && report.parts.some(({ group }) => group === stuck.id);
   const logs: Step | undefined = stuck && [`logs ${on(stuck)}`, 'see what happened'];
 
   const spent = grantFlags(report.budget);
   const isUnspent =
     report.neverStarted ||
     (problems.length > 0 &&
+      !report.isFaultOfPlan &&
       !report.epic &&
       spent === '' &&
       status !== 'stopped' &&
@@ -71,25 +77,25 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const working = [...report.tasks, ...report.parts].find((task) => task.status === 'running' && task.kind === 'task');
   const hasLanded = all.some((task) => task.onBranch);
   const isRunning = status === 'running';
+  const isDeadEnd = report.isFaultOfPlan && !stuck && !report.epic;
+  const canGoOn = !isRunning && status !== 'done' && !isDeadEnd;
   return [
     spent !== '' && [`grant ${spent}${flag}`, 'allow that much more'],
     ...[asking, chore, parked].map((task) => task && remedyFor(task, flag)),
     logs,
-    stuck && (stuck.needsGrant || !isFaultOfPlan) && remedyFor(stuck, flag),
+    stuck && (stuck.needsGrant || !isHollow) && remedyFor(stuck, flag),
     stuck &&
       stuck.kind === 'task' &&
       report.tasks.includes(stuck) &&
       !stuck.needsGrant &&
       !report.epic && [`attest ${on(stuck)}`, 'or call it done; `slipway drop` goes on without it'],
+    isDeadEnd && startingAgain(plan),
     isRunning && working && [`logs ${on(working)} --follow`, 'watch it work'],
-    !isRunning &&
-      status !== 'done' && [
-        `resume${id}`,
-        stuck ? 'then go on; --retry retries all that failed' : status === 'stopped' ? 'go on' : 'then go on',
-      ],
-    !isRunning &&
-      status !== 'done' &&
-      report.epic && [`resume${id} --watch`, 'go on, and stay for what changes on GitHub'],
+    canGoOn && [
+      `resume${id}`,
+      stuck ? 'then go on; --retry retries all that failed' : status === 'stopped' ? 'go on' : 'then go on',
+    ],
+    canGoOn && report.epic && [`resume${id} --watch`, 'go on, and stay for what changes on GitHub'],
     status === 'done' && report.epic && problems.length > 0 && [`resume${id}`, 'bring GitHub up to date'],
     status === 'done' &&
       hasLanded &&
