@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { startPuppets } from '../support/puppets.ts';
 import { makeWorld } from '../support/world.ts';
 
-async function begin(plan) {
+async function begin(plan, files = {}) {
   const puppets = await startPuppets();
-  const world = makeWorld({ 'plan.yaml': plan });
+  const world = makeWorld({ 'plan.yaml': plan, ...files });
   const running = world.start('run', 'plan.yaml', '--agent-command', puppets.agent, '--json');
   /** Applies the plan with these replacements, and gives what was said of it. */
   async function save(...changes) {
@@ -34,7 +34,7 @@ test('a for-each under way takes new words, a condition and more jobs for all it
   await world.slipway('drop', 'each/6');
 
   const said = await save(['Old', 'New'], ['jobs: 1', 'jobs: 3'], ['{ prompt', `{ if: 'item != "unwanted"', prompt`]);
-  expect(said).toMatch(/each\/2 gets another attempt.*stays as it ran: each\/1.*stops each\/3/s);
+  expect(said).toMatch(/each\/2 gets another attempt.*stops each\/3.*stays as it ran: each\/1/s);
   await working.gone;
   const again = await Promise.all(['each/2', 'each/3', 'each/4'].map(puppets.next));
   expect(again.map(firstLine)).toEqual(['New failed', 'New working', 'New waiting']);
@@ -72,4 +72,68 @@ test('a round takes a new body unless it has got too far, and a loop at its limi
   for (const id of ['fix', 'lint', 'test', 'look']) await (await puppets.next(`polish/2/${id}`)).finish();
   await saved;
   expect((await world.slipway('status', '--json')).json.status).toBe('done');
+});
+
+test('competitors and their judge take new words, and one that is out cannot be attested into the contest', async () => {
+  const { puppets, world, running, save } = await begin(`
+    tasks:
+      best:
+        tournament: { a: { prompt: Old a }, b: { prompt: Old b } }
+        judge: { prompt: Ancient judge }`);
+  const [, b] = await Promise.all(['best/a', 'best/b'].map(puppets.next));
+  await b.finish({}, '', 1);
+  await running.prints(/✗ best\/b/);
+  expect((await world.slipway('attest', 'best/b')).stderr).toContain('would have no work to enter');
+  await save(['Old', 'New']);
+  for (const id of ['a', 'b']) {
+    const competitor = await puppets.next(`best/${id}`);
+    await competitor.finish({ entry: firstLine(competitor) });
+  }
+  await puppets.next('best/judge');
+  await save(['Ancient', 'New']);
+  const judge = await puppets.next('best/judge');
+  await judge.finish({}, 'WINNER: b');
+  expect([(await running.ended).code, firstLine(judge)]).toEqual([0, 'New judge']);
+  expect(world.show('slipway/plan', 'entry')).toBe('New b');
+});
+
+test('a sub-plan takes new inputs and tasks, but a list whose finished boxes would change places stays as it was', async () => {
+  const sub = (more) =>
+    `{ inputs: { x: { type: string } }, tasks: { a: { prompt: 'New \${{ inputs.x }}' }, ${more} } }`;
+  const { puppets, world, running, save } = await begin(
+    'tasks: { sub: { plan: sub.yaml, with: { x: one } }, list: { plan: list.md } }',
+    { 'sub.yaml': sub('b: { needs: a, prompt: Old }'), 'list.md': '- [ ] First\n- [ ] Second\n' },
+  );
+  const a = await puppets.next('sub/a');
+  await (await puppets.next('list/unnamed-1')).finish({ first: '' });
+  const second = await puppets.next('list/unnamed-2');
+  world.write({
+    'sub.yaml': sub("c: { needs: a, prompt: 'New ${{ inputs.x }}' }"),
+    'list.md': `- [ ] Zeroth\n${world.read('list.md')}`,
+  });
+  expect(await save(['one', 'two'])).toContain('goes on as it was written: list');
+  await Promise.all([a.finish(), second.finish({ second: '' })]);
+  const c = await puppets.next('sub/c');
+  await c.finish();
+  expect([(await running.ended).code, firstLine(c), puppets.names().length]).toEqual([0, 'New two', 4]);
+});
+
+test('a finished task takes new words for as long as a reviewer may send it back', async () => {
+  const { puppets, world, running, save } = await begin(`
+    tasks:
+      build: { prompt: Old build }
+      review: { needs: build, readonly: true, prompt: Review, sendBack: build }`);
+  await (await puppets.next('build')).finish({ built: 'first' });
+  const review = await puppets.next('review');
+  expect(await save(['Old', 'New'])).toContain('runs as it reads now if it is sent back');
+  await world.slipway('amend', 'build', 'Mind the tests.');
+  await review.finish({}, 'SEND BACK: build - again');
+  const again = await puppets.next('build');
+  expect(again.prompt).toMatch(/^New build.*Mind the tests/s);
+  await again.finish({ built: 'second' });
+  await (await puppets.next('review')).finish();
+  await running.ended;
+  expect((await world.slipway('amend', 'build', 'Too late.')).stderr).toContain('build is done');
+  await world.slipway('accept');
+  expect(world.read('built')).toBe('second');
 });

@@ -1,10 +1,9 @@
 import { OUT_OF_DATE } from '../../core/edit.ts';
-import type { Act, Edit } from '../../core/events.ts';
-import type { NodeSpec, Patch } from '../../core/graph.ts';
-import { lineage } from '../../core/state.ts';
+import type { Edit } from '../../core/events.ts';
+import type { NodeSpec } from '../../core/graph.ts';
 import type { Command } from '../../plan/edits/commands.ts';
+import { consequencesOf } from '../../plan/edits/consequences.ts';
 import { openFindings } from '../../plan/edits/findings.ts';
-import { someOf } from '../../plan/lists.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { RefusalError } from '../errors.ts';
 import { environmentOf } from '../outside/precautions.ts';
@@ -30,6 +29,9 @@ export interface Edited {
   stops: string[];
 }
 
+/** `remarks` say what the edit does not reach. */
+type Committed = Edited & { remarks: string[] };
+
 interface EditOptions {
   dryRun?: boolean;
   /** An agent of the run makes the edit. `allows` throws when the plan has become something that it may not write. */
@@ -49,7 +51,14 @@ export async function editRun(run: Run, envelope: unknown, options: EditOptions 
   }
   const steps = commands.map((written): Step => ({ written, read: (draft, form) => commandsOf(written, form, draft) }));
   const last = verdict === undefined ? [] : [stepOf({ op: 'verdict', text: verdict })];
-  const edited = await commit(run, options.agent?.author ?? author, async () => [...steps, ...last], options, true);
+  const { remarks, ...applied } = await commit(
+    run,
+    options.agent?.author ?? author,
+    async () => [...steps, ...last],
+    options,
+    true,
+  );
+  const edited = { ...applied, changes: [...applied.changes, ...remarks] };
   return commands.length === 0 && !options.dryRun ? { ...edited, state: 'delivered' } : edited;
 }
 
@@ -59,7 +68,7 @@ export function applyCommands(
   author: string,
   commandsFor: (live: Plan) => Promise<Command[]>,
   options: EditOptions = {},
-): Promise<Edited> {
+): Promise<Committed> {
   return commit(run, author, async (live) => (await commandsFor(live)).map(stepOf), options, false);
 }
 
@@ -75,7 +84,7 @@ async function commit(
   stepsFor: (live: Plan) => Promise<Step[]>,
   { dryRun, extras, agent }: EditOptions,
   validatesEach: boolean,
-): Promise<Edited> {
+): Promise<Committed> {
   const accepted = new Set<string>();
   for (;;) {
     run.refresh();
@@ -91,9 +100,9 @@ async function commit(
       accepted.add(node);
     }
 
-    const edited = { run: run.record.id, reply: base + 1, stops: stoppedBy(run, patch, draft.acts) };
-    const remarks = [...retriesIn(draft.acts), ...draft.remarks];
-    if (dryRun) return { ...edited, state: 'dry run', changes: [...routes.map(({ account }) => account), ...remarks] };
+    const { stops, retries, remarks } = consequencesOf(draft, patch);
+    const edited = { run: run.record.id, reply: base + 1, stops, remarks };
+    if (dryRun) return { ...edited, state: 'dry run', changes: [...routes.map(({ account }) => account), ...retries] };
 
     const { attachment, nodes = [] } = extras?.() ?? {};
     patch.nodes.push(...(draft.hasTicks && nodes.length === 0 ? [listNode(run)] : nodes));
@@ -114,21 +123,6 @@ async function commit(
     }
     const changes: string[] = [];
     for (const { account, deliver } of routes) changes.push((await deliver?.()) ?? account);
-    return { ...edited, state: 'applied', changes: [...changes, ...remarks] };
+    return { ...edited, state: 'applied', changes: [...changes, ...retries] };
   }
-}
-
-function stoppedBy({ state }: Run, { dropped = [] }: Patch, acts: Act[]): string[] {
-  const ending = new Set([...dropped, ...acts.flatMap(({ type, id }) => (GOING_ON.includes(type) ? [] : id))]);
-  const landing = [...state.busyTips].flatMap(({ queue }) => [...queue]);
-  return [...state.attempting, ...landing]
-    .filter((node) => !node.isRecalled && lineage(node).some(({ spec }) => ending.has(spec.id)))
-    .map(({ spec }) => spec.id);
-}
-
-const GOING_ON: Act['type'][] = ['requeue', 'reopen', 'retry'];
-
-function retriesIn(acts: Act[]): string[] {
-  const ids = acts.flatMap(({ type, id }) => (type === 'retry' ? id : []));
-  return ids.length > 0 ? [`${someOf(ids, 8)} ${ids.length === 1 ? 'gets' : 'get'} another attempt.`] : [];
 }

@@ -15,6 +15,8 @@ export interface Versions {
   next: Plan;
   live: Plan;
   stageOf(id: string): Stage;
+  /** Whether a task that is done may yet be sent back, so that its words still matter. */
+  mayRunAgain?(id: string): boolean;
 }
 
 export interface Difference {
@@ -28,7 +30,7 @@ const NOT_SETTINGS = new Set(['format', 'file', 'tasks', 'notes', 'checklist', '
 
 /** What was changed from `base` to `next`, as commands for `live`. Whatever else has changed in `live` stays. */
 export function difference(versions: Versions): Difference {
-  const { base, next, live, stageOf } = versions;
+  const { base, next, live, stageOf, mayRunAgain } = versions;
   const [was, now, has] = [base, next, live].map(({ tasks }) => indexOf(tasks)) as [Index, Index, Index];
   const isList = next.checklist !== undefined;
   const left = settingsLeft(base, next);
@@ -88,9 +90,10 @@ export function difference(versions: Versions): Difference {
         left.push(`${id} has been dropped or replaced, so the change to it is not applied.`);
       continue;
     }
+    const isFinished = stageOf(id) === 'done' && (isList || !mayRunAgain?.(id));
     if (!isList && now.groups.get(id)?.id !== (was.tasks.has(id) ? was : has).groups.get(id)?.id)
       left.push(`${id} stays in the group that it was in. To move it, give it another id.`);
-    if (stageOf(id) === 'done' || (isList && stageOf(id) === 'landing' && !isTicked))
+    if (isFinished || (isList && stageOf(id) === 'landing' && !isTicked))
       left.push(...aboutFinished(before, task, present, fields));
     else if (isTicked) attested.push(...attestation(task));
     else if ((task.kind === 'group') !== (present.kind === 'group'))
@@ -107,14 +110,14 @@ export function difference(versions: Versions): Difference {
   }
 
   function changeOf(before: Task, task: Task, present: Task, fields: string[]): Command[] {
-    const hasStarted = ['started', 'landing'].includes(stageOf(task.id));
+    const hasStarted = ['started', 'landing', 'done'].includes(stageOf(task.id));
     const stated = (one: Task) => ({ ...one, needs: one.needs.filter((need) => !need.inferred) });
     if (hasStarted && isWritten(task) && changedFields(stated(before), stated(task)).includes('needs'))
       left.push(`${task.id} has started, so its needs stay as they were.`);
     const needs = hasStarted ? present.needs : needsOf(task);
     const own = fields.filter((field) => field !== 'parked');
     const changed = { ...withChanges(present, task, own), needs };
-    const isParking = fields.includes('parked') && !task.parked !== !present.parked;
+    const isParking = stageOf(task.id) !== 'done' && fields.includes('parked') && !task.parked !== !present.parked;
     return [
       ...(changedFields(present, changed).length > 0 ? [{ op: 'change', task: changed } as const] : []),
       ...(isParking ? [{ op: task.parked ? 'cancel' : 'requeue', id: task.id } as const] : []),

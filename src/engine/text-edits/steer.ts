@@ -50,7 +50,7 @@ export async function steer(
     attachment: attachmentOf(run, change.readings),
     nodes: change.readings.list && [listNode(run)],
   });
-  const { changes, stops } = await applyCommands(run, author, commandsFor, { dryRun, extras });
+  const { changes, stops, remarks } = await applyCommands(run, author, commandsFor, { dryRun, extras });
   // A list that could not land may, as it reads now.
   const mended = (change.readings.list ? numbered(run.state, LIST) : []).filter(isStuck).map(({ spec }) => spec.id);
   for (const id of dryRun ? [] : mended) if (isStuck(run.task(id))) await run.send({ type: 'retry', id });
@@ -59,12 +59,15 @@ export async function steer(
     state: dryRun ? 'dry run' : 'applied',
     changes: [...changes, ...mended.map((id) => `${id} gets another attempt.`)],
     stops,
-    notes: [...change.left, ...(change.remarks ?? [])],
+    notes: [...change.left, ...remarks, ...(change.remarks ?? [])],
   };
 }
 
-export const differenceOf = (run: Run, base: Plan, next: Plan, live: Plan): Difference =>
-  difference({ base, next, live, stageOf: stagesIn(run, live) });
+export function differenceOf(run: Run, base: Plan, next: Plan, live: Plan): Difference {
+  const draft = new Draft(run.state, live);
+  const mayRunAgain = (id: string) => draft.mayBeSentBack(run.task(id));
+  return difference({ base, next, live, stageOf: stagesIn(run, live), mayRunAgain });
+}
 
 export function stagesIn(run: Run, live: Plan): (id: string) => Stage {
   const draft = new Draft(run.state, live);

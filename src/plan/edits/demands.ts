@@ -25,6 +25,7 @@ export const amend: Effect<'amend'> = (draft, { id, text }) => {
   draft.tell(id, { amendment: text });
   const withdrawn = node && isNews ? withdraw(draft, subtree(node).filter(hasPrompt)) : '';
   const isAtWork = node && subtree(node).some((one) => isWork(one) && draft.state.attempting.has(one));
+  if (node?.status === 'done') return `${id} is done, and is amended if it is sent back.`;
   return `${id} is amended${isAtWork ? ', from its next attempt on. To tell the agent at work, use `slipway context`' : ''}.${withdrawn}`;
 };
 
@@ -42,8 +43,8 @@ export function withdraw(draft: Draft, nodes: Node[]): string {
 
 function requireAgent(draft: Draft, id: string, words: string): void {
   const { status } = draft.standing(id);
-  refuseIf(status === 'done', asItStands(id, status));
   const node = draft.node(id);
+  refuseIf(status === 'done' && !(node && draft.mayBeSentBack(node)), asItStands(id, status));
   const action = node && subjectOf(node.spec).action;
   const kind = draft.find(id)?.kind ?? (node?.spec.kind === 'wait' ? 'ask' : action && !('prompt' in action) && 'run');
   const what = kind === 'ask' ? 'for a person' : kind === 'run' && 'a command';
@@ -80,7 +81,8 @@ export const change: Effect<'change'> = (draft, { task }, { now }) => {
   const { status, isStarted } = draft.standing(task.id);
   const { line, title, steps, box, section } = task;
   const needsOf = ({ needs }: Task) => listed(needs.map(({ id }) => id).sort());
-  if (status === 'done' && old.kind !== 'group') {
+  const node = draft.node(task.id);
+  if (status === 'done' && old.kind !== 'group' && !(node && draft.mayBeSentBack(node))) {
     draft.replace({ ...old, line, title, steps, box, section });
     return `${task.id} is done, and stays as it ran.`;
   }
@@ -88,7 +90,6 @@ export const change: Effect<'change'> = (draft, { task }, { now }) => {
     isStarted && task.kind !== old.kind,
     `${task.id} has started, so it cannot become another kind of task; give it another id, which makes it a new one`,
   );
-  const node = draft.node(task.id);
   refuseIf(
     isStarted && !(node && canStartAgain(node)) && needsOf(task) !== needsOf(old),
     `${task.id} has started, so what it needs is settled; give it another id, which makes it a new task`,
@@ -116,6 +117,8 @@ export const change: Effect<'change'> = (draft, { task }, { now }) => {
     return `${task.id} is set aside (${task.aside.kind}: ${task.aside.reason}).`;
   if (isAlike({ ...old, needs: [] }, { ...task, needs: [] }))
     return `${task.id} now needs ${needsOf(task) || 'nothing'}.`;
+  if (status === 'done' && old.kind !== 'group')
+    return `${task.id} is done, and runs as it reads now if it is sent back.`;
   const scope = node?.spec.kind === 'group' ? ', for all in it that is unfinished' : ', from its next attempt on';
   return `${task.id} is changed${isStarted ? scope : ''}.`;
 };

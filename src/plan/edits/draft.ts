@@ -1,7 +1,7 @@
 import type { Act, Edit } from '../../core/events.ts';
-import { isPassedOver, known, lineage, type Node, type State, type Status, subtree } from '../../core/state.ts';
+import { isPassedOver, lineage, type Node, type State, type Status, subtree } from '../../core/state.ts';
 import type { Plan } from '../plan.ts';
-import { type Subject, subjectOf } from '../subject.ts';
+import { prefixOf, type Subject, subjectOf } from '../subject.ts';
 import { allTasks, type Conclusion, type Task } from '../task.ts';
 import { nearestAmong, remedy, shown } from '../wording.ts';
 import { type Command, CommandError, goneOnWithout } from './commands.ts';
@@ -28,7 +28,7 @@ export class Draft {
   readonly findings: { message: string; about?: string }[] = [];
   /** Closing steps that have to be taken again. */
   readonly retaken: string[] = [];
-  /** What is worth saying besides each command's own line. */
+  /** What the edit does not reach, for the user. */
   readonly remarks: string[] = [];
   replans = 0;
   /** Boxes are to be ticked that no task's landing will tick. */
@@ -37,6 +37,7 @@ export class Draft {
   readonly #saw = new Map<string, Edit['saw'][number]>();
   readonly #standings = new Map<string, Standing>();
   #plan: Plan;
+  #targets?: Set<string>;
 
   constructor(
     readonly state: State,
@@ -71,14 +72,13 @@ export class Draft {
   task(id: string): Task {
     const task = this.find(id);
     if (task) return task;
-    if (this.state.nodes.has(id) && !subjectOf(known(this.state.nodes, id).spec).authored) {
-      throw new CommandError(
-        `${id} is no task but a step of Slipway's own, which no edit reaches; \`slipway why ${id}\` says what it needs`,
-      );
+    const node = this.state.nodes.get(id);
+    const maker = node && lineage(node).find(({ spec }) => this.find(spec.id))?.spec.id;
+    if (node && !subjectOf(node.spec).authored) {
+      const instead = maker ? `edit ${maker}, which it is in` : `\`slipway why ${id}\` says what it needs`;
+      throw new CommandError(`${id} is one of Slipway's own steps, which no edit reaches; ${instead}`);
     }
-    const part = this.node(id);
-    if (part) {
-      const maker = lineage(part).find(({ spec }) => this.find(spec.id))?.spec.id;
+    if (this.node(id) && maker) {
       throw new CommandError(
         `${id} was made by ${maker}, and is no task of the plan; it takes \`amend\`, \`context\`, \`cancel\` and \`attest\`, and for the rest change ${maker} with \`slipway edit\``,
       );
@@ -101,6 +101,11 @@ export class Draft {
     const become = this.#standings.get(id);
     if (become) return become;
     if (!node) return { status: task?.parked || task?.hold ? 'parked' : 'pending', isStarted: false };
+    const renewed = lineage(node).findLast(({ isRetired, isDropped }) => isRetired && !isDropped)?.parent;
+    if (renewed)
+      throw new CommandError(
+        `${renewed.spec.id} has started over since ${id}; its tasks are now named ${prefixOf(renewed)}…`,
+      );
     if (!task && node.parent && isPassedOver(node.parent)) throw new CommandError(goneOnWithout(id));
     return this.see(node);
   }
@@ -111,6 +116,20 @@ export class Draft {
     const isWaitingItsTurn = ['pending', 'ready', 'skipped'].includes(status) || (status === 'parked' && !reason);
     const isStopping = subtree(node).some(({ isRecalled }) => isRecalled);
     return { status, isStarted: !isWaitingItsTurn || node.startedAt !== undefined, isStopping, isAttested };
+  }
+
+  /** It is done, but a task that is not may have it done again. */
+  mayBeSentBack(node: Node): boolean {
+    if (node.status !== 'done') return false;
+    this.#targets ??= new Set(
+      [...this.state.nodes.values()].flatMap((one) =>
+        one.spec.sendBack && !isPassedOver(one) ? one.spec.sendBack.to : [],
+      ),
+    );
+    // A construct that is sent back makes new parts.
+    const line = lineage(node);
+    const lasting = line.slice(0, line.findIndex(({ isAdded }) => isAdded) + 1 || undefined);
+    return lasting.some(({ spec }) => this.#targets?.has(spec.id));
   }
 
   become(id: string, standing: Standing): void {

@@ -1,10 +1,10 @@
 import { type NodeSpec, type Patch, ROOT } from '../../core/graph.ts';
-import { known, lineage, numbered } from '../../core/state.ts';
+import { isWork, known, lineage, type Node, numbered } from '../../core/state.ts';
 import type { FullSettings } from '../defaults.ts';
 import { literal } from '../expressions/template.ts';
 import { own } from '../lowering/common.ts';
 import { lower } from '../lowering/index.ts';
-import { FINDING, LIST, PREFLIGHT, subjectOf } from '../subject.ts';
+import { FINDING, LIST, PREFLIGHT, type Prompt, subjectOf } from '../subject.ts';
 import { refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import type { Excerpt } from './excerpt.ts';
@@ -21,7 +21,7 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
   const specs = new Map(lowered.nodes.map((spec) => [spec.id, spec]));
   for (const id of excerpt ? [ROOT, PREFLIGHT, ...excerpt.standIns] : []) specs.delete(id);
   for (const spec of withReplanners(draft, specs, settings, start)) specs.set(spec.id, spec);
-  const nodes = [...specs.values()];
+  const nodes = Array.from(specs.values(), (spec) => keepingLane(draft.node(spec.id), spec));
   const standing = (id: string) =>
     dropped.has(id) || state.nodes.get(id)?.isDropped ? undefined : state.nodes.get(id);
   const raised = numbered(state, FINDING).length;
@@ -65,4 +65,14 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
     ],
     pools: lowered.pools?.filter(({ name }) => !state.pools.has(name)),
   };
+}
+
+/**
+ * A task stays in the lanes once it has worked in one, even if it would now start fresh, as when work can be sent back to it.
+ * Other tasks go on with its conversation, and by itself it would count their turns again.
+ */
+export function keepingLane(node: Node | undefined, spec: NodeSpec): NodeSpec {
+  if (!node?.lane || !isWork(node) || spec.kind !== 'work' || spec.lane) return spec;
+  const [was, is] = [node.spec, spec].map((one) => (subjectOf(one).action as Partial<Prompt>).agent);
+  return was === is ? { ...spec, lane: node.spec.lane } : spec;
 }

@@ -1,4 +1,5 @@
-import { isStuck, isWork, lineage, soleWaiter, subtree } from '../../core/state.ts';
+import { isStuck, isWork, lineage, type Node, soleWaiter, subtree } from '../../core/state.ts';
+import { competitorIn } from '../constructs/contest.ts';
 import { subjectOf } from '../subject.ts';
 import { asItStands, goneOnWithout, refuseIf } from './commands.ts';
 import { byWhom, type Draft, type Effect } from './draft.ts';
@@ -67,6 +68,11 @@ export const attest: Effect<'attest'> = (draft, { ref, early }) => {
     draft.find(id)?.kind === 'checkpoint',
     `${id} is a checkpoint, which only the check can pass; \`slipway retry ${id}\` runs it again`,
   );
+  const contest = node && status !== 'waiting' && contestOf(node);
+  refuseIf(
+    contest,
+    `${id} competes in ${contest}, and would have no work to enter; \`slipway retry ${id}\` gives it another go, and \`slipway drop ${contest}\` does without the contest`,
+  );
   const yes = node?.about === 'approval' && !node.choice?.approvers && !early ? node.choice?.approving?.[0] : undefined;
   if (status === 'waiting' && yes !== undefined) {
     draft.acts.push({ type: 'approve', id, text: yes });
@@ -83,3 +89,8 @@ export const attest: Effect<'attest'> = (draft, { ref, early }) => {
   draft.become(id, { status: 'done', isStarted: true, isAttested: true });
   return `${id} is done, on your word.${node?.work && !node.landedAs ? ' Its own work does not land, and stays on its ref.' : ''}`;
 };
+
+function contestOf(node: Node): string | undefined {
+  const entry = node.parent && competitorIn(node.parent) === node ? node.parent : node;
+  return entry.spec.spare ? entry.spec.parent : undefined;
+}
