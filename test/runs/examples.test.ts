@@ -30,6 +30,12 @@ test('migrate files', async () => {
   ]);
 });
 
+test('a migration of no file fails', async () => {
+  const flags = ['--input', 'files=scr/*.js', '--input', 'change=Rename', '--agent-command', 'true'];
+  const { code, stdout } = await makeWorld().slipway('run', resolve('examples/migrate-files.yaml'), ...flags);
+  expect([code, stdout]).toEqual([1, expect.stringContaining("'scr/*.js' did not match")]);
+});
+
 test('best of three', async () => {
   const agent = 'case $SLIPWAY_TASK in */judge) echo "WINNER: bold";; *) echo "$SLIPWAY_INSTRUCTIONS" > answer;; esac';
   const { world, branch } = await runExample('best-of-three', agent, { task: 'Solve it' });
