@@ -96,6 +96,8 @@ export async function driveAndWatch(
   };
   const listen = (entry: Entry) => {
     for (const news of newsOf(run, entry)) {
+      // The time that the run lay stopped is not the task's.
+      if (news.result) news.result.took = Math.min(news.result.took, Date.now() - began);
       if (news.kind !== 'waiting' || !isAttended()) unprinted.push(news);
       if (news.kind === 'waiting' && news.task) questions.push(run.task(news.task));
     }

@@ -194,7 +194,7 @@ A node is a task as in a plan file, with an id: {"id": "lint", "prompt": "Fix th
       client.withRun(id, async (run) => {
         if (decision) await (decision === 'approve' ? people.approve : people.reject)(run, task, text);
         else if (text) await people.answer(run, task, text);
-        else throw new RefusalError('Give `text`, or a `decision` of approve or reject.');
+        else throw new RefusalError('Give a text or a decision.');
         return client.reportGoingOn(run);
       }),
   );

@@ -77,3 +77,14 @@ test('a run that fails its own `expect` is not told to resume', async () => {
     expect(stdout).not.toContain('resume');
   }
 });
+
+test('typing the same `run` again points to the run that has begun, unless the inputs differ', async () => {
+  const world = makeWorld(
+    { 'plan.yaml': 'inputs: { n: { type: number } }\ntasks: { a: { prompt: Hello }, b: { needs: a, ask: Go? } }' },
+    { git: false },
+  );
+  const run = (input) => world.slipway('run', 'plan.yaml', '--agent-command', 'cat', '--input', input);
+  await run('n=1');
+  expect((await run('n=2')).stderr).not.toContain('again');
+  expect(await run('n=1')).toMatchObject({ code: 3, stderr: expect.stringContaining('`slipway resume plan` goes on') });
+});

@@ -125,7 +125,7 @@ describe('a native plan', () => {
     expect(failed.stdout).toContain('failed: the command exited 3: not yet');
     expect(failed.stdout).toContain('slipway retry flaky');
     expect((await world.slipway('why', 'later')).stdout).toBe(
-      'later needs flaky (failed)\nflaky failed: the command exited 3: not yet\n',
+      'later needs flaky (failed)\nflaky failed: the command exited 3: not yet\nGive it another attempt with: slipway retry flaky --run plan\n',
     );
     const again = await world.slipway('resume', '--json');
     expect(again.json.status).toBe('failed');

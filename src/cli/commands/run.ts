@@ -44,7 +44,7 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   const plan = await planFor(project, file, flagSettings(options), givenInputs(options));
   const earlier = await runToContinue(project, plan, options, givenInputs(options));
   if (earlier) return goOn(earlier, options);
-  if (options.id === undefined) await confirmRepeat(project, plan, options);
+  if (options.id === undefined) await confirmRepeat(project, plan, options, givenInputs(options));
   await begin(await create(project, { plan, isFile: true }, options), options);
 }
 

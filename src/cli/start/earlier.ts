@@ -2,7 +2,14 @@ import { isNo, isYes } from '../../engine/actions/people.ts';
 import { RefusalError } from '../../engine/errors.ts';
 import type { Project } from '../../engine/project/home.ts';
 import { Run } from '../../engine/run/index.ts';
-import { earlierRun, isRunOf, isTouchedSince, latestRun, requireSameWork } from '../../engine/start/earlier.ts';
+import {
+  begunRun,
+  earlierRun,
+  isRunOf,
+  isTouchedSince,
+  latestRun,
+  requireSameWork,
+} from '../../engine/start/earlier.ts';
 import { steerByFile } from '../../engine/text-edits/file.ts';
 import type { Plan, Selection } from '../../plan/plan.ts';
 import { ask, confirm, isAttended } from '../ask.ts';
@@ -43,13 +50,14 @@ export async function runToContinue(
   throw new RefusalError('Nothing was started.');
 }
 
-/** A list that an earlier run has work on is not done again by mistake. */
+/** What an earlier run has been paid for is not done again by mistake. */
 export async function confirmRepeat(
   project: Project,
   plan: Plan,
   { yes, pr }: { yes?: boolean; pr?: boolean },
+  inputs: Record<string, string>,
 ): Promise<void> {
-  const earlier = earlierRun(project, plan);
+  const earlier = plan.checklist ? earlierRun(project, plan) : begunRun(project, plan, inputs);
   if (!earlier) return;
   const { id, isLive } = earlier;
   const advice = earlier.advice + (pr ? ` \`slipway resume ${id} --pr\` gives it a pull request.` : '');

@@ -9,7 +9,7 @@ import { RefusalError } from '../errors.ts';
 import type { Project } from '../project/home.ts';
 import { ifReadable, Run } from '../run/index.ts';
 import { neverStarted } from '../run/standing.ts';
-import { statusOf } from '../views/status.ts';
+import { briefStatusOf, statusOf } from '../views/status.ts';
 import type { TaskStatus } from '../views/types.ts';
 
 /** The latest run of this plan file, if it got as far as its first task. */
@@ -50,8 +50,15 @@ export function requireSameWork(
 const isOfSamePart = ({ record }: Run, { checklist, inputs }: Plan): boolean =>
   !checklist || Object.entries(inputs).every(([name, input]) => record.inputs[name] === input.default);
 
+interface Earlier {
+  id: string;
+  /** It is at work on the same boxes, so a second run is a mistake. */
+  isLive: boolean;
+  advice: string;
+}
+
 /** The latest run of this checklist, if it has done work that the user's branch lacks, which a new run would pay for again. */
-export function earlierRun(project: Project, plan: Plan): { id: string; isLive: boolean; advice: string } | undefined {
+export function earlierRun(project: Project, plan: Plan): Earlier | undefined {
   if (!plan.checklist) return undefined;
   const run = latestRun(project, plan);
   if (!run) return undefined;
@@ -69,5 +76,20 @@ export function earlierRun(project: Project, plan: Plan): { id: string; isLive: 
     status === 'done'
       ? `Run ${id} has finished this list, and \`slipway accept ${id}\` takes its work.`
       : `Run ${id} has begun this list, and \`slipway resume ${id}\` goes on with it.`;
+  return { id, isLive: false, advice };
+}
+
+/** For any other plan, which may well be meant to run again: its latest run with these inputs, if that is unfinished and has paid an agent. */
+export function begunRun(project: Project, plan: Plan, inputs: Record<string, InputValue>): Earlier | undefined {
+  const values = inputsSoFar(plan, inputs);
+  const run = Run.all(project).find((one) => isRunOf(one, plan) && isDeepStrictEqual(one.record.inputs, values));
+  if (!run?.record.agents.length) return undefined;
+  const { run: id, status, usage } = ifReadable(() => briefStatusOf(run)) ?? {};
+  if (!id || status === 'done' || (status !== 'running' && usage?.usd === 0 && usage.inputTokens === 0))
+    return undefined;
+  const advice =
+    status === 'running'
+      ? `Run ${id} is working on this plan now. See \`slipway status ${id}\`.`
+      : `Run ${id} has begun this plan, and \`slipway resume ${id}\` goes on with it.`;
   return { id, isLive: false, advice };
 }

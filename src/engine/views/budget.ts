@@ -5,7 +5,7 @@ import { AGENTS } from '../../plan/subject.ts';
 import type { BudgetStatus } from './types.ts';
 
 const NAMES: Record<Measure, (amount: number) => string> = {
-  usd: (usd) => `$${Number(usd.toFixed(4))}`,
+  usd: (usd) => `$${Number(usd.toFixed(4))}`.replace(/\.\d$/, '$&0'),
   tokens: (tokens) => `${tokens} tokens`,
   calls: (calls) => `${calls} ${calls === 1 ? 'call' : 'calls'}`,
 };

@@ -2,11 +2,11 @@ import { arrivals } from '../../core/arrivals.ts';
 import { ROOT } from '../../core/graph.ts';
 import { holdsItself } from '../../core/readiness.ts';
 import { closedPool, haltedBy, pathHolder } from '../../core/schedule.ts';
-import { isStuck, isWork, known, type Node, type Work } from '../../core/state.ts';
+import { isPassedOver, isStuck, isWork, known, type Node, type Work } from '../../core/state.ts';
 import { REPLANNER } from '../../plan/edits/replanners.ts';
 import { IN_ORDER } from '../../plan/planning/checkpoints.ts';
 import { SOLO_PATH } from '../../plan/planning/lanes.ts';
-import { AGENTS, holdOn, JOBS, shownStatus, subjectOf, WORKTREES } from '../../plan/subject.ts';
+import { AGENTS, awaitedBy, holdOn, JOBS, shownStatus, subjectOf, WORKTREES } from '../../plan/subject.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { hitchIn } from '../../workers/activity.ts';
 import { cacheAccount } from '../cache/index.ts';
@@ -25,19 +25,25 @@ export function why(run: Run, node: Node): string[] {
   for (let next = awaited(run, cause)[0]; next; next = awaited(run, cause)[0]) cause = next;
   const lines = [...new Set([node, cause])].map((one) => `${one.spec.id} ${ownReason(run, one)}`);
   const account = cacheAccount(run, node);
-  if (account) lines.push(`${node.spec.id} ${account}`);
-  const flags =
-    cause.status === 'ready' && closedPool(run.state, cause as Work) === AGENTS && grantFlags(budgetOf(run.state));
-  if (flags) return [...lines, `Allow more with: slipway grant ${flags} --run ${run.record.id}`];
-  if (cause.status === 'parked' && !holdOn(cause))
-    return [...lines, `Let it go on with: slipway requeue ${cause.spec.id} --run ${run.record.id}`];
-  if (subjectOf(cause.spec).aside?.kind === 'yours' && ['waiting', 'skipped'].includes(cause.status))
-    return [...lines, `Once you have done it: slipway attest ${cause.spec.id} --run ${run.record.id}`];
-  if (cause.wants) return [...lines, `Allow one more with: slipway grant --run ${run.record.id}`];
-  const needsCoordinator = cause.status === 'ready' || cause.status === 'running' || cause.status === 'pending';
-  return needsCoordinator && !run.isDriven
-    ? [...lines, `Nothing is driving the run. Go on with: slipway resume ${run.record.id}`]
-    : lines;
+  return [...lines, account && `${node.spec.id} ${account}`, remedyFor(run, cause)].flatMap((line) => line || []);
+}
+
+/** What a person can do about the task at the bottom of a wait, if anything. */
+function remedyFor(run: Run, cause: Node): string | false {
+  const { status, spec, wants, children } = cause;
+  const flag = `--run ${run.record.id}`;
+  const amounts =
+    status === 'ready' && closedPool(run.state, cause as Work) === AGENTS && grantFlags(budgetOf(run.state));
+  if (amounts) return `Allow more with: slipway grant ${amounts} ${flag}`;
+  if (status === 'parked' && !holdOn(cause)) return `Let it go on with: slipway requeue ${spec.id} ${flag}`;
+  if (subjectOf(spec).aside?.kind === 'yours' && ['waiting', 'skipped'].includes(status))
+    return `Once you have done it: slipway attest ${spec.id} ${flag}`;
+  if (wants) return `Allow one more with: slipway grant ${flag}`;
+  if (status === 'waiting' && !awaitedBy(cause)) return `For how to answer it: slipway inbox ${flag}`;
+  if (isStuck(cause) && !isPassedOver(cause) && children.length === 0)
+    return `Give it another attempt with: slipway retry ${spec.id} ${flag}`;
+  const needsCoordinator = status === 'ready' || status === 'running' || status === 'pending';
+  return needsCoordinator && !run.isDriven && `Nothing is driving the run. Go on with: slipway resume ${run.record.id}`;
 }
 
 /** The nodes that it is waiting for, stuck ones first. */

@@ -80,7 +80,7 @@ function headline(report: Report, tasks: TaskStatus[], paint: Paint): string {
 }
 
 function boxLine(boxes: BoxCounts | undefined): string | false {
-  if (!boxes?.total) return false;
+  if (!boxes || boxes.notDone === boxes.total) return false;
   const { total, ...fates } = boxes;
   const inWords = (fate: string) => fate.replace(/[A-Z]/, (letter) => ` ${letter.toLowerCase()}`);
   const counts = Object.entries(fates).flatMap(([fate, many]) => (many > 0 ? `${many} ${inWords(fate)}` : []));
