@@ -97,6 +97,22 @@ describe('tiny boxes', () => {
     expect(ticked()).toEqual(['1.1', '1.2']);
   });
 
+  test('are not ticked by a check that began before they were reworded', async () => {
+    const puppets = await startPuppets();
+    const list = boxes(1, 2);
+    const world = makeWorld({ 'tasks.md': list });
+    const flags = ['--boxes-per-turn', '2', '--jobs', '1', '--check', `test ! -f work || ${puppets.check}`];
+    world.start('run', 'tasks.md', '--agent-command', puppets.agent, ...flags);
+    await (await puppets.next('1.1')).finish({ work: '' }, changed('1.1', '1.2'));
+    const check = await puppets.next('check');
+    expect(tickedIn(check.read('tasks.md'))).toEqual(['1.1', '1.2']);
+    world.write({ 'tasks.md': list.replace('Box 1.2', 'Something else') });
+    await world.slipway('run', 'tasks.md', '--continue');
+    await check.finish();
+    expect(tickedIn((await puppets.next('check')).read('tasks.md'))).toEqual(['1.1']);
+    expect(world.show('slipway/tasks', 'tasks.md')).toBe(list);
+  });
+
   test('go one at a time to a command, unless it asks', async () => {
     const { puppets } = await started(LIST);
     expect(ridersIn((await puppets.next('1.1')).prompt)).toEqual([]);
