@@ -112,7 +112,7 @@ export async function patchOf(place: Place, commit: string): Promise<Buffer> {
 
 /** A child of `parent` with the patch applied. Throws when it does not apply. */
 export async function commitWithPatch(place: Place, parent: string, patch: Buffer, message: string): Promise<string> {
-  const tree = await editTree(place, parent, ['apply', '--cached', '--whitespace=nowarn'], patch);
+  const tree = await editTree(place, parent, ['apply', '--cached', '--3way', '--whitespace=nowarn'], patch);
   return commitTree(place, tree, [parent], message);
 }
 
