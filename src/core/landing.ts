@@ -8,7 +8,7 @@ const LARGEST_BATCH = 32;
 /** Takes the next batch from an idle tip's queue: those that wait together and are checked alike. */
 export function nextBatch(tip: Tip): Event[] {
   const [first] = tip.queue;
-  if (!first || tip.batch) return [];
+  if (!first) return [];
   const checked = isChecked(tip, first);
   const { id, landing } = first.spec;
   if (landing?.checkpoint) {

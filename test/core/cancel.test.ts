@@ -139,3 +139,9 @@ test('with `failFast: needed`, a failure holds nothing once its dependents have 
   expect(scene.end('late', BLOCK)).toEqual(['blocked late: cannot do', 'cancelled late']);
   expect(scene.end('first', FAILURE)).toEqual(['failed first']);
 });
+
+test('an expendable task goes on if those that would have read it were all skipped', () => {
+  const scene = new Scene([work('a', expendable), work('gate', { if: 'false' }), work('b', needing('a', 'gate'))]);
+  expect(scene.opening).toEqual(['started a']);
+  expect(scene.node('b').status).toBe('skipped');
+});

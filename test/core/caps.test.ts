@@ -20,6 +20,11 @@ test('a cap on calls is exact, keeps parallelism, and counts attempts that end b
   expect(scene.send(grant({ calls: 1 }))).toEqual(['started a']);
 });
 
+test('an attempt for which nothing was started is no call', () => {
+  const scene = new Scene(['a', 'b'].map(paid), { caps: { calls: 1 } });
+  expect(scene.end('a', { ...costing(0), free: true })).toEqual(['done a', 'started b']);
+});
+
 test('money stops new agents and nothing else, and a grant is that much more from what was used', () => {
   const scene = new Scene([...['a', 'b', 'c', 'd'].map(paid), free('e', { needs: [{ from: 'a' }] })], {
     jobs: 1,

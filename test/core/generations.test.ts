@@ -52,6 +52,63 @@ describe('a send-back', () => {
     expect(scene.node('point').work).toBeUndefined();
   });
 
+  test('gives the target its retries anew', () => {
+    const scene = new Scene([
+      work('a', { budgets: { retries: 1, repairs: 0, restarts: 0 } }),
+      work('review', returning('a')),
+    ]);
+    scene.end('a', FAILURE);
+    scene.at(1000);
+    scene.end('a');
+    scene.end('review', backTo('a'));
+    expect(scene.end('a', FAILURE)).toEqual(['postponed a until 2000']);
+  });
+
+  test('spares what was done before the run began', () => {
+    const scene = new Scene([work('a'), work('b', { ...needing('a'), done: true }), work('review', returning('a'))]);
+    scene.end('a');
+    expect(scene.end('review', backTo('a'))).toEqual(['superseded a', 'superseded review', 'started a']);
+  });
+
+  test('keeps work that has not landed for the next attempt, and not work that has', () => {
+    const scene = new Scene([edit('a'), edit('b', needing('a')), work('review', returning('a'))]);
+    scene.end('a');
+    scene.check();
+    scene.end('b', FAILURE);
+    scene.end('review', backTo('a'));
+    expect([scene.node('a').work, scene.node('b').work]).toEqual([undefined, 'work-b']);
+  });
+
+  test('makes a task wait again that was only ready, even with `redo: false`', () => {
+    const late = work('late', { needs: [{ from: 'a', redo: false }] });
+    const scene = new Scene([work('a'), work('review', returning('a')), late], { jobs: 1 });
+    expect(scene.end('a')).toEqual(['done a', 'started review']);
+    scene.end('review', backTo('a'));
+    expect(scene.node('late').status).toBe('pending');
+  });
+
+  test('with `asksAgain` is not carried out by a grant: the sender has another attempt', () => {
+    const scene = new Scene([
+      work('a'),
+      work('review', { ...needing('a'), sendBack: { to: ['a'], limit: 0, asksAgain: true } }),
+    ]);
+    scene.end('a');
+    scene.end('review', backTo('a'));
+    expect(scene.send({ type: 'extend', id: 'review', amount: 1 })).toEqual(['started review']);
+  });
+
+  test('of a closing step leaves out a target that was dropped while it waited for a grant', () => {
+    const scene = new Scene([work('a'), work('b'), work('review', { sendBack: { to: [], limit: 0, closes: true } })]);
+    scene.end('a b');
+    scene.end('review', backTo('a', 'b'));
+    scene.edit({ dropped: ['a'] });
+    expect(scene.send({ type: 'extend', id: 'review', amount: 1 })).toEqual([
+      'done review',
+      'superseded b',
+      'started b',
+    ]);
+  });
+
   test('blocks over its limit, and a grant carries it out', () => {
     const scene = new Scene([work('a'), work('review', returning('a', 0))]);
     scene.end('a');

@@ -94,6 +94,11 @@ describe('the validator', () => {
       [work('a', { claim: { pools: [], paths: [], seat: 'z' } })],
       'a claims the pool z, which does not exist',
     ],
+    [
+      "a fallback's unknown pool",
+      [work('a', { fallback: { from: 'jobs', pools: ['z'] } })],
+      'a claims the pool z, which does not exist',
+    ],
     ['landing with no tip', [edit('a', { tip: undefined })], 'a has no tip'],
     ['a group without a tip as a tip', [edit('a', { parent: 'g', tip: 'g' })], 'a has no tip'],
     ["another group's tip", [atomic, edit('a', { tip: 'own' })], 'a has no tip'],
@@ -116,6 +121,12 @@ describe('the validator', () => {
       expect.stringContaining(`refused: ${fault}; `),
     ]);
     expect(scene.state.nodes.size).toBe(7);
+  });
+
+  test('refuses a cycle through a node that is done, and passes on the hold of one before it', () => {
+    const scene = new Scene([...before, work('over', { done: true, after: ['g'] })]);
+    const patch = { nodes: [work('a', { parent: 'g', after: ['over'] })] };
+    expect(scene.send({ type: 'patch', patch })).toEqual([expect.stringContaining(cycle)]);
   });
 
   test('refuses a pool that exists, or has no room', () => {

@@ -1,11 +1,13 @@
 import { describe, expect, test } from 'vitest';
+import { arrivals } from '../../src/core/arrivals.ts';
 import { effects } from '../../src/core/effects.ts';
 import { ROOT } from '../../src/core/graph.ts';
-import { Scene } from './support/scene.ts';
-import { checkpoint, edit, needing, START } from './support/specs.ts';
+import { BLOCK, backTo, Scene } from './support/scene.ts';
+import { checkpoint, edit, group, needing, START, work } from './support/specs.ts';
 
 const edits = (ids) => ids.split(' ').map((id) => edit(id));
 const done = (ids) => ids.split(' ').map((id) => `done ${id}`);
+const tests = (id, more = {}) => edit(id, { landing: { mends: [], red: true }, ...more });
 
 describe('batches', () => {
   test('eight tasks that finish one just after the other need two checks', () => {
@@ -49,10 +51,89 @@ describe('batches', () => {
     expect(scene.send({ type: 'batchEnded', tip: ROOT, batch: 1, result })).toEqual(['blocked a: disk full']);
     expect(scene.send({ type: 'retry', id: 'a' })).toEqual(['check a']);
   });
+
+  test('the search for a culprit goes on after an interruption', () => {
+    const scene = new Scene(edits('a b c'));
+    scene.end('a b c');
+    expect(scene.check({ culprit: 'c' })).toEqual(['check a b']);
+    const result = { type: 'interrupted' } as const;
+    expect(scene.send({ type: 'batchEnded', tip: ROOT, batch: 2, result })).toEqual(['check a b']);
+  });
+
+  test('work that is parked in the queue spoils no batch, and takes another attempt before it lands', () => {
+    const scene = new Scene(edits('a b'));
+    scene.end('a');
+    scene.end('b');
+    scene.act({ type: 'park', id: 'b', reason: 'not now' });
+    expect(scene.check()).toEqual(['green head-1', 'done a']);
+    expect(scene.act({ type: 'requeue', id: 'b' })).toEqual(['started b']);
+  });
+
+  test('a rider is done only if its leader lands, and it still waits', () => {
+    const leaders = { 'with-a': 'a', parked: 'a', 'with-b': 'b' };
+    const riders = Object.entries(leaders).map(([id, leader]) => ({ id, with: leader, output: { text: '' } }));
+    const scene = new Scene([...edits('a b'), ...riders.map((rider) => edit(rider.id, needing(rider.with)))]);
+    scene.end('a b');
+    scene.act({ type: 'park', id: 'parked', reason: 'not now' });
+    expect(scene.check({ conflicting: 'b', riders })).toEqual([
+      'green head-1',
+      ...done('a with-a'),
+      'conflict b',
+      'started b',
+    ]);
+  });
+
+  test("what lands on a person's word is not put down to the task's attempt", () => {
+    const scene = new Scene(edits('a b'));
+    scene.send(
+      ...['a', 'b'].map((id) => ({ type: 'attemptEnded', id, attempt: 1, ending: { ...BLOCK, memo: id } }) as const),
+    );
+    scene.retry('b');
+    scene.end('b');
+    scene.act({ type: 'attest', id: 'a', lands: true });
+    scene.check();
+    scene.check();
+    expect(['a', 'b'].map((id) => scene.node(id).landings.map(({ memo }) => memo))).toEqual([[undefined], ['b']]);
+  });
+});
+
+describe("a group's own tip", () => {
+  const atomic = (more = {}) => group('g', { tip: { checkAt: 'landing', start: { tip: ROOT } }, ...more });
+  const inside = { parent: 'g', tip: 'g' };
+
+  test('takes all that has landed on it along to the tip around it', () => {
+    const handOver = edit('g/land', {
+      parent: 'g',
+      ...needing('a', 'b'),
+      landing: { mends: [], upFront: { commit: 'g-1' } },
+    });
+    const scene = new Scene([atomic(), edit('a', inside), edit('b', inside), handOver]);
+    const reached = () => ['a', 'b'].flatMap((id) => arrivals(scene.node(id)).map(({ tip }) => tip));
+    scene.end('a b');
+    scene.check({ tip: 'g' });
+    expect(reached()).toEqual(['g', 'g']);
+    scene.check();
+    expect(reached()).toEqual([ROOT, ROOT]);
+  });
+
+  test('knows of the red tests on the tip that it starts from', () => {
+    const scene = new Scene([tests('t'), atomic(needing('t')), checkpoint('c', { covers: [] }, inside)]);
+    scene.end('t');
+    expect(scene.check()).toEqual(['done t', 'opened g', ...done(`c g ${ROOT}`)]);
+  });
+
+  test('goes on counting batches when the group starts over, as a number names a job', () => {
+    const review = work('review', { ...needing('g'), sendBack: { to: ['g'], limit: 1 } });
+    const scene = new Scene([atomic(), edit('a', inside), review]);
+    scene.end('a');
+    scene.check({ tip: 'g' });
+    scene.end('review', backTo('g'));
+    scene.end('a');
+    expect(effects(scene.state).map(({ key }) => key)).toContain('batch g 2');
+  });
 });
 
 describe('checkpoints', () => {
-  const tests = (id) => edit(id, { landing: { mends: [], red: true } });
   const branchTarget = (scene) => effects(scene.state).find((effect) => effect.type === 'publish')?.commit;
 
   test('work on red tests is merged unchecked, and the branch waits for a checkpoint', () => {
@@ -80,6 +161,31 @@ describe('checkpoints', () => {
     expect(scene.check()).toEqual(done('t1 t2 c1'));
     scene.end('a');
     expect(scene.check()).toEqual(['done a', 'check c2']);
+  });
+
+  test('a checkpoint shares its batch with nobody', () => {
+    const scene = new Scene([edit('a'), work('w'), checkpoint('c', {}, needing('w'))]);
+    expect(scene.end('a w')).toEqual(['done w', 'check a']);
+  });
+
+  test('a checkpoint that covers as many tests as are red, but not those, is not checked', () => {
+    const scene = new Scene([
+      tests('old', { done: true }),
+      tests('t'),
+      checkpoint('c', { covers: ['old'] }, needing('t')),
+    ]);
+    scene.end('t');
+    expect(scene.check()).toEqual(done(`t c ${ROOT}`));
+  });
+
+  test('a check that passes clears all that was red or unproven', () => {
+    const scene = new Scene([tests('t'), checkpoint('c', {}, needing('t'))]);
+    const doubts = () => [[...scene.tip.red], [...scene.tip.unproven]];
+    scene.end('t');
+    scene.check();
+    expect(doubts()).toEqual([['t'], ['t']]);
+    scene.check();
+    expect(doubts()).toEqual([[], []]);
   });
 
   test('a green tip is not checked again', () => {

@@ -109,6 +109,20 @@ describe('a warm agent', () => {
   });
 });
 
+test('a conversation whose work a person overruled is not handed on', async () => {
+  const tasks = { a: { prompt: 'A' }, b: { prompt: 'B', needs: 'a' } };
+  const scene = await Scene.of({ workspace: 'worktree', check: 'true', tasks });
+  scene.end('a');
+  scene.send({
+    type: 'batchEnded',
+    tip: scene.tip.id,
+    batch: scene.tip.batches,
+    result: { type: 'blocked', reason: '' },
+  });
+  expect(scene.act({ type: 'attest', id: 'a', lands: false })).toEqual(['done a', 'started b']);
+  expect(scene.node('b').lane.id).toBe(2);
+});
+
 test('a failure costs only its own task, whose retry finds its conversation', async () => {
   const scene = await Scene.of({ jobs: 1, tasks: { a: { prompt: 'A' }, b: { prompt: 'B' }, c: { prompt: 'C' } } });
   scene.end('a');

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../src/core/graph.ts';
 import { canMove, nextWake } from '../../src/core/schedule.ts';
+import { step } from '../../src/core/step.ts';
 import { FAILURE, PORTS, Scene } from './support/scene.ts';
 import { claiming, edit, group, needing, work } from './support/specs.ts';
 
@@ -26,6 +27,16 @@ describe('the next to start', () => {
     expect(scene.end('a')).toEqual(['check a', 'started c']);
     expect(scene.end('c')).toEqual(['done c']);
     expect(scene.check()).toEqual(['green head-1', 'done a', 'started b']);
+  });
+
+  test('waits while the coordinator has as many attempts as it wants', () => {
+    const scene = new Scene([work('a'), work('b'), work('c'), work('d')]);
+    scene.send({ type: 'stop' });
+    scene.end('a b c d', { type: 'interrupted' });
+    const context = { state: scene.state, ports: PORTS, now: 0 };
+    step(context, { type: 'resume' });
+    step(context, { type: 'dispatch', most: 2 });
+    expect([...scene.state.attempting].map(({ spec }) => spec.id)).toEqual(['a', 'b']);
   });
 
   test('overtakes one that is stuck, but not those before that', () => {
@@ -64,6 +75,10 @@ describe('retries', () => {
     scene.end('a', FAILURE);
     scene.at(first);
     expect(scene.end('a', FAILURE)).toEqual([`postponed a until ${first + second}`]);
+  });
+
+  test('are not spent on a failure that none would mend', () => {
+    expect(new Scene([flaky(2, 1000)]).end('a', { type: 'failed', reason: '', final: true })).toContain('failed a');
   });
 
   test('are not spent on a death, which has a budget of its own', () => {
@@ -127,6 +142,11 @@ describe('pauses', () => {
     });
     expect([onFallback.every(Boolean), scene.state.pools.get('agent').pause]).toEqual([true, { reason: 'rate limit' }]);
     expect(scene.end('a')).toContain('done a');
+  });
+
+  test('a task with a fallback does not wait behind one without', () => {
+    const scene = new Scene([prompt('a'), { ...prompt('b'), fallback: { from: 'agent', pools: ['jobs'] } }]);
+    expect(scene.end('a b', limit())).toEqual(['paused agent until 15000', 'started b']);
   });
 
   test('a missing login blocks once, until the run is resumed', () => {

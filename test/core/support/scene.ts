@@ -1,5 +1,5 @@
 import { apply } from '../../../src/core/apply.ts';
-import type { Event, Input, Verdict } from '../../../src/core/events.ts';
+import type { Act, Edit, Event, Input, Rider, Verdict } from '../../../src/core/events.ts';
 import { type Amounts, type NodeSpec, type Patch, ROOT } from '../../../src/core/graph.ts';
 import type { Ports } from '../../../src/core/ports.ts';
 import { emptyState, known } from '../../../src/core/state.ts';
@@ -85,8 +85,19 @@ export class Scene {
     return this.send({ type: 'retry', id });
   }
 
+  /** An edit that was worked out from the run as it is, unless `more` says otherwise. */
+  edit(patch: Partial<Patch>, more: Partial<Edit> = {}): string[] {
+    const record = { author: 'planner', commands: [] };
+    const edit = { base: this.state.edits.length, saw: [], patch: { nodes: [], ...patch }, acts: [], record, ...more };
+    return this.send({ type: 'edit', edit });
+  }
+
+  act(...acts: Act[]): string[] {
+    return this.edit({}, { acts });
+  }
+
   /** Ends the batch. The check fails if it runs on a candidate with the `culprit`. */
-  check({ culprit = '', conflicting = '', tip = ROOT } = {}): string[] {
+  check({ culprit = '', conflicting = '', tip = ROOT, riders = [] as Rider[] } = {}): string[] {
     const { batch, batches } = known(this.state.tips, tip);
     const ids = batch?.members.map(({ spec }) => spec.id) ?? [];
     const merged = ids.filter((id) => id !== conflicting).map((id) => ({ id, commit: `commit-${id}` }));
@@ -99,6 +110,7 @@ export class Scene {
       merged,
       conflicts,
       red,
+      riders,
     } as const;
     return this.send({ type: 'batchEnded', tip, batch: batches, result });
   }
