@@ -25,7 +25,7 @@ test('a loop passes on the last round, blocks at its cap, and a grant buys the n
   const blocked = await first.ended;
   expect([blocked.code, blocked.json.status, blocked.json.tasks[0].needsGrant]).toEqual([1, 'blocked', 'rounds']);
   expect((await world.slipway('inbox')).stdout).toMatch(/after 1 round.*is still false\n.*slipway grant polish/);
-  expect((await world.slipway('retry', 'polish')).stderr).toContain('takes a grant');
+  expect((await world.slipway('retry', 'polish')).stderr).toContain('slipway grant');
   expect((await world.slipway('resume', '--retry')).code).toBe(1);
 
   await world.slipway('grant');

@@ -93,6 +93,7 @@ describe('ask', () => {
     expect(await a.call('ask', 'Which?')).toEqual(accepted());
     await a.answer();
     expect(byTask((await world.slipway('resume', '--json')).json, 'question')).toEqual({ a: 'Which?' });
+    expect((await world.slipway('inbox')).stdout).toMatch(/slipway answer a --run \S+ TEXT/);
 
     await world.slipway('answer', 'a', 'The first.');
     world.start('resume');

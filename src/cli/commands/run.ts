@@ -82,6 +82,7 @@ async function goOn(run: Run, options: RunOptions): Promise<void> {
   };
   if (Object.values(flags).some((value) => value !== undefined) || options.cache === false)
     say(`Run ${id} keeps the settings that it started with, whatever the flags say.`);
+  if (flags.prEach) say('--pr can still be added, for one pull request of the whole run.');
   if (run.record.epic) return resume(id, { ...options, jobs });
   const steered = await steerByFile(run, { isMeant: true });
   say(plain(describeSteered(steered)));
