@@ -94,6 +94,8 @@ test('a run is stopped and resumed, its agent gets context, and the page outlive
   ]).toEqual([1, 0]);
   await last.finish();
   await page.locator('.head .status.done').waitFor();
+  const { spans } = (await server.call(await server.routeOf('plan'))).json;
+  expect(spans.map(({ label }) => label)).toContain('one waits until the run is resumed');
 });
 
 test('what cannot help is not offered, or says why, and a dropped task can still be opened', async () => {

@@ -30,7 +30,8 @@ export class Chronicle {
   readonly #generations = new Map<string, number>();
   readonly #laneModels = new Map<number, string | undefined>();
   readonly #batches = new Map<string, { spans: Span[]; ids: string[] }>();
-  #lastSettled?: string;
+  #lastSettled?: { id: string; at: number };
+  #isStopped = false;
 
   constructor(readonly run: Run) {}
 
@@ -54,6 +55,7 @@ export class Chronicle {
         label: `The ${event.pool} is paused: ${event.reason}`,
         isBad: true,
       });
+    else if (event.type === 'stopped' || event.type === 'resumed') this.#isStopped = event.type === 'stopped';
     else if (event.type === 'unpaused') this.#end(`(pool) ${event.pool}`);
   }
 
@@ -65,7 +67,7 @@ export class Chronicle {
         break;
       case 'ended':
         this.#finish(id, event.ending);
-        this.#wait(id, 'for a slot');
+        this.#wait(id, this.#isStopped ? 'until the run is resumed' : 'for a slot');
         break;
       case 'queued':
         this.#wait(id, 'in the landing queue');
@@ -96,7 +98,7 @@ export class Chronicle {
         this.#leave(id);
         break;
       case 'settled':
-        if (subjectOf(known(this.run.state.nodes, id).spec).authored) this.#lastSettled = id;
+        if (subjectOf(known(this.run.state.nodes, id).spec).authored) this.#lastSettled = { id, at: this.at };
         this.#leave(id);
         break;
       case 'blocked':
@@ -174,8 +176,9 @@ export class Chronicle {
     const seat = free.find((one) => lane !== undefined && one.lane === lane) ?? free[0] ?? {};
     const row = this.#rows.indexOf(seat) + 1 || this.#rows.push(seat);
     const start = seat.freeSince ?? this.at;
-    if (this.at - start >= LEAST_IDLING && this.#lastSettled)
-      this.#add({ row, kind: 'wait', label: `Idle until ${this.#lastSettled} had ended`, start, end: this.at });
+    const last = this.#lastSettled;
+    const label = last && this.at - last.at < LEAST_IDLING ? `Idle until ${last.id} had ended` : 'Idle';
+    if (this.at - start >= LEAST_IDLING) this.#add({ row, kind: 'wait', label, start, end: this.at });
     Object.assign(seat, { holder: id, lane });
     this.#rowOf.set(id, row);
     return row;
