@@ -88,3 +88,8 @@ test('typing the same `run` again points to the run that has begun, unless the i
   expect((await run('n=2')).stderr).not.toContain('again');
   expect(await run('n=1')).toMatchObject({ code: 3, stderr: expect.stringContaining('`slipway resume plan` goes on') });
 });
+
+test('a task that timed out is told of its limit', async () => {
+  const world = makeWorld({ 'plan.yaml': 'tasks: { a: { run: sleep 60, timeout: 1s } }' }, { git: false });
+  expect((await world.slipway('run', 'plan.yaml')).stdout).toMatch(/slipway edit .*raise its `timeout`/);
+});

@@ -58,6 +58,6 @@ export function activityText(activity: Activity): string | undefined {
 export const progressIn = ({ done, total }: { done: number; total: number }): string =>
   total === 0 ? 'no task was left to do' : `${done} of ${count(total, 'task')} done`;
 
-/** For a text that is written to follow a colon, where it stands alone. */
+/** For a text that is written to follow a colon, where it stands alone. A name at its start stays as it is. */
 export const sentence = (text: string): string =>
-  text.replace(/^[a-z]+ /, (word) => word[0]?.toUpperCase() + word.slice(1));
+  text.replace(/^(the|agent) /, (word) => word[0]?.toUpperCase() + word.slice(1));

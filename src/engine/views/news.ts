@@ -198,6 +198,6 @@ function aboutEdit({ author, commands }: { author: string; commands: Told[] }): 
     return [op, id ?? node?.id ?? ref ?? revised, message].filter(Boolean).join(' ');
   });
   // The usual author is whoever typed the command.
-  const by = author === 'planner' ? '' : ` by ${author === 'monitor' ? 'the monitor' : author}`;
+  const by = author === 'planner' ? '' : ` by ${author.startsWith(REPLANNER) ? author : `the ${author}`}`;
   return `Edit${by}: ${told.slice(0, 8).join(', ') || 'the text alone'}${told.length > 8 ? ', …' : ''}`;
 }

@@ -20,6 +20,10 @@ export const startingAgain = (plan: string): Step => [
   'correct the plan, and start a new run',
 ];
 
+/** The field whose limit a plain retry would meet again. A checklist's boxes have no fields. */
+const limitMet = (reason = '') =>
+  reason.startsWith('it timed out') ? 'timeout' : reason.startsWith('it printed nothing') && 'idleTimeout';
+
 /** What lets a task go on that waits for a person. `flag` names its run, where that is needed. */
 export function remedyFor(task: TaskStatus, flag: string): Step {
   const { status, aside, options, approving, approvers, generation, needsGrant, wantsText } = task;
@@ -77,12 +81,14 @@ export function nextSteps(report: Report): (Step | false | undefined)[] {
   const working = [...report.tasks, ...report.parts].find((task) => task.status === 'running' && task.kind === 'task');
   const hasLanded = all.some((task) => task.onBranch);
   const isRunning = status === 'running';
+  const limit = report.tasks.some((task) => task === stuck) && !report.boxes && limitMet(stuck?.reason);
   const isDeadEnd = report.isFaultOfPlan && !stuck && !report.epic;
   const canGoOn = !isRunning && status !== 'done' && !isDeadEnd;
   return [
     spent !== '' && [`grant ${spent}${flag}`, 'allow that much more'],
     ...[asking, chore, parked].map((task) => task && remedyFor(task, flag)),
     logs,
+    limit && [`edit${id}`, `raise its \`${limit}\`, if it only needs longer`],
     stuck && (stuck.needsGrant || !isHollow) && remedyFor(stuck, flag),
     stuck &&
       stuck.kind === 'task' &&
