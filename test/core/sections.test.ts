@@ -29,3 +29,21 @@ test('a blocked checkpoint holds the next section, whatever its joins', async ()
   scene.end(GATE);
   expect(scene.check()).toContain('started later');
 });
+
+test("the checkpoint that is kept follows the most work, by the run's tier where a task has none", async () => {
+  const tasks = {
+    a: { section: 1, prompt: 'A' },
+    b: { section: 2, prompt: 'B', tier: 4 },
+    c: { section: 3, prompt: 'C' },
+  };
+  const scene = await Scene.of({
+    workspace: 'worktree',
+    check: 'x',
+    checkAt: 'checkpoints',
+    tier: 5,
+    maxCheckpoints: 1,
+    tasks,
+  });
+  scene.end('a');
+  expect(scene.check()).toEqual(['done a', `check ${GATE}`]);
+});
