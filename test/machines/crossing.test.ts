@@ -1,17 +1,19 @@
+import { chmodSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { afterAll, describe, expect, test } from 'vitest';
 import { after, dagOf, goal, WORKER } from '../botmux/dag.ts';
 import { EPIC, hostedEpic } from '../github/project.ts';
 import { classified } from '../interlock/lists.ts';
 import { makeStage, node, planOf } from '../onepipeline/stage.ts';
 import { startMachines } from '../support/machines.mjs';
-import { byTask } from '../support/world.ts';
+import { byTask, writeFiles } from '../support/world.ts';
 import { ISSUES, issue, lines, TASKS, tagged, task } from '../task-files/files.ts';
 import { stage } from './stage.ts';
 
 const machines = await startMachines();
 afterAll(machines.close);
 // Bare, as the fake GitHub's remote is a folder of the test's.
-await machines.startWorker({ flags: ['--slots', '4'], bare: true, env: { WHERE: 'worker' } });
+const worker = await machines.startWorker({ flags: ['--slots', '4'], bare: true, env: { WHERE: 'worker' } });
 
 const WHERE = '${WHERE:-coordinator}';
 /** It leaves a file that says where it has worked, and answers the same. */
@@ -103,6 +105,18 @@ describe('the workers do', () => {
       'red\nteal\n',
       ['worker'],
     ]);
+  });
+
+  test("an agent's turns until their dollars are spent", async () => {
+    const standIn = fileURLToPath(new URL('../support/claude-stand-in.mjs', import.meta.url));
+    // It cannot start without this file, which the coordinator lacks. Each turn costs $1.50.
+    writeFiles(worker.home, { 'claude.json': '{}', claude: `#!/bin/sh\nexec node ${standIn} "$@"` });
+    chmodSync(`${worker.home}/claude`, 0o755);
+    const tasks = { a: { prompt: 'A' }, b: { prompt: 'B', needs: 'a' } };
+    const agents = { claude: { use: 'claude', program: `${worker.home}/claude` } };
+    const world = await stage(machines, { agent: 'claude', agents, budget: { usd: 1 }, tasks });
+    const { json } = await world.slipway('run', 'plan.json', ...ON_WORKERS);
+    expect([json.status, json.usage.usd, byTask(json, 'attempts')]).toEqual(['blocked', 1.5, { a: 1, b: 0 }]);
   });
 });
 
