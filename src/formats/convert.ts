@@ -1,9 +1,8 @@
 import { Document, isScalar, Scalar, visit } from 'yaml';
-import { mapTasks } from '../plan/edits/tasks.ts';
 import { literal } from '../plan/expressions/template.ts';
 import type { Plan } from '../plan/plan.ts';
 import { setAside } from '../plan/planning/aside.ts';
-import { deepTasks, type Task } from '../plan/task.ts';
+import { deepTasks, mapTasks, type Task } from '../plan/task.ts';
 import { documentOf } from './native/document.ts';
 
 const WIDTH = 120;

@@ -361,3 +361,10 @@ function walk(tasks: Task[], inside: (task: Task) => Task[] | false, found: Task
   }
   return found;
 }
+
+/** Puts what `change` gives in the place of each task, groups' tasks included. */
+export function mapTasks(tasks: Task[], change: (task: Task) => Task | Task[]): Task[] {
+  return tasks.flatMap((task) =>
+    change(task.kind === 'group' ? { ...task, tasks: mapTasks(task.tasks, change) } : task),
+  );
+}

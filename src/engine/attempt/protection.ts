@@ -6,7 +6,7 @@ import { setRef } from '../../git/refs.ts';
 import { DEMANDS } from '../../plan/edits/demands.ts';
 import { someOf } from '../../plan/lists.ts';
 import { subjectOf } from '../../plan/subject.ts';
-import { digest } from '../cache/fingerprints.ts';
+import { digest } from '../../system/digest.ts';
 import { groundOf } from '../run/bench.ts';
 import type { Run } from '../run/index.ts';
 import { matcherOf } from '../start/preparation.ts';

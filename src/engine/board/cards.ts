@@ -1,8 +1,8 @@
 import { ROOT } from '../../core/graph.ts';
 import { isPassedOver, isStuck, isWork, known, lineage, type Node, subtree } from '../../core/state.ts';
 import { subjectOf } from '../../plan/subject.ts';
+import { digest } from '../../system/digest.ts';
 import { memoOf } from '../attempt/memo.ts';
-import { digest } from '../cache/fingerprints.ts';
 import { RefusalError } from '../errors.ts';
 import { sightingOf } from '../outside/github.ts';
 import type { Run } from '../run/index.ts';

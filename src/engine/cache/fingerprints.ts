@@ -4,11 +4,7 @@ import { posix, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { gitList, type Place } from '../../git/git.ts';
 import { resolveCommit } from '../../git/objects.ts';
-
-export const digest = (value: unknown): string =>
-  createHash('sha256')
-    .update(JSON.stringify(value) ?? '')
-    .digest('hex');
+import { digest } from '../../system/digest.ts';
 
 /** The files that a task sees: a folder on disk, or a commit's. */
 export type View = { folder: string } | { repository: Place; commit: string; folder: string };

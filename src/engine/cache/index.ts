@@ -6,13 +6,14 @@ import { setRef } from '../../git/refs.ts';
 import type { Delivery } from '../../plan/running/delivery.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
 import { CacheStore } from '../../store/cache.ts';
+import { digest } from '../../system/digest.ts';
 import { formatDuration } from '../../system/duration.ts';
 import { readJson, writeJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Saved } from '../../workers/job.ts';
 import type { Run } from '../run/index.ts';
 import { usesNotes } from '../toolbox/notes.ts';
-import { contentOf, digest } from './fingerprints.ts';
+import { contentOf } from './fingerprints.ts';
 import { type Ingredients, ingredientsOf, slotOf } from './key.ts';
 
 interface Entry {

@@ -3,11 +3,12 @@ import { isWork, lineage, type Node, type Work } from '../../core/state.ts';
 import { render } from '../../plan/expressions/template.ts';
 import { scopeOf } from '../../plan/running/scope.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
+import { digest } from '../../system/digest.ts';
 import { reportsFor } from '../attempt/handoff.ts';
 import { steered } from '../attempt/steering.ts';
 import { takenBy } from '../attempt/taken.ts';
 import type { Run } from '../run/index.ts';
-import { committedFiles, contentOf, digest, fingerprint, type View } from './fingerprints.ts';
+import { committedFiles, contentOf, fingerprint, type View } from './fingerprints.ts';
 import { workBefore } from './upstream.ts';
 
 /** Digests of all that a task's outcome depends on, each under the words that `why` uses for it. */

@@ -2,9 +2,9 @@ import { sourcesOf } from '../../core/graph.ts';
 import { known, lineage, type Node } from '../../core/state.ts';
 import { git } from '../../git/git.ts';
 import { type Action, subjectOf } from '../../plan/subject.ts';
+import { digest } from '../../system/digest.ts';
 import { memoOf } from '../attempt/memo.ts';
 import type { Run } from '../run/index.ts';
-import { digest } from './fingerprints.ts';
 
 /** Stands for what a task did in the user's folder, which is not known. */
 type FolderTrace = (node: Node, action: Action) => string;

@@ -1,7 +1,6 @@
 import type { Command } from '../../plan/edits/commands.ts';
-import { mapTasks } from '../../plan/edits/tasks.ts';
 import { TaskGraph } from '../../plan/graph.ts';
-import { allTasks, type Task } from '../../plan/task.ts';
+import { allTasks, mapTasks, type Task } from '../../plan/task.ts';
 import type { Stage } from './difference.ts';
 import { changedFields } from './fields.ts';
 

@@ -87,7 +87,9 @@ export function difference(versions: Versions): Difference {
     const isTicked = task.done && !before.done;
     if (!present) {
       if (isWritten(task) && !task.done && fields.some((field) => field !== 'needs'))
-        left.push(`${id} has been dropped or replaced, so the change to it is not applied.`);
+        left.push(
+          `${id} has been dropped or replaced, so the change to it is not applied. Give it another id to have it done.`,
+        );
       continue;
     }
     const isFinished = stageOf(id) === 'done' && (isList || !mayRunAgain?.(id));
@@ -113,7 +115,7 @@ export function difference(versions: Versions): Difference {
     const hasStarted = ['started', 'landing', 'done'].includes(stageOf(task.id));
     const stated = (one: Task) => ({ ...one, needs: one.needs.filter((need) => !need.inferred) });
     if (hasStarted && isWritten(task) && changedFields(stated(before), stated(task)).includes('needs'))
-      left.push(`${task.id} has started, so its needs stay as they were.`);
+      left.push(`${task.id} has started, so its needs stay as they were. To have it start anew, give it another id.`);
     const needs = hasStarted ? present.needs : needsOf(task);
     const own = fields.filter((field) => field !== 'parked');
     const changed = { ...withChanges(present, task, own), needs };
@@ -178,5 +180,7 @@ function settingsLeft(base: Plan, next: Plan): string[] {
     ...(!plan.checklist && plan.settings),
   });
   const fields = changedFields(rest(base), rest(next));
-  return fields.map((field) => `The change to \`${field}\` is not applied: only tasks can change during a run.`);
+  return fields.map(
+    (field) => `The change to \`${field}\` is not applied: only tasks can change during a run. A new run takes it.`,
+  );
 }

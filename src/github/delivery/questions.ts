@@ -1,10 +1,10 @@
 import { lineage, type Node } from '../../core/state.ts';
 import { asksPerson, reply } from '../../engine/actions/people.ts';
-import { digest } from '../../engine/cache/fingerprints.ts';
 import { RefusalError } from '../../engine/errors.ts';
 import type { Run } from '../../engine/run/index.ts';
 import type { EpicRecord } from '../../engine/run/record.ts';
 import type { IssueName } from '../../formats/mandrel/references.ts';
+import { digest } from '../../system/digest.ts';
 import { post, rewrite } from '../api/comments.ts';
 import type { Comment, Issues } from '../api/issues.ts';
 import type { Epic } from '../epic/index.ts';

@@ -26,16 +26,16 @@ export function nextIn(world: Surroundings, group: Node): GroupStep | undefined 
   const { construct } = subjectOf(group.spec);
   if (!construct) return nextInGroup(world, group);
   // Before its first children too, so that none are made in vain.
-  if (group.children.length === 0) requireRoom(group);
+  if (group.children.length === 0) requireBounded(group);
   const step = (POLICIES[construct.kind] as Policy<Construct>)(world, group, construct);
-  if (step && 'add' in step && group.children.length > 0) requireRoom(group);
+  if (step && 'add' in step && group.children.length > 0) requireBounded(group);
   return step;
 }
 
 const MOST_GENERATED_NODES = 5000;
 
-/** Constructs multiply one another, and no budget counts the tasks that call no agent. */
-function requireRoom(group: Node): void {
+/** What an agent has planned has less room than the run. */
+function requireBounded(group: Node): void {
   const outermost = lineage(group).findLast(({ spec }) => {
     const { construct, position } = subjectOf(spec);
     return construct?.kind === 'planner' || (construct?.kind === 'plan' && position?.depth);

@@ -2,12 +2,11 @@ import type { Act, Edit } from '../../core/events.ts';
 import { isPassedOver, lineage, type Node, type State, type Status, subtree } from '../../core/state.ts';
 import type { Plan } from '../plan.ts';
 import { prefixOf, type Subject, subjectOf } from '../subject.ts';
-import { allTasks, type Conclusion, type Task } from '../task.ts';
+import { allTasks, type Conclusion, mapTasks, type Task } from '../task.ts';
 import { nearestAmong, remedy, shown } from '../wording.ts';
 import { type Command, CommandError, goneOnWithout } from './commands.ts';
 import type { Suggestion } from './replanners.ts';
 import { succeeding, taskWithId } from './splice.ts';
-import { mapTasks } from './tasks.ts';
 
 /** How a task stands, with the commands so far. */
 export interface Standing {
@@ -104,7 +103,7 @@ export class Draft {
     const renewed = lineage(node).findLast(({ isRetired, isDropped }) => isRetired && !isDropped)?.parent;
     if (renewed)
       throw new CommandError(
-        `${renewed.spec.id} has started over since ${id}; its tasks are now named ${prefixOf(renewed)}…`,
+        `${renewed.spec.id} has started over since ${id}; the ids of its tasks now start with ${shown(prefixOf(renewed))}`,
       );
     if (!task && node.parent && isPassedOver(node.parent)) throw new CommandError(goneOnWithout(id));
     return this.see(node);

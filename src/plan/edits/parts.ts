@@ -29,6 +29,8 @@ class Parts {
   /** Those that keep their old definition, because they are finished or cannot take the new. */
   readonly #finished: string[] = [];
   readonly #unfit: string[] = [];
+  /** The parts that the new definitions do not have. */
+  readonly #gone: Node[] = [];
   #hasRemade = false;
 
   constructor(
@@ -55,7 +57,7 @@ class Parts {
       else if (gone.some(isOverForGood) || this.#isRenumbered(specs) || !specs.every((one) => this.#fits(one)))
         this.#unfit.push((subjectOf(whole.spec).frame?.inputs ? group : competitorIn(whole)).spec.id);
       else {
-        for (const part of gone) this.#drop(part);
+        this.#gone.push(...gone);
         for (const one of specs) this.#take(one);
       }
     }
@@ -63,6 +65,7 @@ class Parts {
 
   finish(): Patch {
     const { state, remarks } = this.draft;
+    this.#dropGone();
     if (this.#hasRemade) this.#loosenOrder();
     const [nodes, changed] = [[...this.#added.values()], [...this.#changed.values()]];
     for (const spec of [...nodes, ...changed]) {
@@ -111,15 +114,6 @@ class Parts {
     return !this.draft.see(part).isStarted || (!isMoved && canStartAgain(part));
   }
 
-  /** With what other commands of the edit had for it. */
-  #drop(part: Node): void {
-    const ids = new Set(subtree(part).map(({ spec }) => spec.id));
-    this.draft.see(part);
-    this.draft.forget(ids);
-    for (const id of ids) this.#changed.delete(id);
-    this.#dropped.add(part.spec.id);
-  }
-
   #take(made: NodeSpec): void {
     const { draft } = this;
     const part = this.#part(made.id);
@@ -140,6 +134,17 @@ class Parts {
     if (spec.kind === 'work' || words.construct) mend(draft, part, words.construct);
     if (words.construct) draft.see(part);
     this.redefine(part, spec);
+  }
+
+  /** With what other commands of the edit had for them. */
+  #dropGone(): void {
+    const ids = new Set(this.#gone.flatMap(subtree).map(({ spec }) => spec.id));
+    this.draft.forget(ids);
+    for (const id of ids) this.#changed.delete(id);
+    for (const part of this.#gone) {
+      this.draft.see(part);
+      this.#dropped.add(part.spec.id);
+    }
   }
 
   /** Shared paths order the tasks of different items, which may no longer have the same tasks. */

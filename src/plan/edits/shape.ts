@@ -4,11 +4,11 @@ import { isOver, type Node, subtree } from '../../core/state.ts';
 import { conclusionOf } from '../lowering/common.ts';
 import { isPartial } from '../planning/selection.ts';
 import { settingsOf, subjectOf } from '../subject.ts';
-import { allTasks, type Task } from '../task.ts';
+import { allTasks, mapTasks, type Task } from '../task.ts';
 import { shown } from '../wording.ts';
 import { asItStands, MORE_WORK, refuseIf } from './commands.ts';
 import { type Author, byWhom, type Draft, type Effect } from './draft.ts';
-import { inserted, listed, mapTasks, reach, reading, repointed, without } from './tasks.ts';
+import { inserted, listed, reach, reading, repointed, without } from './tasks.ts';
 
 // The commands that change which tasks there are, and what they need.
 

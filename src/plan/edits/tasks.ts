@@ -1,16 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { FACTS } from '../expressions/facts.ts';
 import { fileUnder } from '../lists.ts';
-import { allTasks, bodyOf, deepTasks, isConstruct, type Need, type Task } from '../task.ts';
+import { allTasks, bodyOf, deepTasks, isConstruct, mapTasks, type Need, type Task } from '../task.ts';
 
 // Changes to a plan's tasks. None touches what it is given.
-
-/** Puts what `change` gives in the place of each task, groups' tasks included. */
-export function mapTasks(tasks: Task[], change: (task: Task) => Task | Task[]): Task[] {
-  return tasks.flatMap((task) =>
-    change(task.kind === 'group' ? { ...task, tasks: mapTasks(task.tasks, change) } : task),
-  );
-}
 
 export function inserted(tasks: Task[], task: Task, before?: string): Task[] {
   const place = before === undefined ? -1 : tasks.findIndex(({ id }) => id === before);
@@ -92,6 +85,7 @@ export const listed = (ids: Iterable<string>): string => [...ids].join(', ');
 
 /** Whether they would be stored alike, but for the lines that they are written on and the time of their context. */
 export function isAlike(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
   function unplaced(this: object, field: string, value: unknown) {
     return (field === 'line' || field === 'contextAt') && 'title' in this ? undefined : value;
   }

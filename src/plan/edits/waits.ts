@@ -1,9 +1,8 @@
 import { subjectOf } from '../subject.ts';
-import { allTasks, type Need, type Task } from '../task.ts';
+import { allTasks, mapTasks, type Need, type Task } from '../task.ts';
 import { shown } from '../wording.ts';
 import { type Command, refuseIf } from './commands.ts';
 import type { Draft } from './draft.ts';
-import { mapTasks } from './tasks.ts';
 
 /** A task at work steps back until another is done. That one is brought forward, even if optional, with all that it is stated to need. */
 export function wait(draft: Draft, { id, on }: Extract<Command, { op: 'wait' }>): string {

@@ -1,8 +1,7 @@
-import { mapTasks } from '../edits/tasks.ts';
 import { literal } from '../expressions/template.ts';
 import { fileUnder } from '../lists.ts';
 import type { Selection } from '../plan.ts';
-import { type Aside, allTasks, isPlaced, type Need, type Task } from '../task.ts';
+import { type Aside, allTasks, isPlaced, mapTasks, type Need, type Task } from '../task.ts';
 
 /** The tasks in it that are still to be done, or itself. */
 export const openLeaves = (task: Task): Task[] =>

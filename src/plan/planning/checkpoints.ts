@@ -1,6 +1,5 @@
 import type { FullSettings } from '../defaults.ts';
-import { mapTasks } from '../edits/tasks.ts';
-import { allTasks, type CheckpointTask, isPlaced, type Task } from '../task.ts';
+import { allTasks, type CheckpointTask, isPlaced, mapTasks, type Task } from '../task.ts';
 import { isIdle, openLeaves } from './aside.ts';
 import { anchorsOf, isRed, LAST, nameOfPlace, placeOf, sectionsOf, sourcesIn } from './sections.ts';
 import { TIER_SECONDS, tierOf } from './tiers.ts';

@@ -1,6 +1,5 @@
-import { mapTasks } from '../edits/tasks.ts';
 import type { Selection } from '../plan.ts';
-import type { Aside, Task } from '../task.ts';
+import { type Aside, mapTasks, type Task } from '../task.ts';
 import { shown } from '../wording.ts';
 import { openLeaves, statedSources } from './aside.ts';
 import { Selectors } from './selectors.ts';
