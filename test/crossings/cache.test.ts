@@ -52,3 +52,13 @@ test('a hit that changes a protected file waits for a person again', async () =>
   expect((await world.slipway('resume')).code).toBe(0);
   expect(['first', 'second'].map((run) => world.show(`slipway/${run}`, 'guarded'))).toEqual(['new\n', 'old']);
 });
+
+test('two hits that conflict with each other are repaired like any work', async () => {
+  const script = String.raw`if [ -e shared ]; then printf 'a\nb\n'; else echo $SLIPWAY_TASK; fi > s; mv s shared`;
+  const world = withScripts('cache: true', { a: script, b: script });
+  await world.run('only-a', '--only', 'a');
+  await world.run('only-b', '--only', 'b');
+  const { code, ran } = await world.run('both');
+  expect([code, ran.length]).toEqual([0, 1]);
+  expect(world.show('slipway/both', 'shared')).toBe('a\nb\n');
+});

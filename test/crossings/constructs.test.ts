@@ -2,10 +2,17 @@ import { expect, test } from 'vitest';
 import { startPuppets } from '../support/puppets.ts';
 import { makeWorld } from '../support/world.ts';
 
-async function begin(plan, files = {}) {
+async function begin(plan, files = {}, flagsFor = (_check) => []) {
   const puppets = await startPuppets();
   const world = makeWorld({ 'plan.yaml': plan, ...files });
-  const running = world.start('run', 'plan.yaml', '--agent-command', puppets.agent, '--json');
+  const running = world.start(
+    'run',
+    'plan.yaml',
+    '--agent-command',
+    puppets.agent,
+    '--json',
+    ...flagsFor(puppets.check),
+  );
   /** Applies the plan with these replacements, and gives what was said of it. */
   async function save(...changes) {
     world.write({
@@ -136,4 +143,25 @@ test('a finished task takes new words for as long as a reviewer may send it back
   expect((await world.slipway('amend', 'build', 'Too late.')).stderr).toContain('build is done');
   await world.slipway('accept');
   expect(world.read('built')).toBe('second');
+});
+
+test("after a kill, an item's work that waits to land does not land under new words", async () => {
+  const { puppets, world, running } = await begin(
+    'tasks: { each: { forEach: [x], do: { prompt: Old } } }',
+    {},
+    (check) => ['--check', `! grep -q Old item || ${check}`],
+  );
+  await (await puppets.next('each/1')).finish({ item: 'Old' });
+  const check = await puppets.next('check');
+  await running.signal('SIGKILL');
+  world.write({ '../editor.sh': 'sed s/Old/New/ "$1" > "$1~"; mv "$1~" "$1"' });
+  world.env.EDITOR = `sh ${world.root}/editor.sh`;
+  expect((await world.slipway('edit', '--json')).json.stops).toEqual(['each/1']);
+  await check.finish();
+
+  const resumed = world.start('resume');
+  const again = await puppets.next('each/1');
+  await again.finish({ item: `${firstLine(again)} after ${again.read('item').toLowerCase()}` });
+  expect([(await resumed.ended).code, world.subjects('main..slipway/plan').length]).toEqual([0, 1]);
+  expect(world.show('slipway/plan', 'item')).toBe('New after old');
 });
