@@ -58,3 +58,9 @@ test('a wrong path is answered with the file that is there', async () => {
   await expect(readPlan(folder)).rejects.toThrow(`such as ${list}`);
   await expect(readPlan(join(folder, 'task.md'))).rejects.toThrow(`did you mean ${list}?`);
 });
+
+test.each(['"', "'"])('a %s that is never closed is reported where it opens', async (quote) => {
+  expect(await faultsOf(`tasks:\n  a:\n    prompt: ${quote}Do it\n  b:\n    run: x\n  c:\n    run: y\n`)).toEqual([
+    expect.stringMatching(/^3: invalid YAML: a quote is never closed/),
+  ]);
+});

@@ -80,6 +80,8 @@ function* shallowTokens(text: string, lines: LineCounter, file: string): Generat
   yield* parser.end();
 }
 
+const UNCLOSED = 'a quote is never closed; close it, or write the text as a | block';
+
 /** One slip sets off many errors, so each line reports its first only, and a known slip silences its echoes. */
 function syntaxError(errors: YAMLError[], text: string, lineAt: (offset: number) => number, file: string): PlanError {
   const language = /^\s*[{[]/.test(text) ? 'JSON' : 'YAML';
@@ -87,9 +89,11 @@ function syntaxError(errors: YAMLError[], text: string, lineAt: (offset: number)
   const messages = new Map<number, string>();
   let slipped = false;
   for (const { code, message, pos } of errors) {
-    const line = lineAt(pos[0]);
+    // The library finds a quote missing where the text ends, which may be far below.
+    const quote = /^Missing closing (["'])/.exec(message)?.[1];
+    const line = lineAt(quote ? text.lastIndexOf(quote, pos[0]) : pos[0]);
     if (messages.has(line) || messages.size === MOST_SYNTAX_ERRORS) continue;
-    const slip = SLIPS.find(([pattern]) => pattern.test(lines[line - 1]?.slice(0, 500) ?? ''))?.[1];
+    const slip = quote ? UNCLOSED : SLIPS.find(([pattern]) => pattern.test(lines[line - 1]?.slice(0, 500) ?? ''))?.[1];
     if (slipped && !slip) continue;
     slipped = slip !== undefined;
     const reason = REASONS[code] ?? `${message.slice(0, 200)}; ${CHECK_SYNTAX}`;
