@@ -183,6 +183,29 @@ describe('a running agent', () => {
     expect((await world.slipway('resume')).code).toBe(0);
   });
 
+  test('goes on with fewer jobs, and a background coordinator that cannot start says why', async () => {
+    const task = { run: 'true' };
+    const tasks = { go: { ask: 'Go?' }, a: { ...task, needs: 'go' }, b: { ...task, needs: 'go' } };
+    const world = makeWorld({ 'plan.yaml': JSON.stringify({ tasks }) }, { git: false });
+    await world.slipway('run', 'plan.yaml');
+    await world.slipway('approve', 'go');
+    expect(await world.slipway('resume', '--jobs', '9', '--detach')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('cannot go on in the background. Run plan started with --jobs 4'),
+    });
+    expect((await world.slipway('resume', '--jobs', '1')).code).toBe(0);
+    const events = (await world.slipway('events')).stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(events.filter(({ task }) => task === 'a' || task === 'b').map(({ type }) => type)).toEqual([
+      'started',
+      'settled',
+      'started',
+      'settled',
+    ]);
+  });
+
   test('goes on in the background with --detach, and `logs --follow` follows it to the end', async () => {
     const { world, puppets, run } = await begin(ONE, '--detach', '--json');
     expect(await run.ended).toMatchObject({ code: 0, json: { status: 'running' } });

@@ -42,10 +42,12 @@ export async function detach(
   for (; run.version === version && child.exitCode === null && child.signalCode === null; run.refresh())
     await sleep(POLL);
   if (run.version > version || run.isDriven) return;
+  // What the coordinator says before its error is only the heading of a run.
   const said = readFrom(file, size)
     .toString()
-    .trim()
-    .replace(/^slipway: /m, '');
+    .split(/^slipway: /m)
+    .at(-1)
+    ?.trim();
   throw new RefusalError(
     `Run ${run.record.id} cannot go on in the background. ${said || `Try \`slipway resume ${run.record.id}\`.`}`,
   );
