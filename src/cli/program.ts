@@ -52,7 +52,7 @@ const taskCommand = (usage: string, description: string) =>
 const answerCommand = (usage: string, description: string) =>
   taskCommand(usage, description)
     .option('--as <name>', 'who answers, for a question with `approvers` (default: your user name)')
-    .option('--generation <n>', 'refuse if the task has been sent back since it asked in this generation', Number);
+    .option('--generation <n>', 'refuse the answer if a send-back has taken the task past generation n', Number);
 const editCommand = (usage: string, description: string) => withEditFlags(taskCommand(usage, description));
 const send = async (commands: object[], options: object) => (await editing()).send(commands, options);
 
@@ -82,7 +82,7 @@ planCommand('validate <plan>', 'report every fault of a plan')
 planCommand('plan <plan>', 'show what would run, in what order, and why')
   .summary('show what would run, in what order, and why')
   .examples(LIST, `${LIST} --only US1`, 'plan.yaml --mermaid')
-  .addOption(new Option('--waves', 'lay it out in waves, batches and lanes').conflicts('mermaid'))
+  .addOption(new Option('--waves', 'lay it out in waves, batches and lanes, as interlock would').conflicts('mermaid'))
   .option('--mermaid', 'print its graph as a Mermaid flowchart')
   .action(async (plan, options, { parent }) => (await planning()).plan(plan, options, parent.args.slice(1)));
 planCommand('simulate <plan>', 'forecast a run: its timeline, its critical path, and what more jobs would buy')

@@ -158,11 +158,11 @@ tasks:
     {
       description: `Change a run's plan while it goes on. The commands apply in order, all or none.
 add: a new task. drop: remove one, and drop or detach its dependents. reparent: set what it needs.
-retry: replace a running, failed or cancelled task by a node with a new id. cancel: stop and park it. requeue: unpark it, with \`amend\` laid over its fields.
-attest: vouch that a waiting or failed task is done. context: tell its agent something, at once if that is working. amend: a lasting amendment to its prompt.
-replan: give unstarted sections new tasks, as [{"section": 2, "tasks": [node]}]; a run has few of these.
+retry: replace a running, failed, blocked or parked task by one with a new id. cancel: stop and park it. requeue: let a parked one go on, with \`amend\` laid over its fields.
+attest: vouch that a waiting, failed or blocked task is done. context: tell its agent something, at once if that is working. amend: a lasting amendment to its prompt.
+replan: give unstarted sections new tasks, as [{"section": 2, "tasks": [TASK]}]; a run has few of these.
 finding: raise something for the user. complete: record that the goal is met.
-A node is a task as in a plan file, with an id: {"id": "lint", "prompt": "Fix the lint errors.", "needs": ["api"]}. In a run of a onepipeline plan, it is one of that format's nodes.`,
+A TASK, and the field \`node\`, is a task as in a plan file, with an id: {"id": "lint", "prompt": "Fix the lint errors.", "needs": ["api"]}. In a run of a onepipeline plan, it is one of that format's nodes.`,
       input: {
         ...RUN,
         commands: z.array(commandSchema).min(1),
@@ -194,7 +194,7 @@ A node is a task as in a plan file, with an id: {"id": "lint", "prompt": "Fix th
       client.withRun(id, async (run) => {
         if (decision) await (decision === 'approve' ? people.approve : people.reject)(run, task, text);
         else if (text) await people.answer(run, task, text);
-        else throw new RefusalError('Give a text or a decision.');
+        else throw new RefusalError('The answer is empty. Give `text` or `decision`.');
         return client.reportGoingOn(run);
       }),
   );

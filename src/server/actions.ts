@@ -48,7 +48,7 @@ export const actions = {
         const signature = { by: as, generation: run.task(task).generation };
         if (decision) await (decision === 'approve' ? people.approve : people.reject)(run, task, text, signature);
         else if (text?.trim()) await people.answer(run, task, text, signature);
-        else throw new RefusalError('Give a text or a decision.');
+        else throw new RefusalError('The answer is empty. Give a text, or approve or reject.');
       }),
   ),
 

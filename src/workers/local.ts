@@ -23,7 +23,7 @@ export async function runJob<Kind extends Job>(
     requireRoom(disksOf(folder, job));
     if (supervisors === MOST_SUPERVISORS)
       throw new Error(
-        `The supervisor of ${folder} keeps dying. Mend the cause, which may be a lack of memory, and then: slipway resume\n${readFrom(files.crash, -2000)}`.trim(),
+        `The process that does the work in ${folder} keeps dying. Mend the cause, which may be a lack of memory, and then: slipway resume\n${readFrom(files.crash, -2000)}`.trim(),
       );
     await (isFunction(job) ? supervise(folder, agentFunction) : crew.supervise(folder, env, supervisors > 0));
   }

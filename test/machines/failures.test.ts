@@ -93,7 +93,7 @@ test('a result that the remote refuses stays on its worker, through a stop, unti
   const setting = ['-C', machines.folderOf(world.git('remote', 'get-url', 'origin')), 'config'];
   world.git(...setting, 'receive.hideRefs', 'refs/slipway-transit');
   await agent.finish({ 'a.txt': '' });
-  await run.prints('cannot hand the job back');
+  await run.prints('cannot hand the work back');
   expect((await run.signal('SIGINT')).code).toBe(1);
   world.git(...setting, '--unset', 'receive.hideRefs');
   expect(byTask((await world.slipway('resume', '--json')).json, 'attempts')).toEqual({ a: 1 });
@@ -180,8 +180,8 @@ test('a worker that cannot reach the remote leaves the job to one that can', asy
   const lost = await hire({ env: { GIT_ALLOW_PROTOCOL: 'file' } });
   const world = await stage(machines, { labels, tasks: { a: { run: 'touch a.txt' } } });
   const run = world.run();
-  await lost.prints('cannot take the job');
+  await lost.prints('cannot take the work');
   await hire();
   expect((await run.ended).code).toBe(0);
-  expect((await world.log('a'))[0]).toContain(`The worker ${lost.name} cannot take the job`);
+  expect((await world.log('a'))[0]).toContain(`The worker ${lost.name} cannot take the work`);
 });

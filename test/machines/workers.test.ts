@@ -102,7 +102,7 @@ test.for([1, 2])(
     linkTools(PATH, ['git', 'sh']);
     const unable = await hire(`--slots 4 --label ${label}`, { env: { PATH } });
     const run = world.run();
-    await run.prints(`The worker ${unable.name} cannot take the job: it asks for a sandbox. bwrap was not found.`);
+    await run.prints(`The worker ${unable.name} cannot take the work: it asks for a sandbox. bwrap was not found.`);
 
     const home = join(world.root, 'able');
     mkdirSync(join(home, 'cache'), { recursive: true });

@@ -268,7 +268,7 @@ test('the board tells the story of a repair, and shows the run as it was at any 
     if (phases.at(-1) === (phase ?? status)) continue;
     phases.push(phase ?? status);
     if (phase === 'working')
-      expect((await call(`${route}/task?task=a&at=${at}`)).json.why[0]).toMatch(/began 0m?s ago/);
+      expect((await call(`${route}/task?task=a&at=${at}`)).json.why[0]).toContain('has just begun');
   }
   expect(phases).toEqual(['pending', 'working', 'checking', 'repairing', 'checking', 'done']);
   expect((await call(`${route}/log?task=a&at=1`)).json.lines).toEqual([]);

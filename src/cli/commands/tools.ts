@@ -13,7 +13,7 @@ export async function task(given: string[]): Promise<void> {
   const toolbox = findToolbox();
   if (!toolbox)
     throw new RefusalError(
-      '`slipway task` is for the agent of a task, while it works. This is none. To see tasks, use `slipway status`.',
+      '`slipway task` is only for the agent of a task, while it works. To see tasks, use `slipway status`.',
     );
   if (name === 'mcp') return (await import('../../mcp/task-server.ts')).serveTools(toolbox);
 

@@ -78,7 +78,7 @@ function validate(run: Run, draft: Draft, { takesAnyRole }: NodeForm): void {
   if (problems.length > 0) throw new PlanError(problems);
   const settings = settingsOf(run.state);
   const [lost] = selectionFaults(plan.tasks, { until: settings.until });
-  refuseIf(lost, `the run would not know where to end: ${lost}`);
+  refuseIf(lost, `the run would not know where to end, so keep what its --until names: ${lost}`);
   vet(plan, { ...settings, agent: undefined }, undefined, settings.hasStandIn === true || takesAnyRole === true);
   refuseIf(
     !run.record.landing && usesWorktrees(plan, settings),

@@ -87,7 +87,7 @@ export function forecast(project: Project, plan: Plan, settings: FullSettings, k
     const cast = withLikelyAgent({ ...settings, jobs });
     const patch = lower(plan, cast, usesWorktrees(plan, settings) ? 'start' : undefined);
     const result = step({ state, ports, now: 0 }, { type: 'patch', patch });
-    if ('refused' in result) throw new RefusalError(`${plan.file}: ${result.refused}.`);
+    if ('refused' in result) throw new RefusalError(`${plan.file}: ${result.refused}. Correct the plan.`);
     const spans = play(state, ports, timing);
     return {
       state,

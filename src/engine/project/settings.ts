@@ -19,13 +19,14 @@ import { type Commands, obviousCommands } from './tooling.ts';
 export const settingsFile = (project: Project): string => join(project.checkout?.root ?? project.cwd, 'slipway.yaml');
 
 const LEAST = { jobs: 1, tasksPerAgent: 1, boxesPerTurn: 1, maxFailures: 0, redSection: -Infinity };
+const flagOf = (setting: string): string => `--${setting.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
 
 /** Flags beat the plan, which beats `slipway.yaml`. */
 export async function settingsFor(project: Project, plan: Plan, flags: Settings = {}): Promise<FullSettings> {
   for (const [name, least] of Object.entries(LEAST)) {
     const value = flags[name as keyof typeof LEAST];
     if (value !== undefined && !(Number.isInteger(value) && value >= least))
-      throw new RefusalError(`${name} must be a whole number${least > -Infinity ? `, ${least} or more` : ''}.`);
+      throw new RefusalError(`${flagOf(name)} must be a whole number${least > -Infinity ? `, ${least} or more` : ''}.`);
   }
   const unfound = selectionFaults(plan.tasks, flags);
   if (unfound.length > 0) throw new RefusalError(unfound.join('\n'));

@@ -178,7 +178,9 @@ function runningReason(run: Run, node: Work): string {
   if (state.attempting.has(node)) {
     const hitch = run.record.temporal && hitchIn(run.activityOf(node));
     const repair = node.objection ? `, to repair ${node.objection.reason}` : '';
-    return `is on attempt ${node.attempts}, which began ${formatDuration(now - (node.attemptAt ?? 0))} ago${repair}${hitch ? `. ${hitch}` : ''}`;
+    const age = now - (node.attemptAt ?? 0);
+    const since = age < 1000 ? 'has just begun' : `began ${formatDuration(age)} ago`;
+    return `is on attempt ${node.attempts}, which ${since}${repair}${hitch ? `. ${hitch}` : ''}`;
   }
   const { batch, queue } = known(state.tips, node.spec.tip);
   if (!batch?.members.includes(node)) return `waits to land, at place ${[...queue].indexOf(node) + 1} in the queue`;

@@ -41,13 +41,14 @@ export function statusComment(run: Run, { nonce, idleMinutes }: EpicRecord, epic
   const progress = epic ? `: ${lists.get('Done')?.length ?? 0} of ${stories.length} stories done` : '';
   const { url } = now.pullRequest ?? {};
   const where = url ?? `the branch ${quoted(now.branch ?? '')}, which is not pushed${now.pullRequest ? ' yet' : ''}`;
+  const titleOf = (list: string) => (list === 'At work' && now.status !== 'running' ? 'Begun' : list);
   return paragraphs(
     markerOf({ run: now.run, nonce, holds }),
     `### Slipway's run ${quoted(now.run)} ${neverStarted(run) ? 'could not start' : standing(now.status)}${progress}`,
     [...rows.slice(0, MOST_ROWS), ...(rows.length > MOST_ROWS ? [`- and ${rows.length - MOST_ROWS} more`] : [])].join(
       '\n',
     ),
-    ...LISTS.map((name) => lists.has(name) && `**${name}:** ${someOf(lists.get(name) ?? [], MOST_NAMED)}`),
+    ...LISTS.map((name) => lists.has(name) && `**${titleOf(name)}:** ${someOf(lists.get(name) ?? [], MOST_NAMED)}`),
     now.problems.some((problem) => problem !== sightingOf(run).problem) && 'The run needs the person who started it.',
     now.tasks.some((task) => task.onBranch) && `The work is ${url ? 'in' : 'on'} ${where}.`,
     holds && '<sub>No other run starts on this epic while this comment says that it is unfinished.</sub>',

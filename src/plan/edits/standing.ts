@@ -53,7 +53,7 @@ export const attest: Effect<'attest'> = (draft, { ref, early }) => {
   const id = (named && !early && soleWaiter(named)?.spec.id) || ref;
   const { status, isAttested } = draft.standing(id);
   const node = draft.node(id);
-  refuseIf(isAttested, `${id} has been attested already`);
+  refuseIf(isAttested, `${id} has been attested already, so nothing is left to do`);
   const aside = node?.spec.aside && subjectOf(node.spec).aside;
   const isOpen =
     ['waiting', 'failed', 'blocked'].includes(status) ||

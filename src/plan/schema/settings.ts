@@ -48,7 +48,7 @@ export const limits = {
     .describe('What each further retry multiplies the wait by. By default 2.'),
   timeout: v.timeLimit.describe('The time limit of one attempt. By default `1h`.'),
   idleTimeout: v.timeLimit.describe(
-    'The longest that an attempt may print nothing before it fails. It replaces the watchdog.',
+    'The longest that an attempt may print nothing before it fails. It replaces the rule for a silent program.',
   ),
   labels: z
     .union([label, z.array(label).max(MOST_LABELS)], { error: LABELS })

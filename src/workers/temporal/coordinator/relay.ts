@@ -84,7 +84,7 @@ class Relay {
       if (!this.#isStopped) throw error;
       if (this.#leg.number === 0) return this.#abandon({ type: 'interrupted' });
       throw new Error(
-        `A job on another machine could not be recalled, and may still be at work: ${inFull(error)}\nOnce that is mended, slipway stop ends it, and slipway resume takes it up.`,
+        `Work on another machine could not be recalled, and may still be going on: ${inFull(error)}\nOnce that is mended, slipway stop ends it, and slipway resume takes it up.`,
       );
     }
   }
@@ -162,7 +162,7 @@ class Relay {
       if (!holder && this.#isStopped) return this.#abandon({ type: 'interrupted' });
       this.#trail.keep({ leg: { number: number + 1, desk: holder, isRejoin: holder !== undefined } });
       if ('silent' in ending && holder)
-        this.#trail.notice(`The worker ${holder} has fallen silent, and is asked whether it still has this job.`);
+        this.#trail.notice(`The worker ${holder} has fallen silent, and is asked whether it still has this work.`);
       const reason = 'held' in ending ? ending.held : 'declined' in ending ? ending.reason : undefined;
       if (reason === undefined) continue;
       if (desk && !holder) this.#usher?.passOver(desk);

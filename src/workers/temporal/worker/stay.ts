@@ -64,7 +64,7 @@ export class Stay {
       if (error instanceof HopelessError) throw error;
       const hasBegun = existsSync(this.#files.begun);
       const cause = error instanceof DiskFullError ? 'its disk is full' : inFull(error);
-      const reason = `The worker ${this.host.depot.name} cannot ${hasBegun ? 'hand the job back' : 'take the job'}: ${cause}`;
+      const reason = `The worker ${this.host.depot.name} cannot ${hasBegun ? 'hand the work back' : 'take the work'}: ${cause}`;
       this.host.say(reason);
       return hasBegun ? { held: reason } : { declined: true, reason };
     }
