@@ -55,7 +55,9 @@ export function resume(run: Run, charge: Lock, driving: Driving = {}): Promise<v
   return withWorkforce(run, charge, driving.agent, async (workforce) => {
     const { id, jobs } = run.record;
     if ((driving.jobs ?? 0) > jobs)
-      throw new RefusalError(`Run ${id} started with --jobs ${jobs}, and can only go on with that many or fewer. For more, start a new run.`);
+      throw new RefusalError(
+        `Run ${id} started with --jobs ${jobs}, and can only go on with that many or fewer. For more, start a new run.`,
+      );
     requireDisks(run);
     if (run.record.sandbox) await requireSandbox();
     for (const folder of [run.layout.shared, run.layout.data]) mkdirSync(folder, { recursive: true });
