@@ -137,3 +137,25 @@ test("a key in the project's .env never reaches an agent, and one in the shell i
   await preflight.finish();
   expect([(await run.ended).code, world.read('../keys')]).toEqual([0, '<>\n<from-the-shell>\n']);
 });
+
+test('a command that fails because the run is stopped is not reported as denied', async () => {
+  const puppets = await startPuppets();
+  const world = makeWorld({ 'tasks.md': '- [ ] T001 One\n' });
+  const failure = (command) => {
+    const item = { id: command, type: 'command_execution', command, status: 'failed', aggregated_output: 'bwrap: no' };
+    return JSON.stringify({ type: 'item.completed', item });
+  };
+  world.write({ '../refused': `${failure('refused')}\n`, '../killed': `${failure('killed')}\n` });
+  const program = `#!/bin/sh
+    test $1 = exec || exit 0
+    trap 'cat ${world.root}/killed; exit 1' INT TERM
+    cat ${world.root}/refused
+    ${puppets.check} >&2 &
+    wait`;
+  writeFileSync(join(world.env.PATH, 'codex'), program, { mode: 0o755 });
+  const run = world.start('run', 'tasks.md', '--agent', 'codex', '--json');
+  await puppets.next('check');
+  await world.start('logs', 'T001', '--follow').prints(/denied: . refused/);
+  const { json } = await run.signal('SIGINT');
+  expect(json.tasks[0].denied).toEqual(['$ refused']);
+});

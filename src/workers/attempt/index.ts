@@ -87,12 +87,16 @@ async function act(shift: Shift, job: AttemptJob, { notes }: Prepared, means: Me
   const prompt = 'argv' in action ? '' : [action.prompt, ...notes].join('\n\n');
   const contract = await openContract(job, prompt);
   const denied = new Set<string>();
-  const log: Shift['log'] = (activity) => {
-    if (activity.type === 'denied') denied.add(activity.text.slice(0, 300));
-    shift.log(activity);
-  };
   let silence: AttemptReport['verdict'] | undefined;
   const { result, expired } = await withDeadline(shift, timeout, async (halt) => {
+    const log: Shift['log'] = (activity) => {
+      if (activity.type === 'denied') {
+        // A sandbox that is killed complains just as one that refuses.
+        if (halt.signal.aborted) return;
+        denied.add(activity.text.slice(0, 300));
+      }
+      shift.log(activity);
+    };
     const watchdog = watchOver(job, shift.marker, halt);
     const stage = { shift: { ...shift, log }, job, cwd, halt, watchdog, ...means };
     try {
