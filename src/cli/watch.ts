@@ -94,6 +94,12 @@ export async function driveAndWatch(
     asking = undefined;
     return isYes(text ?? '');
   };
+  const onTidying = () => {
+    clearInterval(frames);
+    printNews();
+    screen?.clear();
+    (screen ?? say)(newsLine({ kind: 'checking', text: 'removing the worktrees' }, paint));
+  };
   const listen = (entry: Entry) => {
     for (const news of newsOf(run, entry)) {
       // The time that the run lay stopped is not the task's.
@@ -138,6 +144,7 @@ export async function driveAndWatch(
       signal: interrupt.signal,
       jobs,
       acceptsRedStart,
+      onTidying,
       preparation: follower && Promise.race([follower.preparation, once(interrupt.signal, 'abort')]),
       attended: () => awaitsSave() || follower?.isBusy(stays) || (questions.length > 0 && isAttended()),
     });

@@ -19,7 +19,7 @@ describe('a pooled worktree', () => {
     });
     world.write({ '.env': 'KEY=1\n' });
     const setup = `mkdir -p deps; cp package.json deps/list; touch not-ignored; basename $PWD >> ${world.root}/setups`;
-    const { code } = await world.slipway(
+    const { code, stderr } = await world.slipway(
       'run',
       'plan.yaml',
       '--setup',
@@ -34,6 +34,7 @@ describe('a pooled worktree', () => {
     expect(world.files('slipway/plan')).toEqual(['.gitignore', 'one', 'package.json', 'plan.yaml', 'two']);
     expect([world.show('slipway/plan', 'one'), world.show('slipway/plan', 'two')]).toEqual(['KEY=1\n{}', '{ }\n']);
     expect(world.git('worktree', 'list').split('\n')).toHaveLength(1);
+    expect(stderr).toMatch(/landed\n· removing the worktrees\n/);
   });
 
   test.each([

@@ -33,6 +33,8 @@ export interface Driving extends Pick<Means, 'acceptsRedStart'> {
   attended?: () => boolean;
   /** Nothing starts or lands until it has settled. Mail is taken meanwhile. */
   preparation?: Promise<unknown>;
+  /** Called before a finished run's worktrees are removed, which takes a while in a large repository. */
+  onTidying?: () => void;
 }
 
 /** Others hold the lock for a moment to read or to commit. Only a coordinator holds it for longer than this. */
@@ -170,6 +172,7 @@ async function coordinate(run: Run, first: Input[], driving: Driving & Means): P
     if (broken) throw broken.error;
   }
   if (known(run.state.nodes, ROOT).status !== 'done') return;
+  if (run.record.landing) driving.onTidying?.();
   for (const folder of [run.layout.shared, run.layout.caches]) removeFolder(folder);
   await removeWorkspaces(run);
 }
