@@ -17,7 +17,7 @@ test('a live run takes an envelope whole: the dropped and the replaced stop, and
       tasks:
         old: { prompt: Old }
         api: { prompt: API }
-        docs: { needs: [old, api], prompt: "Describe \${{ tasks.api.output }}" }
+        docs: { needs: [old, api], prompt: "Describe \${{ tasks.api.output }} as tasks.api.output" }
         late: { needs: docs, run: touch late }`,
   });
   const running = run(world, puppets.agent);
@@ -50,7 +50,7 @@ test('a live run takes an envelope whole: the dropped and the replaced stop, and
   await again.finish({ api: 'second try' }, 'the API');
   const docs = await puppets.next('docs');
   expect(docs.prompt).toMatch(
-    /^Describe the API\n\n## Amendment\n.*\n\nLeave the changelog alone.\n\n## Planner context\n.*\n\nThe port is 8081.$/,
+    /^Describe the API as tasks.api.output\n\n## Amendment\n.*\n\nLeave the changelog alone.\n\n## Planner context\n.*\n\nThe port is 8081.$/,
   );
   await docs.finish({}, '', 1);
   await running.ended;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { FACTS } from '../expressions/facts.ts';
+import { placeholders } from '../expressions/template.ts';
 import { fileUnder } from '../lists.ts';
 import { allTasks, bodyOf, deepTasks, isConstruct, mapTasks, type Need, type Task } from '../task.ts';
 
@@ -54,14 +55,24 @@ export function without(tasks: Task[], ids: Set<string>): Task[] {
 const readingOf = (id: string): RegExp => {
   const name = id.replace(/[^\w]/g, '\\$&');
   // A fact or the end of an argument follows, which tells an expression from prose.
-  return new RegExp(String.raw`\btasks(\.${name}|\[["']${name}["']\])(?=\.(${FACTS.join('|')})\b|[,)\]])`, 'g');
+  return new RegExp(String.raw`\btasks(?:\.${name}|\[["']${name}["']\])(?=\.(?:${FACTS.join('|')})\b|[,)\]])`, 'g');
 };
+
+/** A task's fields in which prose may look like an expression: those that have none, and those that are templates. */
+const PLAIN_TEXT = ['amendment', 'context', 'instructions', 'run'];
+const WORDED = ['prompt', 'ask', 'value', 'stdin'];
 
 /** A copy whose expressions read `to` in place of `from`. */
 export function reading<T>(value: T, from: string, to: string): T {
   const pattern = readingOf(from);
-  const read = (_: string, part: unknown) =>
-    typeof part === 'string' ? part.replace(pattern, () => `tasks[${JSON.stringify(to)}]`) : part;
+  function read(this: Partial<Task>, field: string, part: unknown) {
+    const isOwn = Array.isArray(this.needs);
+    if (typeof part !== 'string' || (isOwn && PLAIN_TEXT.includes(field))) return part;
+    const spans = isOwn && WORDED.includes(field) ? [...placeholders(part)] : [{ start: 0, end: part.length }];
+    return part.replace(pattern, (found, at: number) =>
+      spans.some(({ start, end }) => start <= at && at < end) ? `tasks[${JSON.stringify(to)}]` : found,
+    );
+  }
   return JSON.parse(JSON.stringify(value), read);
 }
 
