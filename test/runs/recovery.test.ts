@@ -189,10 +189,17 @@ describe('a running agent', () => {
     const world = makeWorld({ 'plan.yaml': JSON.stringify({ tasks }) }, { git: false });
     await world.slipway('run', 'plan.yaml');
     await world.slipway('approve', 'go');
-    expect(await world.slipway('resume', '--jobs', '9', '--detach')).toMatchObject({
+    expect(await world.slipway('resume', '--jobs', '9')).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining('cannot go on in the background. Run plan started with --jobs 4'),
+      stderr: expect.stringMatching(/^slipway: Run plan started with --jobs 4/),
     });
+    const data = `${world.sh('printf %s "$SLIPWAY_HOME"/*/runs/plan')}/data`;
+    world.sh(`rm -r '${data}' && touch '${data}'`);
+    expect(await world.slipway('resume', '--detach')).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/cannot go on in the background\. .*plan\/data/),
+    });
+    world.sh(`rm '${data}'`);
     expect((await world.slipway('resume', '--jobs', '1')).code).toBe(0);
     const events = (await world.slipway('events')).stdout
       .trim()

@@ -40,6 +40,10 @@ export async function resume(id: string | undefined, options: DriveOptions & { r
   const run = await openRun(id);
   const { jobs = run.record.jobs } = options;
   if (!(Number.isInteger(jobs) && jobs >= 1)) throw new RefusalError('--jobs is a whole number, 1 or more.');
+  if (jobs > run.record.jobs)
+    throw new RefusalError(
+      `Run ${run.record.id} started with --jobs ${run.record.jobs}, and can only go on with that many or fewer. For more, start a new run.`,
+    );
   if ((await gainsPullRequest(run, options)) && run.isDriven) return showGoingOn(statusOf(run), options);
   // Before anything starts to the old text. If the file is refused, the watch says why.
   const steered =

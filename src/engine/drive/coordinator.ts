@@ -55,11 +55,6 @@ export async function takeCharge(run: Run): Promise<Lock> {
 /** Drives the run until nothing more can move, and releases the lock. */
 export function resume(run: Run, charge: Lock, driving: Driving = {}): Promise<void> {
   return withWorkforce(run, charge, driving.agent, async (workforce) => {
-    const { id, jobs } = run.record;
-    if ((driving.jobs ?? 0) > jobs)
-      throw new RefusalError(
-        `Run ${id} started with --jobs ${jobs}, and can only go on with that many or fewer. For more, start a new run.`,
-      );
     requireDisks(run);
     if (run.record.sandbox) await requireSandbox();
     for (const folder of [run.layout.shared, run.layout.data]) mkdirSync(folder, { recursive: true });
