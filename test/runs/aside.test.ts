@@ -82,7 +82,7 @@ test('a selection holds after edits, and --pause asks at each checkpoint that ha
   const world = makeWorld({ 'tasks.md': PHASES });
   const first = await world.slipway('run', 'tasks.md', ...AGENT, '--skip', 'Phase 3', '--pause');
   expect([first.code, worked(world)]).toEqual([3, ['T1']]);
-  expect(first.stdout).toContain('slipway approve checkpoint-1');
+  expect(first.stdout).toMatch(/slipway approve checkpoint-1 +or reject it\n/);
 
   await world.slipway('approve', 'checkpoint-1');
   await world.slipway('add', 'extra', 'Do more');

@@ -37,10 +37,9 @@ export function remedyFor(task: TaskStatus, flag: string): Step {
   const signed = `${on}${generation ? ` --generation ${generation}` : ''}${approvers?.length ? ` --as ${approvers.map(shellWord).join('|')}` : ''}`;
   if (options && !approving) return [`answer ${signed} OPTION`, options.map(shellWord).join(', ')];
   if (wantsText) return [`answer ${signed} TEXT`, 'tell its agent'];
-  return [
-    `approve ${signed}`,
-    options ? `or reject it, or answer ${options.map(shellWord).join(', ')}` : 'or reject it, or answer it with text',
-  ];
+  if (!options) return [`approve ${signed}`, 'or reject it, or answer it with text'];
+  const others = options.filter((option) => option !== 'approve' && option !== 'reject').map(shellWord);
+  return [`approve ${signed}`, others.length > 0 ? `or reject it, or answer ${others.join(', ')}` : 'or reject it'];
 }
 
 /** The commands that are worth typing now. */
