@@ -14,6 +14,13 @@ export async function deleteRefs(place: Place, refs: string[]): Promise<void> {
   await git(place, ['update-ref', '--stdin'], { input: refs.map((ref) => `delete ${ref}\n`).join('') });
 }
 
+/** All of them or none. */
+export async function moveRefs(place: Place, refs: string[], renamed: (ref: string) => string): Promise<void> {
+  if (refs.length === 0) return;
+  const input = refs.map((ref) => `update ${renamed(ref)} ${ref}\ndelete ${ref}\n`).join('');
+  await git(place, ['update-ref', '--stdin'], { input });
+}
+
 /** For refs that only one job writes. With `from`, it is a compare-and-swap; an empty one means that the ref is new. */
 export async function setRef(place: Place, ref: string, commit: string, from?: string): Promise<void> {
   const update = () => git(place, ['update-ref', '-m', 'slipway', ref, commit, ...(from === undefined ? [] : [from])]);

@@ -93,3 +93,30 @@ test('a task that timed out is told of its limit', async () => {
   const world = makeWorld({ 'plan.yaml': 'tasks: { a: { run: sleep 60, timeout: 1s } }' }, { git: false });
   expect((await world.slipway('run', 'plan.yaml')).stdout).toMatch(/slipway edit .*raise its `timeout`/);
 });
+
+test('the work that a forgotten run leaves outlives a new run of the same id', async () => {
+  const plan = (text) => `tasks: { a: { run: echo ${text} > made; false } }`;
+  const world = makeWorld({ 'plan.yaml': plan('paid') });
+  await world.slipway('run', 'plan.yaml', '--id', 'r');
+  const [{ kept }] = (await world.slipway('clean', 'r', '--forget', '--json')).json;
+
+  world.git('branch', '-D', 'slipway/r');
+  world.commit({ 'plan.yaml': plan('later') });
+  expect((await world.slipway('run', 'plan.yaml', '--id', 'r')).code).toBe(1);
+  expect(world.show(kept[0], 'made')).toBe('paid\n');
+});
+
+test('a run is not forgotten while another has its products from the cache', async () => {
+  const plan = `tasks:
+  make: { cache: true, run: echo data > "$SLIPWAY_PRODUCTS/file", produces: [file] }
+  go: { needs: make, ask: Go? }
+  use: { needs: go, run: [cat, "\${{ tasks.make.files[0].path }}"] }`;
+  const world = makeWorld({ 'plan.yaml': plan });
+  for (const id of ['one', 'two']) await world.slipway('run', 'plan.yaml', '--id', id);
+  expect(await world.slipway('clean', 'one', '--forget')).toMatchObject(refusal(/Forget two first/));
+  await world.slipway('approve', 'go');
+  expect((await world.slipway('resume', '--json')).json.output).toBe('data');
+
+  for (const id of ['two', 'one']) await world.slipway('clean', id, '--forget');
+  expect((await world.slipway('list', '--json')).json).toEqual([]);
+});

@@ -1,5 +1,5 @@
 import { accept as acceptRun } from '../../engine/actions/accept.ts';
-import { type Cleaned, clean as cleanRun } from '../../engine/actions/clean.ts';
+import { type Cleaned, clean as cleanRun, requireForgettable } from '../../engine/actions/clean.ts';
 import { RefusalError } from '../../engine/errors.ts';
 import { tallyOf } from '../../engine/views/overview.ts';
 import { statusOf } from '../../engine/views/status.ts';
@@ -34,8 +34,10 @@ export async function clean(id: string | undefined, options: Options & { forget?
   const { forget } = options;
   if (forget && id === undefined) throw new RefusalError('Name the run to forget. `slipway list` shows them all.');
   const cleaned: Cleaned[] = [];
-  for (const run of id === undefined ? await allRuns({ withDrafts: true }) : [await openRun(id)])
+  for (const run of id === undefined ? await allRuns({ withDrafts: true }) : [await openRun(id)]) {
+    if (forget) requireForgettable(run, await allRuns());
     cleaned.push(await cleanRun(run, { evenIfStopped: id !== undefined, forget }));
+  }
   show(options, cleaned, (view) => view.flatMap(describeCleaned).filter(Boolean).join('\n') || 'Nothing to remove.');
 }
 

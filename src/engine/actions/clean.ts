@@ -7,13 +7,15 @@ import { canMove } from '../../core/schedule.ts';
 import { known, type Node } from '../../core/state.ts';
 import { git } from '../../git/git.ts';
 import { isAncestor, resolveCommit } from '../../git/objects.ts';
-import { deleteRefs, refsBelow } from '../../git/refs.ts';
+import { deleteRefs, moveRefs, refsBelow } from '../../git/refs.ts';
 import { removeWorktree } from '../../git/worktree.ts';
 import { removeFolder } from '../../system/files.ts';
 import { tryLock } from '../../system/lock.ts';
+import { hasProductsOf } from '../cache/index.ts';
+import { RefusalError } from '../errors.ts';
 import { sweepTransit } from '../machines/fleet.ts';
 import { benchOf, groundOf, otherGroundOf } from '../run/bench.ts';
-import type { Run } from '../run/index.ts';
+import { ifReadable, type Run } from '../run/index.ts';
 import { neverStarted } from '../run/standing.ts';
 
 export interface Cleaned {
@@ -94,11 +96,30 @@ export async function clean(run: Run, { evenIfStopped = false, forget = false } 
       if (isDone) removeFolder(run.layout.temp);
       if (landing) Object.assign(cleaned, await removeLandedRefs(run, isDone));
     }
+    if (forget && landing) cleaned.kept = await setRefsAside(run, cleaned.kept);
     if (forget || isEmpty) removeFiles(run);
     return { ...cleaned, forgotten: forget || undefined };
   } finally {
     lock?.release();
   }
+}
+
+/** A hit in the cache reads the products where they were made. */
+export function requireForgettable(run: Run, all: Run[]): void {
+  const taker = all.find((other) => ifReadable(() => hasProductsOf(other, run)))?.record.id;
+  if (taker === undefined) return;
+  const { id } = run.record;
+  throw new RefusalError(
+    `Run ${taker} has products of run ${id} from the cache, and would lose them. Forget ${taker} first, or leave out --forget.`,
+  );
+}
+
+/** A later run may get the same id, and would write over them. Returns the new names of those that are `kept`. */
+async function setRefsAside(run: Run, kept: string[]): Promise<string[]> {
+  const { refs } = run.layout;
+  const renamed = (ref: string) => `${refs}@${run.record.createdAt}${ref.slice(refs.length)}`;
+  await moveRefs(run.landing.repository, await refsOf(run), renamed);
+  return kept.map(renamed);
 }
 
 /** Only once the whole run is done, and the user has its work on a branch. */

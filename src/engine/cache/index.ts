@@ -11,6 +11,7 @@ import { formatDuration } from '../../system/duration.ts';
 import { readJson, writeJson } from '../../system/files.ts';
 import { jobFiles } from '../../workers/folder.ts';
 import type { Saved } from '../../workers/job.ts';
+import { memoOf } from '../attempt/memo.ts';
 import type { Run } from '../run/index.ts';
 import { usesNotes } from '../toolbox/notes.ts';
 import { contentOf } from './fingerprints.ts';
@@ -112,6 +113,12 @@ export async function remember(run: Run, node: Work, delivery: Delivery, saved: 
 /** Why a task did or did not come from the cache. Undefined for one that has no use for it. */
 export const cacheAccount = (run: Run, node: Node): string | undefined =>
   node.generation === 1 ? readJson<Lookup>(lookupFile(run, node, 1))?.account : undefined;
+
+/** Whether a hit has given `run` files that lie in the folder of `maker`. */
+export const hasProductsOf = (run: Run, maker: Run): boolean =>
+  [...run.state.nodes.values()].some(
+    (node) => memoOf(node).cached === maker.record.createdAt && run.world.load(node.output, node).files?.length,
+  );
 
 const keyOf = (run: Run, node: Node, ingredients: Ingredients) => digest([slotOf(run, node), ingredients]);
 
