@@ -273,13 +273,7 @@ editCommand('add <id> [prompt]', 'add a task')
 editCommand('drop <tasks...>', 'take tasks out of the plan; those that need them go on without them')
   .examples('T012 T013', 'T012 --with-dependents --dry-run')
   .option('--with-dependents', 'drop all that needs them too')
-  .action((ids: string[], options) => {
-    const dependents = options.withDependents ? 'drop' : 'detach';
-    return send(
-      ids.map((id) => ({ op: 'drop', id, dependents })),
-      options,
-    );
-  });
+  .action(async (ids, options) => (await editing()).drop(ids, options));
 editCommand('amend <task> <text>', 'give a task an amendment, which holds for all its later attempts')
   .examples('T007 "Leave the public API as it is."')
   .action((id, text, options) => send([{ op: 'amend', id, text }], options));

@@ -120,3 +120,18 @@ test('a run is not forgotten while another has its products from the cache', asy
   for (const id of ['two', 'one']) await world.slipway('clean', id, '--forget');
   expect((await world.slipway('list', '--json')).json).toEqual([]);
 });
+
+test('several tasks are dropped in whatever order they are named', async () => {
+  const plan = `tasks:
+  go: { ask: Go? }
+  a: { needs: go, value: x }
+  b: { needs: a, value: "\${{ tasks.a.output }}" }
+  c: { needs: go, value: x }
+  d: { needs: c, value: x }`;
+  const world = makeWorld({ 'plan.yaml': plan }, { git: false });
+  await world.slipway('run', 'plan.yaml');
+  expect(await world.slipway('drop', 'a', 'c')).toMatchObject(refusal(/unknown task "a"/));
+  expect((await world.slipway('drop', 'a', 'b')).code).toBe(0);
+  expect((await world.slipway('drop', 'c', 'd', '--with-dependents')).code).toBe(0);
+  expect(byTask((await world.slipway('status', '--json')).json)).toEqual({ go: 'waiting' });
+});

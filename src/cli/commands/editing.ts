@@ -14,6 +14,7 @@ import { whatNext } from '../report.ts';
 interface EditOptions extends Options {
   author?: string;
   dryRun?: boolean;
+  inAnyOrder?: boolean;
 }
 
 const valueIn = async (file: string) => readValue(file, file === '-' ? await textOf(process.stdin) : undefined);
@@ -55,6 +56,14 @@ export async function add(id: string, prompt: string | undefined, options: AddOp
 
 export const replace = async (id: string, options: EditOptions & { as: string }): Promise<void> =>
   send([{ op: 'retry', id, node: await valueIn(options.as) }], options);
+
+export async function drop(ids: string[], options: EditOptions & { withDependents?: boolean }): Promise<void> {
+  const dependents = options.withDependents ? 'drop' : 'detach';
+  await send(
+    ids.map((id) => ({ op: 'drop', id, dependents })),
+    { ...options, inAnyOrder: true },
+  );
+}
 
 export async function requeue(ids: string[], options: EditOptions & { amend?: string }): Promise<void> {
   const amend = options.amend && (await valueIn(options.amend));

@@ -34,6 +34,8 @@ type Committed = Edited & { remarks: string[] };
 
 interface EditOptions {
   dryRun?: boolean;
+  /** The commands are a set: only the plan that they end in has to be valid, and what one has dropped another need not. */
+  inAnyOrder?: boolean;
   /** An agent of the run makes the edit. `allows` throws when the plan has become something that it may not write. */
   agent?: { author: string; allows(before: Plan, after: Plan): void };
   /** Asked after the commands: something to store with the edit, unread, and nodes of Slipway's own to add with it. */
@@ -49,14 +51,23 @@ export async function editRun(run: Run, envelope: unknown, options: EditOptions 
       'No finding waits for a verdict, and nothing drives the run. `slipway resume` goes on with it.',
     );
   }
-  const steps = commands.map((written): Step => ({ written, read: (draft, form) => commandsOf(written, form, draft) }));
+  const { inAnyOrder } = options;
+  const steps = commands.map(
+    (written): Step => ({
+      written,
+      read: async (draft, form) =>
+        (await commandsOf(written, form, draft)).filter(
+          (command) => !(inAnyOrder && command.op === 'drop' && draft.dropped.has(command.id)),
+        ),
+    }),
+  );
   const last = verdict === undefined ? [] : [stepOf({ op: 'verdict', text: verdict })];
   const { remarks, ...applied } = await commit(
     run,
     options.agent?.author ?? author,
     async () => [...steps, ...last],
     options,
-    true,
+    !inAnyOrder,
   );
   const edited = { ...applied, changes: [...applied.changes, ...remarks] };
   return commands.length === 0 && !options.dryRun ? { ...edited, state: 'delivered' } : edited;
