@@ -135,3 +135,10 @@ test('several tasks are dropped in whatever order they are named', async () => {
   expect((await world.slipway('drop', 'c', 'd', '--with-dependents')).code).toBe(0);
   expect(byTask((await world.slipway('status', '--json')).json)).toEqual({ go: 'waiting' });
 });
+
+test('an edit of a title that several tasks have gives their ids', async () => {
+  const plan = 'tasks: { a: { title: Ship, ask: Now? }, b: { title: Ship, ask: Here? } }';
+  const world = makeWorld({ 'plan.yaml': plan }, { git: false });
+  await world.slipway('run', 'plan.yaml');
+  expect(await world.slipway('drop', 'Ship')).toMatchObject(refusal(/give an id: a, b/));
+});

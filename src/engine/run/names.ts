@@ -23,7 +23,7 @@ export function whatWasMeant(state: State, name: string): string {
 }
 
 /** An item of a for-each has only a number for an id, and people know it by its title. */
-const tasksTitled = ({ nodes }: State, title: string): Node[] =>
+export const tasksTitled = ({ nodes }: State, title: string): Node[] =>
   [...nodes.values()].filter((node) => {
     const subject = subjectOf(node.spec);
     return subject.title === title && subject.authored && !lineage(node).some(({ isRetired }) => isRetired);
