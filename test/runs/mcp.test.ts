@@ -61,7 +61,7 @@ test('a client steers a whole run, which outlives its server', async () => {
     output: 'Wrote it.',
     changes: expect.stringContaining('a.txt'),
   });
-  expect((await call('answer', { task: 'ship' })).error).toMatch(/a text or a decision/);
+  expect((await call('answer', { task: 'ship' })).error).toMatch(/Give `text` or `decision`/);
   await call('answer', { task: 'ship', decision: 'approve' });
 
   await puppets.next('b');
