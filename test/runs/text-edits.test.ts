@@ -199,3 +199,21 @@ test('a list that is edited after a crash keeps its containers, checkpoints and 
   expect(puppets.names().filter((name) => name === '1.1' || name === '1.2' || name === '3')).toEqual(['1.1']);
   expect(world.show('slipway/tasks', 'tasks.md')).toBe(edited.replaceAll('[ ]', '[x]'));
 });
+
+test.each([
+  ['question', (id, words) => `${id}: { ask: ${words} }`],
+  ['approval', (id, words) => `${id}: { value: yes, approval: ${words} }`],
+])('a reworded %s that waits says that the old one stands, and another id asks anew', async (_, task) => {
+  const world = makeWorld({ 'plan.yaml': `tasks:\n  ${task('go', 'Old?')}\n` });
+  const questions = async () => (await world.slipway('inbox', '--json')).json.map(({ text }) => text);
+  await world.slipway('run', 'plan.yaml');
+
+  typing(world, `tasks:\n  ${task('go', 'New?')}\n`);
+  expect((await world.slipway('edit')).stdout).toMatch(/go has asked already.*another id/);
+  expect(await questions()).toEqual(['Old?']);
+
+  typing(world, `tasks:\n  ${task('again', 'New?')}\n`);
+  await world.slipway('edit');
+  await world.slipway('resume');
+  expect(await questions()).toEqual(['New?']);
+});

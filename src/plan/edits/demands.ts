@@ -119,9 +119,14 @@ export const change: Effect<'change'> = (draft, { task }, { now }) => {
     return `${task.id} now needs ${needsOf(task) || 'nothing'}.`;
   if (status === 'done' && old.kind !== 'group')
     return `${task.id} is done, and runs as it reads now if it is sent back.`;
+  // An answer that is on its way must not pass for one to other words.
+  if (status === 'waiting' && node?.about !== 'work' && !isAlike(questionOf(task), questionOf(old)))
+    return `${task.id} has asked already, and that question stands. To ask the new one now, give the task another id.`;
   const scope = node?.spec.kind === 'group' ? ', for all in it that is unfinished' : ', from its next attempt on';
   return `${task.id} is changed${isStarted ? scope : ''}.`;
 };
+
+const questionOf = (task: Task) => (task.kind === 'ask' ? task : task.approval);
 
 function changeHold(draft: Draft, { id, hold }: Task, old: Task): string {
   if (!old.parked && !(hold && old.hold)) {
