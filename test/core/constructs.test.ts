@@ -36,6 +36,7 @@ describe('a loop', () => {
     const scene = await sceneOf({ loop: { a: job }, until: 'tasks.a.output == "ok"', rounds: 1 });
     expect(scene.end('t/1/a').at(-1)).toMatch(/^blocked t: after 1 round/);
     expect(scene.retry('t')).toEqual([expect.stringMatching(/t has used its rounds.*slipway grant/)]);
+    expect(scene.send({ type: 'extend', id: 't', amount: 0 })).toEqual([expect.stringContaining('above zero')]);
     expect(starts(scene.send({ type: 'extend', id: 't', amount: 2 }))).toEqual(['t/2/a']);
     expect(scene.end('t/2/a', saying('ok'))).toEqual(['done t/2/a', 'done t/2', 'done t', FINISHED]);
   });

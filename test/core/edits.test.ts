@@ -17,6 +17,16 @@ describe('an edit is refused', () => {
     const scene = new Scene([work('a'), work('b', needing('a'))]);
     expect(scene.edit({ dropped: ['a'] })).toEqual([expect.stringContaining('b needs a, which does not exist')]);
   });
+
+  test('if it adds to a group that was skipped, or given up', () => {
+    const inside = (parent) => work(`in-${parent}`, { parent });
+    const scene = new Scene([group('skipped', { if: 'false' }), inside('skipped'), group('ended'), inside('ended')]);
+    scene.act({ type: 'dismiss', id: 'ended', reason: 'not wanted' });
+    for (const parent of ['skipped', 'ended'])
+      expect(scene.edit({ nodes: [work('new', { parent })] })).toEqual([
+        expect.stringContaining(`${parent} has ended`),
+      ]);
+  });
 });
 
 test('a ready task that is changed waits for its new needs', () => {
@@ -74,4 +84,12 @@ test('a group that failed goes on without an item that is dismissed', async () =
     'done each',
     `done ${ROOT}`,
   ]);
+});
+
+test('a task that is added to a parked group does not wake it', () => {
+  const scene = new Scene([group('g'), work('a', { parent: 'g' })]);
+  scene.act({ type: 'park', id: 'g', reason: 'not now' });
+  scene.end('a');
+  expect(scene.edit({ nodes: [work('b', { parent: 'g' })] })).toEqual([]);
+  expect(scene.node('g').status).toBe('parked');
 });

@@ -38,6 +38,13 @@ describe('a warm agent', () => {
     expect(await lanesOf(tiers(4, 4, 4, 4, 4), { tasksPerAgent: 99 })).toEqual([1, 1, 1, 1, 2]);
   });
 
+  test('is let go when it is full, so that it keeps no worktree', async () => {
+    const scene = await Scene.of({ tasksPerAgent: 2, tasks: tiers(2, 2) });
+    scene.end('t0');
+    scene.end('t1');
+    expect([scene.node('t1').lane?.tasks, scene.state.warm.size]).toEqual([2, 0]);
+  });
+
   test('takes no task that needs a stronger model, and the weakest that will do is chosen', async () => {
     expect(await lanesOf(tiers(1, 3, 5, 1, 4))).toEqual([1, 2, 3, 1, 2]);
     expect(await lanesOf(tiers(5, 1))).toEqual([1, 1]);

@@ -144,6 +144,13 @@ describe('pauses', () => {
     expect(scene.end('a')).toContain('done a');
   });
 
+  test("a task with a fallback takes its own agent's place until there is an outage", () => {
+    const scene = new Scene([{ ...prompt('a'), fallback: { from: 'agent', pools: ['jobs'] } }]);
+    expect(scene.node('a').held.pools).toContain('agent');
+    scene.end('a', limit());
+    expect(scene.node('a').held.pools).toEqual(['jobs']);
+  });
+
   test('a task with a fallback does not wait behind one without', () => {
     const scene = new Scene([prompt('a'), { ...prompt('b'), fallback: { from: 'agent', pools: ['jobs'] } }]);
     expect(scene.end('a b', limit())).toEqual(['paused agent until 15000', 'started b']);
