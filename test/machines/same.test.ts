@@ -105,7 +105,9 @@ describe.each(['on one machine', 'on three workers'])('%s', (mode) => {
     expect([code, json.tasks[0]]).toMatchObject([3, { question: 'Which colour?', options: ['red', 'teal'] }]);
     await world.slipway('answer', 'first', 'teal');
     expect((await world.slipway('resume', '--json')).json).toMatchObject({ status: 'done', output: 'It is teal' });
-    expect(await world.log('second')).toContainEqual(expect.stringMatching(/^slipway: There is no note nothing\./));
+    expect(await world.log('second')).toContain(
+      'slipway: There is no note nothing. Without a key, you get all that there are.',
+    );
   });
 
   test('a cancel and a stop end the agent and keep its work', async () => {
