@@ -6,12 +6,11 @@ import { type Command, refuseIf } from '../../plan/edits/commands.ts';
 import type { Draft } from '../../plan/edits/draft.ts';
 import { replanCommands } from '../../plan/edits/replans.ts';
 import { literal } from '../../plan/expressions/template.ts';
-import { someOf } from '../../plan/lists.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { subjectOf } from '../../plan/subject.ts';
 import type { Task } from '../../plan/task.ts';
 import type { Run } from '../run/index.ts';
-import { taskNamed, tasksTitled } from '../run/names.ts';
+import { namesakes, taskNamed } from '../run/names.ts';
 import type { WrittenCommand } from './envelope.ts';
 import { revisionsOf } from './revisions.ts';
 
@@ -77,8 +76,8 @@ function idFor(name: string, form: NodeForm, draft: Draft): string {
   const id = draft.node(name) ? name : (form.idOf?.(name, draft.plan) ?? name);
   if (draft.find(id)) return id;
   const { spec } = taskNamed(draft.state, id) ?? {};
-  const namesakes = spec ? [] : tasksTitled(draft.state, id).map((node) => node.spec.id);
-  refuseIf(namesakes.length > 1, `several tasks have that title, so give an id: ${someOf(namesakes, 5)}`);
+  const ids = !spec && namesakes(draft.state, id);
+  refuseIf(ids, `several tasks have that title, so give an id: ${ids}`);
   // An edit of one step must not reach its whole task.
   return spec && !subjectOf(spec).steps?.some((step) => step.id === id) ? spec.id : id;
 }

@@ -16,14 +16,20 @@ export function taskNamed(state: State, name: string): Node | undefined {
 
 /** What to do about a name that is no task's. */
 export function whatWasMeant(state: State, name: string): string {
-  const titled = tasksTitled(state, name).map(({ spec }) => spec.id);
-  if (titled.length > 0) return `Several have that title, so give an id: ${someOf(titled, MOST_NAMED)}.`;
+  const ids = namesakes(state, name);
+  if (ids) return `Several have that title, so give an id: ${ids}.`;
   const nearest = nearestAmong([...state.nodes.keys()])(name);
   return nearest === undefined ? '`slipway status` lists its tasks.' : `Did you mean ${nearest}?`;
 }
 
+/** The ids, for a message, if several tasks have this title. */
+export function namesakes(state: State, title: string): string | undefined {
+  const ids = tasksTitled(state, title).map(({ spec }) => spec.id);
+  return ids.length > 1 ? someOf(ids, MOST_NAMED) : undefined;
+}
+
 /** An item of a for-each has only a number for an id, and people know it by its title. */
-export const tasksTitled = ({ nodes }: State, title: string): Node[] =>
+const tasksTitled = ({ nodes }: State, title: string): Node[] =>
   [...nodes.values()].filter((node) => {
     const subject = subjectOf(node.spec);
     return subject.title === title && subject.authored && !lineage(node).some(({ isRetired }) => isRetired);
