@@ -30,7 +30,7 @@ export async function fakeGitHub(world, remote = {}) {
   const viewer = { login: 'owner' };
   const issues = fakeIssues(viewer);
   const pulls = fakePulls(remote, issues);
-  const [requests, counted, failures, faults] = [[], [], [], []];
+  const [requests, counted, looks, failures, faults] = [[], [], [], [], []];
   const handlers = {
     [`GET ${REPOS}`]: ({ owner, repo }) =>
       `${owner}/${repo}`.toLowerCase() === REPO
@@ -52,6 +52,8 @@ export async function fakeGitHub(world, remote = {}) {
     const { route, values } = routeOf(method, path);
     const query = Object.fromEntries(url.searchParams);
     const line = `${method} ${path}`;
+    if (line === `GET /repos/${REPO}/issues` && !query.page)
+      looks.push({ requests: requests.length, counted: counted.length });
     requests.push(line);
     faults.push(...(route ? requestFaults(route, query, body) : ['no such route']).map((fault) => `${line}: ${fault}`));
     if (headers.authorization !== `token ${TOKEN}`)
@@ -97,18 +99,22 @@ export async function fakeGitHub(world, remote = {}) {
   async function until(condition) {
     while (!condition()) await once(server, 'answered');
   }
-  const looks = () => requests.filter((line) => line === `GET /repos/${REPO}/issues`).length;
   return {
     ...{ env, viewer, requests, until },
     ...{ set: issues.set, issue: issues.issue, comment: issues.comment },
     ...{ pulls: pulls.pulls, rules: pulls.rules, merge: pulls.merge },
-    /** The requests that count against the rate limit: all that were not answered with 304. */
-    counted,
     writes: () => requests.filter((line) => !line.startsWith('GET')),
-    /** Resolves once a run has begun so many more looks at its epic. */
-    polls(count = 2) {
-      const wanted = looks() + count;
-      return until(() => looks() >= wanted);
+    /**
+     * Resolves once a run has begun so many more looks at its epic. It gives the requests of each that is over, and how many of
+     * them count against the rate limit: all that were not answered with 304.
+     */
+    async polls(count = 2) {
+      const first = looks.length;
+      await until(() => looks.length >= first + count);
+      return looks.slice(first + 1, first + count).map((next, index) => ({
+        requests: next.requests - looks[first + index].requests,
+        counted: next.counted - looks[first + index].counted,
+      }));
     },
     /** The next requests that match fail, with `isCarriedOut` after they took effect. */
     fail: (on, kind, { times = 1, isCarriedOut = false } = {}) => failures.push({ on, kind, times, isCarriedOut }),

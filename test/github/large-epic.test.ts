@@ -69,13 +69,13 @@ test.each([
   github.set({ 7: {}, 100: epic });
   const running = start('--watch');
   await running.prints('until something changes on GitHub');
+  // The first look reads the status comment back.
   await github.polls();
-  const [requests, counted] = [github.requests.length, github.counted.length];
-  await github.polls(5);
-  expect([github.counted.length - counted, github.requests.length - requests <= 5 * 5]).toEqual([0, true]);
 
-  // That takes in one reading of everything.
-  await github.polls(30);
-  expect(github.counted.length - counted).toBeLessThanOrEqual(2);
+  // Any thirty take in one reading of everything.
+  const looks = await github.polls(31);
+  const [reading, ...idle] = looks.toSorted((one, other) => other.requests - one.requests);
+  expect(idle.filter(({ requests, counted }) => requests > 5 || counted > 0)).toEqual([]);
+  expect([idle.length, reading.counted <= 2]).toEqual([29, true]);
   await running.signal('SIGINT');
 });
