@@ -88,7 +88,9 @@ const parts = {
       report(`${name}: memory to read its plan`, place.trial('reading', shape, LARGE).memory, 600, ' MB');
       compare(`${name}: status`, place.time('node', CLI, 'status', '--summary'), 'bare Node', bareNode(), 10);
       compare(`${name}: replay`, replay.time, 'the run', large.time, 0.1);
-      for (const op of ['add', 'drop']) compare(`${name}: ${op}`, large[op], 'one among 1,000', small[op], 3);
+      for (const [op, time] of Object.entries(large.edits))
+        compare(`${name}: ${op}`, time, 'one among 1,000', small.edits[op], 3);
+      console.log(`        ${name}: the first edit, which loads the plan, ${figure(large.first)} ms`);
     }
   },
 
@@ -101,9 +103,14 @@ const parts = {
     });
     const make = median(3, () => place.time('make', '-j2'));
     compare('2,000 commands', place.time('node', CLI, 'run', 'plan.json'), 'make', make, 6);
-    for (const [what, mode] of Object.entries({ 'Only their shells': 'bare', 'With what is promised': '' })) {
-      const half = `node "$0" ${ids.length / 2} ${mode}`;
-      const time = place.time('sh', '-c', `${half} & ${half} && wait $!`, FLOOR);
+    const floors = {
+      shell: 'Only their shells',
+      contained: 'Contained and committed',
+      outliving: 'With a report each',
+    };
+    for (const [level, what] of Object.entries(floors)) {
+      const half = `node "$0" ${ids.length / 2} ${level}`;
+      const time = median(3, () => place.time('sh', '-c', `${half} & ${half} && wait $!`, FLOOR));
       console.log(`floor   ${what}, ${figure(time)} ms, over make: ${figure(time / make)}`);
     }
   },

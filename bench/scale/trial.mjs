@@ -38,12 +38,21 @@ const trials = {
     });
     const memory = peakMemory();
     const edit = (command) => timed(() => run.edit({ version: 1, commands: [command] }));
-    const adds = [];
-    for (let index = 0; index < 9; index++)
-      adds.push(await edit({ op: 'add', node: { id: `new${index}`, value: 'x' } }));
-    const drop = await edit({ op: 'drop', id: 'new0', dependents: 'drop' });
+    const medianOf = async (commandFor) => {
+      const times = [];
+      for (let index = 0; index < 25; index++) times.push(await edit(commandFor(`new${index}`)));
+      return times.sort((a, b) => a - b)[12];
+    };
+    const first = await edit({ op: 'add', node: { id: 'first', value: 'x' } });
+    const edits = {
+      add: await medianOf((id) => ({ op: 'add', node: { id, prompt: 'Do', needs: 'first' } })),
+      amend: await medianOf((id) => ({ op: 'amend', id, text: 'Otherwise' })),
+      cancel: await medianOf((id) => ({ op: 'cancel', id })),
+      drop: await medianOf((id) => ({ op: 'drop', id, dependents: 'drop' })),
+      reparent: await edit({ op: 'reparent', id: 'first', deps: ['open'] }),
+    };
     await run.resume();
-    return { time, memory, add: adds.sort((a, b) => a - b)[4], drop };
+    return { time, memory, first, edits };
   },
 
   /** The floor under a run's memory: the plan, read and checked, with no run at all. */

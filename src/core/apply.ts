@@ -6,6 +6,7 @@ import {
   budgetKey,
   claimOf,
   type Group,
+  grown,
   isWork,
   known,
   type Node,
@@ -44,7 +45,7 @@ function applyToNode(state: State, node: Node, event: Extract<Event, { id: strin
       const { about, question = '', attempts } = node;
       const commands = node.choice?.commands;
       if (commands) state.rulings.push({ id: event.id, commands, text: event.text });
-      else node.answers.push({ about, question, text: event.text, by: event.by, attempt: attempts });
+      else node.answers = grown(node.answers, { about, question, text: event.text, by: event.by, attempt: attempts });
       if (about) setStatus(state, node, 'pending');
       break;
     }

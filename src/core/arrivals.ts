@@ -1,4 +1,4 @@
-import type { Node, State, Work } from './state.ts';
+import { grown, type Node, type State, type Work } from './state.ts';
 
 /** One arrival of a node's work on a tip. */
 export interface Landing {
@@ -15,7 +15,7 @@ export interface Landing {
 
 export function recordLanding({ tips }: State, node: Work, landing: Landing): void {
   node.landedAs = landing.commit;
-  node.landings.push(landing);
+  node.landings = grown(node.landings, landing);
   tips.get(landing.tip)?.landings.push(landing);
   const offered = node.spec.landing?.upFront?.commit;
   if (offered === undefined) return;

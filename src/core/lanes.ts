@@ -66,8 +66,11 @@ function warmest(state: State, node: Work, rules: LaneRules): Lane | undefined {
 
 export function enterLane(state: State, node: Work, { lane: id, retires, seat }: Start): void {
   const { spec } = node;
-  const begun = [node.lane, ...state.warm].find((lane) => lane?.id === id);
-  for (const lane of state.warm) if (lane.id === id || retires?.includes(lane.id)) state.warm.delete(lane);
+  let begun = node.lane?.id === id ? node.lane : undefined;
+  for (const lane of state.warm) {
+    if (lane.id === id) begun ??= lane;
+    if (lane.id === id || retires?.includes(lane.id)) state.warm.delete(lane);
+  }
   node.lane = undefined;
   if (id === undefined || !spec.lane) return;
 

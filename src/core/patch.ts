@@ -1,8 +1,8 @@
-import type { NodeSpec, Patch } from './graph.ts';
+import { type NodeSpec, type Patch, ROOT } from './graph.ts';
 import { emptyTally } from './join.ts';
-import { refresh } from './readiness.ts';
-import { type Moment, sequence } from './sequence.ts';
-import { known, type Node, needsOf, noSpend, type State, type Status, subtree } from './state.ts';
+import { recount, refresh } from './readiness.ts';
+import { isStart, type Moment, placeOf, Sequence } from './sequence.ts';
+import { grown, known, NONE, type Node, needsOf, noSpend, type State, type Status, subtree } from './state.ts';
 import { startOver } from './status.ts';
 
 export function applyPatch(state: State, { nodes: specs, pools = [], by, changed = [], dropped = [] }: Patch): void {
@@ -18,37 +18,42 @@ export function applyPatch(state: State, { nodes: specs, pools = [], by, changed
         strikes: 0,
       });
   }
-  const formerParents = specs.flatMap(({ id }) => state.nodes.get(id)?.parent ?? []);
+  const formerParents: Node[] = [];
   for (const id of dropped) drop(state, known(state.nodes, id));
-  for (const spec of specs) {
+  const nodes = specs.map((spec) => {
     const earlier = state.nodes.get(spec.id);
+    const node = earlier ?? newNode(spec, state.nodes.size);
+    if (earlier?.parent) formerParents.push(earlier.parent);
     if (earlier) bringBack(state, earlier, spec);
-    else state.nodes.set(spec.id, newNode(spec, state.nodes.size));
-  }
-  for (const spec of specs) {
-    enter(state, known(state.nodes, spec.id), by);
-    connect(state, known(state.nodes, spec.id));
+    else state.nodes.set(spec.id, node);
+    return node;
+  });
+  for (const node of nodes) {
+    enter(state, node, by);
+    connect(state, node);
   }
   for (const spec of changed) respecify(state, known(state.nodes, spec.id), spec);
 
-  const moments = sequence(specs);
-  rank(state, moments);
-  for (const { spec } of moments.filter(({ isStart }) => isStart)) {
-    const node = known(state.nodes, spec.id);
+  const sequence = new Sequence(specs);
+  rank(nodes, sequence);
+  for (const start of sequence.moments.filter(isStart)) {
+    const node = nodes[placeOf(start)] as Node;
     node.depth = node.parent ? node.parent.depth + 1 : 0;
     refresh(state, node);
   }
-  for (const node of [...changed.map(({ id }) => known(state.nodes, id)), ...formerParents]) refresh(state, node);
+  for (const { id } of changed) refresh(state, known(state.nodes, id));
+  for (const parent of formerParents) recount(state, parent);
 }
 
 /** Nodes from earlier patches keep their ranks. */
-function rank(state: State, moments: Moment[]): void {
-  const distance = ({ spec, isStart }: Moment) => known(state.nodes, spec.id)[isStart ? 'rank' : 'tail'];
-  for (const { spec, isStart, next } of moments.toReversed()) {
-    const node = known(state.nodes, spec.id);
-    const own = isStart && spec.kind === 'work' && !spec.done ? spec.estimate : 0;
-    const rest = next.reduce((most, later) => Math.max(most, distance(later)), node.parent?.tail ?? 0);
-    node[isStart ? 'rank' : 'tail'] = own + rest;
+function rank(nodes: Node[], { moments, needed }: Sequence): void {
+  const distance = (moment: Moment) => (nodes[placeOf(moment)] as Node)[isStart(moment) ? 'rank' : 'tail'];
+  for (const moment of moments.toReversed()) {
+    const node = nodes[placeOf(moment)] as Node;
+    const { spec, parent } = node;
+    const own = isStart(moment) && spec.kind === 'work' && !spec.done ? spec.estimate : 0;
+    const rest = needed.from(moment).reduce((most, later) => Math.max(most, distance(later)), parent?.tail ?? 0);
+    node[isStart(moment) ? 'rank' : 'tail'] = own + rest;
   }
 }
 
@@ -60,12 +65,12 @@ function newNode(spec: NodeSpec, index: number): Node {
     rank: 0,
     tail: 0,
     status: firstStatus(spec),
-    answers: [],
-    landings: [],
+    answers: NONE,
+    landings: NONE,
     generation: 1,
-    children: [],
-    dependents: [],
-    followers: [],
+    children: NONE,
+    dependents: NONE,
+    followers: NONE,
     needs: emptyTally(),
     members: emptyTally(),
     motions: { moving: 0, blocked: 0, still: 0 },
@@ -112,7 +117,7 @@ function drop(state: State, node: Node): void {
   node.isDropped = true;
   node.isRetired = true;
   leave(node);
-  refresh(state, node.parent ?? node);
+  recount(state, node.parent ?? node);
 }
 
 /** It begins anew, with nothing of the work that was dropped. */
@@ -153,7 +158,7 @@ function respecify(state: State, node: Node, spec: NodeSpec): void {
   parent.motions[node.motion]--;
   enter(state, node, undefined);
   for (const one of subtree(node)) one.depth = (one.parent?.depth ?? 0) + 1;
-  refresh(state, parent);
+  recount(state, parent);
 }
 
 function enter(state: State, node: Node, by: string | undefined): void {
@@ -161,7 +166,11 @@ function enter(state: State, node: Node, by: string | undefined): void {
   if (parent === undefined) return;
   node.parent = known(state.nodes, parent);
   if (parent === by) node.isAdded = true;
-  node.parent.children.push(node);
+  if (parent === by && by === ROOT) {
+    state.closing.delete(node);
+    state.closing.add(node);
+  }
+  node.parent.children = grown(node.parent.children, node);
   node.parent.members[node.outcome]++;
   node.parent.motions[node.motion]++;
 }
@@ -190,12 +199,12 @@ function connect(state: State, node: Node): void {
   const { needs, after = [] } = node.spec;
   for (const edge of needs) {
     const source = known(state.nodes, edge.from);
-    source.dependents.push({ node, if: edge.if, redo: edge.redo });
+    source.dependents = grown(source.dependents, { node, if: edge.if, redo: edge.redo });
     node.needs[source.outcome]++;
   }
   for (const id of after) {
     const source = known(state.nodes, id);
-    source.followers.push(node);
+    source.followers = grown(source.followers, node);
     if (source.holds) node.heldBy++;
   }
 }

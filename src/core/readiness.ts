@@ -9,12 +9,14 @@ export function prospect({ spec, parent, needs }: Node): 'go' | 'wait' | 'stuck'
   return verdict !== 'stuck' && parent?.status === 'pending' ? 'wait' : verdict;
 }
 
+/** For a node whose own standing has changed, which its children go by. */
+export const refresh = (state: State, changed: Node): void => recount(state, changed, changed.children);
+
 /** Brings the counts around `changed` up to date, going only as far as something differs. */
-export function refresh(state: State, changed: Node): void {
-  const work = new Set<Node>().add(changed);
-  for (const child of changed.children) work.add(child);
+export function recount(state: State, changed: Node, others: Node[] = []): void {
+  // The list grows as it is walked.
+  const work = [changed, ...others];
   for (const node of work) {
-    work.delete(node);
     const before = node.outcome;
     node.outcome = outcomeOf(node);
     if (node.outcome !== before) {
@@ -22,21 +24,21 @@ export function refresh(state: State, changed: Node): void {
         edge.node.needs[edge.isUnmet ? 'skipped' : before]--;
         edge.node.needs[node.outcome]++;
         edge.isUnmet = undefined;
-        work.add(edge.node);
+        work.push(edge.node);
       }
       if (node.parent && !node.isRetired) {
         node.parent.members[before]--;
         node.parent.members[node.outcome]++;
-        work.add(node.parent);
+        work.push(node.parent);
       }
-      if (node.status === 'pending') for (const child of node.children) work.add(child);
+      if (node.status === 'pending') for (const child of node.children) work.push(child);
     }
 
     const motion = motionOf(node);
     if (node.parent && motion !== node.motion) {
       node.parent.motions[node.motion]--;
       node.parent.motions[motion]++;
-      work.add(node.parent);
+      work.push(node.parent);
     }
     node.motion = motion;
 
@@ -50,7 +52,7 @@ export function refresh(state: State, changed: Node): void {
     node.holds = holds;
     for (const follower of node.followers) {
       follower.heldBy += holds ? 1 : -1;
-      work.add(follower);
+      work.push(follower);
     }
   }
 }
@@ -64,7 +66,7 @@ export function holdsItself(node: Node): boolean {
 
 function keep(index: Set<Node>, node: Node, belongs: boolean): void {
   if (belongs) index.add(node);
-  else index.delete(node);
+  else if (index.size > 0) index.delete(node);
 }
 
 const isTrouble = (node: Node): boolean =>

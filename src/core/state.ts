@@ -62,9 +62,9 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
 
   parent?: Node;
   children: Node[];
-  readonly dependents: { node: Node; if?: string; redo?: boolean; isUnmet?: boolean }[];
+  dependents: { node: Node; if?: string; redo?: boolean; isUnmet?: boolean }[];
   /** The nodes that are ordered after this one. */
-  readonly followers: Node[];
+  followers: Node[];
   /** How its needs, and its children, stand. */
   readonly needs: Tally;
   readonly members: Tally;
@@ -103,8 +103,17 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
   landedAs?: string;
   /** The node whose attempt did its work. */
   doneWith?: string;
-  readonly landings: Landing[];
+  landings: Landing[];
   readonly spend: Spend;
+}
+
+/** Most of a node's lists stay empty, so all begin as this one, and are added to through `grown`. */
+export const NONE: never[] = [];
+
+export function grown<Item>(list: Item[], item: Item): Item[] {
+  if (list === NONE) return [item];
+  list.push(item);
+  return list;
 }
 
 export interface Answer {
@@ -234,6 +243,8 @@ export interface State {
   readonly troubles: Set<Node>;
   /** Tips with a queue or a batch. */
   readonly busyTips: Set<Tip>;
+  /** All that the root has ever added. */
+  readonly closing: Set<Node>;
 }
 
 export function emptyState(): State {
@@ -257,6 +268,7 @@ export function emptyState(): State {
     stuck: new Set(),
     troubles: new Set(),
     busyTips: new Set(),
+    closing: new Set(),
   };
 }
 
@@ -270,7 +282,8 @@ export function known<T>(map: ReadonlyMap<string, T>, key: string | undefined): 
 export const rootOf = ({ nodes }: State): Group => known(nodes, ROOT) as Group;
 
 /** What the root has added to the plan's tasks, such as the final check. */
-export const closingSteps = (state: State): Node[] => rootOf(state).children.filter(({ isAdded }) => isAdded);
+export const closingSteps = ({ closing }: State): Node[] =>
+  [...closing].filter(({ isAdded, isRetired }) => isAdded && !isRetired);
 
 export const needsOf = ({ nodes }: State, { spec }: Node): Node[] => spec.needs.map(({ from }) => known(nodes, from));
 

@@ -23,9 +23,14 @@ function moveWork(state: State, node: Work, status: Status): void {
   if (status === 'ready') readyQueue(state, node).add(node);
 }
 
+/** Nodes that are alike share their list of pools. */
+const keys = new WeakMap<string[], string>();
+
 function queueKey(node: Work): string {
-  const { fallback } = node.spec;
-  return wantedPools(node).join('\0') + (fallback ? JSON.stringify(fallback) : '');
+  const [pools, { fallback }] = [wantedPools(node), node.spec];
+  const key = keys.get(pools) ?? pools.join('\0');
+  if (pools === node.spec.claim.pools) keys.set(pools, key);
+  return fallback ? key + JSON.stringify(fallback) : key;
 }
 
 /** An empty one is dropped, as every dispatch looks at them all. */

@@ -1,6 +1,6 @@
 import { type NodeSpec, type Patch, ROOT, sourcesOf } from './graph.ts';
-import { sequence } from './sequence.ts';
-import { isOver, known, lineage, type Node, rootOf, type State } from './state.ts';
+import { isStart, placeOf, Sequence } from './sequence.ts';
+import { closingSteps, isOver, known, lineage, type Node, rootOf, type State } from './state.ts';
 
 type Lookup = (id: string | undefined) => NodeSpec | undefined;
 
@@ -34,8 +34,7 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
   const specOf: Lookup = (id = '') => added.get(id) ?? standing(id)?.spec;
   // An edit may take away what any node relies on, and reopens the groups that it adds to.
   const stays = (node: Node) => lineage(node).every(({ spec, isRetired }) => !isRetired && !dropped.has(spec.id));
-  const affected = !isEdit ? [] : rewires(state, patch) ? [...state.nodes.values()] : [rootOf(state)];
-  const untouched = affected.filter((node) => !added.has(node.spec.id) && stays(node));
+  const untouched = (isEdit ? affectedBy(state, patch) : []).filter((node) => !added.has(node.spec.id) && stays(node));
   const nodes = [...added.values(), ...untouched.map(({ spec }) => spec)];
   for (const spec of nodes) {
     const { id, parent } = spec;
@@ -53,9 +52,10 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
     if (pool !== undefined) return ours(`${id} claims the pool ${pool}, which does not exist`);
   }
 
-  const ending = new Set<NodeSpec>();
-  for (const { spec, isStart } of sequence(isEdit ? nodes : withUpstream(state, nodes))) if (!isStart) ending.add(spec);
-  const endless = nodes.filter((spec) => !ending.has(spec));
+  const ends = nodes.map(() => false);
+  for (const moment of new Sequence(isEdit ? nodes : withUpstream(state, nodes)).moments)
+    if (!isStart(moment)) ends[placeOf(moment)] = true;
+  const endless = nodes.filter((_, place) => !ends[place]);
   const caught = endless.find((spec) => spec.kind !== 'group') ?? endless[0];
   if (caught) return `${caught.id} is on a cycle, or behind one; remove one of the needs that lead to it`;
 
@@ -63,19 +63,23 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
   return adrift && ours(`${adrift.id} has no tip`);
 }
 
-/** Whether an edit can make a node that it leaves alone wait for something else. New nodes in the root cannot. */
-function rewires(state: State, { nodes, changed = [], dropped = [] }: Patch): boolean {
-  const isNew = new Set(nodes.map(({ id }) => id));
+/** The nodes for which an edit can change something. If it only adds to the root or drops from it, they are few. */
+function affectedBy(state: State, { nodes, changed = [], dropped = [] }: Patch): Node[] {
+  const gone = dropped.map((id) => known(state.nodes, id));
+  const isOnTop = (specs: NodeSpec[]) => {
+    const ids = new Set([ROOT, ...specs.map(({ id }) => id)]);
+    return specs.every(({ parent = '' }) => ids.has(parent));
+  };
   const wiringOf = (spec: NodeSpec) =>
     JSON.stringify([spec.kind, spec.parent, sourcesOf(spec), spec.kind === 'wait' ? null : spec.tip]);
-  return (
-    dropped.length > 0 ||
-    nodes.some(({ parent = '' }) => parent !== ROOT && !isNew.has(parent)) ||
-    changed.some((spec) => wiringOf(spec) !== wiringOf(known(state.nodes, spec.id).spec))
-  );
+  const isRewired = (spec: NodeSpec) => wiringOf(spec) !== wiringOf(known(state.nodes, spec.id).spec);
+  if (!isOnTop(nodes) || !isOnTop(gone.map(({ spec }) => spec)) || changed.some(isRewired))
+    return [...state.nodes.values()];
+  const next = gone.flatMap(({ dependents, followers }) => [...dependents.map(({ node }) => node), ...followers]);
+  return [...new Set([rootOf(state), ...next, ...closingSteps(state)])];
 }
 
-/** The new nodes and all that they may yet wait for. Any cycle that they close lies among these. */
+/** The new nodes, and then all that they may yet wait for. Any cycle that they close lies among these. */
 function withUpstream(state: State, nodes: NodeSpec[]): NodeSpec[] {
   const specs = new Set(nodes);
   const awaited = new Set<Node>();

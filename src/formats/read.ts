@@ -14,6 +14,7 @@ import { nativePlan, notAPlan, signOfAnotherTool } from './native/plan.ts';
 import { fileSettings } from './native/settings.ts';
 import { type Block, jsonBlocks } from './syntax/fences.ts';
 import { Findings } from './syntax/findings.ts';
+import type { Json } from './syntax/json.ts';
 import { sourceOfObject } from './syntax/object.ts';
 import { readText, requireText, withoutBom } from './syntax/text.ts';
 
@@ -115,11 +116,14 @@ async function readUnchecked(reading: Reading): Promise<Unchecked> {
   const { file, isInner } = reading;
   const text = reading.text ?? (await requireText(file));
   if (text.trim() === '') throw fileError(file, 'this file is empty; write a Markdown checklist or a YAML plan in it');
-  const listed = looksLikeJson(text) && (await (await import('./task-files/index.ts')).readTaskFile(text, reading));
+  const lists = looksLikeJson(text) ? await import('./task-files/index.ts') : undefined;
+  const beads = lists?.beadsPlan(text, reading);
+  const json = lists && !beads ? await jsonIn({ text, line: 1 }, file) : undefined;
+  const listed = beads ?? (json && (await lists?.taskMasterPlan(json, reading)));
   if (listed) return { plan: listed, problems: [] };
   const format = detectFormat(text);
   if (format === 'json-lines') throw notAPlan(file, 'it is JSON Lines, but has no Beads issue');
-  const foreign = looksLikeJson(text) && (await readForeignJson({ text, line: 1 }, reading));
+  const foreign = json && (await readForeignJson(json, reading));
   if (foreign) return foreign;
   try {
     if (format === 'checklist') {
@@ -127,7 +131,7 @@ async function readUnchecked(reading: Reading): Promise<Unchecked> {
       return { plan: readChecklist(text, file, reading.ids), problems: [] };
     }
     const findings = new Findings(file);
-    const root = await parseYaml(text, findings);
+    const root = (json?.isAlsoYaml && json.root) || (await parseYaml(text, findings));
     const other = await formatOf(root);
     if (other?.readsYaml) return await translated(other, root, findings, reading);
     if (other && signOfAnotherTool(root))
@@ -136,18 +140,18 @@ async function readUnchecked(reading: Reading): Promise<Unchecked> {
   } catch (error) {
     // Only a file that is no plan by itself may be the page around one.
     for (const block of error instanceof PlanError ? jsonBlocks(text) : []) {
-      const fenced = await readForeignJson(block, reading);
+      const fenced = await readForeignJson(await jsonIn(block, file), reading);
       if (fenced) return fenced;
     }
     throw error;
   }
 }
 
+const jsonIn = async ({ text, line }: Pick<Block, 'text' | 'line'>, file: string): Promise<Json> =>
+  (await import('./syntax/json.ts')).parseJson(text, new Findings(file), line);
+
 /** Nothing, if no format recognises the JSON. */
-async function readForeignJson(json: Pick<Block, 'text' | 'line'>, reading: Reading): Promise<Unchecked | undefined> {
-  const { sourceOfJson } = await import('./syntax/json.ts');
-  const findings = new Findings(reading.file);
-  const root = sourceOfJson(json.text, findings, json.line);
+async function readForeignJson({ root, findings }: Json, reading: Reading): Promise<Unchecked | undefined> {
   const format = root && (await formatOf(root));
   // What is not JSON may yet be YAML.
   if (!format || (format.readsYaml && findings.problems.length > 0)) return undefined;

@@ -364,7 +364,10 @@ function walk(tasks: Task[], inside: (task: Task) => Task[] | false, found: Task
 
 /** Puts what `change` gives in the place of each task, groups' tasks included. */
 export function mapTasks(tasks: Task[], change: (task: Task) => Task | Task[]): Task[] {
-  return tasks.flatMap((task) =>
-    change(task.kind === 'group' ? { ...task, tasks: mapTasks(task.tasks, change) } : task),
-  );
+  return tasks.flatMap((task) => {
+    if (task.kind !== 'group') return change(task);
+    const inner = mapTasks(task.tasks, change);
+    const isAsItWas = inner.length === task.tasks.length && inner.every((one, place) => one === task.tasks[place]);
+    return change(isAsItWas ? task : { ...task, tasks: inner });
+  });
 }

@@ -1,5 +1,5 @@
 import type { NodeSpec } from '../core/graph.ts';
-import { type Moment, sequence } from '../core/sequence.ts';
+import { isStart, type Moment, Sequence } from '../core/sequence.ts';
 import type { FullSettings } from '../plan/defaults.ts';
 import type { Plan } from '../plan/plan.ts';
 import { arrangedPlan } from '../plan/planning/arrange.ts';
@@ -55,12 +55,13 @@ function partsOf(tasks: Task[], { order }: FullSettings): { name: string; isTest
 function depthsOf(specs: NodeSpec[], counted: Set<string>): Map<string, number> {
   const depths = new Map<Moment, number>();
   const layers = new Map<string, number>();
-  for (const moment of sequence(specs.map((spec) => ({ ...spec, after: [] })))) {
-    const { spec, isStart, next } = moment;
+  const sequence = new Sequence(specs.map((spec) => ({ ...spec, after: [] })));
+  for (const moment of sequence.moments) {
+    const { id } = sequence.specOf(moment);
     const depth = depths.get(moment) ?? 0;
-    if (isStart) layers.set(spec.id, depth);
-    const onward = depth + Number(!isStart && counted.has(spec.id));
-    for (const later of next) depths.set(later, Math.max(depths.get(later) ?? 0, onward));
+    if (isStart(moment)) layers.set(id, depth);
+    const onward = depth + Number(!isStart(moment) && counted.has(id));
+    for (const later of sequence.after(moment)) depths.set(later, Math.max(depths.get(later) ?? 0, onward));
   }
   return layers;
 }

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Event, Input, Refusal } from '../core/events.ts';
 import { type Database, openDatabase } from '../system/sqlite.ts';
+import { decoded, encoded } from './entries.ts';
 
 /** Raise it with every change to the tables, the events or a run's record, and add a migration. */
-const FORMAT_VERSION = 6;
+const FORMAT_VERSION = 7;
 
 const TABLES = `
   CREATE TABLE run (record TEXT NOT NULL) STRICT;
@@ -91,7 +92,7 @@ export class Journal<RunRecord> {
     for (let rows = page(); rows.length > 0; rows = page()) {
       for (const { seq, at, events } of rows) {
         if (seq !== ++read) throw this.#damaged(`entry ${read} is missing`);
-        yield { seq, at, events: this.reading(() => JSON.parse(events)) };
+        yield { seq, at, events: this.reading(() => decoded(events)) };
       }
     }
   }
@@ -100,9 +101,9 @@ export class Journal<RunRecord> {
     return this.reading(() => this.#sql('SELECT max(seq) AS seq FROM entries').get().seq);
   }
 
-  /** If not, its coordinator may be of an earlier release. */
-  get isOfThisFormat(): boolean {
-    return this.#version === FORMAT_VERSION;
+  /** A release that knows no later one may be driving the run. */
+  get format(): number {
+    return this.#version;
   }
 
   post(input: Input): number {
@@ -143,10 +144,7 @@ export class Journal<RunRecord> {
   }
 
   #insert(at: number, events: Event[]): number {
-    const { lastInsertRowid } = this.#sql('INSERT INTO entries (at, events) VALUES (?, ?)').run(
-      at,
-      JSON.stringify(events),
-    );
+    const { lastInsertRowid } = this.#sql('INSERT INTO entries (at, events) VALUES (?, ?)').run(at, encoded(events));
     return Number(lastInsertRowid);
   }
 

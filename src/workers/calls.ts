@@ -1,13 +1,13 @@
 import { closeSync, existsSync, mkdirSync, openSync, writeSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { AgentFunction } from '../agents/function.ts';
+import { countdown } from '../system/countdown.ts';
 import { type Mask, maskOver, secretsAmong } from '../system/secrets.ts';
 import { activityReader, clipped, type Logged } from './activity.ts';
 import { timedOut } from './attempt/index.ts';
 import { callFunction } from './attempt/turn.ts';
 import { jobFiles } from './folder.ts';
 import { type AgentAction, type AttemptJob, type AttemptReport, isFunction, type Job } from './job.ts';
-import { withDeadline } from './process.ts';
 import { HEED_EVERY } from './supervise.ts';
 
 type Call = AttemptJob & { action: AgentAction; workspace: { folder: string } };
@@ -52,13 +52,17 @@ export class Calls {
     const stop = new AbortController();
     this.#underWay.add(stop);
     const watch = setInterval(() => existsSync(jobFiles(folder).stop) && stop.abort(), HEED_EVERY);
-    const { result, expired } = await withDeadline({ stop: stop.signal }, timeout, ({ signal }) =>
-      callFunction(agentFunction, { task: job.task, prompt: action.prompt, cwd: workspace.folder, signal }),
-    );
+    let expired = false;
+    const deadline = countdown(timeout, () => {
+      expired = !stop.signal.aborted;
+      stop.abort();
+    });
+    const request = { task: job.task, prompt: action.prompt, cwd: workspace.folder, signal: stop.signal };
+    const { verdict, usage } = await callFunction(agentFunction, request);
+    deadline.cancel();
     clearInterval(watch);
     this.#underWay.delete(stop);
 
-    const { verdict, usage } = result;
     if (verdict.type === 'answered') {
       const answer = mask(verdict.answer);
       if (answer) write({ type: 'say', text: clipped(answer) });

@@ -31,7 +31,7 @@ describe('an expression', () => {
   test('cannot give a value that is too large, nor can a template', () => {
     expect(() => evaluate(`[inputs.long]${'.map(a, [a, a])'.repeat(30)}`, scope)).toThrow(/100,000,000 characters/);
     expect(() =>
-      render('${{ self.output }}'.repeat(101), { ...scope, inputs: {}, self: { output: inputs.long } }),
+      render('${{ self.output }}'.repeat(101), { ...scope, inputs: {}, self: () => ({ output: inputs.long }) }),
     ).toThrow(/100,000,000 characters/);
   });
 

@@ -18,6 +18,14 @@ describe('an edit is refused', () => {
     expect(scene.edit({ dropped: ['a'] })).toEqual([expect.stringContaining('b needs a, which does not exist')]);
   });
 
+  test('if it drops what such a task is ordered after, or sends work back to from outside a group', () => {
+    const ordered = new Scene([work('a'), work('b', { after: ['a'] })]);
+    expect(ordered.edit({ dropped: ['a'] })).toEqual([expect.stringContaining('b needs a, which does not exist')]);
+    const sender = work('review', { ...needing('g'), sendBack: { to: ['a'], limit: 1 } });
+    const grouped = new Scene([group('g'), work('a', { parent: 'g' }), work('b', { parent: 'g' }), sender]);
+    expect(grouped.edit({ dropped: ['a'] })).toEqual([expect.stringContaining('review sends back to a')]);
+  });
+
   test('if it adds to a group that was skipped, or given up', () => {
     const inside = (parent) => work(`in-${parent}`, { parent });
     const scene = new Scene([group('skipped', { if: 'false' }), inside('skipped'), group('ended'), inside('ended')]);

@@ -96,6 +96,7 @@ const EDIT_CASES = [
   'a refused edit',
   'an excerpt with a new task',
   'an excerpt with a changed task',
+  'an excerpt with a dropped task',
   'a recalled batch',
   'a crash before the commit',
 ];

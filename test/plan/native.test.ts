@@ -195,3 +195,24 @@ describe('slipway.yaml', () => {
     expect(await thrownBy(() => readSettings(fileWith('- a')))).toEqual(matching(/must be a mapping/));
   });
 });
+
+describe('a plan in JSON', () => {
+  const json = (task) => `{\n  "tasks": {\n    "a": {"run": "x"},\n    "b": {\n      ${task}\n    }\n  }\n}\n`;
+  /** No JSON parser takes it, so it is read as YAML. */
+  const asYaml = (text) => `${text}# The end\n`;
+  const outcomeOf = (text) =>
+    read(text).then(
+      ({ tasks, notes }) => ({ tasks, notes }),
+      ({ problems }) => problems.map(({ line, message }) => `${line}: ${message}`),
+    );
+
+  test.each([
+    '"prompt": "Tab\\t, \\u00e9, \\ud83d\\ude00 and \\/",\n"needs": [\n"a"\n],',
+    '"run": 1.10, "env": {"A": 1e3, "B": true, "C": 12e4567}',
+    '"run": "x",\n"needs": ["a",\n"c"], "retries": null',
+    '"run": "x",\n"run": "y"',
+    '"run": "x", "<<": {"retries": 1}',
+  ])('is read just as YAML would be: %j', async (task) => {
+    expect(await outcomeOf(json(task))).toEqual(await outcomeOf(asYaml(json(task))));
+  });
+});

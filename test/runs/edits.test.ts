@@ -227,10 +227,12 @@ test('edits that keep only their change and edits that keep the whole plan add u
   expect([
     await plansAfter({ op: 'add', node: { id: 'c', prompt: 'Third', needs: ['a'] } }),
     await plansAfter({ op: 'amend', id: 'a', text: 'Briefly.' }),
+    await plansAfter({ op: 'reparent', id: 'b', deps: ['a'] }),
+    await plansAfter({ op: 'add', node: { id: 'e', run: 'touch e', needs: ['b'] } }),
     await plansAfter({ op: 'drop', id: 'b', dependents: 'drop' }),
     await plansAfter({ op: 'context', id: 'c', note: 'The port is 8081.' }),
     await plansAfter({ op: 'add', node: { id: 'd', run: 'cp c d', needs: ['c'] } }),
-  ]).toEqual([1, 1, 2, 2, 2]);
+  ]).toEqual([1, 1, 2, 2, 2, 2, 2]);
   expect((await edit(world, [{ op: 'add', node: { id: 'c', run: 'true' } }])).json.error).toMatch(/\bc\b.*already/);
   expect((await edit(world, [{ op: 'reparent', id: 'a', deps: ['d'] }])).json.error).toMatch(/cycle/);
 

@@ -53,7 +53,7 @@ test('a reply and its events are stored together, or not at all', () => {
 
 test('a journal of a newer format is refused', () => {
   const file = scratch('journal.db');
-  sql(file, 'PRAGMA user_version = 7');
+  sql(file, 'PRAGMA user_version = 8');
   expect(() => new Journal(file)).toThrow(/newer release/);
 });
 
@@ -89,7 +89,7 @@ test.each(readdirSync(FIXTURES).flatMap((name) => /^(.*)\.sql$/.exec(name)?.[1] 
     const asking = [...stored.tasks, ...(stored.parts ?? [])].find(({ status }) => status === 'waiting');
     expect((await world.slipway('approve', asking.id, '--run', 'stored')).code).toBe(0);
     // Now that it holds today's events, an older release has to keep out.
-    expect(openDatabase(world.journal, 0).prepare('PRAGMA user_version').get().user_version).toBe(6);
+    expect(openDatabase(world.journal, 0).prepare('PRAGMA user_version').get().user_version).toBe(7);
   },
 );
 

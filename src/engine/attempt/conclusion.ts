@@ -20,7 +20,7 @@ export async function judgeAnswer(
 ): Promise<Verdict> {
   const { world } = run;
   const { conclusion = {}, plans, judges, ticks, verify } = subjectOf(node.spec);
-  const seeing = (delivery: Delivery) => ({ ...scopeOf(world, node), self: factsOf(world, node, delivery) });
+  const seeing = (delivery: Delivery) => ({ ...scopeOf(world, node), self: () => factsOf(world, node, delivery) });
   const lands = changed || Boolean(node.spec.landing?.upFront ?? ticks ?? verify);
   if (!(subjectOf(node.spec).conclusion ?? action.returns ?? plans ?? judges))
     return { type: 'succeeded', output: world.keep(raw), lands };
@@ -41,7 +41,7 @@ export async function judgeAnswer(
       !verdictIn(delivery.text) &&
       'its answer has no line "VERDICT: pass" or "VERDICT: block"') ||
     (judges?.picks &&
-      pickOf(scope.self, entries) === undefined &&
+      pickOf(scope.self(), entries) === undefined &&
       ('agent' in action
         ? 'its answer has no line "WINNER: ID" that names an entry'
         : 'its answer is not the id or number of an entry that finished'));
@@ -66,7 +66,7 @@ export function invalid(run: Run, node: Work, action: Action, reason: string, ra
 /** A command that may send work back does so when it has no retry left. */
 export function failure({ world }: Run, node: Work, action: Action, how: Failure, printed: Delivery): Verdict {
   const { reason, timedOut } = how;
-  const scope = () => ({ ...scopeOf(world, node), self: factsOf(world, node, printed, how) });
+  const scope = () => ({ ...scopeOf(world, node), self: () => factsOf(world, node, printed, how) });
   const final =
     !canSpend(world.state, node, 'retries') || (action.retryIf !== undefined && !holds(action.retryIf, scope()));
   const output = printed.text === '' && !printed.files && !printed.handoff ? undefined : world.keep(printed);

@@ -1,6 +1,6 @@
 import type { Objection } from '../../core/events.ts';
 import { lineage, type Work } from '../../core/state.ts';
-import { factsOf } from '../../plan/running/scope.ts';
+import { factsOf, partsOf } from '../../plan/running/scope.ts';
 import type { Prompt } from '../../plan/subject.ts';
 import { readFrom } from '../../system/files.ts';
 import type { Run } from '../run/index.ts';
@@ -56,9 +56,9 @@ function answers(node: Work): string | undefined {
 }
 
 function subTasks({ world }: Run, node: Work): string | undefined {
-  const reports = factsOf(world, node).parts.map(
-    ({ id, status, output, error }) => `Sub-task ${id} (${status}):\n${quote(error || output)}`,
-  );
+  const reports = partsOf(node)
+    .map((part) => factsOf(world, part))
+    .map(({ id, status, output, error }) => `Sub-task ${id} (${status}):\n${quote(error || output)}`);
   return reports.length > 0
     ? `## Your sub-tasks\nThey have ended. Go on from here.\n\n${reports.join('\n\n')}`
     : undefined;

@@ -2,6 +2,7 @@ import type { Ending, Verdict } from '../../core/events.ts';
 import type { Work } from '../../core/state.ts';
 import { render } from '../../plan/expressions/template.ts';
 import { extended } from '../../plan/extended.ts';
+import { unlessEmpty } from '../../plan/lists.ts';
 import type { Delivery } from '../../plan/running/delivery.ts';
 import { scopeOf } from '../../plan/running/scope.ts';
 import { actionOf, subjectOf } from '../../plan/subject.ts';
@@ -71,7 +72,7 @@ async function unguardedEnding(run: Run, node: Work, workforce: Workforce): Prom
       report.conversation && 'agent' in action ? { ...report.conversation, agent: action.agent } : conversationOf(node),
     conflicts: verdict.type === 'succeeded' ? undefined : (saved?.conflicts ?? before.conflicts),
     repair: repair && (await examined(run, node, repair, saved?.work)),
-    denied: [...new Set([...(before.denied ?? []), ...(report.denied ?? [])])].slice(-10),
+    denied: unlessEmpty([...new Set([...(before.denied ?? []), ...(report.denied ?? [])])].slice(-10)),
     riders: job.riders && ridersDone(job, readFrom(jobFiles(folder).answer, 0).toString(), saved?.changed),
     approved: before.approved,
     changed: verdict.type === 'delegated' ? saved?.changed : undefined,

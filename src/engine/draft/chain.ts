@@ -1,4 +1,4 @@
-import { type Moment, sequence } from '../../core/sequence.ts';
+import { isStart, type Moment, Sequence } from '../../core/sequence.ts';
 import type { FullSettings } from '../../plan/defaults.ts';
 import { lower } from '../../plan/lowering/index.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -12,10 +12,13 @@ export function longestChain(plan: Plan, settings: FullSettings): number {
   );
   const before = new Map<Moment, number>();
   let longest = 0;
-  for (const moment of sequence(nodes, new Map(nodes.map(({ id, after = [] }) => [id, after])))) {
-    const { spec, isStart, next, preferredNext } = moment;
-    const length = spec.done ? 0 : (before.get(moment) ?? 0) + Number(isStart && counts.has(spec.id) && !spec.aside);
-    for (const later of [...next, ...preferredNext]) before.set(later, Math.max(before.get(later) ?? 0, length));
+  const sequence = new Sequence(nodes, new Map(nodes.map(({ id, after = [] }) => [id, after])));
+  for (const moment of sequence.moments) {
+    const spec = sequence.specOf(moment);
+    const length = spec.done
+      ? 0
+      : (before.get(moment) ?? 0) + Number(isStart(moment) && counts.has(spec.id) && !spec.aside);
+    for (const later of sequence.after(moment)) before.set(later, Math.max(before.get(later) ?? 0, length));
     longest = Math.max(longest, length);
   }
   return longest;

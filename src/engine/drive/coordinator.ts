@@ -8,6 +8,7 @@ import { nextWake } from '../../core/schedule.ts';
 import { known, type Work } from '../../core/state.ts';
 import { PREFLIGHT } from '../../plan/subject.ts';
 import { removeFolder } from '../../system/files.ts';
+import { expectTasks } from '../../system/heap.ts';
 import { type Lock, lock } from '../../system/lock.ts';
 import { jobFiles, stopJob } from '../../workers/folder.ts';
 import { removeWorkspaces } from '../actions/clean.ts';
@@ -132,6 +133,7 @@ async function coordinate(run: Run, first: Input[], driving: Driving & Means): P
       inputs.push(input);
     }
     requireDisks(run);
+    expectTasks(run.state.nodes.size);
     run.commit([...inputs, signal?.aborted ? { type: 'stop' } : { type: 'dispatch', most: jobs }]);
     await followTips(run, followed);
 

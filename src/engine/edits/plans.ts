@@ -8,6 +8,9 @@ import type { Plan } from '../../plan/plan.ts';
 import { RefusalError } from '../errors.ts';
 import type { Run } from '../run/index.ts';
 
+/** The journal's format from which on an edit may keep only its change. */
+const WITH_SPLICES = 6;
+
 /** The plan before any edit. */
 export const firstPlan = (run: Run): Plan => planIn(run, run.record.planFile);
 
@@ -33,7 +36,7 @@ export function livePlan(run: Run): Plan {
 export function keptPlan(run: Run, { live, plan }: Draft, excerpt?: Excerpt): Pick<EditRecord, 'plan' | 'splice'> {
   if (plan === live) return {};
   // An earlier release would overlook a splice, and undo it with its own next edit.
-  return excerpt && run.journal.isOfThisFormat
+  return excerpt && run.journal.format >= WITH_SPLICES
     ? { splice: excerpt.splice }
     : { plan: run.world.keep({ text: '', plan }).file };
 }

@@ -45,6 +45,14 @@ export class Run {
     this.ports = portsOf(this.#surroundings);
   }
 
+  /** With the state that its first transaction has led to, which spares a replay. */
+  static begun(layout: Layout, journal: Journal<RunRecord>, state: State): Run {
+    const run = new Run(layout, journal, journal.record() as RunRecord);
+    run.#state = state;
+    run.#seq = 1;
+    return run;
+  }
+
   static find(project: Project, id: string): Run | undefined {
     const layout = layoutOf(project, id);
     if (!existsSync(layout.journal)) return undefined;

@@ -87,9 +87,8 @@ export async function createRun(project: Project, request: Request): Promise<{ r
       notes,
       landing: groundwork && { ...groundwork, branch: branchOf(id) },
     };
-    await store(layoutOf(project, id), record, { text: textOf(planFile), plan }, { ...settings, ...casting });
-    // Opened anew, so that a run is driven from what is on disk the first time too.
-    return { run: Run.open(project, id), charge };
+    const reading = { text: textOf(planFile), plan };
+    return { run: await store(layoutOf(project, id), record, reading, { ...settings, ...casting }), charge };
   } catch (error) {
     charge.release();
     throw error;
@@ -126,21 +125,22 @@ async function store(
   record: RunRecord,
   reading: { text: string; plan: Plan },
   settings: FullSettings,
-): Promise<void> {
+): Promise<Run> {
   const { plan } = reading;
   const { landing, createdAt: now } = record;
   forgetSources([plan, plan.settings, ...deepTasks(plan.tasks)]);
   const surroundings = surroundingsOf(layout, record);
   const planFile = surroundings.keep(reading).file;
   const patch = lower(plan, settings, landing?.first);
-  const events = step({ state: emptyState(), ports: portsOf(surroundings), now }, { type: 'patch', patch });
+  const state = emptyState();
+  const events = step({ state, ports: portsOf(surroundings), now }, { type: 'patch', patch });
   if ('refused' in events) throw new RefusalError(`${plan.file}: ${events.refused}. Correct the plan.`);
 
   if (landing) await setRef(landing.repository, `${layout.refs}/first`, landing.first);
   const journal = new Journal<RunRecord>(layout.journal);
   journal.create({ ...record, planFile }, now, events);
-  journal.close();
   if (landing) await advanceBranch(landing.repository, landing.branch, landing.base);
+  return Run.begun(layout, journal, state);
 }
 
 /** A later save is compared with it. A pipe has none left. */

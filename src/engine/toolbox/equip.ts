@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { TOOL_SERVER } from '../../agents/agent.ts';
 import type { AgentFunction, TaskTools } from '../../agents/function.ts';
 import type { Work } from '../../core/state.ts';
+import { extended } from '../../plan/extended.ts';
 import type { Prompt } from '../../plan/subject.ts';
 import { TOOL_COMMAND, writeLauncher } from '../../workers/tools.ts';
 import type { Equipment } from '../attempt/equipment.ts';
@@ -34,6 +35,6 @@ export function withTools(run: Run, node: Work, agent: AgentFunction): AgentFunc
     const call = async (name: string, input: unknown) =>
       (await import('./definitions.ts')).callTool(caller, name, input);
     const tools = toolsOf(run, node).map((name) => [name, (input: unknown) => call(name, input)]);
-    return agent({ ...request, tools: Object.fromEntries(tools) as Partial<TaskTools> });
+    return agent(extended(request, { tools: Object.fromEntries(tools) as Partial<TaskTools> }));
   };
 }

@@ -2,6 +2,7 @@ import type { Plan } from '../../plan/plan.ts';
 import { type Mapping, readFrom, type Source, sourceAt } from '../../plan/source.ts';
 import type { Need, Task } from '../../plan/task.ts';
 import { oneLine, shown } from '../../plan/wording.ts';
+import { expectTasks } from '../../system/heap.ts';
 import type { Findings } from '../syntax/findings.ts';
 import { A_TASK, type Fields, type Kind, strayAmongTasks, taskFields } from './fields.ts';
 import { conclusionOf, inheritedOf, listOrAll, questionOf, takesOf } from './forms.ts';
@@ -26,9 +27,9 @@ const NOTHING: Mapping = { kind: 'mapping', entries: new Map() };
 
 /** The tasks of a plan, a group or a body. Anything but a mapping holds none, which the validator reports. */
 export function tasksOf(source: Source | undefined, place: Place): Task[] {
-  return source?.kind === 'mapping'
-    ? Array.from(source.entries, ([id, task]) => taskOf(id, task, place, strayAmongTasks(id, task)))
-    : [];
+  if (source?.kind !== 'mapping') return [];
+  expectTasks(source.entries.size);
+  return Array.from(source.entries, ([id, task]) => taskOf(id, task, place, strayAmongTasks(id, task)));
 }
 
 /**
@@ -94,8 +95,11 @@ function ownFields(kind: Kind, fields: Fields, id: string, mapping: Mapping, pla
       case 'tasks':
         return { kind: 'group', tasks: tasksOf(source, place) };
       case 'forEach':
-      case 'reduce':
-        return { kind, items: forEach ?? reduce ?? [], body: only('do') };
+      case 'reduce': {
+        const items = forEach ?? reduce ?? [];
+        if (Array.isArray(items)) expectTasks(items.length);
+        return { kind, items, body: only('do') };
+      }
       case 'parallel':
       case 'loop':
       case 'race':

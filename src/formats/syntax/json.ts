@@ -6,19 +6,32 @@ import { type Findings, MOST_DEPTH, TOO_DEEP, tooMany } from './findings.ts';
 
 const MOST_VALUES = 2_000_000;
 
+/** Parsed once, for all the readers that look at it. */
+export interface Json {
+  root?: Source;
+  findings: Findings;
+  /** YAML would make the same of it, in ten times as long. */
+  isAlsoYaml: boolean;
+}
+
+export const sourceOfJson = (text: string, findings: Findings, firstLine?: number): Source | undefined =>
+  parseJson(text, findings, firstLine).root;
+
 /**
- * Parses JSON, which may have comments and trailing commas and starts at `firstLine` of its file.
- * It reports the first syntax error, and gives what it could make of the text all the same.
+ * It may have comments and trailing commas, and starts at `firstLine` of its file.
+ * This reports the first syntax error, and gives what it could make of the text all the same.
  */
-export function sourceOfJson(text: string, findings: Findings, firstLine = 1): Source | undefined {
+export function parseJson(text: string, findings: Findings, firstLine = 1): Json {
   const roots: Source[] = [];
   const open: Source[] = [{ kind: 'list', items: roots }];
   let key = { name: '', line: firstLine };
   let isBroken = false;
+  let isOdd = false;
   let values = 0;
 
   const add = (source: Source, line: number): Source => {
     if (++values > MOST_VALUES) throw fileError(findings.file, tooMany(MOST_VALUES, 'values'), firstLine + line);
+    isOdd ||= source.kind === 'scalar' && typeof source.value === 'number' && !Number.isFinite(source.value);
     const parent = open.at(-1);
     source.line = parent?.kind === 'mapping' ? key.line : firstLine + line;
     if (parent?.kind === 'list') parent.items.push(source);
@@ -46,6 +59,9 @@ export function sourceOfJson(text: string, findings: Findings, firstLine = 1): S
           { kind: 'scalar', value, text: typeof value === 'string' ? value : text.slice(offset, offset + length) },
           line,
         ),
+      onComment: () => {
+        isOdd = true;
+      },
       onError: (code, _offset, _length, line) => {
         if (isBroken) return;
         const reason = printParseErrorCode(code)
@@ -58,5 +74,5 @@ export function sourceOfJson(text: string, findings: Findings, firstLine = 1): S
     },
     { allowTrailingComma: true },
   );
-  return roots[0];
+  return { root: roots[0], findings, isAlsoYaml: !isOdd && findings.problems.length + findings.notes.length === 0 };
 }

@@ -4,7 +4,7 @@ import { fileError, throwAny } from '../../plan/problem.ts';
 import { allTasks, type Task } from '../../plan/task.ts';
 import { shown } from '../../plan/wording.ts';
 import { Findings } from '../syntax/findings.ts';
-import { sourceOfJson } from '../syntax/json.ts';
+import type { Json } from '../syntax/json.ts';
 import { isBeads, readBeads } from './beads.ts';
 import type { TaskFile } from './entry.ts';
 import { readTaskMaster, tagsOf } from './task-master.ts';
@@ -21,12 +21,21 @@ interface Reading {
   ids?: Map<string, string>;
 }
 
-/** Reads a file of Task Master or Beads, and gives nothing for any other. Throws a PlanError. */
-export async function readTaskFile(text: string, { file, inputs, ids }: Reading): Promise<Plan | undefined> {
-  const findings = new Findings(file);
-  const read = await entriesIn(text, inputs?.tag, findings);
-  if (!read) return undefined;
-  const { entries, status, ...head } = read;
+/** Nothing, if the text is not Beads'. Throws a PlanError. */
+export function beadsPlan(text: string, reading: Reading): Plan | undefined {
+  const findings = new Findings(reading.file);
+  return isBeads(text) ? planOf(readBeads(text, findings), findings, reading) : undefined;
+}
+
+/** Nothing, if the JSON is not Task Master's. Throws a PlanError. */
+export async function taskMasterPlan({ root, findings }: Json, reading: Reading): Promise<Plan | undefined> {
+  const tags = root && tagsOf(root);
+  if (!tags) return undefined;
+  throwAny(findings.problems);
+  return planOf(await readTaskMaster(tags, reading.inputs?.tag, findings), findings, reading);
+}
+
+function planOf({ entries, status, ...head }: TaskFile, findings: Findings, { file, ids }: Reading): Plan {
   const all = link(entries, ids ?? new Map(), findings);
   throwAny(findings.problems);
 
@@ -46,14 +55,6 @@ export async function readTaskFile(text: string, { file, inputs, ids }: Reading)
     notes,
     checklist: { documents: [], status, leftOut },
   };
-}
-
-async function entriesIn(text: string, tag: unknown, findings: Findings): Promise<TaskFile | undefined> {
-  if (isBeads(text)) return readBeads(text, findings);
-  const root = sourceOfJson(text, findings);
-  const tags = root && tagsOf(root);
-  if (tags) throwAny(findings.problems);
-  return tags && readTaskMaster(tags, tag, findings);
 }
 
 function aboutLeftOut(leftOut: LeftOut[]): string[] {

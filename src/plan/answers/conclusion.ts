@@ -31,7 +31,7 @@ export function reshaped({ output, result }: Conclusion, raw: Delivery, scope: S
 export function objection({ gate }: Conclusion, scope: Scope): string | undefined {
   if (gate === undefined) return undefined;
   if (gate !== 'agent') return 'scorers' in gate ? lowScore(gate, scope) : complaint(gate, scope);
-  const answer = scope.self?.output ?? '';
+  const answer = scope.self?.().output ?? '';
   return verdictIn(answer) === 'pass' ? undefined : asReason(answer);
 }
 
@@ -52,7 +52,7 @@ export const HOW_TO_GIVE_A_VERDICT = `End your answer with one of these lines, b
 - VERDICT: block - what has to change`;
 
 function lowScore({ scorers, of, threshold = 1 }: Scoring, scope: Scope): string | undefined {
-  const text = of === undefined ? (scope.self?.output ?? '') : render(of, scope);
+  const text = of === undefined ? (scope.self?.().output ?? '') : render(of, scope);
   const weigh = (some: Scorer[]) => some.reduce((sum, { weight = 1 }) => sum + weight, 0);
   const missed = scorers.filter((scorer) => passes(scorer, text, scope) === (scorer.not ?? false));
   const score = 1 - weigh(missed) / weigh(scorers);

@@ -20,7 +20,7 @@ export function end(world: Surroundings, group: Node, { delivery, failure, viewp
   const { conclusion = {} } = subjectOf(group.spec);
   const seeing = (given: Delivery = { text: '' }) => ({
     ...scopeOf(world, viewpoint ?? group),
-    self: factsOf(world, group, given, failure === undefined ? undefined : { reason: failure }),
+    self: () => factsOf(world, group, given, failure === undefined ? undefined : { reason: failure }),
   });
   // In a group that failed, they may read what was never made.
   const tried = <T>(evaluate: () => T): T | undefined => {

@@ -1,10 +1,11 @@
+import { sharing } from '../../core/differences.ts';
 import type { NodeSpec } from '../../core/graph.ts';
 import type { Node } from '../../core/state.ts';
 import { evaluate, quoted } from '../expressions/expression.ts';
-import type { Facts } from '../expressions/facts.ts';
+import { unlessEmpty } from '../lists.ts';
 import { lowerTasks } from '../lowering/nodes.ts';
 import type { Delivery, Surroundings } from '../running/delivery.ts';
-import { factsOf, isDone, scopeOf, valueIn } from '../running/scope.ts';
+import { isDone, scopeOf } from '../running/scope.ts';
 import { subjectOf } from '../subject.ts';
 import type { ForEach, Parallel, Reduce } from '../task.ts';
 import { sizeOf } from '../validation/growth.ts';
@@ -16,11 +17,11 @@ const MOST_ITEMS = 100_000;
 const MOST_GENERATED_ITEMS = 200;
 
 export const forEach: Policy<ForEach> = (world, group, { items, as = 'item', body: [body] }) => {
-  if (group.children.length > 0) return collect(world, group, (done) => done.map(valueIn));
+  if (group.children.length > 0) return collect(world, group, (done) => done.map(({ value }) => value));
   const site = siteIn(world, group);
   const list = listOf(world, group, items);
   requireRoomFor(world, list.length * sizeOf(body));
-  const nodes = list.flatMap((item, index) =>
+  const nodes = sharing(list, (item, index) =>
     instance(world, group, site, body, { name: `${index + 1}`, frame: { values: { [as]: item, index } } }),
   );
   return nodes.length > 0 ? adding(world, site, nodes) : collect(world, group, () => []);
@@ -30,7 +31,7 @@ export const parallel: Policy<Parallel> = (world, group, task) => {
   const { body, repo } = task;
   if (repo) return inRepo(world, group, task, repo);
   if (group.children.length > 0 || body.length === 0) {
-    return collect(world, group, (done) => Object.fromEntries(done.map((part) => [part.id, valueIn(part)])));
+    return collect(world, group, (done) => Object.fromEntries(done.map(({ id, value }) => [id, value])));
   }
   const site = siteIn(world, group);
   return adding(world, site, lowerTasks(body, site));
@@ -77,16 +78,17 @@ function listOf(world: Surroundings, group: Node, items: string | unknown[]): un
   return list;
 }
 
-function collect(world: Surroundings, group: Node, resultFrom: (done: Facts[]) => unknown) {
+function collect(world: Surroundings, group: Node, resultFrom: (done: { id: string; value: unknown }[]) => unknown) {
   const through = standing(group);
   if (!through) return undefined;
-  const done = group.children.filter(isDone);
-  const facts = done.map((child) => factsOf(world, child));
-  const files = done.flatMap((child) => world.load(child.output, child).files ?? []);
+  const done = group.children.filter(isDone).map((child) => {
+    const { text, result, files } = passedOn(world, child);
+    return { id: subjectOf(child.spec).name ?? child.spec.id, text, files, value: result ?? text };
+  });
   const delivery: Delivery = {
-    text: facts.map(({ id, output }) => `## ${id}\n\n${output}`).join('\n\n'),
-    result: resultFrom(facts),
-    files: files.length > 0 ? files : undefined,
+    text: done.map(({ id, text }) => `## ${id}\n\n${text}`).join('\n\n'),
+    result: resultFrom(done),
+    files: unlessEmpty(done.flatMap(({ files }) => files ?? [])),
   };
   return end(world, group, { ...through, delivery });
 }

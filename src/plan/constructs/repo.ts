@@ -1,7 +1,7 @@
 import type { NodeSpec, WorkSpec } from '../../core/graph.ts';
 import type { GroupStep } from '../../core/ports.ts';
 import type { Node } from '../../core/state.ts';
-import { own, type Site } from '../lowering/common.ts';
+import { alsoNeeding, own, type Site } from '../lowering/common.ts';
 import { needsPreflight } from '../lowering/index.ts';
 import { landing, lowerTasks } from '../lowering/nodes.ts';
 import { queuedWork } from '../lowering/work.ts';
@@ -55,7 +55,7 @@ export function inRepo(world: Surroundings, group: Node, task: Parallel, repo: R
 export function tasksOn(site: Site, { body }: Parallel): NodeSpec[] {
   const nodes = lowerTasks(body, site);
   for (const spec of nodes) {
-    if (spec.parent === site.parent && needsPreflight(spec)) spec.needs.push({ from: site.prefix + TRIAL });
+    if (spec.parent === site.parent && needsPreflight(spec)) alsoNeeding(spec, site.prefix + TRIAL);
   }
   return nodes;
 }

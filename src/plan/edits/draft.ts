@@ -6,7 +6,7 @@ import { allTasks, type Conclusion, mapTasks, type Task } from '../task.ts';
 import { nearestAmong, remedy, shown } from '../wording.ts';
 import { type Command, CommandError, goneOnWithout } from './commands.ts';
 import type { Suggestion } from './replanners.ts';
-import { succeeding, taskWithId } from './splice.ts';
+import { type Splice, spliceBetween, succeeding, taskWithId } from './splice.ts';
 
 /** How a task stands, with the commands so far. */
 export interface Standing {
@@ -36,6 +36,7 @@ export class Draft {
   readonly #saw = new Map<string, Edit['saw'][number]>();
   readonly #standings = new Map<string, Standing>();
   #plan: Plan;
+  #splice?: Splice;
   #targets?: Set<string>;
 
   constructor(
@@ -55,7 +56,16 @@ export class Draft {
   }
 
   set tasks(tasks: Task[]) {
-    this.#plan = { ...this.#plan, tasks: succeeding(this.#plan.tasks, tasks) };
+    const before = this.#plan.tasks;
+    const splice = spliceBetween(before, tasks);
+    this.#splice = before === this.live.tasks ? splice : undefined;
+    this.#plan = { ...this.#plan, tasks: succeeding(before, tasks, splice) };
+  }
+
+  /** What all commands together have done to the tasks. */
+  get splice(): Splice {
+    this.#splice ??= spliceBetween(this.live.tasks, this.#plan.tasks);
+    return this.#splice;
   }
 
   /** What the commands were checked against. */

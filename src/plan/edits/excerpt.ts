@@ -7,7 +7,7 @@ import { allTasks, deepTasks, type Task } from '../task.ts';
 import { planProblems } from '../validation/index.ts';
 import type { Draft } from './draft.ts';
 import { REPLANNER } from './replanners.ts';
-import { arePlain, type Splice, spliceBetween } from './splice.ts';
+import { arePlain, MOST_TASKS, type Splice } from './splice.ts';
 
 /** All that an edit changes, as a valid plan of its own. Checking and lowering that gives what the whole plan would. */
 export interface Excerpt {
@@ -17,15 +17,16 @@ export interface Excerpt {
   standIns: Set<string>;
 }
 
-const MOST_TASKS = 100;
 /** What an edit can say to a task without any other being the wiser. */
 const WORDS = new Set(['amendment', 'context', 'contextAt', 'parked']);
 
-/** There is one for an edit that only adds tasks or says something to them, unless the plan's tasks bear on each other. */
+/**
+ * There is one for an edit that only adds tasks, says something to them, or drops them with all that need them, unless the
+ * plan's tasks bear on each other.
+ */
 export function excerptOf(draft: Draft): Excerpt | undefined {
-  const { live, plan } = draft;
-  const splice = spliceBetween(live.tasks, plan.tasks);
-  if (splice.tasks.length > MOST_TASKS || !isLocal(draft, splice)) return undefined;
+  const { plan, splice } = draft;
+  if (splice.tasks.length > MOST_TASKS || !isLocal(draft)) return undefined;
 
   const inside = new Set(allTasks(splice.tasks).map(({ id }) => id));
   const needed = allTasks(splice.tasks).flatMap(({ needs }) => needs.map(({ id }) => id));
@@ -41,23 +42,28 @@ export function excerptOf(draft: Draft): Excerpt | undefined {
 
 const standIn = (id: string): Task => ({ kind: 'value', id, title: id, needs: [], value: '' });
 
-function isLocal(draft: Draft, { at, count, tasks }: Splice): boolean {
-  const { live, plan, state } = draft;
+function isLocal(draft: Draft): boolean {
+  const { live, plan, state, dropped } = draft;
+  const { at, count, tasks } = draft.splice;
   const settings = settingsOf(state);
   const isOnlyTold = (old: Task) => {
     const task = tasks.find(({ id }) => id === old.id);
     const fields = Object.keys({ ...old, ...task }) as (keyof Task)[];
     return task && fields.every((field) => WORDS.has(field) || old[field] === task[field]);
   };
+  const before = live.tasks.slice(at, at + count);
+  const gone = before.filter(({ id }) => dropped.has(id));
   return (
+    arePlain(live.tasks) &&
     arePlain(plan.tasks) &&
     !isPartial(settings) &&
     !settings.solo &&
-    live.tasks.slice(at, at + count).every(isOnlyTold) &&
-    !deepTasks(tasks).some((task) => ('paths' in task && task.paths.length > 0) || 'repo' in task) &&
+    before.every((old) => dropped.has(old.id) || isOnlyTold(old)) &&
+    [...dropped].every((id) => !draft.find(id)) &&
+    !deepTasks([...tasks, ...gone]).some((task) => ('paths' in task && task.paths.length > 0) || 'repo' in task) &&
+    !allTasks(gone).some(({ waitsFor }) => waitsFor) &&
     JSON.stringify(conclusionOf(live)) === JSON.stringify(conclusionOf(plan)) &&
-    draft.dropped.size + draft.findings.length + numbered(state, FINDING).length + numbered(state, REPLANNER).length ===
-      0 &&
+    draft.findings.length + numbered(state, FINDING).length + numbered(state, REPLANNER).length === 0 &&
     draft.suggestion === undefined
   );
 }

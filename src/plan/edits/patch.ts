@@ -1,8 +1,8 @@
 import { type NodeSpec, type Patch, ROOT } from '../../core/graph.ts';
-import { isWork, known, lineage, type Node, numbered } from '../../core/state.ts';
+import { isWork, known, lineage, type Node, numbered, subtree } from '../../core/state.ts';
 import type { FullSettings } from '../defaults.ts';
 import { literal } from '../expressions/template.ts';
-import { own } from '../lowering/common.ts';
+import { alsoNeeding, own } from '../lowering/common.ts';
 import { lower } from '../lowering/index.ts';
 import { FINDING, LIST, PREFLIGHT, type Prompt, subjectOf } from '../subject.ts';
 import { refuseIf } from './commands.ts';
@@ -30,7 +30,7 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
     return { ...common, kind: 'wait', question: literal(message), task: { ...common.task, about } };
   });
   for (const finding of [...openFindings(draft).map(({ spec }) => spec), ...findings]) {
-    for (const id of heldBy(draft, subjectOf(finding).about).held) specs.get(id)?.needs.push({ from: finding.id });
+    for (const id of heldBy(draft, subjectOf(finding).about).held) alsoNeeding(specs.get(id), finding.id);
   }
 
   const changed = nodes.filter((spec) => {
@@ -49,23 +49,25 @@ export function patchFor(draft: Draft, settings: FullSettings, start: string | u
     const { spec } = known(state.nodes, id);
     changed.push({ ...spec, task: { ...subjectOf(spec), ...words } });
   }
-  const isOfThePlan = (id: string, node = known(state.nodes, id)): boolean =>
-    !lineage(node).some(({ isAdded }) => isAdded) &&
-    !node.isDropped &&
-    ![FINDING, LIST].some((own) => id.startsWith(own)) &&
-    subjectOf(node.spec).name === undefined;
+  const candidates = excerpt
+    ? [...new Set([...dropped].flatMap((id) => state.nodes.get(id) ?? []).flatMap(subtree))]
+    : [...state.nodes.values()];
+  const gone = candidates.filter(
+    (node) => (dropped.has(node.spec.id) || !specs.has(node.spec.id)) && isOfThePlan(node),
+  );
   return {
     nodes: [...nodes.filter(({ id }) => !standing(id)), ...findings],
     changed,
-    dropped: [
-      ...(excerpt
-        ? []
-        : [...state.nodes.keys()].filter((id) => isOfThePlan(id) && (dropped.has(id) || !specs.has(id)))),
-      ...new Set(draft.retaken),
-    ],
+    dropped: [...gone.sort((a, b) => a.index - b.index).map(({ spec }) => spec.id), ...new Set(draft.retaken)],
     pools: lowered.pools?.filter(({ name }) => !state.pools.has(name)),
   };
 }
+
+const isOfThePlan = (node: Node): boolean =>
+  !lineage(node).some(({ isAdded }) => isAdded) &&
+  !node.isDropped &&
+  ![FINDING, LIST].some((own) => node.spec.id.startsWith(own)) &&
+  subjectOf(node.spec).name === undefined;
 
 /**
  * A task stays in the lanes once it has worked in one, even if it would now start fresh, as when work can be sent back to it.

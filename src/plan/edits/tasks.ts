@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { FACTS } from '../expressions/facts.ts';
 import { placeholders } from '../expressions/template.ts';
-import { fileUnder } from '../lists.ts';
 import { allTasks, bodyOf, deepTasks, isConstruct, mapTasks, type Need, type Task } from '../task.ts';
+import { changedAround, dependentsOf, taskWithId } from './splice.ts';
 
 // Changes to a plan's tasks. None touches what it is given.
 
@@ -15,41 +15,39 @@ const idsIn = (task: Task): string[] => allTasks([task]).map(({ id }) => id);
 
 /** The ids of a task and of those in it, and with `descendants` of all that need them, directly or not. */
 export function reach(tasks: Task[], first: Task, descendants: boolean): Set<string> {
-  const dependents = new Map<string, Task[]>();
-  for (const task of descendants ? allTasks(tasks) : []) {
-    for (const { id } of task.needs) fileUnder(dependents, id, task);
-  }
   const ids = new Set(idsIn(first));
-  for (const id of ids) for (const next of (dependents.get(id) ?? []).flatMap(idsIn)) ids.add(next);
+  for (const id of descendants ? ids : []) for (const next of dependentsOf(tasks, id).flatMap(idsIn)) ids.add(next);
   return ids;
 }
 
 /** The tasks without these, and without the edges to them. An order that Slipway inferred closes over the gap. */
 export function without(tasks: Task[], ids: Set<string>): Task[] {
-  const byId = new Map(allTasks(tasks).map((task) => [task.id, task]));
   const stays = (id: string) => !ids.has(id);
   const bridged = (needs: Need[]): Need[] => {
     const all = new Map(needs.map((need) => [need.id, need]));
     for (const { id, inferred } of all.values()) {
-      const earlier = !stays(id) && inferred ? byId.get(id)?.needs : undefined;
+      const earlier = !stays(id) && inferred ? taskWithId(tasks, id)?.needs : undefined;
       for (const need of earlier ?? []) if (!all.has(need.id)) all.set(need.id, { id: need.id, inferred });
     }
     return [...all.values()].filter(({ id }) => stays(id));
   };
-  return mapTasks(tasks, (task) => {
-    if (!stays(task.id) || (task.kind === 'group' && task.tasks.length === 0)) {
-      ids.add(task.id);
-      return [];
-    }
-    return task;
-  }).flatMap((top) =>
-    mapTasks([top], (task) => ({
+  const removed = (task: Task) => {
+    if (stays(task.id) && (task.kind !== 'group' || task.tasks.length > 0)) return task;
+    ids.add(task.id);
+    return [];
+  };
+  const detached = (task: Task): Task => {
+    const { needs, sendBack, cancelUnneeded } = task;
+    if (needs.every(({ id }) => stays(id)) && !sendBack && !cancelUnneeded) return task;
+    return {
       ...task,
-      needs: bridged(task.needs),
-      ...(task.sendBack && { sendBack: task.sendBack.filter(stays) }),
-      ...(Array.isArray(task.cancelUnneeded) && { cancelUnneeded: task.cancelUnneeded.filter(stays) }),
-    })),
-  );
+      needs: bridged(needs),
+      ...(sendBack && { sendBack: sendBack.filter(stays) }),
+      ...(Array.isArray(cancelUnneeded) && { cancelUnneeded: cancelUnneeded.filter(stays) }),
+    };
+  };
+  const touched = [...ids].flatMap((id) => [id, ...dependentsOf(tasks, id).map((task) => task.id)]);
+  return changedAround(tasks, touched, (stretch) => mapTasks(mapTasks(stretch, removed), detached));
 }
 
 const readingOf = (id: string): RegExp => {

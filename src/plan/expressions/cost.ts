@@ -40,6 +40,8 @@ const MAKERS = ['+', 'call', 'rcall'];
  * replaces a node's `evaluate` on its first use.
  */
 export function meter(nodes: ASTNode[]): void {
+  // Without one of these, no node is evaluated twice.
+  if (!nodes.some(({ op }) => MAKERS.includes(op))) return;
   let steps = 0;
   let spent: Error | undefined;
   const charge = (cost: number) => {

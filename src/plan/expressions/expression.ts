@@ -9,7 +9,7 @@ export interface Scope {
   inputs: Record<string, unknown>;
   task(id: string): Partial<Facts> | undefined;
   previous?(id: string): Partial<Facts> | undefined;
-  self?: Partial<Facts>;
+  self?(): Partial<Facts>;
   /** `run`, and the variables of the constructs around. */
   variables?: Record<string, () => unknown>;
 }
@@ -53,7 +53,7 @@ function valuesFor(references: Reference[], scope: Scope): Record<string, unknow
   };
   const found = new Map<string, Partial<Facts> | undefined>();
   for (const { variable, name, field } of references) {
-    if (variable === 'self') copy(scope.self ?? {}, name, values.self);
+    if (variable === 'self') copy(scope.self?.() ?? {}, name, values.self);
     else if (variable === 'tasks' || variable === 'previous') {
       if (name === undefined) continue;
       const key = `${variable}.${name}`;
@@ -64,7 +64,7 @@ function valuesFor(references: Reference[], scope: Scope): Record<string, unknow
       variables.set(variable, toCel(scope.variables?.[variable]?.()));
     }
   }
-  return { ...Object.fromEntries(variables), ...values };
+  return Object.assign(Object.fromEntries(variables), values);
 }
 
 export function holds(expression: string, scope: Scope): boolean {

@@ -31,6 +31,11 @@ export const own = (id: string, parent: string, title: string): Common => ({
   task: { title, authored: false },
 });
 
+/** It gets a list of its own, as nodes share what is alike in them. */
+export function alsoNeeding(spec: NodeSpec | undefined, from: string): void {
+  if (spec) spec.needs = [...spec.needs, { from }];
+}
+
 export function conclusionOf({ expect, output, result, gate }: Conclusion): Conclusion | undefined {
   return (expect ?? output ?? result ?? gate) === undefined ? undefined : { expect, output, result, gate };
 }

@@ -16,7 +16,7 @@ import {
   WORKTREES,
 } from '../subject.ts';
 import { allTasks, bodyOf, isConstruct, type Task } from '../task.ts';
-import { conclusionOf, own, type Site } from './common.ts';
+import { alsoNeeding, conclusionOf, own, type Site } from './common.ts';
 import { checkpoint, lowerTasks } from './nodes.ts';
 import { pathOrder } from './order.ts';
 import { queuedWork } from './work.ts';
@@ -57,7 +57,7 @@ export function lower(plan: Plan, given: FullSettings, start?: string): Patch {
   const nodes = [root, ...lowerTasks(selected(plan.tasks, settings).tasks, top)];
   if (start) {
     const preflight = own(PREFLIGHT, ROOT, 'The trial in a fresh worktree');
-    for (const spec of nodes) if (spec.parent === ROOT && needsPreflight(spec)) spec.needs.push({ from: PREFLIGHT });
+    for (const spec of nodes) if (spec.parent === ROOT && needsPreflight(spec)) alsoNeeding(spec, PREFLIGHT);
     nodes.push(queuedWork(top, preflight, undefined, { lenient: true }));
   }
   const pools = [

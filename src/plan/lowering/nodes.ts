@@ -1,3 +1,4 @@
+import { sharing } from '../../core/differences.ts';
 import type { LandingRules, NodeSpec, WorkSpec } from '../../core/graph.ts';
 import { literal } from '../expressions/template.ts';
 import { extended } from '../extended.ts';
@@ -24,7 +25,7 @@ interface Company {
 export function lowerTasks(written: Task[], site: Site): NodeSpec[] {
   const tasks = inRows(arranged(written, site.settings), site.settings);
   const company = companyOf(tasks);
-  return tasks.flatMap((task) => lowerTask(task, site, company, site.prefix + task.id));
+  return sharing(tasks, (task) => lowerTask(task, site, company, site.prefix + task.id));
 }
 
 /** A task that is a whole body, under the id that its construct gives it. */

@@ -1,5 +1,5 @@
 import type { NodeSpec } from '../../core/graph.ts';
-import { type Moment, sequence } from '../../core/sequence.ts';
+import { isStart, type Moment, Sequence } from '../../core/sequence.ts';
 import { fileUnder, firstToReach } from '../lists.ts';
 import { overlap, stemOf } from '../overlap.ts';
 import { subjectOf } from '../subject.ts';
@@ -11,25 +11,25 @@ import { subjectOf } from '../subject.ts';
 export function pathOrder(specs: NodeSpec[]): Map<string, string[]> {
   const asWritten = lastBefore(specs);
   if (asWritten.size === 0) return asWritten;
-  const possible = sequence(specs, asWritten);
+  const possible = new Sequence(specs, asWritten);
   const knots = knotsOf(possible);
-  const starts = possible.filter(({ isStart }) => isStart).sort((a, b) => (knots.get(a) ?? 0) - (knots.get(b) ?? 0));
-  return lastBefore(starts.map(({ spec }) => spec));
+  const starts = possible.moments.filter(isStart).sort((a, b) => (knots.get(a) ?? 0) - (knots.get(b) ?? 0));
+  return lastBefore(starts.map((start) => possible.specOf(start)));
 }
 
 /** Moments on one cycle share a number; otherwise the earlier has the lower. This is Kosaraju's algorithm. */
-function knotsOf(moments: Moment[]): Map<Moment, number> {
+function knotsOf(sequence: Sequence): Map<Moment, number> {
   const earlier = new Map<Moment, Moment[]>();
   const finished: Moment[] = [];
   const seen = new Set<Moment>();
-  const stack = moments.map((moment) => ({ moment, isLeaving: false }));
+  const stack = sequence.moments.map((moment) => ({ moment, isLeaving: false }));
   for (let top = stack.pop(); top; top = stack.pop()) {
     const { moment, isLeaving } = top;
     if (isLeaving) finished.push(moment);
     if (seen.has(moment)) continue;
     seen.add(moment);
     stack.push({ moment, isLeaving: true });
-    for (const later of [...moment.next, ...moment.preferredNext]) {
+    for (const later of sequence.after(moment)) {
       fileUnder(earlier, later, moment);
       if (!seen.has(later)) stack.push({ moment: later, isLeaving: false });
     }

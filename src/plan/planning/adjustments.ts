@@ -45,7 +45,7 @@ export function adjustmentsOf(plan: Plan, given: FullSettings): Adjustment[] {
   const solo = isSolo(plan, given);
   const { jobs, jobsAsked, order, redSection, model } = given;
   const tasks = arrangedPlan(plan, { ...given, solo });
-  const prompts = (openPrompts(plan) as PromptTask[]).map((task) => ({ ...task, tier: task.tier ?? given.tier }));
+  const prompts = (openPrompts(plan) as PromptTask[]).map(({ id, tier = given.tier, model }) => ({ id, tier, model }));
   const byTable = prompts.filter((task) => modelTier(task, solo) !== undefined);
   const redFault = redSection === undefined ? undefined : redSectionFault(plan.tasks, redSection);
   const tests = order === 'needs' ? [] : tasks.filter((task) => placeOf(task) === LAST && !task.done && !task.aside);

@@ -9,9 +9,9 @@ import { scopeOf } from './scope.ts';
 /** What the core needs to know of the plan's language. */
 export function portsOf(run: Omit<Surroundings, 'state'>): Ports {
   return {
-    holds: (expression, state, node) => holds(expression, scopeOf({ ...run, state }, node)),
-    render: (template, state, node) => render(template, scopeOf({ ...run, state }, node)),
-    next: (group, state) => nextIn({ ...run, state }, group),
+    holds: (expression, state, node) => holds(expression, scopeOf({ state, ...run }, node)),
+    render: (template, state, node) => render(template, scopeOf({ state, ...run }, node)),
+    next: (group, state) => nextIn({ state, ...run }, group),
     overlap,
   };
 }

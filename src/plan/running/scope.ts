@@ -35,7 +35,7 @@ export function scopeOf(world: Surroundings, node: Node, inner?: Frame): Scope {
     inputs: frames.at(-1)?.inputs ?? world.inputs,
     task: (id) => found(taskIn(world, frames, id, judge)),
     previous: isInLoop ? (id) => found(previousIn(world, frames, id)) ?? { id, ...NOT_YET_RUN } : undefined,
-    self: factsOf(world, node),
+    self: () => factsOf(world, node),
     variables: Object.fromEntries(variables),
   };
 }

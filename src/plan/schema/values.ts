@@ -9,7 +9,7 @@ export const TASK_ID = /^[^(/\s\x00-\x1f\x7f-\x9f][^/\s\x00-\x1f\x7f-\x9f]*$/;
 
 /** YAML reads `8080` and `true` as other types, though the author means the text. */
 function textLike(error: string, string = z.string().regex(/\S/, { error })) {
-  return z.union([string, z.number(), z.boolean()], { error }).transform(String);
+  return z.union([string, z.number().transform(String), z.boolean().transform(String)], { error });
 }
 
 export const text = textLike('text');
@@ -20,7 +20,8 @@ export const texts = z.union([text, z.array(text)], { error: 'text, or a list of
 
 /** A list, whose only item may stand bare. */
 export function oneOrMore<Item extends z.ZodType>(item: Item, error: string) {
-  return z.union([item, z.array(item)], { error });
+  // The list goes first, as it is far cheaper to find that something is no list than that it is no item.
+  return z.union([z.array(item), item], { error });
 }
 
 export const textsOrAll = z.union([flag, text, z.array(text)], { error: 'true, or a list of texts' });

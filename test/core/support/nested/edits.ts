@@ -143,6 +143,7 @@ export class EditedSimulation extends NestedSimulation {
         deepEqual(spliced(draft.live.tasks, excerpt.splice), draft.plan.tasks);
         if (own.nodes.length > 0) this.saw('an excerpt with a new task');
         if (own.changed.length > 0) this.saw('an excerpt with a changed task');
+        if (own.dropped.length > 0) this.saw('an excerpt with a dropped task');
       }
       const patch = withParts({ ...this.world.surroundings, state }, draft, own);
       equal(patchFault(state, patch, true), patchFault(state, own, true), 'the parts bring no fault');

@@ -1,0 +1,15 @@
+import { setFlagsFromString } from 'node:v8';
+
+const MANY_TASKS = 20_000;
+
+let isThrifty = false;
+
+/**
+ * Where there is room, V8 lets its heap grow to four times what is alive before it collects again. For a plan of this many
+ * tasks that would be a gigabyte, so from then on the process collects sooner.
+ */
+export function expectTasks(tasks: number): void {
+  if (isThrifty || tasks < MANY_TASKS) return;
+  isThrifty = true;
+  setFlagsFromString('--heap-growing-percent=30');
+}
