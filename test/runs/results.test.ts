@@ -35,6 +35,18 @@ test('nothing lands without a fitting result: an agent is blocked, and a command
   expect(world.files('slipway/plan')).toEqual(['plan.yaml']);
 });
 
+test('a budget that lifts the cap of a file says so, and one that only changes it does not', async () => {
+  const world = makeWorld({
+    'slipway.yaml': 'budget: { usd: 5, calls: 9 }',
+    'plan.yaml': 'budget: { tokens: 9000, calls: 3 }\ntasks: { a: { value: x } }',
+  });
+  const { stderr } = await world.slipway('run', 'plan.yaml', '--budget', '50 calls');
+  expect(stderr.match(/the cap of .* does not hold/g)).toEqual([
+    'the cap of 5 usd in slipway.yaml does not hold',
+    'the cap of 9000 tokens in the plan does not hold',
+  ]);
+});
+
 test('a spent budget blocks the run, and a grant goes on from where it stopped', async () => {
   const world = makeWorld({
     'slipway.yaml': 'budget: { calls: 1, usd: 5 }',

@@ -48,6 +48,17 @@ export async function settingsFor(project: Project, plan: Plan, flags: Settings 
   };
 }
 
+/** Warns of each cap in a file that the run's own budget has taken the place of. */
+export async function liftedCaps(project: Project, plan: Plan, { budget = {} }: FullSettings): Promise<string[]> {
+  const files = { 'the plan': plan.settings, 'slipway.yaml': await readSettings(settingsFile(project)) };
+  return (['usd', 'tokens', 'calls'] as const).flatMap((measure) => {
+    const [file, settings] = Object.entries(files).find(([, one]) => one.budget?.[measure] !== undefined) ?? [];
+    if (!settings || budget[measure] !== undefined) return [];
+    const cap = `${settings.budget?.[measure]} ${measure}`;
+    return `Warning: the cap of ${cap} in ${file} does not hold, as the run's own budget replaces all caps. To keep it, make it part of that budget.`;
+  });
+}
+
 /** Reads a plan for these flags. Its faults include those that only its settings bring out. */
 export async function planFor(
   project: Project,

@@ -19,7 +19,7 @@ import { type FleetWish, fleetTermsFor } from '../machines/terms.ts';
 import { loadTraces } from '../optional.ts';
 import { requireRepos } from '../outside/repos/index.ts';
 import { type Layout, layoutOf, type Project, slug } from '../project/home.ts';
-import { vet } from '../project/settings.ts';
+import { liftedCaps, vet } from '../project/settings.ts';
 import { obviousCommands } from '../project/tooling.ts';
 import { surroundingsOf } from '../run/deliveries.ts';
 import { Run } from '../run/index.ts';
@@ -54,6 +54,7 @@ export async function createRun(project: Project, request: Request): Promise<{ r
   const { casting, agents, notes: castNotes } = castAgents(plan, settings, project.cwd, standIn);
   const adjustments = adjustmentsOf(plan, settings).map(({ text }) => text);
   const notes = [...plan.notes, ...adjustments, ...castNotes, ...budgetBlindSpots(settings, agents)];
+  notes.push(...(await liftedCaps(project, plan, settings)));
   const planFile = request.isFile ? resolve(plan.file) : undefined;
   const groundwork = checkout && (await layGroundwork(checkout, plan, planFile, settings, notes));
   notes.push(...branchNotes(project, settings, groundwork));
