@@ -192,9 +192,7 @@ A TASK, and the field \`node\`, is a task as in a plan file, with an id: {"id": 
     },
     ({ run: id, task, text, decision }) =>
       client.withRun(id, async (run) => {
-        if (decision) await (decision === 'approve' ? people.approve : people.reject)(run, task, text);
-        else if (text) await people.answer(run, task, text);
-        else throw new RefusalError('The answer is empty. Give `text` or `decision`.');
+        await people.respond(run, task, { text, decision });
         return client.reportGoingOn(run);
       }),
   );

@@ -45,10 +45,7 @@ export const actions = {
     (run, { stamp, text, decision, as }) =>
       tell(run, async () => {
         const { task = '' } = requireCard(run, stamp);
-        const signature = { by: as, generation: run.task(task).generation };
-        if (decision) await (decision === 'approve' ? people.approve : people.reject)(run, task, text, signature);
-        else if (text?.trim()) await people.answer(run, task, text, signature);
-        else throw new RefusalError('The answer is empty. Give a text, or approve or reject.');
+        await people.respond(run, task, { text, decision }, { by: as, generation: run.task(task).generation });
       }),
   ),
 

@@ -38,6 +38,18 @@ export async function reject(run: Run, task: string, reason?: string, signature?
   await run.send({ type: 'reject', id: node.spec.id, reason: text, ...signed(node, signature) });
 }
 
+/** What a form gives: a decision with a remark, or a text alone. */
+export async function respond(
+  run: Run,
+  task: string,
+  { text, decision }: { text?: string; decision?: 'approve' | 'reject' },
+  signature?: Signature,
+): Promise<void> {
+  if (decision) return (decision === 'approve' ? approve : reject)(run, task, text, signature);
+  if (!text?.trim()) throw new RefusalError('The answer is empty. Give `text` or `decision`.');
+  return answer(run, task, text, signature);
+}
+
 export const isYes = (text: string): boolean => /^y(es)?$/i.test(text);
 export const isNo = (text: string): boolean => /^no?$/i.test(text);
 
