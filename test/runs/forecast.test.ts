@@ -144,3 +144,18 @@ test('a live run shows the time that is left', async () => {
   await run.signal('SIGTERM');
   expect((await world.slipway('status', '--json')).json).not.toHaveProperty('secondsLeft');
 });
+
+test('the time that is left has every round and item of the constructs that have yet to begin', async () => {
+  const puppets = await startPuppets();
+  const world = makeWorld({
+    plan: `
+      workspace: here
+      tasks:
+        hold: { run: [sh, -c, ${JSON.stringify(puppets.agent)}] }
+        polish: { needs: hold, rounds: 3, loop: { edit: { prompt: Edit } } }
+        each: { needs: polish, forEach: [1, 2], do: { prompt: Do } }`,
+  });
+  await world.start('run', 'plan', '--agent-command', 'true').prints('▸ hold');
+  // Three rounds and the items, at four minutes each.
+  expect((await world.slipway('status', '--json')).json.secondsLeft).toBeGreaterThanOrEqual(4 * 240);
+});
