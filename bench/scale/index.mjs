@@ -71,6 +71,10 @@ const parts = {
     compare('A chain of 1,000', chain, 'bare commits', timeOf('commits', 1000), 2.5);
     compare('A chain of 1,000', chain, 'LangGraph', timeOf('langgraph', 'chain', 1000), 1);
     compare('1,000 in layers', timeOf('agents', 'layers', 1000), 'LangGraph', timeOf('langgraph', 'layers', 1000), 0.1);
+    for (const shape of ['chain', 'layers']) {
+      const time = median(3, () => newPlace().trial('agents', shape, 1000).starting);
+      console.log(`floor   Only reading, checking and storing the plan of ${shape}, ${figure(time)} ms`);
+    }
   },
 
   large() {
@@ -82,10 +86,10 @@ const parts = {
       ];
       const name = `${figure(LARGE)} as ${shape}`;
       compare(`${name}: a task`, large.time / LARGE, 'one of a tenth as many', tenth.time / (LARGE / 10), 1.3);
-      const replay = place.trial('replay');
+      const replays = numbered(3, () => place.trial('replay'));
+      const replay = replays.sort((a, b) => a.time - b.time)[1];
       report(`${name}: memory`, large.memory, 600, ' MB');
       report(`${name}: memory to replay it`, replay.memory, 600, ' MB');
-      report(`${name}: memory to read its plan`, place.trial('reading', shape, LARGE).memory, 600, ' MB');
       compare(`${name}: status`, place.time('node', CLI, 'status', '--summary'), 'bare Node', bareNode(), 10);
       compare(`${name}: replay`, replay.time, 'the run', large.time, 0.1);
       for (const [op, time] of Object.entries(large.edits))
@@ -103,6 +107,10 @@ const parts = {
     });
     const make = median(3, () => place.time('make', '-j2'));
     compare('2,000 commands', place.time('node', CLI, 'run', 'plan.json'), 'make', make, 6);
+    const reading = median(3, () => place.time('node', CLI, 'validate', 'plan.json'));
+    console.log(
+      `floor   Only starting and reading the plan, ${figure(reading)} ms, over make: ${figure(reading / make)}`,
+    );
     const floors = {
       shell: 'Only their shells',
       contained: 'Contained and committed',

@@ -31,11 +31,11 @@ const trials = {
   async agents(shape, size) {
     const { start } = await slipway();
     const plan = { tasks: { ...tasksOf(shape, size), open: { ask: 'Is that all?' } } };
-    let run;
-    const time = await timed(async () => {
-      run = await start(plan, { agent: () => 'Done', jobs: 8 });
-      requireDone(await run.wait());
-    });
+    const began = performance.now();
+    const run = await start(plan, { agent: () => 'Done', jobs: 8 });
+    const starting = performance.now() - began;
+    requireDone(await run.wait());
+    const time = performance.now() - began;
     const memory = peakMemory();
     const edit = (command) => timed(() => run.edit({ version: 1, commands: [command] }));
     const medianOf = async (commandFor) => {
@@ -52,14 +52,7 @@ const trials = {
       reparent: await edit({ op: 'reparent', id: 'first', deps: ['open'] }),
     };
     await run.resume();
-    return { time, memory, first, edits };
-  },
-
-  /** The floor under a run's memory: the plan, read and checked, with no run at all. */
-  async reading(shape, size) {
-    const { planFromObject } = await import('../../dist/formats/read.js');
-    const time = await timed(() => planFromObject({ tasks: tasksOf(shape, size) }));
-    return { time, memory: peakMemory() };
+    return { time, starting, memory, first, edits };
   },
 
   async replay() {
