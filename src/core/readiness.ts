@@ -66,6 +66,7 @@ export function holdsItself(node: Node): boolean {
 
 function keep(index: Set<Node>, node: Node, belongs: boolean): void {
   if (belongs) index.add(node);
+  // Most are empty, and then nothing has to be hashed.
   else if (index.size > 0) index.delete(node);
 }
 

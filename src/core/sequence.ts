@@ -64,6 +64,7 @@ export class Sequence {
     const last = 2 * this.specs.length - 1;
     for (let reached = 0; reached <= last; reached++) {
       if (!needed.holds(reached)) free.add(reached);
+      // One that prefers to wait goes only when all have been reached, and no other can.
       for (
         let next = free.first;
         next !== undefined && (reached === last || !preferred.holds(next));

@@ -108,7 +108,7 @@ export interface Node<Spec extends NodeSpec = NodeSpec> {
 }
 
 /** Most of a node's lists stay empty, so all begin as this one, and are added to through `grown`. */
-export const NONE: never[] = [];
+export const NONE = Object.freeze([]) as never[];
 
 export function grown<Item>(list: Item[], item: Item): Item[] {
   if (list === NONE) return [item];

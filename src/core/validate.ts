@@ -73,7 +73,8 @@ function affectedBy(state: State, { nodes, changed = [], dropped = [] }: Patch):
   const wiringOf = (spec: NodeSpec) =>
     JSON.stringify([spec.kind, spec.parent, sourcesOf(spec), spec.kind === 'wait' ? null : spec.tip]);
   const isRewired = (spec: NodeSpec) => wiringOf(spec) !== wiringOf(known(state.nodes, spec.id).spec);
-  if (!isOnTop(nodes) || !isOnTop(gone.map(({ spec }) => spec)) || changed.some(isRewired))
+  const replaces = nodes.some(({ id }) => state.nodes.has(id) && !state.nodes.get(id)?.isDropped);
+  if (replaces || !isOnTop(nodes) || !isOnTop(gone.map(({ spec }) => spec)) || changed.some(isRewired))
     return [...state.nodes.values()];
   const next = gone.flatMap(({ dependents, followers }) => [...dependents.map(({ node }) => node), ...followers]);
   return [...new Set([rootOf(state), ...next, ...closingSteps(state)])];

@@ -101,7 +101,7 @@ export class Journal<RunRecord> {
     return this.reading(() => this.#sql('SELECT max(seq) AS seq FROM entries').get().seq);
   }
 
-  /** A release that knows no later one may be driving the run. */
+  /** The version that it is stored in. Its coordinator may be of a release that knows no later one. */
   get format(): number {
     return this.#version;
   }

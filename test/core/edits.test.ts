@@ -26,6 +26,12 @@ describe('an edit is refused', () => {
     expect(grouped.edit({ dropped: ['a'] })).toEqual([expect.stringContaining('review sends back to a')]);
   });
 
+  test('if a task that takes the place of another closes a cycle', () => {
+    const scene = new Scene([work('a'), work('b', needing('a')), work('c', needing('b'))]);
+    const patch = { dropped: ['a'], nodes: [work('a', needing('c'))] };
+    expect(scene.edit(patch)).toEqual([expect.stringContaining('a is on a cycle')]);
+  });
+
   test('if it adds to a group that was skipped, or given up', () => {
     const inside = (parent) => work(`in-${parent}`, { parent });
     const scene = new Scene([group('skipped', { if: 'false' }), inside('skipped'), group('ended'), inside('ended')]);

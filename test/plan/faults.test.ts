@@ -41,6 +41,8 @@ describe('settings and inputs', () =>
     [top('budget: { dollars: 1 }'), /^1: unknown field "dollars" in `budget`; the fields here are usd/],
     [top('budget: {}'), /^1: `budget` must be a mapping of one or more of usd/],
     [top('budget: { usd: 0 }'), /^1: `budget.usd` must be a number above zero/],
+    [top('gate: ""'), /^1: `gate` must be agent, a condition, or a mapping/],
+    [tasks('a: { run: x, needs: " " }'), /`needs` must be an id, or a list of ids/],
     [top('jobs: 0\nworkspace: tmp'), /^1: `jobs` must be .* 1 or more/, /^2: .*one of worktree, here, temp/],
     [top('timeout: 5 minutes\ncheckTimeout: 0s\nbackoff: 999h'), /^1: .*30s/, /^2: .*above zero/, /^3: .*at most/],
     [top('check:'), /^1: `check` must be a shell line, or false for none, but it is empty/],

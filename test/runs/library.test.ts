@@ -164,3 +164,29 @@ test('the summary of a large run is true after a change that no coordinator saw'
   expect(await summary()).toMatchObject({ status: 'done', progress: '1002 of 1002 tasks done' });
   expect((await world.slipway('list', '--json')).json).toEqual([await summary()]);
 });
+
+test('what JSON cannot hold in a plan is taken as it is stored', async () => {
+  const world = enterWorld({});
+  const each = { needs: 'first', forEach: [NaN, { method() {}, n: 1 }, () => {}], do: { value: '${{ [item] }}' } };
+  const run = await start({ tasks: { first: { value: 'x' }, each } }, { cwd: world.repo });
+  expect((await run.wait()).output.match(/\[.*\]/g)).toEqual(['[null]', '[{"n":1}]', '[null]']);
+});
+
+test.each(['tasks.b.status', 'tasks.b["status"]', 'tasks["b"].?status.orValue("")'])(
+  "a drop clears the plan's own expectation that reads the task as %s, and names the rest as they are written",
+  async (status) => {
+    const world = enterWorld({});
+    const after = (needs) => ({ needs, prompt: 'Work' });
+    const tasks = { go: { ask: 'Go?' }, a: after('go'), b: after('a'), c: after('a') };
+    const plan = { workspace: 'here', expect: `${status} == "done"`, tasks };
+    const run = await start(plan, { cwd: world.repo, agent: () => 'Done' });
+    await run.wait();
+    const edit = (command) => run.edit({ version: 1, commands: [command] });
+    await edit({ op: 'amend', id: 'b', text: 'Briefly.' });
+    expect((await edit({ op: 'drop', id: 'a', dependents: 'drop' })).changes).toEqual([
+      "a, b, c are dropped. The plan's own expect read from there, and no longer applies.",
+    ]);
+    await run.approve('go');
+    expect((await run.resume()).status).toBe('done');
+  },
+);

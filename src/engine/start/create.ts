@@ -139,8 +139,13 @@ async function store(
 
   if (landing) await setRef(landing.repository, `${layout.refs}/first`, landing.first);
   const journal = new Journal<RunRecord>(layout.journal);
-  journal.create({ ...record, planFile }, now, events);
-  if (landing) await advanceBranch(landing.repository, landing.branch, landing.base);
+  try {
+    journal.create({ ...record, planFile }, now, events);
+    if (landing) await advanceBranch(landing.repository, landing.branch, landing.base);
+  } catch (error) {
+    journal.close();
+    throw error;
+  }
   return Run.begun(layout, journal, state);
 }
 

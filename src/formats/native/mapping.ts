@@ -72,9 +72,16 @@ export function present<Fields extends object>(fields: Fields): Fields {
   return kept;
 }
 
-/** Where the schema made text of a number, the author's spelling is restored: `1.10` and `007` stay as written. */
+/**
+ * Where the schema made text of a number, the author's spelling is restored: `1.10` and `007` stay as written. What JSON
+ * cannot hold becomes what it would be stored as.
+ */
 function respelled(value: unknown, source: Source): unknown {
-  if (source.kind === 'scalar') return typeof value === 'string' ? source.text : value;
+  if (source.kind === 'scalar') return typeof value === 'string' ? source.text : stored(value);
   const entries = Object.entries(value as object).map(([key, item]) => [key, respelled(item, sourceAt(source, [key]))]);
-  return source.kind === 'list' ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+  return source.kind === 'list'
+    ? entries.map(([, item]) => item ?? null)
+    : Object.fromEntries(entries.filter(([, item]) => item !== undefined));
 }
+
+const stored = (value: unknown): unknown => JSON.parse(JSON.stringify({ value })).value;

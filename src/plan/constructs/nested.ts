@@ -75,8 +75,10 @@ function unlistTaken({ state }: Surroundings, nodes: NodeSpec[]): void {
     (node) => subjectOf(node.spec).listedAs !== undefined && !lineage(node).some(({ isRetired }) => isRetired),
   );
   const taken = new Set(listed.map(({ spec }) => subjectOf(spec).listedAs));
-  for (const subject of nodes.map(subjectOf)) {
-    if (taken.has(subject.listedAs) || state.nodes.has(subject.listedAs ?? '')) subject.listedAs = undefined;
+  for (const spec of nodes) {
+    const subject = subjectOf(spec);
+    if (taken.has(subject.listedAs) || state.nodes.has(subject.listedAs ?? ''))
+      spec.task = { ...subject, listedAs: undefined };
   }
 }
 

@@ -1,10 +1,13 @@
-import { isDeepStrictEqual } from 'node:util';
 import { arrivals } from '../../core/arrivals.ts';
 import { isOver, type Node, subtree } from '../../core/state.ts';
+import type { Reference } from '../expressions/expression.ts';
 import { conclusionOf } from '../lowering/common.ts';
+import type { Plan } from '../plan.ts';
 import { isPartial } from '../planning/selection.ts';
 import { settingsOf, subjectOf } from '../subject.ts';
 import { allTasks, mapTasks, type Task } from '../task.ts';
+import { formulasOf } from '../validation/formulas.ts';
+import { readingsOf } from '../validation/syntax.ts';
 import { shown } from '../wording.ts';
 import { asItStands, MORE_WORK, refuseIf } from './commands.ts';
 import { type Author, byWhom, type Draft, type Effect } from './draft.ts';
@@ -49,10 +52,7 @@ export const drop: Effect<'drop'> = (draft, { id, dependents }, by) => {
   const landed = [...ids].filter((one) => [draft.node(one) ?? []].flat().flatMap(subtree).some(hasLanded));
   draft.forget(ids);
   const stays = landed.length > 0 ? ` The work of ${listed(landed)} has landed, and stays.` : '';
-  const orphans = CONCLUSION.filter((field) => {
-    const written = draft.plan[field] ?? null;
-    return [...ids].some((one) => !isDeepStrictEqual(reading(written, one, ''), reading(written, '\0', '')));
-  });
+  const orphans = conclusionsReading(draft.plan, ids);
   draft.conclusion = Object.fromEntries(orphans.map((field) => [field, undefined]));
   const cleared =
     orphans.length > 0 ? ` The plan's own ${listed(orphans)} read from there, and no longer applies.` : '';
@@ -71,6 +71,15 @@ function leaveOut(draft: Draft, item: Node, by: Author): string {
 }
 
 export const CONCLUSION = ['expect', 'output', 'result', 'gate'] as const;
+
+/** Those of the plan's own fields that read one of these tasks. */
+function conclusionsReading(plan: Plan, ids: Set<string>): string[] {
+  const isOneOfThem = ({ variable, name = '' }: Reference) => variable === 'tasks' && ids.has(name);
+  const readers = formulasOf(plan, false).filter((formula) =>
+    readingsOf(formula, []).some(({ references }) => references.some(isOneOfThem)),
+  );
+  return CONCLUSION.filter((field) => readers.some(({ path }) => path[0] === field));
+}
 
 export const reparent: Effect<'reparent'> = (draft, { id, deps, task = draft.task(id) }) => {
   const { isStarted, status } = draft.standing(id);

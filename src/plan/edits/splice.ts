@@ -57,7 +57,10 @@ export function taskWithId(tasks: Task[], id: string): Task | undefined {
 /** Those that need it directly. */
 export function dependentsOf(tasks: Task[], id: string): Task[] {
   const { byId, changes } = indexOf(tasks);
-  return [...needing(byId, id).filter((task) => !changes.has(task.id)), ...needing(changes, id)];
+  // One that has changed keeps its place.
+  const found = new Map(needing(byId, id).map((task) => [task.id, changes.has(task.id) ? undefined : task]));
+  for (const task of needing(changes, id)) found.set(task.id, task);
+  return [...found.values()].filter((task) => task !== undefined);
 }
 
 const dependents = new WeakMap<Index['changes'], Map<string, Task[]>>();

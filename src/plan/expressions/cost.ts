@@ -40,7 +40,7 @@ const MAKERS = ['+', 'call', 'rcall'];
  * replaces a node's `evaluate` on its first use.
  */
 export function meter(nodes: ASTNode[]): void {
-  // Without one of these, no node is evaluated twice.
+  // A macro is a call too, so without these no node is evaluated twice, and no value grows.
   if (!nodes.some(({ op }) => MAKERS.includes(op))) return;
   let steps = 0;
   let spent: Error | undefined;

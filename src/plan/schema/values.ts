@@ -8,7 +8,7 @@ import { INPUT_TYPES } from '../input-types.ts';
 export const TASK_ID = /^[^(/\s\x00-\x1f\x7f-\x9f][^/\s\x00-\x1f\x7f-\x9f]*$/;
 
 /** YAML reads `8080` and `true` as other types, though the author means the text. */
-function textLike(error: string, string = z.string().regex(/\S/, { error })) {
+function textLike(error: string, string = z.string().regex(/\S/, { error, abort: true })) {
   return z.union([string, z.number().transform(String), z.boolean().transform(String)], { error });
 }
 
