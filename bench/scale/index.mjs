@@ -18,7 +18,7 @@ const SLEEP = 15;
 const root = mkdtempSync(join(tmpdir(), 'slipway-bench-'));
 const bin = join(root, 'bin');
 mkdirSync(bin);
-linkTools(bin, ['git', 'sh', 'make', 'true', 'sleep']);
+linkTools(bin, ['git', 'sh', 'make', 'true', 'sleep', 'sync']);
 
 /** A new folder with these files, and a home of its own. */
 function newPlace(files = {}) {
@@ -127,17 +127,14 @@ const parts = {
     const sources = numbered(5000, (index) => [`src/${index % 100}/${index}.js`, `// ${index}\n`.repeat(100)]);
     const tasks = Object.fromEntries(numbered(40, (index) => [`t${index}`, { prompt: 'Edit' }]));
     const place = newPlace({ ...Object.fromEntries(sources), 'plan.json': JSON.stringify({ tasks }) }).committed();
-    const plain = median(5, (_, index) => place.time('git', 'worktree', 'add', '--detach', `../plain-${index}`));
-    const run = place.time(
-      'node',
-      CLI,
-      'run',
-      'plan.json',
-      '--check',
-      'true',
-      '--agent-command',
-      'echo > $SLIPWAY_TASK',
-    );
+    // Or each would pay for writing out the files of the one before.
+    const settled = (...command) => {
+      place.run('sync');
+      return place.time(...command);
+    };
+    const plain = median(5, (_, index) => settled('git', 'worktree', 'add', '--detach', `../plain-${index}`));
+    const flags = ['--check', 'true', '--agent-command', 'echo > $SLIPWAY_TASK'];
+    const run = median(5, (_, index) => settled('node', CLI, 'run', 'plan.json', '--id', `run-${index}`, ...flags));
     compare('One of 40 editing tasks', run / 40, 'git worktree add', plain, 1);
     report('Checks for 8 that finish together', newPlace().committed().trial('together', 8).checks, 2);
   },

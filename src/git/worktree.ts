@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isFolder, namesIn, readFrom, readJson, removeFolder, writeJson } from '../system/files.ts';
+import { isFolder, namesIn, readFrom, readJson, removeLargeFolder, writeJson } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
 import { git, gitList, gitPath, literally, type Place } from './git.ts';
 import { statusEntries } from './repository.ts';
@@ -66,7 +66,7 @@ export async function removeWorktree({ repository, path, lock }: WorktreeSite): 
   const wasAdded = [path, recordOf(path), mark].some(existsSync);
   if (wasAdded) writeFileSync(mark, '');
   rmSync(recordOf(path), { force: true });
-  removeFolder(path);
+  await removeLargeFolder(path);
   // It exits 128 when it has no record of the worktree.
   if (wasAdded) await withLock(lock, () => git(repository, ['worktree', 'remove', '-f', '-f', path], { allow: [128] }));
   rmSync(mark, { force: true });

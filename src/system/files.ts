@@ -12,6 +12,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 
 /** Readers see the whole file or none of it, also after a crash. */
@@ -58,8 +59,18 @@ export function removeFolder(path: string): void {
   }
 }
 
+/** The same for one of many files. Deleting them waits for the disk, so several go at once. */
+export async function removeLargeFolder(path: string): Promise<void> {
+  await rm(path, { recursive: true, force: true }).catch(() => removeFolder(path));
+}
+
 function makeWritable(path: string): void {
   if (!isFolder(path)) return;
-  chmodSync(path, 0o700);
-  for (const name of readdirSync(path)) makeWritable(join(path, name));
+  try {
+    chmodSync(path, 0o700);
+    for (const name of readdirSync(path)) makeWritable(join(path, name));
+  } catch (error) {
+    // A removal that has failed may still be at work on other folders.
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  }
 }
