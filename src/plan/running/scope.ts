@@ -73,7 +73,7 @@ function previousIn({ state }: Surroundings, frames: Frame[], id: string): Node 
 export const isDone = ({ status }: { status: string }): boolean => status === 'done';
 
 /** Its result, or else its text. */
-export const valueIn = ({ result, output }: Facts): unknown => result ?? output;
+const valueIn = ({ result, output }: Facts): unknown => result ?? output;
 
 export function resultOf(node: Node, { text, result }: Delivery): unknown {
   if (result !== undefined) return result;
