@@ -83,7 +83,8 @@ function* eventsOf(state: State, { patch, acts, record }: Edit, hosts: Node[]): 
   for (const { spec } of [...goingOn].sort((a, b) => a.depth - b.depth)) yield { type: 'reopened', id: spec.id };
   yield { type: 'patched', patch: { ...patch, dropped: gone.map(({ spec }) => spec.id) } };
   yield* reviveSkipped(state, revived);
-  for (const act of acts) yield* carryOut(state, nodeOf(act.id), act);
+  // A later command may have dropped what an earlier one acted on.
+  for (const act of acts) if (!nodeOf(act.id).isDropped) yield* carryOut(state, nodeOf(act.id), act);
 }
 
 function* carryOut(state: State, node: Node, act: Act): Generator<Event> {

@@ -107,3 +107,11 @@ test('a task that is added to a parked group does not wake it', () => {
   expect(scene.edit({ nodes: [work('b', { parent: 'g' })] })).toEqual([]);
   expect(scene.node('g').status).toBe('parked');
 });
+
+test.each(['park', 'attest', 'dismiss'])('an edit that drops a task does not also %s it', (type) => {
+  const sceneOf = () => new Scene([work('a'), work('b', needing('a'))]);
+  const acts = [{ type, id: 'b', reason: 'not now' }];
+  const [acted, plain] = [sceneOf(), sceneOf()];
+  expect(acted.edit({ dropped: ['b'] }, { acts })).toEqual(plain.edit({ dropped: ['b'] }));
+  expect(acted.state.nodes.get('b').status).toBe('cancelled');
+});
