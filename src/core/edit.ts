@@ -94,14 +94,16 @@ function* carryOut(state: State, node: Node, act: Act): Generator<Event> {
       const reason = act.reason;
       if (node.spec.kind === 'work') for (const child of node.children) yield* cancel(child, reason);
       const isActive = ({ status, wakeAt }: Node) => ['ready', 'running', 'waiting'].includes(status) || wakeAt;
-      for (const one of subtree(node).filter((part) => part === node || isActive(part))) {
+      // If a group around it was parked first, what that stopped in it now waits for this one.
+      const isHeld = (part: Node) => node.status === 'parked' && isParkedWith(node, part);
+      for (const one of subtree(node).filter((part) => part === node || isActive(part) || isHeld(part))) {
         yield { type: 'parked', id: one.spec.id, reason };
       }
       break;
     }
     case 'requeue': {
       // A task inside that was parked by itself stays so.
-      const parked = subtree(node).filter(({ status, reason }) => status === 'parked' && reason === node.reason);
+      const parked = subtree(node).filter((part) => isParkedWith(node, part));
       yield* parked.flatMap((one) => refill(state, one));
       yield* reopen(state, node, parked);
       break;
@@ -134,6 +136,8 @@ function* carryOut(state: State, node: Node, act: Act): Generator<Event> {
       }
   }
 }
+
+const isParkedWith = (node: Node, { status, reason }: Node): boolean => status === 'parked' && reason === node.reason;
 
 /** An attempt's result is in the queue, or goes back there as it is when the node is retried. */
 export const waitsToLand = (node: Node): boolean =>

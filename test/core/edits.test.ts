@@ -76,6 +76,14 @@ test('a task that was parked by itself stays so when its group is requeued', () 
   expect(scene.act({ type: 'requeue', id: 'g' })).toEqual(['started b']);
 });
 
+test('a group that is parked right after the one around it holds its tasks until it is requeued itself', () => {
+  const scene = new Scene([group('outer'), group('inner', { parent: 'outer' }), work('a', { parent: 'inner' })]);
+  scene.act({ type: 'park', id: 'outer', reason: 'not outer' }, { type: 'park', id: 'inner', reason: 'not inner' });
+  scene.end('a');
+  expect(scene.act({ type: 'requeue', id: 'outer' })).toEqual([]);
+  expect(scene.act({ type: 'requeue', id: 'inner' })).toEqual(['started a']);
+});
+
 test("a pool's new limit counts the attempts under way", () => {
   const scene = new Scene([work('a'), work('b'), work('c')], { jobs: 1 });
   expect(scene.edit({ pools: [{ name: 'jobs', limit: 2 }] })).toEqual(['started b']);
