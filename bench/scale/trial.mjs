@@ -46,11 +46,14 @@ const trials = {
     const first = await edit({ op: 'add', node: { id: 'first', value: 'x' } });
     const edits = {
       add: await medianOf((id) => ({ op: 'add', node: { id, prompt: 'Do', needs: 'first' } })),
+      reparent: await medianOf((id) => ({ op: 'reparent', id, deps: ['open'] })),
       amend: await medianOf((id) => ({ op: 'amend', id, text: 'Otherwise' })),
       cancel: await medianOf((id) => ({ op: 'cancel', id })),
       drop: await medianOf((id) => ({ op: 'drop', id, dependents: 'drop' })),
-      reparent: await edit({ op: 'reparent', id: 'first', deps: ['open'] }),
     };
+    for (let index = 0; index < 100; index++)
+      await edit({ op: 'add', node: { id: `late${index}`, prompt: 'Do', needs: ['first', 'open'] } });
+    edits['reparent with 100 tasks after it'] = await edit({ op: 'reparent', id: 'first', deps: ['open'] });
     await run.resume();
     return { time, starting, memory, first, edits };
   },

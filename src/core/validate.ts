@@ -63,21 +63,36 @@ export function patchFault(state: State, patch: Patch, isEdit = false): string |
   return adrift && ours(`${adrift.id} has no tip`);
 }
 
-/** The nodes for which an edit can change something. If it only adds to the root or drops from it, they are few. */
+/** The nodes for which an edit can change something. If it only adds to the root, drops from it or changes needs, they are those near it and after it. */
 function affectedBy(state: State, { nodes, changed = [], dropped = [] }: Patch): Node[] {
   const gone = dropped.map((id) => known(state.nodes, id));
   const isOnTop = (specs: NodeSpec[]) => {
     const ids = new Set([ROOT, ...specs.map(({ id }) => id)]);
     return specs.every(({ parent = '' }) => ids.has(parent));
   };
-  const wiringOf = (spec: NodeSpec) =>
-    JSON.stringify([spec.kind, spec.parent, sourcesOf(spec), spec.kind === 'wait' ? null : spec.tip]);
-  const isRewired = (spec: NodeSpec) => wiringOf(spec) !== wiringOf(known(state.nodes, spec.id).spec);
+  const changedIn = (part: (spec: NodeSpec) => unknown) =>
+    changed.flatMap((spec) => {
+      const node = known(state.nodes, spec.id);
+      return JSON.stringify(part(spec)) === JSON.stringify(part(node.spec)) ? [] : node;
+    });
+  const moved = changedIn((spec) => [spec.kind, spec.parent, spec.kind === 'wait' ? null : spec.tip]);
   const replaces = nodes.some(({ id }) => state.nodes.has(id) && !state.nodes.get(id)?.isDropped);
-  if (replaces || !isOnTop(nodes) || !isOnTop(gone.map(({ spec }) => spec)) || changed.some(isRewired))
+  if (replaces || !isOnTop(nodes) || !isOnTop(gone.map(({ spec }) => spec)) || moved.length > 0)
     return [...state.nodes.values()];
-  const next = gone.flatMap(({ dependents, followers }) => [...dependents.map(({ node }) => node), ...followers]);
-  return [...new Set([rootOf(state), ...next, ...closingSteps(state)])];
+  const later = withDownstream(changedIn(sourcesOf));
+  return [...new Set([rootOf(state), ...gone.flatMap(nextAfter), ...later, ...closingSteps(state)])];
+}
+
+const nextAfter = ({ dependents, followers }: Node): Node[] => [...dependents.map(({ node }) => node), ...followers];
+
+/** These nodes, and all that may wait for them. Any cycle that a new need of theirs closes lies among these and the new nodes. */
+function withDownstream(first: Node[]): Set<Node> {
+  const nodes = new Set(first);
+  for (const node of nodes) {
+    for (const next of [...nextAfter(node), ...node.children]) nodes.add(next);
+    if (node.parent?.parent) nodes.add(node.parent);
+  }
+  return nodes;
 }
 
 /** The new nodes, and then all that they may yet wait for. Any cycle that they close lies among these. */

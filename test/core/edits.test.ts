@@ -32,6 +32,16 @@ describe('an edit is refused', () => {
     expect(scene.edit(patch)).toEqual([expect.stringContaining('a is on a cycle')]);
   });
 
+  test.each([
+    ['needs', [work('b', needing('a')), work('c', needing('b'))]],
+    ['an order', [work('b', { after: ['a'] }), work('c', needing('b'))]],
+    ['the start of a group', [group('g', needing('a')), work('c', { parent: 'g' })]],
+    ['the end of a group', [group('g'), work('b', { parent: 'g', ...needing('a') }), work('c', needing('g'))]],
+  ])('if a new need closes a cycle through %s', (_, others) => {
+    const scene = new Scene([work('first'), work('a', needing('first')), ...others]);
+    expect(scene.edit({ changed: [work('a', needing('c'))] })).toEqual([expect.stringContaining('a is on a cycle')]);
+  });
+
   test('if it adds to a group that was skipped, or given up', () => {
     const inside = (parent) => work(`in-${parent}`, { parent });
     const scene = new Scene([group('skipped', { if: 'false' }), inside('skipped'), group('ended'), inside('ended')]);

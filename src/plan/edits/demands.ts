@@ -94,7 +94,7 @@ export const change: Effect<'change'> = (draft, { task }, { now }) => {
     isStarted && !(node && canStartAgain(node)) && needsOf(task) !== needsOf(old),
     `${task.id} has started, so what it needs is settled; give it another id, which makes it a new task`,
   );
-  requireNew(draft, task, reach(draft.plan.tasks, old, false));
+  requireNew(draft, task, reach(draft.plan.tasks, [old], false));
   const contextAt = task.context === old.context ? old.contextAt : now;
   draft.replace({ ...task, contextAt, parked: old.parked });
   if (!isDeepStrictEqual(task.hold, old.hold)) return changeHold(draft, task, old);

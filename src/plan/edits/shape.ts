@@ -11,6 +11,7 @@ import { readingsOf } from '../validation/syntax.ts';
 import { shown } from '../wording.ts';
 import { asItStands, MORE_WORK, refuseIf } from './commands.ts';
 import { type Author, byWhom, type Draft, type Effect } from './draft.ts';
+import { changedAround, MOST_TASKS } from './splice.ts';
 import { inserted, listed, reach, reading, repointed, without } from './tasks.ts';
 
 // The commands that change which tasks there are, and what they need.
@@ -45,7 +46,7 @@ export const add: Effect<'add'> = (draft, { task: given, group, before }) => {
 export const drop: Effect<'drop'> = (draft, { id, dependents }, by) => {
   const item = draft.node(id);
   if (item?.parent && subjectOf(item.parent.spec).construct?.kind === 'forEach') return leaveOut(draft, item, by);
-  const ids = reach(draft.plan.tasks, draft.task(id), dependents === 'drop');
+  const ids = reach(draft.plan.tasks, [draft.task(id)], dependents === 'drop');
   draft.tasks = without(draft.plan.tasks, ids);
   // Work on the tip of a group that goes too has not landed.
   const hasLanded = (node: Node) => arrivals(node).some(({ tip }) => !ids.has(tip.split('/')[0] ?? tip));
@@ -101,7 +102,7 @@ export const retry: Effect<'retry'> = (draft, { id, task }) => {
     !isReplaceable,
     `only a running, failed, blocked or cancelled task can be replaced, and ${asItStands(id, status)}`,
   );
-  const ids = reach(draft.plan.tasks, old, false);
+  const ids = reach(draft.plan.tasks, [old], false);
   refuseIf(task.id === id, `there is a task ${shown(id)} already; give the replacement an id of its own`);
   requireNew(draft, task, ids);
   const { needs, waitsFor } = task.needs.length > 0 || task.waitsFor ? task : old;
@@ -111,11 +112,9 @@ export const retry: Effect<'retry'> = (draft, { id, task }) => {
     replacement.needs.some((need) => need.id === id),
     `${task.id} cannot need the task that it replaces; leave \`needs\` out, and it takes those of ${id}`,
   );
-  draft.tasks = repointed(
-    mapTasks(draft.plan.tasks, (one) => (one.id === id ? replacement : one)),
-    id,
-    task.id,
-  );
+  const replaced = (tasks: Task[]) => mapTasks(tasks, (one) => (one.id === id ? replacement : one));
+  const readers = reach(draft.plan.tasks, [old], true, MOST_TASKS);
+  draft.tasks = changedAround(draft.plan.tasks, [...readers], (stretch) => repointed(replaced(stretch), id, task.id));
   draft.conclusion = reading(conclusionOf(draft.plan) ?? {}, id, task.id);
   draft.forget(ids);
   return `${task.id} replaces ${id}.`;

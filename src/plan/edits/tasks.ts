@@ -13,10 +13,13 @@ export function inserted(tasks: Task[], task: Task, before?: string): Task[] {
 
 const idsIn = (task: Task): string[] => allTasks([task]).map(({ id }) => id);
 
-/** The ids of a task and of those in it, and with `descendants` of all that need them, directly or not. */
-export function reach(tasks: Task[], first: Task, descendants: boolean): Set<string> {
-  const ids = new Set(idsIn(first));
-  for (const id of descendants ? ids : []) for (const next of dependentsOf(tasks, id).flatMap(idsIn)) ids.add(next);
+/** The ids of some tasks and of those in them, and with `descendants` of all that need them. It stops once past `most`. */
+export function reach(tasks: Task[], first: Task[], descendants: boolean, most = Infinity): Set<string> {
+  const ids = new Set(first.flatMap(idsIn));
+  for (const id of descendants ? ids : []) {
+    if (ids.size > most) break;
+    for (const next of dependentsOf(tasks, id).flatMap(idsIn)) ids.add(next);
+  }
   return ids;
 }
 
