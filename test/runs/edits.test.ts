@@ -214,6 +214,7 @@ test('edits that keep only their change and edits that keep the whole plan add u
       tasks:
         go: { ask: Go? }
         a: { needs: go, prompt: First }
+        f: { needs: go, run: touch f, paths: [f] }
         b: { needs: go, run: touch b }`,
   });
   const agent = 'cat > $SLIPWAY_TASK';
@@ -228,17 +229,18 @@ test('edits that keep only their change and edits that keep the whole plan add u
     await plansAfter({ op: 'add', node: { id: 'c', prompt: 'Third', needs: ['a'] } }),
     await plansAfter({ op: 'amend', id: 'a', text: 'Briefly.' }),
     await plansAfter({ op: 'reparent', id: 'b', deps: ['a'] }),
+    await plansAfter({ op: 'reparent', id: 'f', deps: ['a'] }),
     await plansAfter({ op: 'add', node: { id: 'e', run: 'touch e', needs: ['b'] } }),
     await plansAfter({ op: 'drop', id: 'b', dependents: 'drop' }),
     await plansAfter({ op: 'context', id: 'c', note: 'The port is 8081.' }),
     await plansAfter({ op: 'add', node: { id: 'd', run: 'cp c d', needs: ['c'] } }),
-  ]).toEqual([1, 1, 2, 2, 2, 2, 2]);
+  ]).toEqual([1, 1, 1, 2, 2, 2, 2, 2]);
   expect((await edit(world, [{ op: 'add', node: { id: 'c', run: 'true' } }])).json.error).toMatch(/\bc\b.*already/);
   expect((await edit(world, [{ op: 'reparent', id: 'a', deps: ['d'] }])).json.error).toMatch(/cycle/);
 
   await world.slipway('approve', 'go');
   const { code, json } = await world.slipway('resume', '--json');
-  expect([code, byTask(json)]).toEqual([0, { go: 'done', a: 'done', c: 'done', d: 'done' }]);
+  expect([code, byTask(json)]).toEqual([0, { go: 'done', a: 'done', c: 'done', d: 'done', f: 'done' }]);
   expect([world.show('slipway/plan', 'a'), world.show('slipway/plan', 'd')]).toEqual([
     expect.stringContaining('Briefly.'),
     expect.stringContaining('8081'),
